@@ -1,0 +1,24 @@
+// Package check judges a recorded history. Everything in it is a pure function:
+// nothing here polls, sleeps or talks to a cluster.
+package check
+
+import "github.com/capi-sim/simctl/harness/internal/history"
+
+// Condition is a statement about the world at one moment.
+type Condition interface {
+	// Scopes lists everything that Eval reads. The runner records these from
+	// the scenario's start, and catches up with them before it accepts a verdict.
+	Scopes() []history.Scope
+	Eval(history.View) Finding
+}
+
+// Finding is the truth of a condition with its evidence. The zero value is false.
+type Finding struct {
+	OK   bool
+	Rows []Row
+}
+
+// Row is the state of one thing that a condition reads, and what is wrong with it.
+type Row struct {
+	Subject, State, Note string
+}

@@ -1,0 +1,75 @@
+package history
+
+import (
+	"reflect"
+	"sync"
+)
+
+// The kinds under which the state of a simulated cloud is recorded, so that
+// checks of the cloud are functions of the history like all others.
+const (
+	VMKind     = "CloudVM"
+	SubnetKind = "CloudSubnet"
+)
+
+// IsCloudKind reports whether objects of a kind come from a simulator and not from the API server.
+func IsCloudKind(kind string) bool { return kind == VMKind || kind == SubnetKind }
+
+// VM is a virtual machine as its cloud sees it.
+type VM struct {
+	// ID is unique in the cloud. A Machine's provider ID ends with it.
+	ID   string
+	Name string
+	// Zone is where the VM really is, or empty if that is in no zone.
+	Zone string
+	// Location names the place in the cloud's own words, for messages.
+	Location  string
+	PoweredOn bool
+}
+
+// Object returns the form in which the VM is recorded.
+func (vm VM) Object() Object {
+	return Object{
+		"kind": VMKind, "metadata": map[string]any{"name": vm.ID},
+		"name": vm.Name, "zone": vm.Zone, "location": vm.Location, "poweredOn": vm.PoweredOn,
+	}
+}
+
+// VMs returns the virtual machines that exist.
+func (v View) VMs() []VM {
+	var vms []VM
+	for _, o := range v.List(Scope{Kind: VMKind}) {
+		vms = append(vms, VM{ID: o.Name(), Name: o.Text("name"), Zone: o.Text("zone"), Location: o.Text("location"), PoweredOn: o.Bool("poweredOn")})
+	}
+	return vms
+}
+
+// Mirror copies the state of a simulator into a history.
+type Mirror struct {
+	History *History
+	// Read returns all the objects that exist in the simulator.
+	Read func() []Object
+
+	mu   sync.Mutex
+	last map[Key]Object
+}
+
+// Sync records whatever differs from the last time it was called.
+func (m *Mirror) Sync() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	current := map[Key]Object{}
+	for _, object := range m.Read() {
+		key := object.Key()
+		current[key] = object
+		if !reflect.DeepEqual(m.last[key], object) {
+			m.History.Put(key, object)
+		}
+	}
+	for key := range m.last {
+		if current[key] == nil {
+			m.History.Put(key, nil)
+		}
+	}
+	m.last = current
+}

@@ -1,0 +1,119 @@
+// Package history records the object versions, cloud calls and faults of one
+// scenario on one monotonic clock.
+package history
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+// Key names an object. Kind alone identifies its type: an environment serves
+// one provider, and the recorder refuses two groups with the same kind.
+type Key struct {
+	Kind, Namespace, Name string
+}
+
+func (k Key) String() string { return k.Kind + " " + k.Name }
+
+// Scope selects the objects of a kind in a namespace, or one of them by name.
+// Cluster-scoped and cloud objects have no namespace.
+type Scope Key
+
+// Contains reports whether the scope selects the object.
+func (s Scope) Contains(k Key) bool {
+	return s.Kind == k.Kind && s.Namespace == k.Namespace && (s.Name == "" || s.Name == k.Name)
+}
+
+// Version is an object as it was from one moment on.
+type Version struct {
+	Key Key
+	At  time.Time
+	// Object is nil once the object is gone. Nobody may modify it.
+	Object Object
+}
+
+// EventType classes what happens apart from writes to objects.
+type EventType string
+
+// The types of events.
+const (
+	Change    EventType = "change"
+	Call      EventType = "call"
+	Fault     EventType = "fault"
+	Converged EventType = "converged"
+	Deadline  EventType = "deadline"
+	// Warning is shown in the report whatever the scenario's status.
+	Warning EventType = "warning"
+)
+
+// Event is something that happened apart from a write to an object.
+type Event struct {
+	At   time.Time
+	Type EventType
+	// Text describes the event. For a call it is the method, route or hook.
+	Text string
+	// Source is the simulator that was called, such as "vcenter" or "extension".
+	Source string
+	// Target is the name of what a call acted on, if known.
+	Target string
+	// User is the login that made a call, if the simulator has logins.
+	User string
+	// Error is the simulator's answer to a call that it refused.
+	Error string
+}
+
+// History is an append-only record, safe for concurrent use. The zero value is empty and ready.
+type History struct {
+	mu      sync.Mutex
+	record  Record
+	changed chan struct{}
+}
+
+// Put records a new version of an object now. A nil object records its deletion.
+func (h *History) Put(key Key, object Object) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.record.put(Version{Key: key, At: time.Now(), Object: object})
+	h.notify()
+}
+
+// Add records an event, now unless it has a time.
+func (h *History) Add(event Event) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if event.At.IsZero() {
+		event.At = time.Now()
+	}
+	h.record.Events = append(h.record.Events, event)
+	h.notify()
+}
+
+func (h *History) notify() {
+	if h.changed != nil {
+		close(h.changed)
+		h.changed = nil
+	}
+}
+
+// Snapshot returns what has been recorded of the scopes, or of everything if
+// none is given, and a channel that is closed when more is recorded.
+func (h *History) Snapshot(scopes ...Scope) (*Record, <-chan struct{}) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.changed == nil {
+		h.changed = make(chan struct{})
+	}
+	out := &Record{Events: slices.Clip(h.record.Events), Until: time.Now(), versions: map[Key][]Version{}}
+	if len(scopes) == 0 {
+		for key, versions := range h.record.versions {
+			out.versions[key] = slices.Clip(versions)
+		}
+	}
+	for _, scope := range scopes {
+		for _, key := range h.record.Keys(scope) {
+			out.versions[key] = slices.Clip(h.record.versions[key])
+		}
+	}
+	return out, h.changed
+}

@@ -1,0 +1,125 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+)
+
+// Record is a fixed stretch of history, which checks judge.
+type Record struct {
+	Events []Event
+	// Until is the moment that the record ends.
+	Until    time.Time
+	versions map[Key][]Version
+}
+
+// NewRecord makes a record from versions, which must be in order of time.
+func NewRecord(until time.Time, versions []Version, events ...Event) *Record {
+	r := &Record{Until: until, Events: events}
+	for _, v := range versions {
+		r.put(v)
+	}
+	return r
+}
+
+func (r *Record) put(v Version) {
+	if r.versions == nil {
+		r.versions = map[Key][]Version{}
+	}
+	r.versions[v.Key] = append(r.versions[v.Key], v)
+}
+
+// Keys returns the objects of the scope that ever existed, by name.
+func (r *Record) Keys(scope Scope) []Key {
+	if scope.Name != "" {
+		if _, ok := r.versions[Key(scope)]; ok {
+			return []Key{Key(scope)}
+		}
+		return nil
+	}
+	var keys []Key
+	for key := range r.versions {
+		if scope.Contains(key) {
+			keys = append(keys, key)
+		}
+	}
+	slices.SortFunc(keys, compareKeys)
+	return keys
+}
+
+func compareKeys(a, b Key) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
+// Of returns the versions of one object, oldest first.
+func (r *Record) Of(key Key) []Version { return r.versions[key] }
+
+// Versions returns every version of every object, oldest first.
+func (r *Record) Versions() []Version {
+	var all []Version
+	for _, versions := range r.versions {
+		all = append(all, versions...)
+	}
+	slices.SortStableFunc(all, func(a, b Version) int { return cmp.Or(a.At.Compare(b.At), compareKeys(a.Key, b.Key)) })
+	return all
+}
+
+// At returns the world as it was at a moment.
+func (r *Record) At(t time.Time) View { return View{record: r, at: t} }
+
+// Latest returns the world at the end of the record.
+func (r *Record) Latest() View { return r.At(r.Until) }
+
+// View is the recorded world at one moment.
+type View struct {
+	record *Record
+	at     time.Time
+}
+
+// Get returns an object, or nil if it does not exist.
+func (v View) Get(key Key) Object {
+	versions := v.record.versions[key]
+	n := sort.Search(len(versions), func(i int) bool { return versions[i].At.After(v.at) })
+	if n == 0 {
+		return nil
+	}
+	return versions[n-1].Object
+}
+
+// List returns the objects of a scope that exist, by name.
+func (v View) List(scope Scope) []Object {
+	return v.existing(v.record.Keys(scope))
+}
+
+// All returns every object that exists, by kind, namespace and name.
+func (v View) All() []Object {
+	keys := make([]Key, 0, len(v.record.versions))
+	for key := range v.record.versions {
+		keys = append(keys, key)
+	}
+	slices.SortFunc(keys, compareKeys)
+	return v.existing(keys)
+}
+
+func (v View) existing(keys []Key) []Object {
+	var objects []Object
+	for _, key := range keys {
+		if object := v.Get(key); object != nil {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}
+
+// Events returns the events of a type so far, in the order they were recorded.
+func (v View) Events(eventType EventType) []Event {
+	var events []Event
+	for _, e := range v.record.Events {
+		if e.Type == eventType && !e.At.After(v.at) {
+			events = append(events, e)
+		}
+	}
+	return events
+}

@@ -1,0 +1,32 @@
+package result
+
+import "errors"
+
+type blamed struct {
+	error
+	blame Blame
+}
+
+func (b blamed) Unwrap() error { return b.error }
+
+// Blamed marks err as the fault of one party, unless it is nil or already marked.
+func Blamed(blame Blame, err error) error {
+	if err == nil || errors.As(err, &blamed{}) {
+		return err
+	}
+	return blamed{err, blame}
+}
+
+// BlameOf returns whose fault err is. An unmarked error is the environment's.
+func BlameOf(err error) Blame {
+	var b blamed
+	if errors.As(err, &b) {
+		return b.blame
+	}
+	return BlameEnvironment
+}
+
+// FailureOf describes err as a Failure.
+func FailureOf(err error) *Failure {
+	return &Failure{Blame: BlameOf(err), Message: err.Error()}
+}

@@ -1,0 +1,228 @@
+// Package result holds the outcome of a run. Its JSON form is report.json, so
+// a field may be added but never renamed, removed or given another meaning.
+package result
+
+import "time"
+
+// APIVersion is the format version of report.json.
+const APIVersion = "simctl/v1"
+
+// Status is the outcome of a scenario or a step. The zero value is not a pass.
+type Status string
+
+// The statuses of a scenario or a step.
+const (
+	Passed   Status = "passed"
+	Failed   Status = "failed"
+	Error    Status = "error"
+	KnownBug Status = "known-bug"
+	Fixed    Status = "fixed"
+	Skipped  Status = "skipped"
+)
+
+// OK reports whether the status lets a run succeed.
+func (s Status) OK() bool { return s == Passed || s == KnownBug || s == Fixed }
+
+// Blame says whose fault a failure is.
+type Blame string
+
+// The parties that can be blamed.
+const (
+	BlameProvider    Blame = "provider"
+	BlameInput       Blame = "input"
+	BlameEnvironment Blame = "environment"
+)
+
+// ExitCode is the process exit code for a failure with this blame.
+func (b Blame) ExitCode() int {
+	switch b {
+	case BlameProvider:
+		return 1
+	case BlameInput:
+		return 2
+	default:
+		return 3
+	}
+}
+
+// Report is the outcome of one run.
+type Report struct {
+	APIVersion      string        `json:"apiVersion"`
+	SimctlVersion   string        `json:"simctlVersion,omitempty"`
+	StartedAt       time.Time     `json:"startedAt"`
+	DurationSeconds float64       `json:"durationSeconds"`
+	Components      []Component   `json:"components"`
+	Environments    []Environment `json:"environments,omitempty"`
+	Shard           *Shard        `json:"shard,omitempty"`
+	// Interrupted is set when a signal or the run's timeout ended it early.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// Failure is a problem of the whole run, such as a component that did not build.
+	Failure   *Failure   `json:"failure,omitempty"`
+	Scenarios []Scenario `json:"scenarios"`
+}
+
+// ExitCode is 0 only if scenarios ran and each is passed, known-bug or fixed.
+// A broken environment outranks bad input, which outranks a failed provider.
+func (r *Report) ExitCode() int {
+	code, ran := 0, 0
+	if r.Failure != nil {
+		code = r.Failure.Blame.ExitCode()
+	}
+	for _, s := range r.Scenarios {
+		switch {
+		case s.Status.OK():
+			ran++
+		case s.Status == Skipped:
+		case s.Status == Failed:
+			code = max(code, BlameProvider.ExitCode())
+		case s.Failure != nil:
+			code = max(code, s.Failure.Blame.ExitCode())
+		default:
+			code = BlameEnvironment.ExitCode()
+		}
+	}
+	emptyShard := r.Shard != nil && len(r.Scenarios) == 0
+	if r.Interrupted || code == 0 && !emptyShard && (ran == 0 || ran < len(r.Scenarios)) {
+		return BlameEnvironment.ExitCode()
+	}
+	return code
+}
+
+// Component is one program that the run used.
+type Component struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Source is "pinned", "version", "checkout" or "assets".
+	Source string `json:"source"`
+}
+
+// Environment is one control plane with its managers.
+type Environment struct {
+	Name         string          `json:"name"`
+	Provider     string          `json:"provider"`
+	FeatureGates map[string]bool `json:"featureGates,omitempty"`
+	// StartSeconds runs from the first process to the last manager being ready.
+	StartSeconds float64 `json:"startSeconds"`
+	// Differences lists each way a manager's arguments differ from the shipped ones.
+	Differences []string `json:"differences,omitempty"`
+}
+
+// Shard says which part of a selection a report covers.
+type Shard struct {
+	// Index counts from 1.
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Selection names the scenarios of all shards together, sorted.
+	Selection []string `json:"selection"`
+}
+
+// Scenario is the outcome of one run of one scenario.
+type Scenario struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description,omitempty"`
+	File        string   `json:"file,omitempty"`
+	Line        int      `json:"line,omitempty"`
+	Provider    string   `json:"provider,omitempty"`
+	Labels      []string `json:"labels,omitempty"`
+	// Repeat counts from 1 when the run repeats its scenarios, and is 0 otherwise.
+	Repeat          int     `json:"repeat,omitempty"`
+	Status          Status  `json:"status"`
+	DurationSeconds float64 `json:"durationSeconds"`
+	Environment     string  `json:"environment,omitempty"`
+	Namespace       string  `json:"namespace,omitempty"`
+	Steps           []Step  `json:"steps"`
+	// Failure is set when the status is failed or error.
+	Failure *Failure `json:"failure,omitempty"`
+	// Warnings hold what a reader should know whatever the status, such as a
+	// refused outbound call or a route that a simulator lacks.
+	Warnings  []string     `json:"warnings,omitempty"`
+	Timeline  []Entry      `json:"timeline,omitempty"`
+	Placement []Placement  `json:"placement,omitempty"`
+	Logs      []LogExcerpt `json:"logs,omitempty"`
+	// Rerun is a shell command, quoted, that runs this scenario again.
+	Rerun string `json:"rerun,omitempty"`
+}
+
+// Step is the outcome of one step. Steps after a failure are skipped.
+type Step struct {
+	Name string `json:"name,omitempty"`
+	Verb string `json:"verb"`
+	// Summary reads like "deleteZones zone-3" or "web should have failure domains [zone-2]".
+	Summary         string  `json:"summary"`
+	Line            int     `json:"line,omitempty"`
+	Status          Status  `json:"status"`
+	DurationSeconds float64 `json:"durationSeconds"`
+	// ConvergenceSeconds runs from the last change to the expectation becoming true.
+	ConvergenceSeconds *float64 `json:"convergenceSeconds,omitempty"`
+	// AlreadyTrue is set in its place when the expectation held before that change.
+	AlreadyTrue   bool    `json:"alreadyTrue,omitempty"`
+	WithinSeconds float64 `json:"withinSeconds,omitempty"`
+	HoldsSeconds  float64 `json:"holdsSeconds,omitempty"`
+	KnownBug      string  `json:"knownBug,omitempty"`
+	// Evidence shows how a known bug failed.
+	Evidence *Failure `json:"evidence,omitempty"`
+}
+
+// Failure explains what went wrong.
+type Failure struct {
+	Blame Blame `json:"blame"`
+	// Line is that of the failed step in the scenario's file.
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+	// Observed is the state of each object that the expectation reads.
+	Observed []Observation `json:"observed,omitempty"`
+	// Events are the few moments that matter, timed from the last change.
+	Events []Entry `json:"events,omitempty"`
+	// Why holds sentences that point at the cause.
+	Why []string `json:"why,omitempty"`
+}
+
+// Observation is one row of evidence.
+type Observation struct {
+	Subject string `json:"subject"`
+	State   string `json:"state"`
+	Note    string `json:"note,omitempty"`
+}
+
+// EntryType classes the entries of a timeline.
+type EntryType string
+
+// The types of timeline entries.
+const (
+	EntryChange    EntryType = "change"    // a step's change was accepted
+	EntryWrite     EntryType = "write"     // an object got a new version
+	EntryCall      EntryType = "call"      // a simulator was called
+	EntryFault     EntryType = "fault"     // a fault began, bit or ended
+	EntryConverged EntryType = "converged" // an expectation became true
+	EntryDeadline  EntryType = "deadline"  // an expectation's time bound
+)
+
+// Entry is one moment of a scenario.
+type Entry struct {
+	// Seconds counts from the scenario's start, or in a Failure from the last change.
+	Seconds float64   `json:"seconds"`
+	Type    EntryType `json:"type"`
+	// Hop is "zone", "infrastructure", "cluster", "machine", "cloud" or empty.
+	Hop  string `json:"hop,omitempty"`
+	Text string `json:"text"`
+	// Diff has a line for each field that a write changed.
+	Diff []string `json:"diff,omitempty"`
+}
+
+// Placement is where one Machine claims to be, and where its VM is.
+type Placement struct {
+	Namespace     string `json:"namespace"`
+	Cluster       string `json:"cluster"`
+	Machine       string `json:"machine"`
+	ControlPlane  bool   `json:"controlPlane,omitempty"`
+	FailureDomain string `json:"failureDomain,omitempty"`
+	CloudZone     string `json:"cloudZone,omitempty"`
+}
+
+// LogExcerpt holds the lines of one manager's log that bear on a scenario.
+type LogExcerpt struct {
+	Component string `json:"component"`
+	// Path is the full log among the artifacts, if any were written.
+	Path  string   `json:"path,omitempty"`
+	Lines []string `json:"lines,omitempty"`
+}
