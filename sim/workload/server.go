@@ -1,0 +1,125 @@
+package workload
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// server is the listener of one cluster. It serves both the API and etcd,
+// because the in-memory API forwards every pod's ports to its own address.
+type server struct {
+	endpoint Endpoint
+	// cluster is nil until the endpoint is opened.
+	cluster atomic.Pointer[cluster]
+
+	http *http.Server
+	// lifetime ends when the server closes.
+	lifetime context.Context
+	cancel   context.CancelFunc
+	// busy is held for reading by the accept loop and by each request.
+	busy sync.RWMutex
+}
+
+type connKey struct{}
+
+func listen() (*server, error) {
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, err
+	}
+	addr := listener.Addr().(*net.TCPAddr)
+	s := &server{endpoint: Endpoint{Host: addr.IP.String(), Port: addr.Port}}
+	s.lifetime, s.cancel = context.WithCancel(context.Background())
+	s.http = &http.Server{
+		Handler:           s,
+		ReadHeaderTimeout: time.Minute,
+		// Failed handshakes are routine: managers probe an endpoint before it is open.
+		ErrorLog:    log.New(io.Discard, "", 0),
+		BaseContext: func(net.Listener) context.Context { return s.lifetime },
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, connKey{}, conn)
+		},
+	}
+	s.busy.RLock()
+	go func() {
+		defer s.busy.RUnlock()
+		_ = s.http.Serve(tls.NewListener(listener, &tls.Config{GetConfigForClient: s.tlsConfig}))
+	}()
+	return s, nil
+}
+
+// open returns the server's cluster, which it makes the first time.
+func (s *server) open(ca Authority) (*cluster, error) {
+	if c := s.cluster.Load(); c != nil {
+		if !c.trusts(ca) {
+			return nil, fmt.Errorf("%s is already open with another certificate authority", s.endpoint)
+		}
+		return c, nil
+	}
+	c, err := newCluster(s.lifetime, s.endpoint, ca)
+	if err != nil {
+		return nil, err
+	}
+	s.cluster.Store(c)
+	return c, nil
+}
+
+// forEtcd reports whether a TLS server name is that of an etcd pod.
+func forEtcd(serverName string) bool { return strings.HasPrefix(serverName, etcdComponent+"-") }
+
+func (s *server) tlsConfig(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	c := s.cluster.Load()
+	if c == nil {
+		return nil, errors.New("no API server is running")
+	}
+	if !forEtcd(hello.ServerName) {
+		return c.apiTLS, nil
+	}
+	if config := c.etcdTLS.Load(); config != nil {
+		return config, nil
+	}
+	return nil, errors.New("no etcd member is running")
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !s.busy.TryRLock() {
+		http.Error(w, errClosed.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	defer s.busy.RUnlock()
+	c := s.cluster.Load()
+	switch {
+	case len(r.TLS.VerifiedChains) == 0:
+		http.Error(w, "Unauthorized", http.StatusUnauthorized)
+	case forEtcd(r.TLS.ServerName):
+		c.etcd.ServeHTTP(w, r)
+	case strings.HasSuffix(r.URL.Path, "/portforward"):
+		// The handler takes over the connection, so http.Server.Close misses it,
+		// and dials the request's host, which must be nobody but us.
+		conn := r.Context().Value(connKey{}).(net.Conn)
+		defer context.AfterFunc(s.lifetime, func() { _ = conn.Close() })()
+		r.Host = s.endpoint.String()
+		c.api.ServeHTTP(w, r)
+	default:
+		// The handler keeps process-wide metrics for each host that it has seen.
+		r.Host = resourceGroup
+		c.api.ServeHTTP(w, r)
+	}
+}
+
+func (s *server) close() {
+	s.cancel()
+	_ = s.http.Close()
+	// The lock is never released, which turns away any request still on its way in.
+	s.busy.Lock()
+}

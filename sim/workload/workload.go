@@ -1,0 +1,198 @@
+// Package workload simulates the guests of Cluster API Machines, and the
+// Kubernetes clusters that they form, for any cloud.
+//
+// A guest learns its role, its cluster's endpoint and the certificate
+// authorities from its cloud-init data alone, as a real one does. Nothing here
+// talks to the management cluster.
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+	"sync"
+)
+
+var errClosed = errors.New("the workload simulator is closed")
+
+// Endpoint is the address of a cluster's API server.
+type Endpoint struct {
+	Host string
+	Port int
+}
+
+// String returns host:port.
+func (e Endpoint) String() string { return net.JoinHostPort(e.Host, strconv.Itoa(e.Port)) }
+
+// Guest is the operating system of a virtual machine.
+type Guest struct {
+	// Name is the host name, which becomes the name of the Node.
+	Name string
+	// ProviderID identifies the guest, and is set on its Node.
+	ProviderID string
+	// CloudInit is the decoded cloud-config that the kubeadm bootstrap provider wrote.
+	CloudInit []byte
+}
+
+// Simulator holds any number of clusters. It is safe for concurrent use.
+type Simulator struct {
+	mu       sync.Mutex
+	closed   bool
+	servers  map[string]*server  // by endpoint
+	machines map[string]*machine // by provider ID
+}
+
+// machine is a guest that has booted at least once.
+type machine struct {
+	Guest
+	setup   kubeadmSetup
+	cluster *cluster
+	ip      netip.Addr
+	// serial counts the guests that booted before it.
+	serial  int
+	running bool
+}
+
+// New returns a simulator with no clusters. It costs nothing until Reserve is called.
+func New() *Simulator {
+	return &Simulator{servers: map[string]*server{}, machines: map[string]*machine{}}
+}
+
+// Reserve binds a free loopback port for a cluster's controlPlaneEndpoint.
+// Connections to it fail until the cluster's first guest boots or Open is called.
+func (s *Simulator) Reserve() (Endpoint, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return Endpoint{}, errClosed
+	}
+	srv, err := listen()
+	if err != nil {
+		return Endpoint{}, fmt.Errorf("reserve a control-plane endpoint: %w", err)
+	}
+	s.servers[srv.endpoint.String()] = srv
+	return srv.endpoint, nil
+}
+
+// Open serves an empty cluster at a reserved endpoint before any guest has
+// booted, to clients with a certificate signed by ca. That spares Cluster API
+// the 30 seconds that it waits after a failed connection. The first guest must
+// bring the same authority.
+func (s *Simulator) Open(ctx context.Context, endpoint Endpoint, ca Authority) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	srv, err := s.server(ctx, endpoint.String())
+	if err != nil {
+		return err
+	}
+	_, err = srv.open(ca)
+	return err
+}
+
+func (s *Simulator) server(ctx context.Context, endpoint string) (*server, error) {
+	if s.closed {
+		return nil, errClosed
+	}
+	if s.servers[endpoint] == nil {
+		return nil, fmt.Errorf("the control-plane endpoint %q was not reserved", endpoint)
+	}
+	return s.servers[endpoint], ctx.Err()
+}
+
+// Boot does what the guest's kubeadm init or kubeadm join would, and returns
+// the guest's address, which is one set aside for documentation. When it
+// returns, the guest's Node is Ready. Booting a running guest changes nothing.
+func (s *Simulator) Boot(ctx context.Context, guest Guest) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	m, err := s.boot(ctx, guest)
+	if err != nil {
+		return "", fmt.Errorf("boot %s: %w", guest.Name, err)
+	}
+	return m.ip.String(), nil
+}
+
+func (s *Simulator) boot(ctx context.Context, guest Guest) (*machine, error) {
+	if s.closed {
+		return nil, errClosed
+	}
+	m := s.machines[guest.ProviderID]
+	if m == nil {
+		var err error
+		if m, err = s.install(ctx, guest); err != nil {
+			return nil, err
+		}
+		s.machines[guest.ProviderID] = m
+	}
+	if !m.running {
+		if err := m.cluster.start(ctx, m); err != nil {
+			return nil, err
+		}
+		m.running = true
+	}
+	return m, nil
+}
+
+// install does the part of a boot that happens only once.
+func (s *Simulator) install(ctx context.Context, guest Guest) (*machine, error) {
+	if guest.Name == "" || guest.ProviderID == "" {
+		return nil, errors.New("a guest needs a name and a provider ID")
+	}
+	setup, err := readCloudInit(guest.CloudInit)
+	if err != nil {
+		return nil, err
+	}
+	srv, err := s.server(ctx, setup.endpoint)
+	if err != nil {
+		return nil, err
+	}
+	m := &machine{Guest: guest, setup: setup, serial: len(s.machines), ip: address(len(s.machines))}
+	if setup.role == initControlPlane {
+		if m.cluster, err = srv.open(setup.ca); err != nil {
+			return nil, err
+		}
+		return m, m.cluster.initialize(ctx, setup)
+	}
+	if m.cluster = srv.cluster.Load(); m.cluster == nil {
+		return nil, fmt.Errorf("there is no cluster to join at %s", setup.endpoint)
+	}
+	return m, m.cluster.admit(ctx, setup)
+}
+
+// Shutdown stops a guest: its static pods go, and its Node stops being Ready.
+// A guest that is not running is left as it is.
+func (s *Simulator) Shutdown(ctx context.Context, providerID string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	m := s.machines[providerID]
+	if s.closed || m == nil || !m.running {
+		return nil
+	}
+	if err := m.cluster.stop(ctx, m); err != nil {
+		return fmt.Errorf("shut down %s: %w", m.Name, err)
+	}
+	m.running = false
+	return nil
+}
+
+// Close ends every cluster and waits until its connections are gone.
+func (s *Simulator) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	for _, srv := range s.servers {
+		srv.close()
+	}
+	s.servers, s.machines = nil, nil
+}
+
+// address returns the nth address of RFC 5737, starting again when they run
+// out. Loopback will not do: providers ignore such an address on a guest.
+func address(n int) netip.Addr {
+	networks := [][3]byte{{192, 0, 2}, {198, 51, 100}, {203, 0, 113}}
+	network := networks[n/254%len(networks)]
+	return netip.AddrFrom4([4]byte{network[0], network[1], network[2], byte(n%254 + 1)})
+}
