@@ -78,7 +78,7 @@ func Parse(file string, data []byte, limits Limits) ([]Document, Problems) {
 		problems.Addf(Position{File: file, Line: 1}, "the file is larger than the limit of %d MiB; split it", limits.Bytes>>20)
 		return nil, problems
 	}
-	data, problems = normalize(file, data)
+	data, problems = Text(file, data)
 	if problems != nil {
 		return nil, problems
 	}

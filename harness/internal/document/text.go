@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// normalize turns a file as an editor or a shell saved it into UTF-8 with LF
+// Text turns a file as an editor or a shell saved it into UTF-8 with LF
 // line ends and no byte-order marks. Line numbers do not change.
-func normalize(file string, data []byte) ([]byte, Problems) {
+func Text(file string, data []byte) ([]byte, Problems) {
 	var problems Problems
 	if order := utf16Order(data); order != nil {
 		if len(data)%2 != 0 {
