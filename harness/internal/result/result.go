@@ -195,6 +195,7 @@ const (
 	EntryFault     EntryType = "fault"     // a fault began, bit or ended
 	EntryConverged EntryType = "converged" // an expectation became true
 	EntryDeadline  EntryType = "deadline"  // an expectation's time bound
+	EntryOmitted   EntryType = "omitted"   // what a long timeline leaves out
 )
 
 // Entry is one moment of a scenario.
