@@ -1,0 +1,138 @@
+package report
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+)
+
+// page is what page.html shows. The file has no script and loads nothing.
+type page struct {
+	*result.Report
+	Style    template.CSS
+	Verdict  result.Status
+	Headline string
+	Counts   []count
+	Repeats  []repeated
+	Cards    []card
+}
+
+// card is one run of a scenario.
+type card struct {
+	result.Scenario
+	ID   string
+	Open bool
+	// Gist is shown while the card is closed.
+	Gist string
+	// Trimmed is set for a later repeat that passed, whose timeline would only add bulk.
+	Trimmed bool
+	Chart   chart
+	Zones   []zoneColumn
+}
+
+// zoneColumn holds the Machines whose VMs are in one zone.
+type zoneColumn struct {
+	Name     string
+	Machines []result.Placement
+}
+
+func writeHTML(w io.Writer, r *result.Report) error {
+	tmpl, err := template.New("page").Funcs(template.FuncMap{
+		"badge":     func(s result.Status) string { return badges[known(s)].word },
+		"blameNote": blameNote,
+		"bound":     bound,
+		"broke":     broke,
+		"diffClass": diffClass,
+		"duration":  duration,
+		"known":     known,
+		"latency":   latency,
+		"location":  location,
+		"logClass":  logClass,
+		"misplaced": misplaced,
+		"offset":    offset,
+		"printable": printable,
+		"stepTitle": stepTitle,
+		"timing":    timing,
+		"title":     title,
+		"used":      used,
+	}).Parse(pageSource)
+	if err != nil {
+		return err
+	}
+	p := page{Report: r, Style: template.CSS(pageStyle), Verdict: verdict(r), Headline: headline(r), Counts: counts(r), Repeats: repeats(r)}
+	for i, s := range failuresFirst(r.Scenarios) {
+		c := card{Scenario: s, ID: fmt.Sprintf("s%d", i+1), Gist: cmp.Or(bugs(s), firstLine(s.Description)), Zones: zoneColumns(s.Placement)}
+		c.Open = broke(s.Status) && i < fewScenarios || len(r.Scenarios) == 1
+		if broke(s.Status) {
+			c.Gist = reason(s)
+		}
+		if c.Trimmed = s.Repeat > 1 && s.Status.OK(); !c.Trimmed {
+			c.Chart = newChart(c.ID, s)
+		}
+		p.Cards = append(p.Cards, c)
+	}
+	return tmpl.Execute(w, p)
+}
+
+func zoneColumns(placements []result.Placement) []zoneColumn {
+	zones := map[string][]result.Placement{}
+	for _, p := range placements {
+		zones[p.CloudZone] = append(zones[p.CloudZone], p)
+		// A zone that a Machine claims is shown even if no VM is in it.
+		if _, ok := zones[p.FailureDomain]; !ok && p.FailureDomain != "" {
+			zones[p.FailureDomain] = nil
+		}
+	}
+	var columns []zoneColumn
+	for _, name := range slices.Sorted(maps.Keys(zones)) {
+		columns = append(columns, zoneColumn{name, zones[name]})
+	}
+	return columns
+}
+
+func misplaced(p result.Placement) bool {
+	return p.FailureDomain != "" && p.FailureDomain != p.CloudZone
+}
+
+// used is the share of its bound that a step took, as a percentage.
+func used(s result.Step) string {
+	if s.ConvergenceSeconds == nil || s.WithinSeconds <= 0 {
+		return ""
+	}
+	return percent(*s.ConvergenceSeconds, s.WithinSeconds)
+}
+
+func diffClass(line string) string {
+	switch {
+	case strings.HasPrefix(line, "+ "):
+		return "add"
+	case strings.HasPrefix(line, "- "):
+		return "del"
+	case strings.HasPrefix(line, "~ "):
+		return "mod"
+	}
+	return "more"
+}
+
+// logClass picks out errors in klog's text and JSON forms.
+func logClass(line string) string {
+	if len(line) > 1 && strings.ContainsRune("EF", rune(line[0])) && line[1] >= '0' && line[1] <= '9' ||
+		strings.Contains(line, `"err":`) || strings.HasPrefix(line, "panic") {
+		return "del"
+	}
+	return ""
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"io"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
+
+// GitHub refuses a job summary of more than 1 MiB.
+const (
+	maxMarkdownFailures = 20
+	maxMarkdownBlock    = 8000
+	maxMarkdownRows     = 500
+	maxMarkdownCell     = 200
+)
+
+func writeMarkdown(w io.Writer, r *result.Report) error {
+	var out text
+	out.printf("## simctl %s: %s\n\n", badges[verdict(r)].word, headline(r))
+	if r.Failure != nil {
+		var body text
+		body.failure(r.Failure)
+		out.fenced(body.String())
+	}
+	var rows [][]string
+	failures := 0
+	for _, s := range failuresFirst(r.Scenarios) {
+		notes := s.Warnings
+		if broke(s.Status) {
+			notes = append([]string{reason(s)}, notes...)
+			if failures++; failures <= maxMarkdownFailures {
+				var body text
+				body.scenario(s, true)
+				out.fenced(body.String())
+			}
+		} else if text := bugs(s); text != "" {
+			notes = append([]string{text}, notes...)
+		}
+		if s.Repeat == 0 || s.Status != result.Passed || len(notes) > 0 {
+			rows = append(rows, []string{string(known(s.Status)), code(title(s)), duration(s.DurationSeconds), code(strings.Join(notes, "; "))})
+		}
+	}
+	out.markdownTable([]string{"Status", "Scenario", "Time", "Notes"}, rows)
+
+	rows = nil
+	for _, sum := range repeats(r) {
+		rows = append(rows, []string{code(sum.Name), sum.Flakes(), "", "", ""})
+		for _, step := range sum.Steps {
+			rows = append(rows, []string{"", code(step.Summary), latency(step.Median), latency(step.P95), latency(step.Worst)})
+		}
+	}
+	out.markdownTable([]string{"Repeated", "Step", "Median", "p95", "Worst"}, rows)
+
+	rows = nil
+	for _, c := range r.Components {
+		rows = append(rows, []string{code(c.Name), code(c.Version), code(c.Source)})
+	}
+	out.markdownTable([]string{"Component", "Version", "Source"}, rows)
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (t *text) markdownTable(header []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	t.printf("| %s |\n|%s\n", strings.Join(header, " | "), strings.Repeat("---|", len(header)))
+	for _, row := range rows[:min(len(rows), maxMarkdownRows)] {
+		t.printf("| %s |\n", strings.Join(row, " | "))
+	}
+	if more := len(rows) - maxMarkdownRows; more > 0 {
+		t.printf("\nreport.html has %s.\n", plural(more, "more row"))
+	}
+	t.printf("\n")
+}
+
+// fence returns a run of backticks that is longer than any in s.
+func fence(s string, least int) string {
+	ticks := strings.Repeat("`", least)
+	for strings.Contains(s, ticks) {
+		ticks += "`"
+	}
+	return ticks
+}
+
+func (t *text) fenced(body string) {
+	body = clip(strings.TrimRight(body, "\n"), maxMarkdownBlock)
+	ticks := fence(body, 3)
+	t.printf("%stext\n%s\n%s\n\n", ticks, body, ticks)
+}
+
+// code puts text in a table cell. Only in a code span are links, mentions and markup all inert.
+func code(s string) string {
+	if s = clip(strings.TrimSpace(oneLine(s)), maxMarkdownCell); s == "" {
+		return ""
+	}
+	ticks := fence(s, 1)
+	// Renderers disagree on a backslash before an escaped bar, so the two are kept apart.
+	s = strings.NewReplacer(`\|`, `\ \|`, `|`, `\|`).Replace(s)
+	return ticks + " " + s + " " + ticks
+}
