@@ -1,0 +1,212 @@
+package vcenter
+
+import (
+	"context"
+	"fmt"
+	"path"
+
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/simulator/vpx"
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/soap"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+const (
+	defaultDatacenter = "dc0"
+	defaultCluster    = "default"
+	folderName        = "machines"
+	poolName          = "machines"
+	datastoreName     = "shared"
+	networkName       = "VM Network"
+	templateName      = "node-template"
+	templateDiskKiB   = 10 << 20
+)
+
+// Placement holds the inventory paths of everything that a VM needs.
+type Placement struct {
+	Datacenter     string
+	ComputeCluster string
+	ResourcePool   string
+	Folder         string
+	Datastore      string
+	Network        string
+}
+
+// Defaults are the objects that every instance starts with. They lie in no zone.
+type Defaults struct {
+	Placement
+	// Template is the path of a VM template with one 10 GiB disk.
+	Template string
+	// StoragePolicy is the name of a policy that every datastore satisfies.
+	StoragePolicy string
+}
+
+// Defaults returns the objects that lie in no zone.
+func (s *Server) Defaults() Defaults {
+	return Defaults{
+		Placement:     placement(defaultDatacenter, defaultCluster, poolName),
+		Template:      path.Join("/", defaultDatacenter, "vm", templateName),
+		StoragePolicy: "vSAN Default Storage Policy",
+	}
+}
+
+func placement(datacenter, cluster, pool string) Placement {
+	root := "/" + datacenter
+	return Placement{
+		Datacenter:     root,
+		ComputeCluster: path.Join(root, "host", cluster),
+		ResourcePool:   path.Join(root, "host", cluster, "Resources", pool),
+		Folder:         path.Join(root, "vm", folderName),
+		Datastore:      path.Join(root, "datastore", datastoreName),
+		Network:        path.Join(root, "network", networkName),
+	}
+}
+
+type datacenter struct {
+	*simulator.Datacenter
+	// machines is the folder for VMs.
+	machines *simulator.Folder
+	// stretched is the compute cluster that the datacenter's host-group zones share, once there is one.
+	stretched *simulator.ClusterComputeResource
+}
+
+func (s *Server) populate(ctx context.Context) (err error) {
+	if s.tags, err = newTagger(ctx, s.service.ServeMux); err != nil {
+		return err
+	}
+	dc, err := s.ensureDatacenter(defaultDatacenter)
+	if err != nil {
+		return err
+	}
+	cluster, err := s.addCluster(dc, defaultCluster)
+	if err != nil {
+		return err
+	}
+	if _, err := s.addHost(cluster, defaultCluster); err != nil {
+		return err
+	}
+	s.unzoned = &zone{folder: dc.machines, pool: s.addPool(cluster, poolName)}
+	template, err := s.createVM(s.folder(dc.VmFolder), s.unzoned.pool, types.VirtualMachineConfigSpec{Name: templateName})
+	if err != nil {
+		return err
+	}
+	return s.call(template, func(*simulator.Context) soap.HasFault { return template.MarkAsTemplate(&types.MarkAsTemplate{}) })
+}
+
+// call runs a method of the simulator under its object's lock, and turns its fault into an error.
+func (s *Server) call(object mo.Reference, method func(*simulator.Context) soap.HasFault) (err error) {
+	s.locked(object, func(ctx *simulator.Context) {
+		if fault := method(ctx).Fault(); fault != nil {
+			err = soap.WrapSoapFault(fault)
+		}
+	})
+	return err
+}
+
+func (s *Server) folder(ref types.ManagedObjectReference) *simulator.Folder {
+	return s.registry().Get(ref).(*simulator.Folder)
+}
+
+func (s *Server) ensureDatacenter(name string) (*datacenter, error) {
+	if dc := s.datacenters[name]; dc != nil {
+		return dc, nil
+	}
+	dc := &datacenter{}
+	root := s.folder(vpx.RootFolder.Self)
+	s.locked(root, func(ctx *simulator.Context) {
+		dc.Datacenter = simulator.NewDatacenter(ctx, &root.Folder)
+		dc.Name = name
+	})
+	vms := s.folder(dc.VmFolder)
+	err := s.call(vms, func(ctx *simulator.Context) soap.HasFault {
+		body := vms.CreateFolder(ctx, &types.CreateFolder{Name: folderName})
+		if body.Fault() == nil {
+			dc.machines = s.folder(body.(*methods.CreateFolderBody).Res.Returnval)
+		}
+		return body
+	})
+	if err != nil {
+		return nil, fmt.Errorf("create datacenter %s: %w", name, err)
+	}
+	s.datacenters[name] = dc
+	return dc, nil
+}
+
+func (s *Server) addCluster(dc *datacenter, name string) (cluster *simulator.ClusterComputeResource, err error) {
+	hosts := s.folder(dc.HostFolder)
+	s.locked(hosts, func(ctx *simulator.Context) {
+		var fault types.BaseMethodFault
+		if cluster, fault = simulator.CreateClusterComputeResource(ctx, hosts, name, types.ClusterConfigSpecEx{}); fault != nil {
+			err = fmt.Errorf("create compute cluster %s: %w", name, soap.WrapVimFault(fault))
+		}
+	})
+	return cluster, err
+}
+
+// addHost adds a host with only what VMs need of one. The simulator's own hosts each carry a deep
+// copy of a full ESXi configuration, which would be most of the cost of an instance.
+func (s *Server) addHost(cluster *simulator.ClusterComputeResource, name string) (types.ManagedObjectReference, error) {
+	host := &simulator.HostSystem{}
+	host.Name = name + "-host"
+	host.Summary.Config.Name = host.Name
+	host.Runtime = types.HostRuntimeInfo{ConnectionState: types.HostSystemConnectionStateConnected, PowerState: types.HostSystemPowerStatePoweredOn}
+	host.Summary.Runtime = &host.Runtime
+	host.Summary.Host = &host.Self
+	s.locked(cluster, func(ctx *simulator.Context) {
+		host.Network = cluster.Network
+		ctx.Map.PutEntity(cluster, host)
+		cluster.Host = append(cluster.Host, host.Self)
+	})
+	// Every datacenter mounts the same folder, so a clone can cross from one to another.
+	storage := &simulator.HostDatastoreSystem{Host: &host.HostSystem}
+	return host.Self, s.call(host, func(ctx *simulator.Context) soap.HasFault {
+		return storage.CreateLocalDatastore(ctx, &types.CreateLocalDatastore{Name: datastoreName, Path: s.dir})
+	})
+}
+
+// addPool adds a pool under a cluster's root pool. CreateResourcePool would write its name to a
+// summary that all instances share.
+func (s *Server) addPool(cluster *simulator.ClusterComputeResource, name string) types.ManagedObjectReference {
+	root := s.registry().Get(*cluster.ResourcePool).(*simulator.ResourcePool)
+	pool := &simulator.ResourcePool{}
+	pool.Name, pool.Owner, pool.Config = name, cluster.Self, types.DefaultResourceConfigSpec()
+	pool.Summary = &types.ResourcePoolSummary{Name: name, Config: pool.Config}
+	s.locked(root, func(ctx *simulator.Context) {
+		ctx.Map.PutEntity(root, pool)
+		root.ResourcePool.ResourcePool = append(root.ResourcePool.ResourcePool, pool.Self)
+	})
+	return pool.Self
+}
+
+// createVM creates a VM with a disk and a network card.
+func (s *Server) createVM(folder *simulator.Folder, pool types.ManagedObjectReference, spec types.VirtualMachineConfigSpec) (*simulator.VirtualMachine, error) {
+	var devices object.VirtualDeviceList
+	controller, err := devices.CreateSCSIController("pvscsi")
+	if err != nil {
+		return nil, err
+	}
+	card, err := devices.CreateEthernetCard("vmxnet3", &types.VirtualEthernetCardNetworkBackingInfo{
+		VirtualDeviceDeviceBackingInfo: types.VirtualDeviceDeviceBackingInfo{DeviceName: networkName},
+	})
+	if err != nil {
+		return nil, err
+	}
+	disk := devices.CreateDisk(controller.(types.BaseVirtualController), types.ManagedObjectReference{}, "")
+	disk.CapacityInKB = templateDiskKiB
+	if spec.DeviceChange, err = (object.VirtualDeviceList{controller, disk, card}).ConfigSpec(types.VirtualDeviceConfigSpecOperationAdd); err != nil {
+		return nil, err
+	}
+	spec.GuestId = string(types.VirtualMachineGuestOsIdentifierOtherLinux64Guest)
+	spec.Files = &types.VirtualMachineFileInfo{VmPathName: "[" + datastoreName + "]"}
+	created, err := s.runTask(folder, func(ctx *simulator.Context) types.ManagedObjectReference {
+		body := folder.CreateVMTask(ctx, &types.CreateVM_Task{This: folder.Self, Config: spec, Pool: pool})
+		return body.(*methods.CreateVM_TaskBody).Res.Returnval
+	})
+	if err != nil {
+		return nil, fmt.Errorf("create VM %s: %w", spec.Name, err)
+	}
+	return s.registry().Get(created.(types.ManagedObjectReference)).(*simulator.VirtualMachine), nil
+}

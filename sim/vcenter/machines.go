@@ -1,0 +1,187 @@
+package vcenter
+
+import (
+	"context"
+	"encoding/base64"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// Guest is what a VM's operating system is given to boot from.
+type Guest struct {
+	UUID string
+	Name string
+	// UserData is the decoded cloud-init data.
+	UserData []byte
+}
+
+// machines follows the VMs through the simulator's notifications, which arrive under its locks,
+// and calls the hooks from goroutines of its own.
+type machines struct {
+	server  *Server
+	changed chan struct{}
+
+	mu sync.Mutex
+	// built holds the VMs whose creation has finished; the registry also has half-built ones.
+	built map[types.ManagedObjectReference]*simulator.VirtualMachine
+	// clones holds the configuration asked for each clone in progress.
+	clones map[cloneKey]*types.VirtualMachineConfigSpec
+}
+
+type cloneKey struct {
+	folder types.ManagedObjectReference
+	name   string
+}
+
+func newMachines(server *Server) *machines {
+	return &machines{
+		server: server, changed: make(chan struct{}, 1),
+		built:  map[types.ManagedObjectReference]*simulator.VirtualMachine{},
+		clones: map[cloneKey]*types.VirtualMachineConfigSpec{},
+	}
+}
+
+func (m *machines) all() []*simulator.VirtualMachine {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Collect(maps.Values(m.built))
+}
+
+func (m *machines) expectClone(request *types.CloneVM_Task) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.clones[cloneKey{request.Folder, request.Name}] = request.Spec.Config
+}
+
+// adopt takes note of a new VM. The simulator drops a clone's extra configuration and instance
+// UUID, which vCenter keeps, so they are put in here, before the clone's task ends.
+func (m *machines) adopt(vm *simulator.VirtualMachine) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.built[vm.Self] != nil {
+		return
+	}
+	key := cloneKey{*vm.Parent, vm.Name}
+	if asked := m.clones[key]; asked != nil {
+		vm.Config.ExtraConfig = append(vm.Config.ExtraConfig, asked.ExtraConfig...)
+		if asked.InstanceUuid != "" {
+			vm.Config.InstanceUuid, vm.Summary.Config.InstanceUuid = asked.InstanceUuid, asked.InstanceUuid
+		}
+	}
+	delete(m.clones, key)
+	m.built[vm.Self] = vm
+}
+
+func (m *machines) Reference() types.ManagedObjectReference {
+	return types.ManagedObjectReference{Type: "Observer", Value: "machines"}
+}
+
+func (m *machines) PutObject(*simulator.Context, mo.Reference) {}
+
+// UpdateObject looks only for the end of a task, since every change that matters is made by one.
+func (m *machines) UpdateObject(ctx *simulator.Context, object mo.Reference, _ []types.PropertyChange) {
+	task, ok := object.(*mo.Task)
+	if !ok || task.Info.CompleteTime == nil {
+		return
+	}
+	if ref, ok := task.Info.Result.(types.ManagedObjectReference); ok {
+		if vm, ok := ctx.Map.Get(ref).(*simulator.VirtualMachine); ok {
+			m.adopt(vm)
+		}
+	}
+	m.signal()
+}
+
+func (m *machines) RemoveObject(_ *simulator.Context, ref types.ManagedObjectReference) {
+	if ref.Type != "VirtualMachine" {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.built, ref)
+	m.signal()
+}
+
+func (m *machines) signal() {
+	select {
+	case m.changed <- struct{}{}:
+	default:
+	}
+}
+
+// follow reports changes, and starts and ends guests, until the server closes.
+func (m *machines) follow() {
+	s := m.server
+	running := map[*simulator.VirtualMachine]context.CancelFunc{}
+	for {
+		select {
+		case <-s.life.Done():
+			return
+		case <-m.changed:
+		}
+		if s.options.OnChange != nil {
+			s.options.OnChange()
+		}
+		vms := m.all()
+		for vm, end := range running {
+			if !slices.Contains(vms, vm) {
+				end()
+				delete(running, vm)
+			}
+		}
+		for _, vm := range vms {
+			if running[vm] != nil || s.options.OnPowerOn == nil {
+				continue
+			}
+			if guest, ok := s.bootable(vm); ok {
+				ctx, end := context.WithCancel(s.life)
+				running[vm] = end
+				s.tasks.Go(func() { s.runGuest(ctx, vm, guest) })
+			}
+		}
+	}
+}
+
+// bootable returns the guest of a VM that is powered on and has cloud-init data.
+func (s *Server) bootable(vm *simulator.VirtualMachine) (Guest, bool) {
+	var guest Guest
+	settings := map[string]string{}
+	s.locked(vm, func(*simulator.Context) {
+		if vm.Runtime.PowerState != types.VirtualMachinePowerStatePoweredOn {
+			return
+		}
+		guest = Guest{UUID: vm.Config.Uuid, Name: vm.Name}
+		for _, option := range vm.Config.ExtraConfig {
+			settings[option.GetOptionValue().Key], _ = option.GetOptionValue().Value.(string)
+		}
+	})
+	guest.UserData = []byte(settings[userDataKey])
+	if settings[userDataKey+".encoding"] == "base64" {
+		// Data that does not decode is handed over as it is, for the guest to refuse.
+		if decoded, err := base64.StdEncoding.DecodeString(settings[userDataKey]); err == nil {
+			guest.UserData = decoded
+		}
+	}
+	return guest, len(guest.UserData) > 0
+}
+
+// runGuest lasts as long as the VM, so that its two hooks are called in order.
+func (s *Server) runGuest(ctx context.Context, vm *simulator.VirtualMachine, guest Guest) {
+	if ip := s.options.OnPowerOn(ctx, guest); ip != "" && ctx.Err() == nil {
+		// This is the simulator's way to set what VMware Tools would report. It fails only if the VM has gone.
+		spec := types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "SET.guest.ipAddress", Value: ip}}}
+		_, _ = s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {
+			return vm.ReconfigVMTask(ctx, &types.ReconfigVM_Task{This: vm.Self, Spec: spec}).(*methods.ReconfigVM_TaskBody).Res.Returnval
+		})
+	}
+	<-ctx.Done()
+	if s.life.Err() == nil && s.options.OnDestroy != nil {
+		s.options.OnDestroy(guest)
+	}
+}

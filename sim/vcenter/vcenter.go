@@ -1,0 +1,207 @@
+// Package vcenter is a simulated vCenter on loopback, built on govmomi's simulator. Instances are
+// cheap and share no state, so every scenario can have its own.
+package vcenter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/url"
+	"os"
+	"sync"
+	"time"
+
+	pbmsim "github.com/vmware/govmomi/pbm/simulator"
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/simulator/vpx"
+	clustersim "github.com/vmware/govmomi/vapi/cluster/simulator"
+	vapisim "github.com/vmware/govmomi/vapi/simulator"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// The login that every instance accepts.
+const (
+	Username = "administrator@vsphere.local"
+	Password = "simulated"
+)
+
+// Options configure an instance. Every field is optional. The functions are called outside the
+// simulator's locks, from several goroutines, and never after Close has returned.
+type Options struct {
+	// Dir is where the datastore's folder is made. The default is the system's temporary folder.
+	Dir string
+	// OnCall is told of each call made over the network, before the caller gets its answer.
+	OnCall func(Call)
+	// OnChange is called after the result of VMs may have changed.
+	OnChange func()
+	// OnPowerOn boots the guest of a VM that has cloud-init data, the first time it is powered on,
+	// and returns the address that the VM then reports, if any. The context ends with the VM.
+	OnPowerOn func(context.Context, Guest) (ip string)
+	// OnDestroy is called when a VM that was given to OnPowerOn has been destroyed.
+	OnDestroy func(Guest)
+}
+
+// Server is one running vCenter. Its methods may be called concurrently.
+type Server struct {
+	options    Options
+	address    string
+	thumbprint string
+	dir        string
+
+	service *simulator.Service
+	http    *http.Server
+	tags    *tagger
+
+	// life ends when Close is called. tasks counts every goroutine that Close waits for.
+	life  context.Context
+	stop  context.CancelFunc
+	tasks sync.WaitGroup
+
+	// building serialises changes to the inventory, and guards datacenters.
+	building    sync.Mutex
+	datacenters map[string]*datacenter
+	// unzoned is the default pool and folder.
+	unzoned *zone
+
+	machines *machines
+
+	// mu guards the fields below. No lock of the simulator is taken while it is held.
+	mu        sync.Mutex
+	zones     map[string]*zone
+	passwords map[string]string
+	sessions  map[session]string
+	faults    []*Fault
+}
+
+// starting serialises the parts of govmomi's start-up that write to its package variables.
+var starting sync.Mutex
+
+// Start starts a vCenter that holds the Defaults and no zones. The context bounds only the start.
+func Start(ctx context.Context, options Options) (*Server, error) {
+	listener, thumbprint, err := listen(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("start vCenter: %w", err)
+	}
+	dir, err := os.MkdirTemp(options.Dir, "vcenter-")
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start vCenter: %w", err), listener.Close())
+	}
+	s := &Server{
+		options: options, address: listener.Addr().String(), thumbprint: thumbprint, dir: dir,
+		datacenters: map[string]*datacenter{}, zones: map[string]*zone{},
+		passwords: map[string]string{Username: Password}, sessions: map[session]string{},
+	}
+	s.life, s.stop = context.WithCancel(context.Background())
+	s.machines = newMachines(s)
+	s.assemble()
+	if err := s.populate(ctx); err != nil {
+		s.stop()
+		return nil, errors.Join(fmt.Errorf("start vCenter: %w", err), listener.Close(), os.RemoveAll(dir))
+	}
+	s.registry().AddHandler(s.machines)
+	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	s.tasks.Go(s.machines.follow)
+	s.tasks.Go(func() { _ = s.http.Serve(listener) })
+	return s, nil
+}
+
+// assemble builds the SOAP, REST and storage policy endpoints over an empty inventory.
+func (s *Server) assemble() {
+	starting.Lock()
+	defer starting.Unlock()
+	s.service = simulator.New(simulator.NewServiceInstance(simulator.NewContext(), vpx.ServiceContent, vpx.RootFolder))
+	registry := s.registry()
+	registry.Handler = s.intercept
+	registry.SessionManager().ValidLogin = s.validLogin
+	// The default settings are shared between instances, and NewServer writes to them.
+	registry.OptionManager().Setting = []types.BaseOptionValue{&types.OptionValue{Key: "vcsim.home", Value: s.dir}}
+
+	own := &url.URL{Scheme: "https", Host: s.address, Path: registry.Path, User: url.UserPassword(Username, Password)}
+	s.service.RegisterSDK(registry)
+	s.service.RegisterSDK(pbmsim.New())
+	patterns, rest := vapisim.New(own, registry)
+	for _, pattern := range patterns {
+		s.service.Handle(pattern, rest)
+	}
+	clustersim.New(registry, own).Register(s.service, registry)
+
+	// Only NewServer completes the routes, but its listener has no place for faults or an observer.
+	s.service.Listen = &url.URL{Host: "127.0.0.1:0"}
+	s.service.NewServer().Close()
+	s.service.Listen = own
+	registry.SessionManager().ServiceHostName = s.address
+}
+
+// maxWaitSeconds bounds a wait for updates that the client left unbounded, as the vSphere API
+// allows. Clients ask again; the simulator would otherwise wait on after they have gone.
+const maxWaitSeconds = 1
+
+// intercept sees each decoded SOAP call before the simulator does.
+func (s *Server) intercept(_ *simulator.Context, method *simulator.Method) (mo.Reference, types.BaseMethodFault) {
+	switch request := method.Body.(type) {
+	case *types.WaitForUpdatesEx:
+		if request.Options == nil {
+			request.Options = &types.WaitOptions{}
+		}
+		if request.Options.MaxWaitSeconds == nil {
+			request.Options.MaxWaitSeconds = types.NewInt32(maxWaitSeconds)
+		}
+	case *types.CloneVM_Task:
+		s.machines.expectClone(request)
+	}
+	return nil, nil
+}
+
+// Address returns host:port, the form that CAPV's spec.server takes.
+func (s *Server) Address() string { return s.address }
+
+// Thumbprint returns the SHA-1 thumbprint of the server's certificate.
+func (s *Server) Thumbprint() string { return s.thumbprint }
+
+// Close stops the server, waits for its work to end and removes its files.
+func (s *Server) Close() error {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	err := s.http.Close()
+	s.tasks.Wait()
+	for _, task := range s.registry().AllReference("Task") {
+		task.(*simulator.Task).Wait()
+	}
+	return errors.Join(err, os.RemoveAll(s.dir))
+}
+
+func (s *Server) registry() *simulator.Registry { return s.service.Context.Map }
+
+// operator returns a context in which to call the simulator directly, past faults and the
+// observer. Locks are re-entrant for one context, so goroutines must not share one.
+func (s *Server) operator() *simulator.Context {
+	ctx := *s.service.Context
+	ctx.Session = &simulator.Session{
+		UserSession: types.UserSession{Key: "operator", UserName: Username},
+		Registry:    simulator.NewRegistry(), Map: ctx.Map,
+	}
+	return &ctx
+}
+
+// locked calls f with the lock of an object held.
+func (s *Server) locked(object mo.Reference, f func(*simulator.Context)) {
+	ctx := s.operator()
+	ctx.WithLock(object, func() { f(ctx) })
+}
+
+// runTask starts a task on an object and returns its result. Simulated tasks take milliseconds.
+func (s *Server) runTask(object mo.Reference, start func(*simulator.Context) types.ManagedObjectReference) (types.AnyType, error) {
+	var ref types.ManagedObjectReference
+	s.locked(object, func(ctx *simulator.Context) { ref = start(ctx) })
+	task := s.registry().Get(ref).(*simulator.Task)
+	task.Wait()
+	if failure := task.Info.Error; failure != nil {
+		return nil, fmt.Errorf("%s: %s", task.Info.DescriptionId, failure.LocalizedMessage)
+	}
+	return task.Info.Result, nil
+}

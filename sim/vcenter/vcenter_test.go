@@ -1,0 +1,314 @@
+package vcenter_test
+
+import (
+	"context"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/vmware/govmomi/find"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/pbm"
+	"github.com/vmware/govmomi/session"
+	"github.com/vmware/govmomi/vapi/cluster"
+	"github.com/vmware/govmomi/vapi/rest"
+	"github.com/vmware/govmomi/vapi/tags"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/soap"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/capi-sim/simctl/sim/vcenter"
+)
+
+// must and check end a test on an error that it is not about.
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func start(t *testing.T, options vcenter.Options) *vcenter.Server {
+	t.Helper()
+	options.Dir = t.TempDir()
+	server := must(vcenter.Start(t.Context(), options))
+	t.Cleanup(func() {
+		check(server.Close())
+		if left := must(os.ReadDir(options.Dir)); len(left) > 0 {
+			t.Errorf("Close left %v", left)
+		}
+	})
+	return server
+}
+
+// client connects as CAPV does: by thumbprint, with a SOAP and a REST session.
+type client struct {
+	*find.Finder
+	vim  *vim25.Client
+	rest *rest.Client
+}
+
+func login(ctx context.Context, server *vcenter.Server, user, password string) (*client, error) {
+	transport := soap.NewClient(must(soap.ParseURL(server.Address())), false)
+	transport.SetThumbprint(server.Address(), server.Thumbprint())
+	vim, err := vim25.NewClient(ctx, transport)
+	if err != nil {
+		return nil, err
+	}
+	if err := session.NewManager(vim).Login(ctx, url.UserPassword(user, password)); err != nil {
+		return nil, err
+	}
+	c := &client{Finder: find.NewFinder(vim, false), vim: vim, rest: rest.NewClient(vim)}
+	c.SetDatacenter(must(c.Datacenter(ctx, server.Defaults().Datacenter)))
+	return c, c.rest.Login(ctx, url.UserPassword(user, password))
+}
+
+func admin(t *testing.T, server *vcenter.Server) *client {
+	return must(login(t.Context(), server, vcenter.Username, vcenter.Password))
+}
+
+func (c *client) tagsOn(ctx context.Context, object mo.Reference) string {
+	var names []string
+	for _, tag := range must(tags.NewManager(c.rest).GetAttachedTags(ctx, object)) {
+		names = append(names, tag.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+func (c *client) clone(ctx context.Context, template, name string, to vcenter.Placement, config *types.VirtualMachineConfigSpec) *object.VirtualMachine {
+	location := types.VirtualMachineRelocateSpec{
+		Pool:      types.NewReference(must(c.ResourcePool(ctx, to.ResourcePool)).Reference()),
+		Datastore: types.NewReference(must(c.Datastore(ctx, to.Datastore)).Reference()),
+	}
+	task := must(must(c.VirtualMachine(ctx, template)).Clone(ctx, must(c.Folder(ctx, to.Folder)), name, types.VirtualMachineCloneSpec{Location: location, Config: config}))
+	return object.NewVirtualMachine(c.vim, must(task.WaitForResult(ctx)).Result.(types.ManagedObjectReference))
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func TestListensOnLoopbackOnly(t *testing.T) {
+	host, _, err := net.SplitHostPort(start(t, vcenter.Options{}).Address())
+	check(err)
+	equal(t, "the listener's own address", host, "127.0.0.1")
+}
+
+func TestZoneIsWhereItSays(t *testing.T) {
+	ctx, server := t.Context(), start(t, vcenter.Options{})
+	zone := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", Datacenter: "east"}))
+	c := admin(t, server)
+	compute := must(c.ClusterComputeResource(ctx, zone.ComputeCluster))
+	pool := must(c.ResourcePool(ctx, zone.ResourcePool))
+	equal(t, "cluster ID", compute.Reference().Value, zone.ClusterID)
+	equal(t, "pool ID", pool.Reference().Value, zone.PoolID)
+	equal(t, "folder ID", must(c.Folder(ctx, zone.Folder)).Reference().Value, zone.FolderID)
+	equal(t, "pool owner", must(pool.Owner(ctx)).Reference(), compute.Reference())
+	equal(t, "network", must(c.Network(ctx, zone.Network)).GetInventoryPath(), "/east/network/VM Network")
+	equal(t, "region tag", c.tagsOn(ctx, must(c.Datacenter(ctx, zone.Datacenter))), zone.Region)
+	equal(t, "zone tag", c.tagsOn(ctx, compute), "a")
+	equal(t, "added again", must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", Datacenter: "east"})), zone)
+	equal(t, "has a policy", must(must(pbm.NewClient(ctx, c.vim)).ProfileIDByName(ctx, server.Defaults().StoragePolicy)) != "", true)
+	equal(t, "has modules", must(cluster.NewManager(c.rest).CreateModule(ctx, compute)) != "", true)
+
+	check(server.DetachTag(ctx, "a"))
+	equal(t, "detached", c.tagsOn(ctx, compute), "")
+	check(server.AttachTag(ctx, "a"))
+	equal(t, "attached", c.tagsOn(ctx, compute), "a")
+
+	check(server.RemovePool("a"))
+	if _, err := c.ResourcePool(ctx, zone.ResourcePool); err == nil {
+		t.Error("the pool is still found")
+	}
+	if _, err := server.CreateVM(vcenter.VMSpec{Name: "vm", Zone: "a"}); err == nil {
+		t.Error("a VM was created in a removed pool")
+	}
+	check(server.RestorePool("a"))
+	equal(t, "restored pool's owner", must(must(c.ResourcePool(ctx, zone.ResourcePool)).Owner(ctx)).Reference(), compute.Reference())
+
+	untagged := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b", Untagged: true}))
+	equal(t, "untagged", c.tagsOn(ctx, must(c.ClusterComputeResource(ctx, untagged.ComputeCluster))), "")
+}
+
+func TestBadZonesAreRefused(t *testing.T) {
+	server := start(t, vcenter.Options{})
+	must(server.AddZone(t.Context(), vcenter.ZoneSpec{Name: "a"}))
+	for _, spec := range []vcenter.ZoneSpec{{}, {Name: "x/y"}, {Name: "b", Datacenter: ".."}, {Name: "a", HostGroup: true}} {
+		if _, err := server.AddZone(t.Context(), spec); err == nil {
+			t.Errorf("%+v was accepted", spec)
+		}
+	}
+	if server.DetachTag(t.Context(), "missing") == nil {
+		t.Error("a missing zone's tag was detached")
+	}
+}
+
+func TestInstancesShareNothing(t *testing.T) {
+	var group sync.WaitGroup
+	for _, name := range strings.Fields("a b c d e f") {
+		group.Go(func() {
+			ctx, server := t.Context(), start(t, vcenter.Options{})
+			must(server.AddZone(ctx, vcenter.ZoneSpec{Name: name}))
+			must(server.CreateVM(vcenter.VMSpec{Name: "vm", Zone: name}))
+			c := admin(t, server)
+			equal(t, "clusters", len(must(c.ClusterComputeResourceList(ctx, "*"))), 2)
+			equal(t, "tags", len(must(tags.NewManager(c.rest).GetTags(ctx))), 2)
+			equal(t, "VMs", len(server.VMs()), 1)
+			equal(t, "zone", server.VMs()[0].Zone, name)
+		})
+	}
+	group.Wait()
+}
+
+func TestCloneBootsAndIsDestroyed(t *testing.T) {
+	booted, destroyed, seen := make(chan vcenter.Guest, 1), make(chan vcenter.Guest, 1), make(chan []vcenter.VM, 100)
+	var server *vcenter.Server
+	server = start(t, vcenter.Options{
+		OnPowerOn: func(_ context.Context, guest vcenter.Guest) string { booted <- guest; return "192.0.2.7" },
+		OnDestroy: func(guest vcenter.Guest) { destroyed <- guest },
+		OnChange:  func() { seen <- server.VMs() },
+	})
+	ctx := t.Context()
+	zone := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", Datacenter: "east"}))
+	c := admin(t, server)
+	const instance = "5f0f9a5e-0000-4000-8000-000000000001"
+	vm := c.clone(ctx, server.Defaults().Template, "node", zone.Placement, &types.VirtualMachineConfigSpec{
+		InstanceUuid: instance,
+		ExtraConfig: []types.BaseOptionValue{
+			&types.OptionValue{Key: "guestinfo.userdata", Value: "aGVsbG8="},
+			&types.OptionValue{Key: "guestinfo.userdata.encoding", Value: "base64"},
+		},
+	})
+	equal(t, "found by instance UUID", must(object.NewSearchIndex(c.vim).FindByUuid(ctx, nil, instance, true, types.NewBool(true))).Reference(), vm.Reference())
+	equal(t, "boots before power-on", len(booted), 0)
+	check(must(vm.PowerOn(ctx)).Wait(ctx))
+	guest := <-booted
+	equal(t, "guest", guest.Name+" "+guest.UUID+" "+string(guest.UserData), "node "+vm.UUID(ctx)+" hello")
+	equal(t, "address", must(vm.WaitForIP(ctx)), "192.0.2.7")
+	want := vcenter.VM{UUID: guest.UUID, Name: "node", Zone: "a", ComputeCluster: "a-cluster", PoweredOn: true, IP: "192.0.2.7"}
+	for vms := range seen {
+		if slices.Contains(vms, want) {
+			break
+		}
+	}
+	check(must(vm.PowerOff(ctx)).Wait(ctx))
+	check(must(vm.Destroy(ctx)).Wait(ctx))
+	equal(t, "destroyed", (<-destroyed).UUID, guest.UUID)
+	equal(t, "VMs left", len(server.VMs()), 0)
+
+	c.clone(ctx, server.Defaults().Template, "stray", server.Defaults().Placement, nil)
+	equal(t, "zone of a VM in the default pool", server.VMs()[0].Zone, "")
+}
+
+func TestHostGroupZoneGoesByMembership(t *testing.T) {
+	ctx, server := t.Context(), start(t, vcenter.Options{})
+	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", HostGroup: true}))
+	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b", HostGroup: true}))
+	c := admin(t, server)
+	compute := must(c.ClusterComputeResource(ctx, a.ComputeCluster))
+	equal(t, "shared cluster", a.ClusterID, b.ClusterID)
+	equal(t, "region tag", c.tagsOn(ctx, compute), a.Region)
+	equal(t, "host tag", c.tagsOn(ctx, must(compute.Hosts(ctx))[1]), "b")
+	vm := c.clone(ctx, server.Defaults().Template, "node", a.Placement, nil)
+	equal(t, "zone before joining", server.VMs()[0].Zone, "")
+	check(must(compute.Reconfigure(ctx, &types.ClusterConfigSpecEx{GroupSpec: []types.ClusterGroupSpec{{
+		ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationEdit},
+		Info:            &types.ClusterVmGroup{ClusterGroupInfo: types.ClusterGroupInfo{Name: b.VMGroup}, Vm: []types.ManagedObjectReference{vm.Reference()}},
+	}}}, true)).Wait(ctx))
+	equal(t, "zone after joining", server.VMs()[0].Zone, "b")
+
+	created := must(server.CreateVM(vcenter.VMSpec{Name: "other", Zone: "a"}))
+	equal(t, "zone of a created VM", created.Zone, "a")
+	check(server.DeleteVM(created.UUID))
+	equal(t, "VMs left", len(server.VMs()), 1)
+}
+
+func TestCallsNameTheirUser(t *testing.T) {
+	var calls []vcenter.Call
+	ctx, server := t.Context(), start(t, vcenter.Options{OnCall: func(call vcenter.Call) { calls = append(calls, call) }})
+	server.SetUser("alice", "secret")
+	if _, err := login(ctx, server, "alice", "wrong"); err == nil {
+		t.Error("a wrong password was accepted")
+	}
+	c := must(login(ctx, server, "alice", "secret"))
+	vm := c.clone(ctx, server.Defaults().Template, "node", server.Defaults().Placement, nil)
+	check(must(vm.PowerOn(ctx)).Wait(ctx))
+	c.tagsOn(ctx, vm)
+	must(must(pbm.NewClient(ctx, c.vim)).ProfileIDByName(ctx, server.Defaults().StoragePolicy))
+	rest := calls
+	for _, want := range []vcenter.Call{
+		{Method: "Login", User: "alice", Error: "InvalidLogin"},
+		{Method: "Login", User: "alice"},
+		{Method: "POST cis/session", User: "alice"},
+		{Method: "CloneVM_Task", Target: "node", User: "alice"},
+		{Method: "PowerOnVM_Task", Target: "node", User: "alice"},
+		{Method: "POST cis/tagging/tag-association list-attached-tags", User: "alice"},
+		{Method: "PbmQueryProfile", User: "alice"},
+	} {
+		at := slices.Index(rest, want)
+		if at < 0 {
+			t.Fatalf("%+v is missing or out of order in %+v", want, calls)
+		}
+		rest = rest[at+1:]
+	}
+}
+
+func TestFaults(t *testing.T) {
+	ctx, server := t.Context(), start(t, vcenter.Options{})
+	c := admin(t, server)
+	works := func() [2]bool {
+		_, soapErr := c.ResourcePool(ctx, server.Defaults().ResourcePool)
+		_, restErr := tags.NewManager(c.rest).ListTags(ctx)
+		return [2]bool{soapErr == nil, restErr == nil}
+	}
+	end := server.Inject(vcenter.Fault{Outage: true})
+	equal(t, "in an outage", works(), [2]bool{false, false})
+	end()
+	equal(t, "after it", works(), [2]bool{true, true})
+
+	server.Inject(vcenter.Fault{Method: "GET cis/tagging/tag", Fail: true, Times: 1})
+	equal(t, "with a failing route", works(), [2]bool{true, false})
+	equal(t, "once it is spent", works(), [2]bool{true, true})
+
+	end = server.Inject(vcenter.Fault{Method: "Login", Fail: true})
+	if _, err := login(ctx, server, vcenter.Username, vcenter.Password); err == nil || !soap.IsSoapFault(err) {
+		t.Errorf("a failing login gave %v", err)
+	}
+	end()
+
+	end = server.Inject(vcenter.Fault{Latency: time.Hour})
+	impatient, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+	defer cancel()
+	if _, err := c.ResourcePool(impatient, server.Defaults().ResourcePool); err == nil {
+		t.Error("a delayed call was answered")
+	}
+	end()
+
+	server.DropSessions()
+	equal(t, "with lost sessions", works(), [2]bool{false, false})
+	c = admin(t, server)
+	equal(t, "after a new login", works(), [2]bool{true, true})
+}
+
+func BenchmarkStartWithThreeZones(b *testing.B) {
+	for b.Loop() {
+		server := must(vcenter.Start(b.Context(), vcenter.Options{Dir: b.TempDir()}))
+		for _, name := range []string{"a", "b", "c"} {
+			must(server.AddZone(b.Context(), vcenter.ZoneSpec{Name: name}))
+		}
+		check(server.Close())
+	}
+}

@@ -1,0 +1,205 @@
+package vcenter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// The categories of the tags that mark regions and zones.
+const (
+	RegionCategory = "k8s-region"
+	ZoneCategory   = "k8s-zone"
+)
+
+const stretchedCluster = "stretched"
+
+// ZoneSpec asks for a zone.
+type ZoneSpec struct {
+	// Name names the zone and its tag.
+	Name string
+	// Datacenter is created on first use. Empty means the default one.
+	Datacenter string
+	// HostGroup makes the zone a group of hosts, in a compute cluster that all such zones of the
+	// datacenter share. Otherwise the zone is a compute cluster.
+	HostGroup bool
+	// Untagged creates the zone's tag without attaching it.
+	Untagged bool
+}
+
+// Zone says where a zone is.
+type Zone struct {
+	Name string
+	Placement
+	// Region is the tag on the zone's datacenter or, for a host-group zone, on its compute cluster.
+	Region string
+	// HostGroup and VMGroup are tied by an affinity rule. They are empty unless the zone is a host group.
+	HostGroup, VMGroup string
+	// The managed object IDs of the compute cluster, the pool and the folder.
+	ClusterID, PoolID, FolderID string
+}
+
+type zone struct {
+	Zone
+	spec    ZoneSpec
+	cluster *simulator.ClusterComputeResource
+	folder  *simulator.Folder
+	// tagged is the object that the zone's tag belongs on.
+	tagged types.ManagedObjectReference
+	// pool and PoolID change when the pool is restored, and are guarded by Server.building.
+	pool types.ManagedObjectReference
+}
+
+// AddZone creates a zone with a resource pool and its tags. Asking again for the same zone returns it as it is.
+func (s *Server) AddZone(ctx context.Context, spec ZoneSpec) (Zone, error) {
+	spec.Datacenter = cmp.Or(spec.Datacenter, defaultDatacenter)
+	if err := errors.Join(checkName(spec.Name), checkName(spec.Datacenter)); err != nil {
+		return Zone{}, err
+	}
+	s.building.Lock()
+	defer s.building.Unlock()
+	if z, err := s.zone(spec.Name); err == nil {
+		if z.spec.Datacenter != spec.Datacenter || z.spec.HostGroup != spec.HostGroup {
+			return Zone{}, fmt.Errorf("zone %s already exists in another form, at %s", spec.Name, z.ComputeCluster)
+		}
+		return z.Zone, nil
+	}
+	z, err := s.buildZone(ctx, spec)
+	if err != nil {
+		return Zone{}, fmt.Errorf("add zone %s: %w", spec.Name, err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.zones[spec.Name] = z
+	return z.Zone, nil
+}
+
+// checkName refuses what cannot be one element of an inventory path and of a file's path.
+func checkName(name string) error {
+	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, `/\%*?[]`) {
+		return fmt.Errorf("%q cannot name a vCenter object", name)
+	}
+	return nil
+}
+
+func (s *Server) buildZone(ctx context.Context, spec ZoneSpec) (*zone, error) {
+	dc, err := s.ensureDatacenter(spec.Datacenter)
+	if err != nil {
+		return nil, err
+	}
+	z := &zone{spec: spec, folder: dc.machines, Zone: Zone{Name: spec.Name}}
+	region := dc.Self
+	if spec.HostGroup {
+		if err := s.buildHostGroup(z, dc); err != nil {
+			return nil, err
+		}
+		region, z.Region = z.cluster.Self, spec.Datacenter+"-"+stretchedCluster
+	} else {
+		// The suffix keeps zones' names apart from those of the other clusters.
+		if z.cluster, err = s.addCluster(dc, spec.Name+"-cluster"); err != nil {
+			return nil, err
+		}
+		if _, err := s.addHost(z.cluster, spec.Name); err != nil {
+			return nil, err
+		}
+		z.tagged, z.Region = z.cluster.Self, spec.Datacenter+"-region"
+	}
+	z.pool = s.addPool(z.cluster, spec.Name)
+	z.Placement = placement(spec.Datacenter, z.cluster.Name, spec.Name)
+	z.ClusterID, z.PoolID, z.FolderID = z.cluster.Self.Value, z.pool.Value, dc.machines.Self.Value
+	if err := s.tags.set(ctx, tag{RegionCategory, z.Region}, region, true); err != nil {
+		return nil, err
+	}
+	return z, s.tags.set(ctx, tag{ZoneCategory, spec.Name}, z.tagged, !spec.Untagged)
+}
+
+func (s *Server) buildHostGroup(z *zone, dc *datacenter) (err error) {
+	if dc.stretched == nil {
+		if dc.stretched, err = s.addCluster(dc, stretchedCluster); err != nil {
+			return err
+		}
+	}
+	z.cluster, z.HostGroup, z.VMGroup = dc.stretched, z.Name+"-hosts", z.Name+"-vms"
+	if z.tagged, err = s.addHost(z.cluster, z.Name); err != nil {
+		return err
+	}
+	add := types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationAdd}
+	change := &types.ClusterConfigSpecEx{
+		GroupSpec: []types.ClusterGroupSpec{
+			{ArrayUpdateSpec: add, Info: &types.ClusterHostGroup{
+				ClusterGroupInfo: types.ClusterGroupInfo{Name: z.HostGroup}, Host: []types.ManagedObjectReference{z.tagged},
+			}},
+			{ArrayUpdateSpec: add, Info: &types.ClusterVmGroup{ClusterGroupInfo: types.ClusterGroupInfo{Name: z.VMGroup}}},
+		},
+		RulesSpec: []types.ClusterRuleSpec{{ArrayUpdateSpec: add, Info: &types.ClusterVmHostRuleInfo{
+			ClusterRuleInfo: types.ClusterRuleInfo{Name: z.Name, Enabled: types.NewBool(true), Mandatory: types.NewBool(true)},
+			VmGroupName:     z.VMGroup, AffineHostGroupName: z.HostGroup,
+		}}},
+	}
+	_, err = s.runTask(z.cluster, func(ctx *simulator.Context) types.ManagedObjectReference {
+		body := z.cluster.ReconfigureComputeResourceTask(ctx, &types.ReconfigureComputeResource_Task{Spec: change, Modify: true})
+		return body.(*methods.ReconfigureComputeResource_TaskBody).Res.Returnval
+	})
+	return err
+}
+
+func (s *Server) zone(name string) (*zone, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if z := s.zones[name]; z != nil {
+		return z, nil
+	}
+	return nil, fmt.Errorf("vCenter has no zone %q", name)
+}
+
+// withZone calls change with the inventory locked.
+func (s *Server) withZone(name string, change func(*zone) error) error {
+	s.building.Lock()
+	defer s.building.Unlock()
+	z, err := s.zone(name)
+	if err != nil {
+		return err
+	}
+	return change(z)
+}
+
+// AttachTag puts a zone's tag on its compute cluster or hosts.
+func (s *Server) AttachTag(ctx context.Context, zoneName string) error {
+	return s.withZone(zoneName, func(z *zone) error { return s.tags.set(ctx, tag{ZoneCategory, z.Name}, z.tagged, true) })
+}
+
+// DetachTag takes a zone's tag off its compute cluster or hosts.
+func (s *Server) DetachTag(ctx context.Context, zoneName string) error {
+	return s.withZone(zoneName, func(z *zone) error { return s.tags.set(ctx, tag{ZoneCategory, z.Name}, z.tagged, false) })
+}
+
+// RemovePool destroys a zone's resource pool, if it has one. Its VMs move to the cluster's root pool.
+func (s *Server) RemovePool(zoneName string) error {
+	return s.withZone(zoneName, func(z *zone) error {
+		pool, ok := s.registry().Get(z.pool).(*simulator.ResourcePool)
+		if !ok {
+			return nil
+		}
+		_, err := s.runTask(pool, func(ctx *simulator.Context) types.ManagedObjectReference {
+			return pool.DestroyTask(ctx, &types.Destroy_Task{This: pool.Self}).(*methods.Destroy_TaskBody).Res.Returnval
+		})
+		return err
+	})
+}
+
+// RestorePool gives a zone whose pool was removed a new one, with the same path and another ID.
+func (s *Server) RestorePool(zoneName string) error {
+	return s.withZone(zoneName, func(z *zone) error {
+		if s.registry().Get(z.pool) == nil {
+			z.pool = s.addPool(z.cluster, z.Name)
+			z.PoolID = z.pool.Value
+		}
+		return nil
+	})
+}
