@@ -1,0 +1,214 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/capi-sim/simctl/sim/workload"
+)
+
+const (
+	finalizer = "vmoperator.vmware.com/virtualmachine"
+
+	conditionCreated   = "VirtualMachineCreated"
+	conditionClass     = "VirtualMachineClassReady"
+	conditionBootstrap = "VirtualMachineBootstrapReady"
+	conditionPlacement = "VirtualMachineConditionPlacementReady"
+)
+
+// virtualMachine is the part of a VirtualMachine that is read or written here.
+type virtualMachine struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		ClassName string `json:"className"`
+		Bootstrap struct {
+			CloudInit struct {
+				RawCloudConfig struct {
+					Name string `json:"name"`
+					Key  string `json:"key"`
+				} `json:"rawCloudConfig"`
+			} `json:"cloudInit"`
+		} `json:"bootstrap"`
+	} `json:"spec"`
+	Status status `json:"status"`
+}
+
+type status struct {
+	Conditions []metav1.Condition `json:"conditions"`
+	PowerState string             `json:"powerState,omitempty"`
+	BiosUUID   string             `json:"biosUUID,omitempty"`
+	UniqueID   string             `json:"uniqueID,omitempty"`
+	Zone       string             `json:"zone,omitempty"`
+	Network    struct {
+		PrimaryIP4 string `json:"primaryIP4,omitempty"`
+	} `json:"network,omitzero"`
+}
+
+// unmet is a missing prerequisite of a VM, which is shown in a condition of its own.
+type unmet struct {
+	condition string
+	error
+}
+
+func get[T any](ctx context.Context, resource dynamic.ResourceInterface, name string) (*T, error) {
+	object, err := resource.Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	typed := new(T)
+	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
+}
+
+func (o *Operator) reconcile(ctx context.Context, name cache.ObjectName) error {
+	object, err := get[virtualMachine](ctx, o.resource(name.Namespace), name.Name)
+	if err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
+	if object == nil || object.DeletionTimestamp != nil {
+		return o.remove(ctx, name)
+	}
+	if o.vms[name] == nil {
+		o.vms[name] = &vm{}
+	}
+	if !slices.Contains(object.Finalizers, finalizer) {
+		if err := o.setFinalizers(ctx, object, append(object.Finalizers, finalizer)); err != nil {
+			return err
+		}
+	}
+	problem := o.run(ctx, object, o.vms[name])
+	return errors.Join(problem, o.report(ctx, object, o.vms[name], problem))
+}
+
+// run takes a VM from wherever an earlier attempt left it to a booted guest.
+func (o *Operator) run(ctx context.Context, object *virtualMachine, v *vm) error {
+	if v.ip != "" {
+		return nil
+	}
+	cloudInit, err := o.cloudInit(ctx, object)
+	if err != nil {
+		return unmet{conditionBootstrap, err}
+	}
+	if v.object == nil {
+		if _, err := o.config.Kubernetes.Resource(classes).Namespace(object.Namespace).Get(ctx, object.Spec.ClassName, metav1.GetOptions{}); err != nil {
+			return unmet{conditionClass, err}
+		}
+		where, err := o.place(ctx, object.Namespace, object.Labels[corev1.LabelTopologyZone])
+		if err != nil {
+			return unmet{conditionPlacement, err}
+		}
+		if err := v.create(ctx, o.config.VCenter, cache.MetaObjectToName(object), where); err != nil {
+			return fmt.Errorf("create the VM in zone %s: %w", where.zone, err)
+		}
+	}
+	if err := v.powerOn(ctx); err != nil {
+		return fmt.Errorf("power on: %w", err)
+	}
+	v.ip, err = o.config.Guests.Boot(ctx, workload.Guest{Name: object.Name, ProviderID: v.providerID(), CloudInit: cloudInit})
+	return err
+}
+
+func (o *Operator) cloudInit(ctx context.Context, object *virtualMachine) ([]byte, error) {
+	ref := object.Spec.Bootstrap.CloudInit.RawCloudConfig
+	if ref.Name == "" {
+		return nil, errors.New("spec.bootstrap.cloudInit.rawCloudConfig names no Secret")
+	}
+	secret, err := get[corev1.Secret](ctx, o.config.Kubernetes.Resource(secrets).Namespace(object.Namespace), ref.Name)
+	if err != nil {
+		return nil, err
+	}
+	// CAPV asks for "user-data" and relies on VM Operator to fall back on the key that Cluster API writes.
+	for _, key := range []string{ref.Key, "value"} {
+		if data, ok := secret.Data[key]; ok {
+			return data, nil
+		}
+	}
+	return nil, fmt.Errorf("the Secret %s has no key %q", ref.Name, ref.Key)
+}
+
+// report writes the state of a VM, and what holds it up, to its object's status.
+func (o *Operator) report(ctx context.Context, object *virtualMachine, v *vm, problem error) error {
+	next := status{BiosUUID: v.uuid, Zone: v.zone}
+	next.Network.PrimaryIP4 = v.ip
+	condition := metav1.Condition{Type: conditionCreated, Status: metav1.ConditionTrue, Reason: "True"}
+	if v.object == nil {
+		var prerequisite unmet
+		errors.As(problem, &prerequisite)
+		condition = metav1.Condition{Type: cmp.Or(prerequisite.condition, conditionCreated), Status: metav1.ConditionFalse, Reason: "NotReady", Message: problem.Error()}
+	} else {
+		next.UniqueID, next.PowerState = v.object.Reference().Value, "PoweredOff"
+	}
+	if v.poweredOn {
+		next.PowerState = "PoweredOn"
+	}
+	if previous := meta.FindStatusCondition(object.Status.Conditions, condition.Type); previous != nil {
+		next.Conditions = []metav1.Condition{*previous}
+	}
+	meta.SetStatusCondition(&next.Conditions, condition)
+	if reflect.DeepEqual(next, object.Status) {
+		return nil
+	}
+	return o.patch(ctx, object, map[string]status{"status": next}, "status")
+}
+
+func (o *Operator) remove(ctx context.Context, name cache.ObjectName) error {
+	v := o.vms[name]
+	if v != nil && v.object != nil {
+		if err := o.config.Guests.Shutdown(ctx, v.providerID()); err != nil {
+			return err
+		}
+		if err := v.destroy(ctx); err != nil {
+			return fmt.Errorf("destroy the VM: %w", err)
+		}
+	}
+	if err := o.release(ctx, name); err != nil {
+		return err
+	}
+	delete(o.vms, name)
+	return nil
+}
+
+func (o *Operator) release(ctx context.Context, name cache.ObjectName) error {
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		object, err := get[virtualMachine](ctx, o.resource(name.Namespace), name.Name)
+		if err != nil || !slices.Contains(object.Finalizers, finalizer) {
+			return err
+		}
+		return o.setFinalizers(ctx, object, slices.DeleteFunc(object.Finalizers, func(f string) bool { return f == finalizer }))
+	})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+func (o *Operator) setFinalizers(ctx context.Context, object *virtualMachine, finalizers []string) error {
+	type metadata struct {
+		ResourceVersion string   `json:"resourceVersion"`
+		Finalizers      []string `json:"finalizers"`
+	}
+	return o.patch(ctx, object, map[string]metadata{"metadata": {object.ResourceVersion, finalizers}})
+}
+
+func (o *Operator) patch(ctx context.Context, object *virtualMachine, merge any, subresources ...string) error {
+	data, err := json.Marshal(merge)
+	if err != nil {
+		return err
+	}
+	_, err = o.resource(object.Namespace).Patch(ctx, object.Name, types.MergePatchType, data, metav1.PatchOptions{}, subresources...)
+	return err
+}

@@ -1,0 +1,133 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/vmware/govmomi/fault"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/property"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/tools/cache"
+)
+
+// vm is how far one VirtualMachine has got in vCenter.
+type vm struct {
+	// object is nil while there is no VM.
+	object     *object.VirtualMachine
+	uuid, zone string
+	poweredOn  bool
+	// ip is set once the guest has booted.
+	ip string
+}
+
+func (v *vm) providerID() string { return "vsphere://" + v.uuid }
+
+func (v *vm) create(ctx context.Context, client *vim25.Client, name cache.ObjectName, where placement) error {
+	pool, datastore, err := where.resources(ctx, client)
+	if err != nil {
+		return err
+	}
+	folder, err := where.vmFolder(ctx, client, pool)
+	if err != nil {
+		return err
+	}
+	id := string(uuid.NewUUID())
+	task, err := folder.CreateVM(ctx, types.VirtualMachineConfigSpec{
+		Name:    name.Name,
+		Uuid:    id,
+		GuestId: string(types.VirtualMachineGuestOsIdentifierOtherLinux64Guest),
+		Files:   &types.VirtualMachineFileInfo{VmPathName: fmt.Sprintf("[%s] %s/%s.vmx", datastore, id, name.Name)},
+	}, pool, nil)
+	if err != nil {
+		return err
+	}
+	info, err := task.WaitForResult(ctx)
+	if err != nil {
+		return err
+	}
+	ref, ok := info.Result.(types.ManagedObjectReference)
+	if !ok {
+		return fmt.Errorf("vCenter returned %T in place of a VM", info.Result)
+	}
+	*v = vm{object: object.NewVirtualMachine(client, ref), uuid: id, zone: where.zone}
+	return nil
+}
+
+// resources returns the pool for a VM, and the name of a datastore that the pool's hosts can reach.
+func (p placement) resources(ctx context.Context, client *vim25.Client) (*object.ResourcePool, string, error) {
+	collector := property.DefaultCollector(client)
+	pool := types.ManagedObjectReference{Type: "ResourcePool", Value: p.pool}
+	owner := types.ManagedObjectReference{Type: "ClusterComputeResource", Value: p.computeCluster}
+	if p.pool != "" {
+		var found mo.ResourcePool
+		if err := collector.RetrieveOne(ctx, pool, []string{"owner"}, &found); err != nil {
+			return nil, "", fmt.Errorf("%s: %w", pool, err)
+		}
+		owner = found.Owner
+	}
+	var compute mo.ComputeResource
+	if err := collector.RetrieveOne(ctx, owner, []string{"resourcePool", "datastore"}, &compute); err != nil {
+		return nil, "", fmt.Errorf("%s: %w", owner, err)
+	}
+	if len(compute.Datastore) == 0 || compute.ResourcePool == nil {
+		return nil, "", fmt.Errorf("%s has no datastore or no root pool", owner)
+	}
+	if p.pool == "" {
+		pool = *compute.ResourcePool
+	}
+	datastore, err := object.NewDatastore(client, compute.Datastore[0]).ObjectName(ctx)
+	return object.NewResourcePool(client, pool), datastore, err
+}
+
+func (p placement) vmFolder(ctx context.Context, client *vim25.Client, pool *object.ResourcePool) (*object.Folder, error) {
+	if p.folder != "" {
+		return object.NewFolder(client, types.ManagedObjectReference{Type: "Folder", Value: p.folder}), nil
+	}
+	ancestors, err := mo.Ancestors(ctx, client, client.ServiceContent.PropertyCollector, pool.Reference())
+	if err != nil {
+		return nil, err
+	}
+	for _, ancestor := range ancestors {
+		if ancestor.Self.Type == "Datacenter" {
+			folders, err := object.NewDatacenter(client, ancestor.Self).Folders(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return folders.VmFolder, nil
+		}
+	}
+	return nil, fmt.Errorf("%s is in no datacenter", pool.Reference())
+}
+
+func (v *vm) powerOn(ctx context.Context) error {
+	if v.poweredOn {
+		return nil
+	}
+	err := finish(ctx, v.object.PowerOn)
+	v.poweredOn = err == nil
+	return err
+}
+
+func (v *vm) destroy(ctx context.Context) error {
+	err := finish(ctx, v.object.PowerOff)
+	if err == nil || fault.Is(err, &types.InvalidPowerState{}) {
+		err = finish(ctx, v.object.Destroy)
+	}
+	if err != nil && !fault.Is(err, &types.ManagedObjectNotFound{}) {
+		return err
+	}
+	*v = vm{}
+	return nil
+}
+
+func finish(ctx context.Context, start func(context.Context) (*object.Task, error)) error {
+	task, err := start(ctx)
+	if err != nil {
+		return err
+	}
+	return task.Wait(ctx)
+}
