@@ -1,0 +1,92 @@
+package ibmcloud
+
+import (
+	"net/http"
+
+	"github.com/capi-sim/simctl/sim/internal/rest"
+)
+
+// balancer is a load balancer. Its scope is its region.
+type balancer struct {
+	resource
+	public  bool
+	subnets table[*subnet]
+}
+
+type balancerWire struct {
+	reference
+	Hostname string      `json:"hostname"`
+	Public   bool        `json:"is_public"`
+	Status   string      `json:"provisioning_status"`
+	Subnets  []reference `json:"subnets"`
+	Group    reference   `json:"resource_group"`
+}
+
+// wire gives a host name that can never resolve: Cluster API takes it as the control plane's endpoint.
+func (b *balancer) wire() balancerWire {
+	return balancerWire{
+		b.reference(), b.id[:8] + "." + b.scope + ".lb.invalid", b.public, b.state("create_pending", "active"),
+		wires(b.subnets, (*subnet).reference), b.group.reference(),
+	}
+}
+
+func (c *Cloud) balancerRoutes() []rest.Route {
+	return []rest.Route{
+		{Name: "ListLoadBalancers", Pattern: "GET vpc/v1/load_balancers", Handle: c.listBalancers},
+		{Name: "CreateLoadBalancer", Pattern: "POST vpc/v1/load_balancers", Handle: c.createBalancer, Slow: true},
+		{Name: "GetLoadBalancer", Pattern: "GET vpc/v1/load_balancers/{id}", Handle: show(c.balancer, (*balancer).wire)},
+		{Name: "DeleteLoadBalancer", Pattern: "DELETE vpc/v1/load_balancers/{id}", Handle: c.deleteBalancer},
+	}
+}
+
+func (c *Cloud) balancer(r *rest.Request) (*balancer, error) {
+	return c.balancers.in(regionOf(r)).get(r, "load balancer", r.PathValue("id"))
+}
+
+func (c *Cloud) listBalancers(r *rest.Request) (rest.Reply, error) {
+	return collection(r, "load_balancers", c.balancers.in(regionOf(r)), (*balancer).wire)
+}
+
+func (c *Cloud) createBalancer(r *rest.Request) (rest.Reply, error) {
+	var body struct {
+		Name    string
+		Subnets []reference
+		Public  bool      `json:"is_public"`
+		Group   reference `json:"resource_group"`
+	}
+	if err := r.Decode(&body); err != nil {
+		return rest.Reply{}, err
+	}
+	g, err := c.placeIn(r, body.Group.ID, body.Name)
+	if err != nil {
+		return rest.Reply{}, err
+	}
+	region := regionOf(r)
+	if err := checkName(c.balancers.in(region), "load balancer", body.Name); err != nil {
+		return rest.Reply{}, err
+	}
+	if len(body.Subnets) == 0 {
+		return rest.Reply{}, invalid("a load balancer needs a subnet")
+	}
+	b := &balancer{resource: c.newResource(body.Name, region, g, r.Pending), public: body.Public}
+	for _, ref := range body.Subnets {
+		s, err := c.subnets.in(region).get(r, "subnet", ref.ID)
+		if err != nil {
+			return rest.Reply{}, err
+		}
+		if b.subnets = append(b.subnets, s); s.vpc != b.subnets[0].vpc {
+			return rest.Reply{}, invalid("subnets %s and %s are in different VPCs", b.subnets[0].name, s.name)
+		}
+	}
+	c.balancers = append(c.balancers, b)
+	return created(b.wire())
+}
+
+func (c *Cloud) deleteBalancer(r *rest.Request) (rest.Reply, error) {
+	b, err := c.balancer(r)
+	if err != nil {
+		return rest.Reply{}, err
+	}
+	c.balancers.remove(b)
+	return rest.Reply{Status: http.StatusAccepted}, nil
+}

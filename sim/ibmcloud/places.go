@@ -1,0 +1,79 @@
+package ibmcloud
+
+import (
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/sim/internal/rest"
+)
+
+const (
+	domain      = ".cloud.ibm.com"
+	vpcSuffix   = ".iaas" + domain
+	powerSuffix = ".power-iaas" + domain
+)
+
+var regions = []string{"au-syd", "br-sao", "ca-tor", "eu-de", "eu-es", "eu-gb", "jp-osa", "jp-tok", "us-east", "us-south"}
+
+// datacenters lists the PowerVS zones of each PowerVS region.
+var datacenters = map[string][]string{
+	"che": {"che01", "che02", "che03"}, "dal": {"dal10", "dal12", "dal14"}, "eu-de": {"eu-de-1", "eu-de-2"},
+	"lon": {"lon04", "lon06"}, "mad": {"mad02", "mad04"}, "mon": {"mon01"}, "osa": {"osa21"},
+	"sao": {"sao01", "sao04", "sao05"}, "syd": {"syd04", "syd05"}, "tok": {"tok04"}, "tor": {"tor01"},
+	"us-east": {"us-east"}, "us-south": {"us-south"}, "wdc": {"wdc06", "wdc07"},
+}
+
+// services maps each host to the name that stands for it in route patterns.
+var services = func() map[string]string {
+	m := map[string]string{"iam" + domain: "iam", "resource-controller" + domain: "resources", "transit" + domain: "transit"}
+	for _, region := range regions {
+		m[region+vpcSuffix] = "vpc"
+	}
+	for region := range datacenters {
+		m[region+powerSuffix] = "power"
+	}
+	return m
+}()
+
+// Hosts returns the host names that a Cloud answers for, sorted.
+func Hosts() []string { return slices.Sorted(maps.Keys(services)) }
+
+func service(host string) string { return services[strings.TrimSuffix(host, ":443")] }
+
+// regionOf returns the VPC or PowerVS region that a request went to.
+func regionOf(r *rest.Request) string {
+	region, _, _ := strings.Cut(r.URL.Host, ".")
+	return region
+}
+
+// Regions returns the names of the VPC regions, sorted.
+func Regions() []string { return slices.Clone(regions) }
+
+// Zones returns the zones of a VPC region, or nil if there is no such region.
+func Zones(region string) []string {
+	if !slices.Contains(regions, region) {
+		return nil
+	}
+	return []string{region + "-1", region + "-2", region + "-3"}
+}
+
+// addressPrefix returns the /18 that every VPC of a region has in a zone.
+func addressPrefix(region, zone string) (netip.Prefix, error) {
+	i := slices.Index(Zones(region), zone)
+	if i < 0 {
+		return netip.Prefix{}, fmt.Errorf("zone %q is not in region %s, which has %s", zone, region, strings.Join(Zones(region), ", "))
+	}
+	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(240 + slices.Index(regions, region)), byte(64 * i), 0}), 18), nil
+}
+
+func isDatacenter(zone string) bool {
+	for _, zones := range datacenters {
+		if slices.Contains(zones, zone) {
+			return true
+		}
+	}
+	return false
+}

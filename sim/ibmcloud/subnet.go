@@ -1,0 +1,220 @@
+package ibmcloud
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/capi-sim/simctl/sim/internal/rest"
+)
+
+// maxSubnetBits is the prefix length of the smallest subnet.
+const maxSubnetBits = 29
+
+// Subnet is a subnet of a VPC.
+type Subnet struct {
+	ID, Name string
+	// ResourceGroup and VPC are names.
+	ResourceGroup, VPC string
+	Zone               string
+	CIDR               netip.Prefix
+}
+
+// subnet has its region as its scope.
+type subnet struct {
+	resource
+	vpc  *vpc
+	zone string
+	cidr netip.Prefix
+}
+
+type subnetWire struct {
+	reference
+	Status    string    `json:"status"`
+	CIDR      string    `json:"ipv4_cidr_block"`
+	Addresses int       `json:"total_ipv4_address_count"`
+	Zone      reference `json:"zone"`
+	VPC       reference `json:"vpc"`
+	Group     reference `json:"resource_group"`
+}
+
+func (s *subnet) wire() subnetWire {
+	return subnetWire{
+		s.reference(), s.state("pending", "available"), s.cidr.String(), 1 << (32 - s.cidr.Bits()),
+		reference{Name: s.zone}, s.vpc.reference(), s.group.reference(),
+	}
+}
+
+func (s *subnet) public() Subnet {
+	return Subnet{ID: s.id, Name: s.name, ResourceGroup: s.group.name, VPC: s.vpc.name, Zone: s.zone, CIDR: s.cidr}
+}
+
+// Subnets returns every subnet of the account, oldest first.
+func (c *Cloud) Subnets() []Subnet {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return wires(c.subnets, (*subnet).public)
+}
+
+// AddSubnet creates a subnet in an existing VPC of its resource group, and
+// returns it with its ID. Without a CIDR it gets 256 addresses.
+func (c *Cloud) AddSubnet(want Subnet) (Subnet, error) {
+	defer c.notify()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	v := c.vpcs.first(func(v *vpc) bool { return v.name == want.VPC && v.group.name == want.ResourceGroup })
+	if v == nil {
+		return Subnet{}, fmt.Errorf("there is no VPC %q in resource group %q", want.VPC, want.ResourceGroup)
+	}
+	s, err := c.addSubnet(v, v.group, subnetSpec{name: want.Name, zone: want.Zone, cidr: want.CIDR, addresses: 256})
+	if err != nil {
+		return Subnet{}, err
+	}
+	return s.public(), nil
+}
+
+// subnetSpec asks for a CIDR, or if that is not valid, for a number of addresses.
+type subnetSpec struct {
+	name, zone string
+	cidr       netip.Prefix
+	addresses  uint
+	pending    time.Duration
+}
+
+func (c *Cloud) addSubnet(v *vpc, g *group, spec subnetSpec) (*subnet, error) {
+	siblings := c.subnetsOf(v)
+	if err := checkName(siblings, "subnet", spec.name); err != nil {
+		return nil, err
+	}
+	prefix, err := addressPrefix(v.scope, spec.zone)
+	if err != nil {
+		return nil, invalid("%v", err)
+	}
+	if spec.cidr.IsValid() {
+		err = checkCIDR(spec.cidr, prefix, siblings)
+	} else {
+		spec.cidr, err = allocate(spec.addresses, prefix, siblings)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &subnet{resource: c.newResource(spec.name, v.scope, g, spec.pending), vpc: v, zone: spec.zone, cidr: spec.cidr}
+	c.subnets = append(c.subnets, s)
+	c.subnetsChanged = true
+	return s, nil
+}
+
+func (c *Cloud) subnetsOf(v *vpc) table[*subnet] {
+	return c.subnets.where(func(s *subnet) bool { return s.vpc == v })
+}
+
+func overlapping(cidr netip.Prefix, subnets table[*subnet]) *subnet {
+	return subnets.first(func(s *subnet) bool { return s.cidr.Overlaps(cidr) })
+}
+
+func checkCIDR(cidr, prefix netip.Prefix, siblings table[*subnet]) error {
+	if cidr != cidr.Masked() || cidr.Bits() > maxSubnetBits {
+		return invalid("CIDR %s is not a network of at least 8 addresses", cidr)
+	}
+	if cidr.Bits() < prefix.Bits() || !prefix.Contains(cidr.Addr()) {
+		return invalid("CIDR %s is not within the zone's address prefix %s", cidr, prefix)
+	}
+	if other := overlapping(cidr, siblings); other != nil {
+		return conflict("subnet_conflict", "CIDR %s overlaps %s of subnet %s in %s", cidr, other.cidr, other.name, other.zone)
+	}
+	return nil
+}
+
+// allocate returns the lowest free block of a size within a prefix.
+func allocate(addresses uint, prefix netip.Prefix, siblings table[*subnet]) (netip.Prefix, error) {
+	length := 32 - bits.TrailingZeros(addresses)
+	if bits.OnesCount(addresses) != 1 || length > maxSubnetBits || length < prefix.Bits() {
+		return netip.Prefix{}, invalid("the address count must be a power of 2 from 8 to %d, not %d", 1<<(32-prefix.Bits()), addresses)
+	}
+	for address := prefix.Addr().As4(); prefix.Contains(netip.AddrFrom4(address)); {
+		if block := netip.PrefixFrom(netip.AddrFrom4(address), length); overlapping(block, siblings) == nil {
+			return block, nil
+		}
+		binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])+uint32(addresses))
+	}
+	return netip.Prefix{}, conflict("subnet_no_space", "address prefix %s has no free block of %d addresses", prefix, addresses)
+}
+
+func (c *Cloud) subnetRoutes() []rest.Route {
+	return []rest.Route{
+		{Name: "ListSubnets", Pattern: "GET vpc/v1/subnets", Handle: c.listSubnets},
+		{Name: "CreateSubnet", Pattern: "POST vpc/v1/subnets", Handle: c.createSubnet, Slow: true},
+		{Name: "GetSubnet", Pattern: "GET vpc/v1/subnets/{id}", Handle: show(c.subnet, (*subnet).wire)},
+		{Name: "DeleteSubnet", Pattern: "DELETE vpc/v1/subnets/{id}", Handle: c.deleteSubnet},
+	}
+}
+
+func (c *Cloud) subnet(r *rest.Request) (*subnet, error) {
+	return c.subnets.in(regionOf(r)).get(r, "subnet", r.PathValue("id"))
+}
+
+func (c *Cloud) listSubnets(r *rest.Request) (rest.Reply, error) {
+	subnets := c.subnets.in(regionOf(r)).where(func(s *subnet) bool {
+		return matches(r, "vpc.id", s.vpc.id) && matches(r, "vpc.name", s.vpc.name) && matches(r, "vpc.crn", s.vpc.crn()) &&
+			matches(r, "zone.name", s.zone) && matches(r, "resource_group.id", s.group.id)
+	})
+	return collection(r, "subnets", subnets, (*subnet).wire)
+}
+
+func (c *Cloud) createSubnet(r *rest.Request) (rest.Reply, error) {
+	var body struct {
+		Name      string
+		VPC, Zone reference
+		Group     reference    `json:"resource_group"`
+		CIDR      netip.Prefix `json:"ipv4_cidr_block"`
+		Addresses uint         `json:"total_ipv4_address_count"`
+	}
+	if err := r.Decode(&body); err != nil {
+		return rest.Reply{}, err
+	}
+	g, err := c.placeIn(r, body.Group.ID, body.Name)
+	if err != nil {
+		return rest.Reply{}, err
+	}
+	v, err := c.vpcs.in(regionOf(r)).get(r, "VPC", body.VPC.ID)
+	if err != nil {
+		return rest.Reply{}, err
+	}
+	if body.CIDR.IsValid() == (body.Addresses != 0) {
+		return rest.Reply{}, invalid("give one of ipv4_cidr_block and total_ipv4_address_count")
+	}
+	if body.Zone.Name == "" {
+		body.Zone.Name = zoneContaining(v.scope, body.CIDR)
+	}
+	s, err := c.addSubnet(v, g, subnetSpec{body.Name, body.Zone.Name, body.CIDR, body.Addresses, r.Pending})
+	if err != nil {
+		return rest.Reply{}, err
+	}
+	return created(s.wire())
+}
+
+// zoneContaining returns the zone whose address prefix holds the start of a CIDR, if any.
+func zoneContaining(region string, cidr netip.Prefix) string {
+	for _, zone := range Zones(region) {
+		if prefix, err := addressPrefix(region, zone); err == nil && prefix.Contains(cidr.Addr()) {
+			return zone
+		}
+	}
+	return ""
+}
+
+func (c *Cloud) deleteSubnet(r *rest.Request) (rest.Reply, error) {
+	s, err := c.subnet(r)
+	if err != nil {
+		return rest.Reply{}, err
+	}
+	if b := c.balancers.first(func(b *balancer) bool { return slices.Contains(b.subnets, s) }); b != nil {
+		return rest.Reply{}, conflict("subnet_in_use", "subnet %s is used by load balancer %s", s.name, b.name)
+	}
+	c.subnets.remove(s)
+	c.subnetsChanged = true
+	return deleted()
+}

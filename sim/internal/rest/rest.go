@@ -1,0 +1,187 @@
+// Package rest is what the simulators of JSON APIs share: named routes,
+// faults on those routes, and an account of every call.
+package rest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const maxBody = 4 << 20
+
+// Route is one operation of an API.
+type Route struct {
+	// Name is what the vendor's SDK calls the operation.
+	Name string
+	// Pattern is an http.ServeMux pattern. Its host is matched against API.Service.
+	Pattern string
+	Handle  func(*Request) (Reply, error)
+	// Slow is set if Handle honours Request.Pending.
+	Slow bool
+	// Public is set if the route needs no credentials.
+	Public bool
+}
+
+// Request is a call on its way through a handler.
+type Request struct {
+	*http.Request
+	// Pending is how long a fault wants the work to stay unfinished.
+	Pending time.Duration
+	// Target and Owner are set by the handler, for the observer.
+	Target, Owner string
+
+	body []byte
+}
+
+// Decode reads the JSON body.
+func (r *Request) Decode(into any) error {
+	if err := json.Unmarshal(r.body, into); err != nil {
+		return Errorf(http.StatusBadRequest, "bad_request", "the body is not the expected JSON: %v", err)
+	}
+	return nil
+}
+
+// Text returns the body as it was sent.
+func (r *Request) Text() string { return string(r.body) }
+
+// Reply is a successful answer. A nil Body sends none.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   any
+}
+
+// OK returns a reply with status 200.
+func OK(body any) (Reply, error) { return Reply{Status: http.StatusOK, Body: body}, nil }
+
+// Error is a refusal.
+type Error struct {
+	Status        int
+	Code, Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns a refusal.
+func Errorf(status int, code, format string, args ...any) error {
+	return &Error{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Call is the account of one answered request.
+type Call struct {
+	// Route is the route's name, or the method and address if there is no such route.
+	Route string
+	// Target is the name of the object acted on, and Owner the group it is in, if known.
+	Target, Owner string
+	Status        int
+	// Error is the message of a refusal.
+	Error string
+	// Unmodelled is set if the simulator lacks what was asked for.
+	Unmodelled bool
+}
+
+// API describes a simulated API.
+type API struct {
+	Routes []Route
+	// Service names the service that a host belongs to. It may be nil if no pattern has a host.
+	Service func(host string) string
+	// Authorized reports whether a request has good credentials.
+	Authorized func(*http.Request) bool
+	// ErrorBody returns the wire form of a refusal.
+	ErrorBody func(*http.Request, *Error) any
+	// State is held while a handler runs and its reply is encoded.
+	State sync.Locker
+	// Observe is called without State, before the client gets its answer.
+	Observe func(Call)
+}
+
+// Server serves an API.
+type Server struct {
+	api    API
+	mux    *http.ServeMux
+	faults faults
+}
+
+// NewServer returns a handler for the API.
+func NewServer(api API) *Server {
+	s := &Server{api: api, mux: http.NewServeMux()}
+	for _, route := range api.Routes {
+		s.mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(route, w, r) })
+	}
+	// Not 404: a client would take that to mean that the object is gone.
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		name := r.Method + " " + r.URL.Host + r.URL.EscapedPath()
+		s.refuse(w, r, Call{Route: name}, Errorf(http.StatusNotImplemented, "not_implemented", "the simulator has no route %s", name))
+	})
+	return s
+}
+
+// ServeHTTP answers a request. Handlers find the host that was asked for in URL.Host.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if s.api.Service != nil {
+		r = r.Clone(r.Context())
+		r.URL.Host, r.Host = r.Host, s.api.Service(r.Host)
+	}
+	s.mux.ServeHTTP(w, r)
+}
+
+func (s *Server) serve(route Route, w http.ResponseWriter, r *http.Request) {
+	request := &Request{Request: r}
+	reply, body, err := s.answer(route, w, request)
+	call := Call{Route: route.Name, Target: request.Target, Owner: request.Owner, Status: reply.Status}
+	if err != nil {
+		s.refuse(w, r, call, err)
+		return
+	}
+	s.api.Observe(call)
+	maps.Copy(w.Header(), reply.Header)
+	send(w, reply.Status, body)
+}
+
+func (s *Server) answer(route Route, w http.ResponseWriter, r *Request) (reply Reply, body []byte, err error) {
+	if r.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
+		return reply, nil, Errorf(http.StatusBadRequest, "bad_request", "reading the body: %v", err)
+	}
+	if !route.Public && !s.api.Authorized(r.Request) {
+		return reply, nil, Errorf(http.StatusUnauthorized, "not_authorized", "the credentials are missing or wrong")
+	}
+	fault := s.faults.take(route.Name)
+	if err := fault.apply(r); err != nil {
+		return reply, nil, err
+	}
+	s.api.State.Lock()
+	defer s.api.State.Unlock()
+	if reply, err = route.Handle(r); err != nil || reply.Body == nil {
+		return reply, nil, err
+	}
+	body, err = json.Marshal(reply.Body)
+	return reply, body, err
+}
+
+func (s *Server) refuse(w http.ResponseWriter, r *http.Request, call Call, err error) {
+	refusal := &Error{Status: http.StatusInternalServerError, Code: "internal_error", Message: err.Error()}
+	errors.As(err, &refusal)
+	call.Status, call.Error, call.Unmodelled = refusal.Status, refusal.Message, refusal.Code == "not_implemented"
+	s.api.Observe(call)
+	body, _ := json.Marshal(s.api.ErrorBody(r, refusal)) // Error bodies hold only strings and numbers.
+	send(w, refusal.Status, body)
+}
+
+func send(w http.ResponseWriter, status int, body []byte) {
+	if body != nil {
+		w.Header().Set("Content-Type", "application/json")
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(body)
+}
+
+// Unmodelled returns the refusal of something that the real API offers and the simulator does not.
+func Unmodelled(format string, args ...any) error {
+	return Errorf(http.StatusNotImplemented, "not_implemented", "the simulator does not model "+format, args...)
+}

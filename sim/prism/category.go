@@ -1,0 +1,59 @@
+package prism
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/capi-sim/simctl/sim/internal/rest"
+)
+
+type category struct {
+	header
+	Key         string `json:"key"`
+	Value       string `json:"value"`
+	Description string `json:"description,omitempty"`
+}
+
+func (c *category) label() string { return c.Key + "=" + c.Value }
+
+func (c *category) fields() fields {
+	return fields{"key": {c.Key}, "value": {c.Value}, "extId": {c.ID}}
+}
+
+func (s *Server) categoryRoutes() []rest.Route {
+	const path = " /api/prism/v4.2/config/categories"
+	return []rest.Route{
+		{Name: "ListCategories", Pattern: "GET" + path, Handle: s.categories.list(&category{})},
+		{Name: "CreateCategory", Pattern: "POST" + path, Handle: s.createCategory},
+		{Name: "GetCategory", Pattern: "GET" + path + "/{id}", Handle: s.categories.show},
+		{Name: "DeleteCategory", Pattern: "DELETE" + path + "/{id}", Handle: s.deleteCategory},
+	}
+}
+
+func (s *Server) createCategory(r *rest.Request) (rest.Reply, error) {
+	c := &category{}
+	if err := r.Decode(c); err != nil {
+		return rest.Reply{}, err
+	}
+	c.header, r.Target = newHeader("prism.v4.config.Category"), c.label()
+	if c.Key == "" || c.Value == "" {
+		return rest.Reply{}, invalid("a category needs a key and a value")
+	}
+	if slices.ContainsFunc(s.categories, func(other *category) bool { return other.Key == c.Key && other.Value == c.Value }) {
+		return rest.Reply{}, rest.Errorf(http.StatusConflict, "DUPLICATE_ENTITY", "category %s already exists", c.label())
+	}
+	s.categories = append(s.categories, c)
+	return rest.Reply{Status: http.StatusCreated, Body: envelope[*category]{Data: c}}, nil
+}
+
+func (s *Server) deleteCategory(r *rest.Request) (rest.Reply, error) {
+	c, err := s.categories.get(r)
+	if err != nil {
+		return rest.Reply{}, err
+	}
+	if v := s.vms.first(func(v *vm) bool { return slices.Contains(v.Categories, reference{c.ID}) }); v != nil {
+		return rest.Reply{}, invalid("category %s is in use by VM %s", c.label(), v.Name)
+	}
+	s.categories.remove(c)
+	return rest.Reply{Status: http.StatusNoContent}, nil
+}

@@ -1,0 +1,156 @@
+// Package prism simulates as much of Nutanix Prism Central as it takes to
+// validate failure domains and to create, power and delete virtual machines.
+package prism
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/workload"
+)
+
+// Call is the account of one answered request.
+type Call = rest.Call
+
+// Fault makes one of the Routes fail, answer late, or leave its task running.
+type Fault = rest.Fault
+
+// Options configures a Server. Every field may be nil. The functions are called
+// concurrently, and may call any method of the Server but Close.
+type Options struct {
+	// Guests boots the guest of each VM that is powered on. Without it, VMs get no address.
+	Guests *workload.Simulator
+	// OnCall sees every call, before the client is answered.
+	OnCall func(Call)
+	// OnChange is called when the result of VMs may have changed.
+	OnChange func()
+	// OnGuestError is told of a guest that could not boot or shut down. Its VM's task still succeeds.
+	OnGuestError func(error)
+}
+
+// Endpoint is how to reach a Server.
+type Endpoint struct {
+	Address        netip.AddrPort
+	User, Password string
+	// Certificate is the server's own, in PEM form.
+	Certificate []byte
+}
+
+// Server is one Prism Central, on loopback.
+type Server struct {
+	options  Options
+	endpoint Endpoint
+	session  string
+	api      *rest.Server
+	http     *http.Server
+
+	// life ends with Close, which then waits for running.
+	life    context.Context
+	end     context.CancelFunc
+	running sync.WaitGroup
+	// working is held by the task that is taking effect.
+	working sync.Mutex
+
+	mu         sync.Mutex
+	elements   table[*element]
+	subnets    table[*subnet]
+	images     table[*image]
+	categories table[*category]
+	vms        table[*vm]
+	tasks      table[*task]
+}
+
+// Start serves an empty Prism Central on a free loopback port.
+func Start(ctx context.Context, options Options) (*Server, error) {
+	certificate, certificatePEM, err := selfSigned()
+	if err != nil {
+		return nil, fmt.Errorf("make a certificate for Prism Central: %w", err)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("listen for Prism Central: %w", err)
+	}
+	s := &Server{options: options, session: rand.Text()}
+	s.endpoint = Endpoint{netip.MustParseAddrPort(listener.Addr().String()), "admin", rand.Text(), certificatePEM}
+	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
+	s.api = rest.NewServer(rest.API{Routes: s.routes(), Authorized: s.authorized, ErrorBody: errorBody, State: &s.mu, Observe: s.observe})
+	s.http = &http.Server{
+		Handler: s.api, ReadHeaderTimeout: time.Minute,
+		// A client that hangs up in mid-handshake is no news.
+		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
+	}
+	listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+	s.running.Go(func() { _ = s.http.Serve(listener) }) // It returns only on Close.
+	return s, nil
+}
+
+// Close stops serving, abandons running tasks and waits for them. It leaves Options.Guests open.
+func (s *Server) Close() error {
+	s.mu.Lock()
+	s.end()
+	s.mu.Unlock()
+	err := s.http.Close()
+	s.running.Wait()
+	return err
+}
+
+// Endpoint returns the server's address and its one login.
+func (s *Server) Endpoint() Endpoint { return s.endpoint }
+
+func (s *Server) routes() []rest.Route {
+	return slices.Concat([]rest.Route{
+		{Name: "GetCurrentUser", Pattern: "GET /api/nutanix/v3/users/me", Handle: s.currentUser},
+		{Name: "GetVersion", Pattern: "OPTIONS /api/{namespace}/unversioned/info", Handle: version},
+	}, s.inventoryRoutes(), s.categoryRoutes(), s.vmRoutes(), s.taskRoutes())
+}
+
+// Routes returns the names of the operations that the simulator answers, sorted. Any other gets status 501.
+func Routes() []string { return rest.Names(new(Server).routes()) }
+
+// CheckFault reports why Inject would refuse a fault.
+func CheckFault(f Fault) error { return rest.Check(new(Server).routes(), f) }
+
+// Inject starts a fault. It replaces any other on the same route.
+func (s *Server) Inject(f Fault) error { return s.api.Inject(f) }
+
+// ClearFault ends the fault on a route. Its running tasks finish in their own time.
+func (s *Server) ClearFault(route string) { s.api.ClearFault(route) }
+
+func (s *Server) observe(call Call) {
+	if s.options.OnCall != nil {
+		s.options.OnCall(call)
+	}
+}
+
+const sessionCookie = "NTNX_IAM_SESSION"
+
+func (s *Server) authorized(r *http.Request) bool {
+	if cookie, err := r.Cookie(sessionCookie); err == nil && cookie.Value == s.session {
+		return true
+	}
+	user, password, _ := r.BasicAuth()
+	return user == s.endpoint.User && password == s.endpoint.Password
+}
+
+// currentUser is the one v3 call, which clients make to open a session.
+func (s *Server) currentUser(*rest.Request) (rest.Reply, error) {
+	type status struct {
+		Name string `json:"name"`
+	}
+	cookie := http.Cookie{Name: sessionCookie, Value: s.session, Path: "/", Secure: true, HttpOnly: true}
+	return rest.Reply{Status: http.StatusOK, Header: http.Header{"Set-Cookie": {cookie.String()}}, Body: struct {
+		Status status `json:"status"`
+	}{status{s.endpoint.User}}}, nil
+}
+
+func version(*rest.Request) (rest.Reply, error) { return rest.OK(envelope[string]{Data: "v4.2"}) }

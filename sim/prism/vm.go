@@ -1,0 +1,226 @@
+package prism
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/workload"
+)
+
+// VM is a virtual machine.
+type VM struct {
+	// ID is its extId, with which its guest's provider ID ends.
+	ID, Name string
+	// Element is the name of the Prism Element that it was created on.
+	Element   string
+	PoweredOn bool
+}
+
+// VMs returns every virtual machine, oldest first.
+func (s *Server) VMs() []VM {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	vms := make([]VM, len(s.vms))
+	for i, v := range s.vms {
+		vms[i] = VM{ID: v.ID, Name: v.Name, Element: v.elementName, PoweredOn: v.Power == powerOn}
+	}
+	return vms
+}
+
+const powerOn, powerOff = "ON", "OFF"
+
+type vm struct {
+	named
+	Element    reference   `json:"cluster"`
+	Sockets    int         `json:"numSockets,omitempty"`
+	Cores      int         `json:"numCoresPerSocket,omitempty"`
+	Memory     int64       `json:"memorySizeBytes,omitempty"`
+	Power      string      `json:"powerState"`
+	NICs       []nic       `json:"nics,omitempty"`
+	Categories []reference `json:"categories,omitempty"`
+	Attributes []string    `json:"customAttributes,omitempty"`
+
+	elementName string
+	cloudInit   []byte
+	revision    int
+}
+
+type nic struct {
+	Network struct {
+		Subnet reference `json:"subnet"`
+		IPv4   struct {
+			Learned []address `json:"learnedIpAddresses,omitempty"`
+		} `json:"ipv4Info,omitzero"`
+	} `json:"networkInfo"`
+}
+
+type address struct {
+	Value string `json:"value"`
+}
+
+// vmRequest is a VM to create, with the fields that are read but not returned.
+type vmRequest struct {
+	vm
+	Disks []struct {
+		BackingInfo struct {
+			DataSource struct{ Reference struct{ ImageExtID string } }
+		}
+	}
+	GuestCustomization struct {
+		Config struct{ CloudInitScript struct{ Value []byte } }
+	}
+}
+
+func (v *vm) etag() string { return strconv.Quote(strconv.Itoa(v.revision)) }
+
+func (v *vm) providerID() string { return "nutanix://" + v.ID }
+
+func (s *Server) vmRoutes() []rest.Route {
+	const all, one = " /api/vmm/v4.2/ahv/config/vms", " /api/vmm/v4.2/ahv/config/vms/{id}"
+	return []rest.Route{
+		{Name: "ListVMs", Pattern: "GET" + all, Handle: s.vms.list(&vm{})},
+		{Name: "GetVM", Pattern: "GET" + one, Handle: s.getVM},
+		{Name: "CreateVM", Pattern: "POST" + all, Handle: s.createVM, Slow: true},
+		{Name: "DeleteVM", Pattern: "DELETE" + one, Handle: s.changeVM("kVmDelete", s.deleteVM), Slow: true},
+		{Name: "PowerOnVM", Pattern: "POST" + one + "/$actions/power-on", Handle: s.changeVM("kVmSetPowerState", s.powerOn), Slow: true},
+		{Name: "PowerOffVM", Pattern: "POST" + one + "/$actions/power-off", Handle: s.changeVM("kVmSetPowerState", s.powerOff), Slow: true},
+		{Name: "AddVMCustomAttributes", Pattern: "POST" + one + "/$actions/add-custom-attributes", Handle: s.addAttributes, Slow: true},
+	}
+}
+
+func (s *Server) getVM(r *rest.Request) (rest.Reply, error) {
+	v, err := s.vms.get(r)
+	if err != nil {
+		return rest.Reply{}, err
+	}
+	return rest.Reply{Status: http.StatusOK, Header: http.Header{"Etag": {v.etag()}}, Body: envelope[*vm]{Data: v}}, nil
+}
+
+func (s *Server) createVM(r *rest.Request) (rest.Reply, error) {
+	var body vmRequest
+	if err := r.Decode(&body); err != nil {
+		return rest.Reply{}, err
+	}
+	r.Target = body.Name
+	if err := s.checkReferences(&body); err != nil {
+		return rest.Reply{}, err
+	}
+	v := &body.vm
+	v.header, v.Power = newHeader("vmm.v4.ahv.config.Vm"), powerOff
+	v.elementName, v.cloudInit = s.elements.find(v.Element.ID).Name, body.GuestCustomization.Config.CloudInitScript.Value
+	return s.startTask(r, "kVmCreate", v, func() error {
+		s.update(v, func() { s.vms = append(s.vms, v) })
+		return nil
+	})
+}
+
+func (s *Server) checkReferences(v *vmRequest) error {
+	e := s.elements.find(v.Element.ID)
+	if e == nil {
+		return invalid("there is no cluster %q", v.Element.ID)
+	}
+	for _, n := range v.NICs {
+		if subnet := s.subnets.find(n.Network.Subnet.ID); subnet == nil || subnet.Element != e.ID {
+			return invalid("cluster %s has no subnet %q", e.Name, n.Network.Subnet.ID)
+		}
+	}
+	for _, c := range v.Categories {
+		if s.categories.find(c.ID) == nil {
+			return invalid("there is no category %q", c.ID)
+		}
+	}
+	for _, disk := range v.Disks {
+		if id := disk.BackingInfo.DataSource.Reference.ImageExtID; id != "" && s.images.find(id) == nil {
+			return invalid("there is no image %q", id)
+		}
+	}
+	return nil
+}
+
+// changeVM returns a handler that starts a task on a VM, if the caller has its latest ETag.
+func (s *Server) changeVM(operation string, effect func(*vm)) func(*rest.Request) (rest.Reply, error) {
+	return func(r *rest.Request) (rest.Reply, error) {
+		v, err := s.vms.get(r)
+		switch tag := r.Header.Get("If-Match"); {
+		case err != nil:
+			return rest.Reply{}, err
+		case tag == "":
+			return rest.Reply{}, rest.Errorf(http.StatusPreconditionRequired, "VM_ETAG_MISSING", "a change to VM %s needs If-Match", v.Name)
+		case tag != v.etag():
+			return rest.Reply{}, rest.Errorf(http.StatusPreconditionFailed, "VM_ETAG_MISMATCH", "VM %s has changed since it was read", v.Name)
+		}
+		return s.startTask(r, operation, v, func() error {
+			s.mu.Lock()
+			gone := s.vms.find(v.ID) == nil
+			s.mu.Unlock()
+			if gone {
+				return errors.New("the VM was deleted")
+			}
+			effect(v)
+			return nil
+		})
+	}
+}
+
+func (s *Server) update(v *vm, change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	v.revision++
+}
+
+func (s *Server) addAttributes(r *rest.Request) (rest.Reply, error) {
+	var body struct{ CustomAttributes []string }
+	if err := r.Decode(&body); err != nil {
+		return rest.Reply{}, err
+	}
+	return s.changeVM("kVmUpdate", func(v *vm) {
+		s.update(v, func() {
+			v.Attributes = slices.Compact(slices.Sorted(slices.Values(append(v.Attributes, body.CustomAttributes...))))
+		})
+	})(r)
+}
+
+// powerOn shows the guest's address only once the guest is up, so that its Node is there when Cluster API looks.
+func (s *Server) powerOn(v *vm) {
+	s.update(v, func() { v.Power = powerOn })
+	if s.options.Guests == nil {
+		return
+	}
+	ip, err := s.options.Guests.Boot(s.life, workload.Guest{Name: v.Name, ProviderID: v.providerID(), CloudInit: v.cloudInit})
+	if err != nil {
+		s.guestFailed(err)
+		return
+	}
+	s.update(v, func() { v.learn([]address{{ip}}) })
+}
+
+func (s *Server) powerOff(v *vm) {
+	if s.options.Guests != nil {
+		s.guestFailed(s.options.Guests.Shutdown(s.life, v.providerID()))
+	}
+	s.update(v, func() {
+		v.Power = powerOff
+		v.learn(nil)
+	})
+}
+
+func (s *Server) deleteVM(v *vm) {
+	s.powerOff(v)
+	s.update(v, func() { s.vms.remove(v) })
+}
+
+func (v *vm) learn(addresses []address) {
+	if len(v.NICs) > 0 {
+		v.NICs[0].Network.IPv4.Learned = addresses
+	}
+}
+
+func (s *Server) guestFailed(err error) {
+	if err != nil && s.life.Err() == nil && s.options.OnGuestError != nil {
+		s.options.OnGuestError(err)
+	}
+}
