@@ -26,7 +26,7 @@ import (
 // The login that every instance accepts.
 const (
 	Username = "administrator@vsphere.local"
-	Password = "simulated"
+	Password = "vcsim-Passw0rd"
 )
 
 // Options configure an instance. Every field is optional. The functions are called outside the

@@ -1,0 +1,147 @@
+// Package vsphere gives each CAPV scenario a vCenter of its own, with guests for its VMs and, in
+// supervisor mode, a stand-in for VM Operator.
+package vsphere
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/provider"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/sim/vcenter"
+	"github.com/capi-sim/simctl/sim/workload"
+)
+
+type driver struct{ supervisor bool }
+
+// New returns the driver for either mode, which it tells by the infrastructure cluster's API group.
+func New(definition *provider.Definition) (provider.Driver, error) {
+	apiVersion, _ := definition.Cluster[len(definition.Cluster)-1]["apiVersion"].(string)
+	return driver{supervisor: strings.HasPrefix(apiVersion, "vmware.")}, nil
+}
+
+// Handler refuses every host: managers reach vCenter directly, on loopback.
+func (driver) Handler(string) http.Handler { return nil }
+
+func (d driver) Open(ctx context.Context, session provider.Session) (provider.Cloud, error) {
+	c := &cloud{session: session, guests: workload.New()}
+	c.mirror = history.Mirror{History: session.History, Read: c.vms}
+	var err error
+	c.vcenter, err = vcenter.Start(ctx, vcenter.Options{OnCall: c.record, OnChange: c.Sync, OnPowerOn: c.boot, OnDestroy: c.shutDown})
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+type cloud struct {
+	provider.NoCloud
+	session provider.Session
+	vcenter *vcenter.Server
+	guests  *workload.Simulator
+	mirror  history.Mirror
+}
+
+// Variables have the names that CAPV's shipped templates use.
+func (c *cloud) Variables() provider.Variables {
+	defaults := c.vcenter.Defaults()
+	return provider.Variables{
+		"VSPHERE_SERVER":         c.vcenter.Address(),
+		"VSPHERE_TLS_THUMBPRINT": c.vcenter.Thumbprint(),
+		"VSPHERE_USERNAME":       vcenter.Username,
+		"VSPHERE_PASSWORD":       vcenter.Password,
+		"VSPHERE_DATACENTER":     defaults.Datacenter,
+		"VSPHERE_RESOURCE_POOL":  defaults.ResourcePool,
+		"VSPHERE_FOLDER":         defaults.Folder,
+		"VSPHERE_DATASTORE":      defaults.Datastore,
+		"VSPHERE_NETWORK":        defaults.Network,
+		"VSPHERE_TEMPLATE":       defaults.Template,
+		"VSPHERE_STORAGE_POLICY": defaults.StoragePolicy,
+
+		"VSPHERE_MACHINE_CLASS_NAME": "small",
+		"VSPHERE_IMAGE_NAME":         "node-image",
+		"VSPHERE_STORAGE_CLASS":      "default",
+	}
+}
+
+// Settings are for govc.
+func (c *cloud) Settings() map[string]string {
+	return map[string]string{
+		"GOVC_URL": c.vcenter.Address(), "GOVC_USERNAME": vcenter.Username, "GOVC_PASSWORD": vcenter.Password,
+		"GOVC_DATACENTER": c.vcenter.Defaults().Datacenter, "GOVC_INSECURE": "true",
+	}
+}
+
+func (c *cloud) Secrets() []string {
+	secrets := []string{vcenter.Password}
+	if c.session.Scenario == nil {
+		return secrets
+	}
+	for _, step := range c.session.Scenario.Steps {
+		if step.VCenter != nil && step.VCenter.SetUser != nil {
+			secrets = append(secrets, step.VCenter.SetUser.Password)
+		}
+	}
+	return secrets
+}
+
+func (c *cloud) AddZone(ctx context.Context, name string, step *scenario.AddZones) (provider.Variables, error) {
+	spec := vcenter.ZoneSpec{Name: name}
+	if step != nil && step.VCenter != nil {
+		spec.Datacenter, spec.HostGroup, spec.Untagged = step.VCenter.Datacenter, step.VCenter.HostGroup, step.VCenter.Untagged
+	}
+	zone, err := c.vcenter.AddZone(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	variables := provider.Variables{
+		"ZONE_REGION": zone.Region, "ZONE_REGION_TYPE": "Datacenter", "ZONE_TYPE": "ComputeCluster", "ZONE_HOSTS": nil,
+		"ZONE_DATACENTER": zone.Datacenter, "ZONE_COMPUTE_CLUSTER": zone.ComputeCluster, "ZONE_RESOURCE_POOL": zone.ResourcePool,
+		"ZONE_FOLDER": zone.Folder, "ZONE_DATASTORE": zone.Datastore, "ZONE_NETWORK": zone.Network,
+		"ZONE_CLUSTER_ID": zone.ClusterID, "ZONE_POOL_ID": zone.PoolID, "ZONE_FOLDER_ID": zone.FolderID,
+	}
+	if spec.HostGroup {
+		variables["ZONE_REGION_TYPE"], variables["ZONE_TYPE"] = "ComputeCluster", "HostGroup"
+		variables["ZONE_HOSTS"] = scenario.Object{"hostGroupName": zone.HostGroup, "vmGroupName": zone.VMGroup}
+	}
+	return variables, nil
+}
+
+func (c *cloud) AddCluster(context.Context, string, *scenario.AddCluster) (provider.Variables, error) {
+	endpoint, err := c.guests.Reserve()
+	if err != nil {
+		return nil, err
+	}
+	return provider.Variables{"ENDPOINT_HOST": endpoint.Host, "ENDPOINT_PORT": int64(endpoint.Port)}, nil
+}
+
+func providerID(guest vcenter.Guest) string { return "vsphere://" + guest.UUID }
+
+// boot leaves a guest that fails without an address, as a real one would be, and says why.
+func (c *cloud) boot(ctx context.Context, guest vcenter.Guest) string {
+	ip, err := c.guests.Boot(ctx, workload.Guest{Name: guest.Name, ProviderID: providerID(guest), CloudInit: guest.UserData})
+	if ctx.Err() == nil {
+		c.warn(err)
+	}
+	return ip
+}
+
+func (c *cloud) shutDown(guest vcenter.Guest) {
+	c.warn(c.guests.Shutdown(context.Background(), providerID(guest)))
+}
+
+func (c *cloud) warn(err error) {
+	if err != nil {
+		c.session.History.Add(history.Event{Type: history.Warning, Source: source, Text: fmt.Sprint(err)})
+	}
+}
+
+func (c *cloud) Close() error {
+	err := c.vcenter.Close()
+	c.guests.Close()
+	return errors.Join(err)
+}
