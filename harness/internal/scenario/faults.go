@@ -10,7 +10,8 @@ import (
 // Fault begins one fault, which lasts until clearFaults or the scenario's end.
 // Each kind is a field whose type implements Action.
 type Fault struct {
-	API *APIFault `json:"api,omitempty" doc:"A fault between one manager and the Kubernetes API."`
+	API     *APIFault     `json:"api,omitempty" doc:"A fault between one manager and the Kubernetes API."`
+	VCenter *VCenterFault `json:"vcenter,omitempty" doc:"A fault in the scenario's vCenter."`
 
 	At document.Position `json:"-"`
 }

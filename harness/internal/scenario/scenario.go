@@ -66,6 +66,8 @@ type Step struct {
 	Scale   *Scale   `json:"scale,omitempty" doc:"Sets the replicas of the control plane or of a worker pool."`
 	Rollout *Rollout `json:"rollout,omitempty" doc:"Replaces the Machines of the control plane or of a worker pool."`
 
+	VCenter *VCenter `json:"vcenter,omitempty" doc:"Changes a tag, a pool, the sessions or a user in vCenter."`
+
 	StopManager    *StopManager    `json:"stopManager,omitempty" doc:"Ends a manager with SIGTERM."`
 	KillManager    *KillManager    `json:"killManager,omitempty" doc:"Ends a manager with SIGKILL."`
 	StartManager   *StartManager   `json:"startManager,omitempty" doc:"Starts a manager that was stopped or killed."`

@@ -28,6 +28,7 @@ type AddZones struct {
 	Labels    map[string]string `json:"labels,omitempty" doc:"Go on the object that offers the zone, such as the Zone or the VSphereDeploymentZone."`
 	Namespace string            `json:"namespace,omitempty"`
 	Patches   Patches           `json:"patches,omitempty" doc:"A JSON merge patch for each kind, applied before the object is created."`
+	VCenter   *VCenterZone      `json:"vcenter,omitempty" doc:"What the zones are in vCenter, for capv-govmomi."`
 
 	At document.Position `json:"-"`
 }
@@ -39,6 +40,7 @@ func (a *AddZones) validate(v *validator) {
 	v.zoneStep(a.At, "addZones", a.Names, a.Namespace)
 	v.labels(a.At.Field("labels"), a.Labels)
 	a.Patches.validate(v, a.At, v.provider.ZoneKinds)
+	a.VCenter.validate(v)
 	for _, name := range a.Names {
 		v.createZone(a.At.Field("names"), v.provider.ZoneKinds, a.Namespace, name)
 		if v.provider.ZonesClusterScoped {
