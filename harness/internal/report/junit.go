@@ -63,13 +63,11 @@ func writeJUnit(w io.Writer, r *result.Report) error {
 	for _, c := range r.Components {
 		suite.Properties = append(suite.Properties, junitProperty{c.Name, c.Version})
 	}
-	anyBroke := false
 	for _, s := range r.Scenarios {
 		suite.Cases = append(suite.Cases, junitCaseOf(s))
-		anyBroke = anyBroke || broke(s.Status)
 	}
 	// A reader of this file alone must never see green for a run that did not succeed.
-	if r.Failure != nil || r.Interrupted || r.ExitCode() != 0 && !anyBroke {
+	if r.Failure != nil || r.Interrupted || r.ExitCode() != 0 && !anyBroke(r.Scenarios) {
 		failure := cmp.Or(r.Failure, &result.Failure{Blame: result.BlameEnvironment, Message: headline(r)})
 		suite.Cases = append(suite.Cases, junitCaseOf(result.Scenario{Name: "[run]", Status: result.Error, Failure: failure}))
 	}
