@@ -1,0 +1,108 @@
+// Package explain feeds manifests or a live cluster to the contract, and writes its answer.
+package explain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/contract"
+	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
+
+// Options say what to explain. Exactly one of Paths and Kubeconfig is set.
+type Options struct {
+	// Paths are files and folders of manifests; "-" is Stdin.
+	Paths []string
+	Stdin io.Reader
+	// Kubeconfig is the path of a kubeconfig, whose cluster is only read. Context defaults to its current one.
+	Kubeconfig, Context string
+	// FeatureGates are those that the provider runs with.
+	FeatureGates map[string]bool
+	// Namespace, Cluster and Zones narrow the answer.
+	Namespace, Cluster string
+	Zones              []string
+}
+
+// Report is the answer. Its JSON may gain fields, but never loses or changes one.
+type Report struct {
+	APIVersion string             `json:"apiVersion"`
+	Clusters   []contract.Cluster `json:"clusters"`
+	// Notes are about the input as a whole, such as kinds that could not be read.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// snapshot is what a source gave.
+type snapshot struct {
+	objects []map[string]any
+	unread  []string
+	notes   []string
+}
+
+func (s *snapshot) notef(format string, args ...any) {
+	s.notes = append(s.notes, fmt.Sprintf(format, args...))
+}
+
+// Run reads the input and explains it. Its errors carry their blame.
+func Run(ctx context.Context, o Options) (*Report, error) {
+	var in snapshot
+	if err := checkGates(o.FeatureGates, &in); err != nil {
+		return nil, result.Blamed(result.BlameInput, err)
+	}
+	var err error
+	switch {
+	case (len(o.Paths) == 0) == (o.Kubeconfig == ""):
+		err = result.Blamed(result.BlameInput, errors.New("give either manifests, with -f FILE, -f DIR or -f -, or a cluster, with --kubeconfig FILE"))
+	case o.Kubeconfig != "":
+		err = readCluster(ctx, o, &in)
+	case o.Context != "":
+		err = result.Blamed(result.BlameInput, errors.New("--context goes with --kubeconfig; remove it"))
+	default:
+		err = result.Blamed(result.BlameInput, readPaths(o.Paths, o.Stdin, &in))
+	}
+	if err != nil {
+		return nil, err
+	}
+	input := contract.Input{Objects: in.objects, Gates: o.FeatureGates, Unread: in.unread, Namespace: o.Namespace, Name: o.Cluster, Zones: o.Zones}
+	clusters := contract.Explain(input)
+	if len(clusters) == 0 {
+		if o.Namespace != "" || o.Cluster != "" {
+			return nil, result.Blamed(result.BlameInput, noMatch(input))
+		}
+		in.notef("The input has no Cluster and no infrastructure cluster")
+	}
+	return &Report{APIVersion: result.APIVersion, Clusters: clusters, Notes: in.notes}, nil
+}
+
+// checkGates lets a manager's whole --feature-gates be pasted, but not a slip in the one gate that counts.
+func checkGates(gates map[string]bool, in *snapshot) error {
+	var ignored []string
+	for _, name := range slices.Sorted(maps.Keys(gates)) {
+		if name == contract.ZonesGate {
+			continue
+		}
+		if hint := document.Suggest(name, []string{contract.ZonesGate}); strings.HasSuffix(hint, "?") {
+			return fmt.Errorf("unknown feature gate %q; %s", name, hint)
+		}
+		ignored = append(ignored, name)
+	}
+	if ignored != nil {
+		in.notef("Of the feature gates only %s bears on failure domains; ignored: %s", contract.ZonesGate, strings.Join(ignored, ", "))
+	}
+	return nil
+}
+
+func noMatch(input contract.Input) error {
+	wanted := strings.Trim(input.Namespace+"/"+input.Name, "/")
+	input.Namespace, input.Name = "", ""
+	var names []string
+	for _, c := range contract.Explain(input) {
+		names = append(names, c.Namespace+"/"+c.Name)
+	}
+	return fmt.Errorf("no cluster matches %q; %s", wanted, document.Suggest(wanted, names))
+}

@@ -1,0 +1,120 @@
+package explain
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/capi-sim/simctl/harness/internal/contract"
+)
+
+// WriteJSON writes the report for programs.
+func (r *Report) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r)
+}
+
+// WriteText writes the report for people.
+func (r *Report) WriteText(w io.Writer) error {
+	p := printer{bufio.NewWriter(w)}
+	for i, c := range r.Clusters {
+		if i > 0 {
+			p.line("")
+		}
+		p.cluster(c)
+	}
+	if len(r.Clusters) > 0 && len(r.Notes) > 0 {
+		p.line("")
+	}
+	for _, note := range r.Notes {
+		p.line("note: %s.", note)
+	}
+	return p.Flush()
+}
+
+// printer keeps its first error for Flush.
+type printer struct{ *bufio.Writer }
+
+// line escapes control characters, so that names and messages from the input cannot drive the terminal.
+func (p printer) line(format string, args ...any) {
+	for _, r := range fmt.Sprintf(format, args...) {
+		if unicode.IsGraphic(r) {
+			_, _ = p.WriteRune(r)
+		} else {
+			_, _ = p.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	_ = p.WriteByte('\n')
+}
+
+func (p printer) cluster(c contract.Cluster) {
+	title := c.Namespace + "/" + c.Name
+	if about := strings.Trim(c.Infrastructure+", "+c.Provider, ", "); about != "" {
+		title += "  (" + about + ")"
+	}
+	p.line("%s", title)
+	switch {
+	case c.Undetermined:
+		p.line("  failure domains: cannot tell")
+	case c.Provider == "capibm":
+		p.line("  failure domains: none; CAPIBM publishes none, and spreads subnets instead")
+	case len(c.FailureDomains) == 0:
+		p.line("  failure domains: none")
+	default:
+		p.line("  failure domains: %s", strings.Join(c.FailureDomains, ", "))
+	}
+	p.zones(c)
+	if len(c.Findings)+len(c.Differences)+len(c.Unsettled) > 0 {
+		p.line("")
+	}
+	for _, f := range c.Findings {
+		p.line("  %-9s  %s.", "finding", f.Message)
+		p.detail(f.Fix, f.Defect)
+	}
+	for _, d := range c.Differences {
+		p.line("  %-9s  %s: %s.", "differs", d.Object, d.Message)
+		p.detail("", d.Defect)
+	}
+	for _, question := range c.Unsettled {
+		p.line("  %-9s  %s.", "unsettled", question)
+	}
+}
+
+func (p printer) zones(c contract.Cluster) {
+	if len(c.Zones)+len(c.Subnets) > 0 {
+		p.line("")
+	}
+	for _, z := range c.Zones {
+		verdict := "left out"
+		if z.Included {
+			verdict = "included"
+		}
+		p.line("  %-9s  %s: %s.", verdict, z.Name, strings.TrimSuffix(z.Message, "."))
+		p.detail(z.Fix, nil)
+	}
+	if c.OmittedZones > 0 {
+		p.line("  %-9s  %d more of other servers or namespaces; ask about one with --zone.", "left out", c.OmittedZones)
+	}
+	for _, s := range c.Subnets {
+		where := ""
+		if s.Zone != "" {
+			where = " in " + s.Zone
+		}
+		p.line("  %-9s  %s%s: %s.", "subnet", s.Name, where, s.Message)
+	}
+}
+
+func (p printer) detail(fix string, defect *contract.Defect) {
+	if fix != "" {
+		p.line("%13sfix: %s", "", fix)
+	}
+	if defect != nil {
+		p.line("%13sknown defect %s: %s.", "", defect.ID, defect.Summary)
+	}
+}
