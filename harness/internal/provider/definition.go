@@ -146,6 +146,7 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 		ZoneKinds: kinds(d.ZoneObjects()), AvailabilityZoneKinds: kinds(d.AvailabilityZone), ClusterKinds: kinds(d.Cluster),
 		Selector: uses("SELECTOR"), ZoneList: uses("ZONES") || uses("ZONE_REFS"), Machines: d.MachineTemplate != nil,
 	}
+	p.MachineTemplateKind, _ = d.MachineTemplate["kind"].(string)
 	if d.FeatureGates != nil {
 		p.Gates = slices.Concat(coreGates, *d.FeatureGates)
 	}

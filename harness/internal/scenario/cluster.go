@@ -30,7 +30,7 @@ func (a *AddCluster) validate(v *validator) {
 	v.namespace(a.At, a.Namespace)
 	v.labels(a.At.Field("labels"), a.Labels)
 	v.rejected(a.At, a.Rejected)
-	a.Patches.validate(v, a.At, append([]string{clusterKind}, v.provider.ClusterKinds...))
+	a.Patches.validate(v, a.At, slices.Concat([]string{clusterKind}, v.provider.ClusterKinds, a.machineKinds(v)))
 	if a.Selector != nil {
 		v.supports(a.At.Field("selector"), v.provider.Selector, "selector")
 		a.Selector.validate(v)

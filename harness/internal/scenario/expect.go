@@ -24,6 +24,8 @@ type Expect struct {
 	CEL            *CEL            `json:"cel,omitempty" doc:"A CEL expression over self, true of every chosen object."`
 	Absent         *Absent         `json:"absent,omitempty" doc:"The object does not exist."`
 	Quiet          *Quiet          `json:"quiet,omitempty" doc:"The object exists and nothing writes to it. Needs holds."`
+	Machines       *Machines       `json:"machines,omitempty" doc:"The cluster's Machines run, each where it claims to, and are shared among the zones like this."`
+	VMs            *VMs            `json:"vms,omitempty" doc:"The cloud holds this many virtual machines."`
 	Calls          *Calls          `json:"calls,omitempty" doc:"A simulator got these calls, in this order."`
 
 	Within   Duration `json:"within,omitzero" doc:"True no later than this after the last change."`

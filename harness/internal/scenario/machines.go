@@ -2,13 +2,18 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capi-sim/simctl/harness/internal/document"
 )
 
 // ControlPlane asks for a KubeadmControlPlane.
 type ControlPlane struct {
-	Replicas int `json:"replicas"`
+	Replicas        int  `json:"replicas"`
+	GenerateSecrets bool `json:"generateSecrets,omitempty" doc:"Leaves the CA and kubeconfig Secrets to KubeadmControlPlane, which takes about 30s longer."`
 
 	At document.Position `json:"-"`
 }
@@ -22,12 +27,69 @@ type WorkerPool struct {
 	At document.Position `json:"-"`
 }
 
+// machinesKind is the kind under which the validator notes which Machines
+// addCluster asked for. The names are those of the pools, or "" for the control plane.
+func machinesKind(cluster string) string { return "Machines of " + cluster }
+
+// machineKinds lists the kinds that the step creates for its Machines.
+func (a *AddCluster) machineKinds(v *validator) []string {
+	var kinds []string
+	if a.ControlPlane != nil {
+		kinds = append(kinds, "KubeadmControlPlane", v.provider.MachineTemplateKind)
+	}
+	if len(a.Workers) > 0 {
+		kinds = append(kinds, "MachineDeployment", "KubeadmConfigTemplate")
+	}
+	return kinds
+}
+
 func (a *AddCluster) validateMachines(v *validator) {
+	kind := machinesKind(a.Name)
+	v.created[v.placeOf(kind, a.Namespace)] = map[string]*createdObject{}
 	if a.ControlPlane == nil && len(a.Workers) == 0 {
 		return
 	}
 	v.supports(a.At, v.provider.Machines, "Machines")
 	v.needs.Kubeadm = true
+	if a.ControlPlane == nil {
+		v.addf(a.At.Field("workers"), "workers need a control plane to join; add controlPlane: {replicas: 1}")
+	} else {
+		v.replicas(a.ControlPlane.At, a.ControlPlane.Replicas, true)
+	}
+	v.create(a.At, kind, a.Namespace, "")
+	for _, pool := range a.Workers {
+		v.replicas(pool.At, pool.Replicas, false)
+		if validation.IsDNS1123Label(pool.Name) != nil || len(a.Name)+len(pool.Name) >= validation.DNS1123LabelMaxLength {
+			v.addf(pool.At.Field("name"), "%q is not a valid pool name; use lower-case letters, digits and dashes, up to 62 with the cluster's name", pool.Name)
+		} else if v.create(pool.At, kind, a.Namespace, pool.Name) != nil {
+			v.addf(pool.At.Field("name"), "cluster %q has two pools named %q; rename one", a.Name, pool.Name)
+		}
+	}
+}
+
+func (v *validator) replicas(at document.Position, replicas int, controlPlane bool) {
+	switch {
+	case !at.Has("replicas"):
+	case controlPlane && (replicas < 1 || replicas%2 == 0):
+		v.addf(at.Field("replicas"), "a control plane cannot have %d replicas, because etcd needs an odd number; use 1, 3 or 5", replicas)
+	case replicas < 0:
+		v.addf(at.Field("replicas"), "replicas is negative; use 0 or more")
+	}
+}
+
+// pool reports a worker pool, or with no name a control plane, that addCluster
+// did not give a cluster. Of a cluster made in another way it knows nothing.
+func (v *validator) pool(at document.Position, namespace, cluster, name string) {
+	pools, known := v.created[v.placeOf(machinesKind(cluster), namespace)]
+	switch {
+	case !known || v.unsure || pools[name] != nil || v.created[v.placeOf("MachineDeployment", namespace)] != nil:
+	case len(pools) == 0:
+		v.addf(at.Field("cluster"), "cluster %q has no Machines; give its addCluster step a controlPlane", cluster)
+	case len(pools) == 1:
+		v.addf(at.Field("pool"), "cluster %q has no pool %q; give its addCluster step workers", cluster, name)
+	default:
+		v.addf(at.Field("pool"), "cluster %q has no pool %q; %s", cluster, name, document.Suggest(name, slices.Sorted(maps.Keys(pools))[1:]))
+	}
 }
 
 // Scale sets the replicas of a worker pool, or of the control plane.
@@ -41,9 +103,14 @@ type Scale struct {
 }
 
 // Summary implements Action.
-func (s *Scale) Summary() string { return fmt.Sprintf("scale %s to %d", s.Cluster, s.Replicas) }
+func (s *Scale) Summary() string {
+	return fmt.Sprintf("scale %s to %d", poolOf(s.Cluster, s.Namespace, s.Pool), s.Replicas)
+}
 
-func (s *Scale) validate(v *validator) { v.cluster(s.At.Field("cluster"), s.Namespace, s.Cluster) }
+func (s *Scale) validate(v *validator) {
+	v.machineStep(s.At, s.Namespace, s.Cluster, s.Pool)
+	v.replicas(s.At, s.Replicas, s.Pool == "")
+}
 
 // Rollout replaces the Machines of a worker pool, or of the control plane.
 type Rollout struct {
@@ -55,6 +122,20 @@ type Rollout struct {
 }
 
 // Summary implements Action.
-func (r *Rollout) Summary() string { return "rollout " + r.Cluster }
+func (r *Rollout) Summary() string { return "rollout " + poolOf(r.Cluster, r.Namespace, r.Pool) }
 
-func (r *Rollout) validate(v *validator) { v.cluster(r.At.Field("cluster"), r.Namespace, r.Cluster) }
+func (r *Rollout) validate(v *validator) { v.machineStep(r.At, r.Namespace, r.Cluster, r.Pool) }
+
+func (v *validator) machineStep(at document.Position, namespace, cluster, pool string) {
+	v.namespace(at, namespace)
+	v.cluster(at.Field("cluster"), namespace, cluster)
+	v.pool(at, namespace, cluster, pool)
+	v.needs.Kubeadm = true
+}
+
+func poolOf(cluster, namespace, pool string) string {
+	if pool == "" {
+		return "the control plane of " + cluster + in(namespace)
+	}
+	return "pool " + pool + " of " + cluster + in(namespace)
+}

@@ -29,6 +29,8 @@ type Provider struct {
 	ZonesClusterScoped, ZonesIsolated bool
 	// Selector, ZoneList and Machines say which fields of addCluster it supports.
 	Selector, ZoneList, Machines bool
+	// MachineTemplateKind is the kind of its infrastructure machine templates.
+	MachineTemplateKind string
 }
 
 // validator walks a scenario's steps in order, knowing what they have created so far.
