@@ -8,32 +8,45 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/provider"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/sim/supervisor"
 	"github.com/capi-sim/simctl/sim/vcenter"
 	"github.com/capi-sim/simctl/sim/workload"
 )
 
-type driver struct{ supervisor bool }
+type driver struct {
+	supervisor bool
+
+	// mu guards installed, which is set once the environment has what a Supervisor needs.
+	mu        sync.Mutex
+	installed bool
+}
 
 // New returns the driver for either mode, which it tells by the infrastructure cluster's API group.
 func New(definition *provider.Definition) (provider.Driver, error) {
 	apiVersion, _ := definition.Cluster[len(definition.Cluster)-1]["apiVersion"].(string)
-	return driver{supervisor: strings.HasPrefix(apiVersion, "vmware.")}, nil
+	return &driver{supervisor: strings.HasPrefix(apiVersion, "vmware.")}, nil
 }
 
 // Handler refuses every host: managers reach vCenter directly, on loopback.
-func (driver) Handler(string) http.Handler { return nil }
+func (*driver) Handler(string) http.Handler { return nil }
 
-func (d driver) Open(ctx context.Context, session provider.Session) (provider.Cloud, error) {
+func (d *driver) Open(ctx context.Context, session provider.Session) (provider.Cloud, error) {
 	c := &cloud{session: session, guests: workload.New()}
 	c.mirror = history.Mirror{History: session.History, Read: c.vms}
 	var err error
 	c.vcenter, err = vcenter.Start(ctx, vcenter.Options{OnCall: c.record, OnChange: c.Sync, OnPowerOn: c.boot, OnDestroy: c.shutDown})
 	if err != nil {
 		return nil, err
+	}
+	if d.supervisor {
+		if err := d.startOperator(ctx, c); err != nil {
+			return nil, errors.Join(fmt.Errorf("start the VM Operator stand-in: %w", err), c.Close())
+		}
 	}
 	return c, nil
 }
@@ -44,6 +57,8 @@ type cloud struct {
 	vcenter *vcenter.Server
 	guests  *workload.Simulator
 	mirror  history.Mirror
+	// operator is nil in govmomi mode.
+	operator *supervisor.Operator
 }
 
 // Variables have the names that CAPV's shipped templates use.
@@ -62,7 +77,7 @@ func (c *cloud) Variables() provider.Variables {
 		"VSPHERE_TEMPLATE":       defaults.Template,
 		"VSPHERE_STORAGE_POLICY": defaults.StoragePolicy,
 
-		"VSPHERE_MACHINE_CLASS_NAME": "small",
+		"VSPHERE_MACHINE_CLASS_NAME": supervisor.ClassName,
 		"VSPHERE_IMAGE_NAME":         "node-image",
 		"VSPHERE_STORAGE_CLASS":      "default",
 	}
@@ -136,12 +151,11 @@ func (c *cloud) shutDown(guest vcenter.Guest) {
 
 func (c *cloud) warn(err error) {
 	if err != nil {
-		c.session.History.Add(history.Event{Type: history.Warning, Source: source, Text: fmt.Sprint(err)})
+		c.session.History.Add(history.Event{Type: history.Warning, Source: source, Text: err.Error()})
 	}
 }
 
 func (c *cloud) Close() error {
-	err := c.vcenter.Close()
-	c.guests.Close()
-	return errors.Join(err)
+	defer c.guests.Close()
+	return errors.Join(c.stopOperator(), c.vcenter.Close())
 }
