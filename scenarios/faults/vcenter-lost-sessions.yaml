@@ -1,0 +1,16 @@
+apiVersion: simctl/v1
+kind: Scenario
+name: vcenter-lost-sessions
+description: CAPV logs in again when vCenter has forgotten its sessions.
+labels: [periodic, faults]
+provider: capv-govmomi
+steps:
+  - addZones: {names: [session-a]}
+  - addCluster: {name: web, selector: {}}
+  - expect: {cluster: web, failureDomains: [session-a], within: 60s}
+  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
+  - vcenter: {dropSessions: true}
+  - addZones: {names: [session-b]}
+  - expect: {object: {kind: VSphereDeploymentZone, name: session-b}, cel: self.status.ready}
+  - expect: {calls: [{method: Logout}, {method: Login}]}
+  - expect: {cluster: web, failureDomains: [session-a, session-b], within: 30s, holds: 2s}

@@ -1,0 +1,22 @@
+apiVersion: simctl/v1
+kind: Scenario
+name: capv-availability-zone-added
+description: Without NamespaceScopedZones, a new AvailabilityZone should reach a running cluster.
+labels: [periodic, known-bug]
+provider: capv-supervisor
+steps:
+  - addAvailabilityZones: {names: [zone-1]}
+  - addCluster: {name: web}
+  - expect: {cluster: web, failureDomains: [zone-1], within: 60s}
+  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 4s}
+  - addAvailabilityZones: {names: [zone-2]}
+  - expect:
+      cluster: web
+      failureDomains: [zone-1, zone-2]
+      within: 10s
+      knownBug: CAPV does not watch AvailabilityZones.
+  - name: any write to the VSphereCluster cures it, so the cause is a missing watch
+    patch:
+      object: {kind: VSphereCluster, name: web}
+      merge: {metadata: {annotations: {nudge: "1"}}}
+  - expect: {cluster: web, failureDomains: [zone-1, zone-2], within: 10s}

@@ -1,0 +1,22 @@
+apiVersion: simctl/v1
+kind: Scenario
+name: zone-namespaces
+description: Every cluster of a namespace follows its Zones, and a cluster in another namespace does not move.
+labels: [pr, zones]
+provider: capv-supervisor
+featureGates: {NamespaceScopedZones: true}
+steps:
+  - addZones: {names: [zone-1]}
+  - addZones: {names: [zone-1, zone-3], namespace: team-b}
+  - addCluster: {name: web}
+  - addCluster: {name: db}
+  - addCluster: {name: web, namespace: team-b}
+  - expect: {cluster: web, failureDomains: [zone-1], within: 60s}
+  - expect: {cluster: db, failureDomains: [zone-1], within: 60s}
+  - expect: {cluster: web, namespace: team-b, failureDomains: [zone-1, zone-3], within: 60s}
+  - expect: {object: {kind: VSphereCluster, labels: {}}, quiet: true, within: 30s, holds: 2s}
+  - addZones: {names: [zone-2]}
+  - deleteZones: {names: [zone-1]}
+  - expect: {cluster: web, failureDomains: [zone-2], within: 10s}
+  - expect: {cluster: db, failureDomains: [zone-2], within: 10s}
+  - expect: {cluster: web, namespace: team-b, failureDomains: [zone-1, zone-3], holds: 2s}
