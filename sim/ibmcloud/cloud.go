@@ -61,9 +61,6 @@ func (c *Cloud) routes() []rest.Route {
 // Routes returns the names of the operations that the simulator answers, sorted.
 func Routes() []string { return rest.Names(new(Cloud).routes()) }
 
-// CheckFault reports why Inject would refuse a fault.
-func CheckFault(f Fault) error { return rest.Check(new(Cloud).routes(), f) }
-
 // ServeHTTP answers a call. One that the simulator does not model gets status 501.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) { c.server.ServeHTTP(w, r) }
 

@@ -76,7 +76,7 @@ func (c *Cloud) createGateway(r *rest.Request) (rest.Reply, error) {
 	if err := checkName(c.gateways, "transit gateway", body.Name); err != nil {
 		return rest.Reply{}, err
 	}
-	if Zones(body.Location) == nil {
+	if zonesOf(body.Location) == nil {
 		return rest.Reply{}, invalid("%q is not a location", body.Location)
 	}
 	g := &gateway{resource: c.newResource(body.Name, "", owner, r.Pending), location: body.Location, global: body.Global}

@@ -49,11 +49,8 @@ func regionOf(r *rest.Request) string {
 	return region
 }
 
-// Regions returns the names of the VPC regions, sorted.
-func Regions() []string { return slices.Clone(regions) }
-
-// Zones returns the zones of a VPC region, or nil if there is no such region.
-func Zones(region string) []string {
+// zonesOf returns the zones of a VPC region, or nil if there is no such region.
+func zonesOf(region string) []string {
 	if !slices.Contains(regions, region) {
 		return nil
 	}
@@ -62,9 +59,9 @@ func Zones(region string) []string {
 
 // addressPrefix returns the /18 that every VPC of a region has in a zone.
 func addressPrefix(region, zone string) (netip.Prefix, error) {
-	i := slices.Index(Zones(region), zone)
+	i := slices.Index(zonesOf(region), zone)
 	if i < 0 {
-		return netip.Prefix{}, fmt.Errorf("zone %q is not in region %s, which has %s", zone, region, strings.Join(Zones(region), ", "))
+		return netip.Prefix{}, fmt.Errorf("zone %q is not in region %s, which has %s", zone, region, strings.Join(zonesOf(region), ", "))
 	}
 	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(240 + slices.Index(regions, region)), byte(64 * i), 0}), 18), nil
 }

@@ -37,7 +37,9 @@ func (c *Cloud) RemoveResourceGroup(name string) {
 	c.subnets.removeGroup(g)
 	c.vpcs.removeGroup(g)
 	c.dhcpServers.removeGroup(g)
-	c.workspaces.removeGroup(g)
+	for _, w := range c.workspaces {
+		w.removed = w.removed || w.group == g
+	}
 	c.groups.removeGroup(g)
 	c.subnetsChanged = true
 }

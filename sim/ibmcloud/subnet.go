@@ -19,16 +19,20 @@ type Subnet struct {
 	ID, Name string
 	// ResourceGroup and VPC are names.
 	ResourceGroup, VPC string
+	VPCID              string
 	Zone               string
 	CIDR               netip.Prefix
+	// Added is set if AddSubnet made it, and not a call to the API.
+	Added bool
 }
 
 // subnet has its region as its scope.
 type subnet struct {
 	resource
-	vpc  *vpc
-	zone string
-	cidr netip.Prefix
+	vpc   *vpc
+	zone  string
+	cidr  netip.Prefix
+	added bool
 }
 
 type subnetWire struct {
@@ -49,7 +53,7 @@ func (s *subnet) wire() subnetWire {
 }
 
 func (s *subnet) public() Subnet {
-	return Subnet{ID: s.id, Name: s.name, ResourceGroup: s.group.name, VPC: s.vpc.name, Zone: s.zone, CIDR: s.cidr}
+	return Subnet{ID: s.id, Name: s.name, ResourceGroup: s.group.name, VPC: s.vpc.name, VPCID: s.vpc.id, Zone: s.zone, CIDR: s.cidr, Added: s.added}
 }
 
 // Subnets returns every subnet of the account, oldest first.
@@ -59,21 +63,22 @@ func (c *Cloud) Subnets() []Subnet {
 	return wires(c.subnets, (*subnet).public)
 }
 
-// AddSubnet creates a subnet in an existing VPC of its resource group, and
-// returns it with its ID. Without a CIDR it gets 256 addresses.
-func (c *Cloud) AddSubnet(want Subnet) (Subnet, error) {
+// AddSubnet creates a subnet in an existing VPC of its resource group. It
+// reads the names, the zone and the CIDR; without a CIDR the subnet gets 256 addresses.
+func (c *Cloud) AddSubnet(want Subnet) error {
 	defer c.notify()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	v := c.vpcs.first(func(v *vpc) bool { return v.name == want.VPC && v.group.name == want.ResourceGroup })
 	if v == nil {
-		return Subnet{}, fmt.Errorf("there is no VPC %q in resource group %q", want.VPC, want.ResourceGroup)
+		return fmt.Errorf("there is no VPC %q in resource group %q", want.VPC, want.ResourceGroup)
 	}
 	s, err := c.addSubnet(v, v.group, subnetSpec{name: want.Name, zone: want.Zone, cidr: want.CIDR, addresses: 256})
 	if err != nil {
-		return Subnet{}, err
+		return err
 	}
-	return s.public(), nil
+	s.added = true
+	return nil
 }
 
 // subnetSpec asks for a CIDR, or if that is not valid, for a number of addresses.
@@ -198,7 +203,7 @@ func (c *Cloud) createSubnet(r *rest.Request) (rest.Reply, error) {
 
 // zoneContaining returns the zone whose address prefix holds the start of a CIDR, if any.
 func zoneContaining(region string, cidr netip.Prefix) string {
-	for _, zone := range Zones(region) {
+	for _, zone := range zonesOf(region) {
 		if prefix, err := addressPrefix(region, zone); err == nil && prefix.Contains(cidr.Addr()) {
 			return zone
 		}

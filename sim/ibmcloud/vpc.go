@@ -36,7 +36,7 @@ func (c *Cloud) AddVPC(resourceGroup, region, name string) error {
 	if g == nil {
 		return fmt.Errorf("there is no resource group %q", resourceGroup)
 	}
-	if Zones(region) == nil {
+	if zonesOf(region) == nil {
 		return fmt.Errorf("there is no region %q", region)
 	}
 	_, err := c.addVPC(g, region, name, 0)
@@ -128,7 +128,7 @@ func (c *Cloud) listAddressPrefixes(r *rest.Request) (rest.Reply, error) {
 		return rest.Reply{}, err
 	}
 	var prefixes table[*zonePrefix]
-	for i, zone := range Zones(v.scope) {
+	for i, zone := range zonesOf(v.scope) {
 		prefix, err := addressPrefix(v.scope, zone)
 		if err != nil {
 			return rest.Reply{}, err

@@ -117,9 +117,6 @@ func (s *Server) routes() []rest.Route {
 // Routes returns the names of the operations that the simulator answers, sorted. Any other gets status 501.
 func Routes() []string { return rest.Names(new(Server).routes()) }
 
-// CheckFault reports why Inject would refuse a fault.
-func CheckFault(f Fault) error { return rest.Check(new(Server).routes(), f) }
-
 // Inject starts a fault. It replaces any other on the same route.
 func (s *Server) Inject(f Fault) error { return s.api.Inject(f) }
 

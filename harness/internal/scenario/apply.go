@@ -110,6 +110,7 @@ func (a *Apply) add(v *validator, at document.Position, node *yaml.Node) {
 // applies works out what creating an object asks of the environment.
 func (v *validator) applies(object Object) {
 	kind, namespace, name := identify(object)
+	v.writesIBM(kind)
 	if apiVersion, _ := object["apiVersion"].(string); strings.HasPrefix(kind, "Kubeadm") || kind == "ClusterClass" || strings.HasPrefix(apiVersion, "controlplane.") {
 		v.needs.Kubeadm = true
 	}

@@ -19,6 +19,9 @@ type AddCluster struct {
 	ControlPlane *ControlPlane `json:"controlPlane,omitempty" doc:"Asks for control-plane Machines."`
 	Workers      []WorkerPool  `json:"workers,omitempty"`
 
+	VPC     string   `json:"vpc,omitempty" doc:"IBM Cloud: the VPC to adopt or create. The default is NAME-vpc."`
+	Subnets []Subnet `json:"subnets,omitempty" doc:"IBM Cloud: the vpcSubnets to ask for."`
+
 	At document.Position `json:"-"`
 }
 
@@ -39,6 +42,7 @@ func (a *AddCluster) validate(v *validator) {
 		v.supports(a.At.Field("zones"), v.provider.ZoneList, "zones")
 	}
 	a.validateMachines(v)
+	a.validateIBM(v)
 	if a.Rejected == "" {
 		v.createOnce(a.At.Field("name"), clusterKind, a.Namespace, a.Name)
 	}

@@ -18,6 +18,7 @@ type Expect struct {
 	Cluster   string     `json:"cluster,omitempty"`
 	Namespace string     `json:"namespace,omitempty"`
 	Object    *ObjectRef `json:"object,omitempty"`
+	VPC       string     `json:"vpc,omitempty" doc:"With subnets: an IBM Cloud VPC, in place of cluster."`
 	Count     *int       `json:"count,omitempty" doc:"With cel: how many objects must be chosen. The default is at least one."`
 
 	FailureDomains *FailureDomains `json:"failureDomains,omitempty" doc:"The provisioned infrastructure cluster and the Cluster both list exactly these."`
@@ -26,6 +27,7 @@ type Expect struct {
 	Quiet          *Quiet          `json:"quiet,omitempty" doc:"The object exists and nothing writes to it. Needs holds."`
 	Machines       *Machines       `json:"machines,omitempty" doc:"The cluster's Machines run, each where it claims to, and are shared among the zones like this."`
 	VMs            *VMs            `json:"vms,omitempty" doc:"The cloud holds this many virtual machines."`
+	Subnets        *Subnets        `json:"subnets,omitempty" doc:"The provisioned cluster, or the VPC, has exactly these subnets in the cloud, and no two overlap."`
 	Calls          *Calls          `json:"calls,omitempty" doc:"A simulator got these calls, in this order."`
 
 	Within   Duration `json:"within,omitzero" doc:"True no later than this after the last change."`
@@ -63,6 +65,9 @@ func (e *Expect) validate(v *validator) {
 	}
 	if e.Count != nil && (e.CEL == nil || *e.Count < 1) {
 		v.addf(e.At.Field("count"), "count goes with cel, and is at least 1; use absent: true for none")
+	}
+	if e.VPC != "" && e.Subnets == nil {
+		v.addf(e.At.Field("vpc"), "vpc goes with subnets; remove it, or add subnets")
 	}
 	switch claims := setFields[Claim](e); len(claims) {
 	case 0:

@@ -10,8 +10,10 @@ import (
 // Fault begins one fault, which lasts until clearFaults or the scenario's end.
 // Each kind is a field whose type implements Action.
 type Fault struct {
-	API     *APIFault     `json:"api,omitempty" doc:"A fault between one manager and the Kubernetes API."`
-	VCenter *VCenterFault `json:"vcenter,omitempty" doc:"A fault in the scenario's vCenter."`
+	API      *APIFault     `json:"api,omitempty" doc:"A fault between one manager and the Kubernetes API."`
+	VCenter  *VCenterFault `json:"vcenter,omitempty" doc:"A fault in the scenario's vCenter."`
+	IBMCloud *IBMFault     `json:"ibmcloud,omitempty" doc:"A fault on one route of IBM Cloud."`
+	Prism    *PrismFault   `json:"prism,omitempty" doc:"A fault on one route of the scenario's Prism Central."`
 
 	At document.Position `json:"-"`
 }

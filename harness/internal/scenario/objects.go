@@ -80,6 +80,7 @@ func (p *Patch) Summary() string { return "patch " + p.Object.String() }
 func (p *Patch) validate(v *validator) {
 	p.Object.validate(v)
 	v.changes(&p.Object)
+	v.writesIBM(p.Object.Kind)
 	v.rejected(p.At, p.Rejected)
 }
 

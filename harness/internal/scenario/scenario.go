@@ -66,6 +66,8 @@ type Step struct {
 	Scale   *Scale   `json:"scale,omitempty" doc:"Sets the replicas of the control plane or of a worker pool."`
 	Rollout *Rollout `json:"rollout,omitempty" doc:"Replaces the Machines of the control plane or of a worker pool."`
 
+	AddVPC  *AddVPC  `json:"addVPC,omitempty" doc:"Creates a VPC and its subnets in IBM Cloud."`
+	Prism   *Prism   `json:"prism,omitempty" doc:"Adds or removes a Prism Element in Prism Central."`
 	VCenter *VCenter `json:"vcenter,omitempty" doc:"Changes a tag, a pool, the sessions or a user in vCenter."`
 
 	StopManager    *StopManager    `json:"stopManager,omitempty" doc:"Ends a manager with SIGTERM."`

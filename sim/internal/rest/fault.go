@@ -25,8 +25,8 @@ type Fault struct {
 	Times int
 }
 
-// Check reports why a fault cannot be injected into an API with these routes.
-func Check(routes []Route, f Fault) error {
+// check reports why a fault cannot be injected into an API with these routes.
+func check(routes []Route, f Fault) error {
 	i := slices.IndexFunc(routes, func(r Route) bool { return r.Name == f.Route })
 	switch {
 	case i < 0:
@@ -58,7 +58,7 @@ func Names(routes []Route) []string {
 
 // Inject starts a fault. It replaces any other on the same route.
 func (s *Server) Inject(f Fault) error {
-	if err := Check(s.api.Routes, f); err != nil {
+	if err := check(s.api.Routes, f); err != nil {
 		return err
 	}
 	s.faults.mu.Lock()

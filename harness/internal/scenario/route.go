@@ -1,0 +1,72 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/document"
+)
+
+// Routes names the operations of a simulated REST API. Its driver's tests hold it to the simulator.
+type Routes struct {
+	// Slow routes start work that a fault can keep pending, and Others do not.
+	Slow, Others []string
+}
+
+// RouteFault makes one route of a simulated REST API misbehave.
+type RouteFault struct {
+	Route   string   `json:"route" doc:"An operation, such as CreateSubnet or CreateVM."`
+	Status  int      `json:"status,omitempty" doc:"Its calls are refused with this HTTP status, from 400 to 599."`
+	Latency Duration `json:"latency,omitzero" doc:"Its calls are answered this much later."`
+	Pending Duration `json:"pending,omitzero" doc:"What its calls start stays unfinished for this long."`
+	Times   *int     `json:"times,omitempty" doc:"How many calls are affected. The default is all."`
+
+	At document.Position `json:"-"`
+}
+
+func (f *RouteFault) describe(api string) string {
+	var effects []string
+	if f.Latency > 0 {
+		effects = append(effects, "is late by "+f.Latency.String())
+	}
+	if f.Status != 0 {
+		effects = append(effects, fmt.Sprintf("answers %d", f.Status))
+	}
+	if f.Pending > 0 {
+		effects = append(effects, "stays pending for "+f.Pending.String())
+	}
+	text := api + " " + f.Route + " " + strings.Join(effects, " and ")
+	if f.Times != nil {
+		text += fmt.Sprintf(" (calls: %d)", *f.Times)
+	}
+	return text
+}
+
+func (f *RouteFault) check(v *validator, routes Routes) {
+	switch all := slices.Concat(routes.Slow, routes.Others); {
+	case !slices.Contains(all, f.Route):
+		v.addf(f.At.Field("route"), "unknown route %q; %s", f.Route, document.Suggest(f.Route, all))
+	case f.Pending > 0 && !slices.Contains(routes.Slow, f.Route):
+		v.addf(f.At.Field("pending"), "%s starts nothing that could be pending; use latency, or one of: %s", f.Route, strings.Join(routes.Slow, ", "))
+	}
+	switch {
+	case f.At.Has("status") && (f.Status < 400 || f.Status > 599):
+		v.addf(f.At.Field("status"), "status %d is not an error; use 400 to 599", f.Status)
+	case f.Status == 0 && f.Latency == 0 && f.Pending == 0:
+		v.addf(f.At, "the fault does nothing; add status, latency or pending")
+	case f.Status != 0 && f.Pending > 0:
+		v.addf(f.At.Field("pending"), "a refused call starts nothing that could be pending; remove status or pending")
+	}
+	if f.Times != nil && *f.Times < 1 {
+		v.addf(f.At.Field("times"), "times must be at least 1; leave it out to affect every call")
+	}
+}
+
+// Count returns how many calls are affected, or 0 for all.
+func (f *RouteFault) Count() int {
+	if f.Times == nil {
+		return 0
+	}
+	return *f.Times
+}
