@@ -1,0 +1,74 @@
+name: periodic
+
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    timeout-minutes: 75
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/simctl
+        with:
+          name: shard-${{ matrix.shard }}
+          command: run suite all --shard ${{ matrix.shard }}/${{ strategy.job-total }} --timeout 60m
+
+  # Fails if any shard failed or left no report.
+  merge:
+    needs: shard
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: shard-*
+          path: shards
+      - uses: ./.github/actions/simctl
+        with:
+          name: merged
+          command: report merge shards
+
+  explore:
+    runs-on: ubuntu-latest
+    timeout-minutes: 75
+    strategy:
+      fail-fast: false
+      matrix:
+        env: [capv-supervisor, capv-govmomi, capx]
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/simctl
+        with:
+          name: explore-${{ matrix.env }}
+          command: explore --env ${{ matrix.env }} --seed ${{ github.run_number }} --for 20m
+
+  kind:
+    runs-on: ubuntu-latest
+    timeout-minutes: 75
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/simctl
+        with:
+          name: kind
+          command: run suite pr --backend kind --timeout 60m
+          label-filter: capv
