@@ -88,12 +88,7 @@ func (s *Server) populate(ctx context.Context) (err error) {
 	if _, err := s.addHost(cluster, defaultCluster); err != nil {
 		return err
 	}
-	s.unzoned = &zone{folder: dc.machines, pool: s.addPool(cluster, poolName)}
-	template, err := s.createVM(s.folder(dc.VmFolder), s.unzoned.pool, types.VirtualMachineConfigSpec{Name: templateName})
-	if err != nil {
-		return err
-	}
-	return s.call(template, func(*simulator.Context) soap.HasFault { return template.MarkAsTemplate(&types.MarkAsTemplate{}) })
+	return s.addTemplate(s.folder(dc.VmFolder), s.addPool(cluster, poolName))
 }
 
 // call runs a method of the simulator under its object's lock, and turns its fault into an error.
@@ -181,23 +176,24 @@ func (s *Server) addPool(cluster *simulator.ClusterComputeResource, name string)
 	return pool.Self
 }
 
-// createVM creates a VM with a disk and a network card.
-func (s *Server) createVM(folder *simulator.Folder, pool types.ManagedObjectReference, spec types.VirtualMachineConfigSpec) (*simulator.VirtualMachine, error) {
+// addTemplate creates a VM template with a disk and a network card.
+func (s *Server) addTemplate(folder *simulator.Folder, pool types.ManagedObjectReference) error {
+	spec := types.VirtualMachineConfigSpec{Name: templateName}
 	var devices object.VirtualDeviceList
 	controller, err := devices.CreateSCSIController("pvscsi")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	card, err := devices.CreateEthernetCard("vmxnet3", &types.VirtualEthernetCardNetworkBackingInfo{
 		VirtualDeviceDeviceBackingInfo: types.VirtualDeviceDeviceBackingInfo{DeviceName: networkName},
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	disk := devices.CreateDisk(controller.(types.BaseVirtualController), types.ManagedObjectReference{}, "")
 	disk.CapacityInKB = templateDiskKiB
 	if spec.DeviceChange, err = (object.VirtualDeviceList{controller, disk, card}).ConfigSpec(types.VirtualDeviceConfigSpecOperationAdd); err != nil {
-		return nil, err
+		return err
 	}
 	spec.GuestId = string(types.VirtualMachineGuestOsIdentifierOtherLinux64Guest)
 	spec.Files = &types.VirtualMachineFileInfo{VmPathName: "[" + datastoreName + "]"}
@@ -206,7 +202,8 @@ func (s *Server) createVM(folder *simulator.Folder, pool types.ManagedObjectRefe
 		return body.(*methods.CreateVM_TaskBody).Res.Returnval
 	})
 	if err != nil {
-		return nil, fmt.Errorf("create VM %s: %w", spec.Name, err)
+		return fmt.Errorf("create the VM template: %w", err)
 	}
-	return s.registry().Get(created.(types.ManagedObjectReference)).(*simulator.VirtualMachine), nil
+	template := s.registry().Get(created.(types.ManagedObjectReference)).(*simulator.VirtualMachine)
+	return s.call(template, func(*simulator.Context) soap.HasFault { return template.MarkAsTemplate(&types.MarkAsTemplate{}) })
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 )
 
+const userDataKey = "guestinfo.userdata"
+
 // Guest is what a VM's operating system is given to boot from.
 type Guest struct {
 	UUID string

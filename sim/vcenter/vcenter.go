@@ -64,8 +64,6 @@ type Server struct {
 	// building serialises changes to the inventory, and guards datacenters.
 	building    sync.Mutex
 	datacenters map[string]*datacenter
-	// unzoned is the default pool and folder.
-	unzoned *zone
 
 	machines *machines
 

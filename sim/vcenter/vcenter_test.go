@@ -133,9 +133,6 @@ func TestZoneIsWhereItSays(t *testing.T) {
 	if _, err := c.ResourcePool(ctx, zone.ResourcePool); err == nil {
 		t.Error("the pool is still found")
 	}
-	if _, err := server.CreateVM(vcenter.VMSpec{Name: "vm", Zone: "a"}); err == nil {
-		t.Error("a VM was created in a removed pool")
-	}
 	check(server.RestorePool("a"))
 	equal(t, "restored pool's owner", must(must(c.ResourcePool(ctx, zone.ResourcePool)).Owner(ctx)).Reference(), compute.Reference())
 
@@ -161,9 +158,9 @@ func TestInstancesShareNothing(t *testing.T) {
 	for _, name := range strings.Fields("a b c d e f") {
 		group.Go(func() {
 			ctx, server := t.Context(), start(t, vcenter.Options{})
-			must(server.AddZone(ctx, vcenter.ZoneSpec{Name: name}))
-			must(server.CreateVM(vcenter.VMSpec{Name: "vm", Zone: name}))
+			zone := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: name}))
 			c := admin(t, server)
+			c.clone(ctx, server.Defaults().Template, "vm", zone.Placement, nil)
 			equal(t, "clusters", len(must(c.ClusterComputeResourceList(ctx, "*"))), 2)
 			equal(t, "tags", len(must(tags.NewManager(c.rest).GetTags(ctx))), 2)
 			equal(t, "VMs", len(server.VMs()), 1)
@@ -229,11 +226,6 @@ func TestHostGroupZoneGoesByMembership(t *testing.T) {
 		Info:            &types.ClusterVmGroup{ClusterGroupInfo: types.ClusterGroupInfo{Name: b.VMGroup}, Vm: []types.ManagedObjectReference{vm.Reference()}},
 	}}}, true)).Wait(ctx))
 	equal(t, "zone after joining", server.VMs()[0].Zone, "b")
-
-	created := must(server.CreateVM(vcenter.VMSpec{Name: "other", Zone: "a"}))
-	equal(t, "zone of a created VM", created.Zone, "a")
-	check(server.DeleteVM(created.UUID))
-	equal(t, "VMs left", len(server.VMs()), 1)
 }
 
 func TestCallsNameTheirUser(t *testing.T) {

@@ -2,17 +2,12 @@ package vcenter
 
 import (
 	"cmp"
-	"encoding/base64"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/vmware/govmomi/simulator"
-	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/types"
 )
-
-const userDataKey = "guestinfo.userdata"
 
 // VM is a virtual machine as vCenter sees it.
 type VM struct {
@@ -78,85 +73,4 @@ func (s *Server) zoneOf(vm types.ManagedObjectReference, cluster *simulator.Clus
 		}
 	}
 	return ""
-}
-
-// VMSpec asks for a virtual machine.
-type VMSpec struct {
-	Name string
-	// Zone is the zone whose pool gets the VM. Empty means the default pool.
-	Zone string
-	// UserData is the guest's cloud-init data. Without it OnPowerOn is not called.
-	UserData []byte
-}
-
-// CreateVM creates a VM and powers it on, as something inside vSphere would: past faults and the observer.
-func (s *Server) CreateVM(spec VMSpec) (VM, error) {
-	if err := checkName(spec.Name); err != nil {
-		return VM{}, err
-	}
-	config := types.VirtualMachineConfigSpec{Name: spec.Name}
-	if len(spec.UserData) > 0 {
-		config.ExtraConfig = []types.BaseOptionValue{
-			&types.OptionValue{Key: userDataKey, Value: base64.StdEncoding.EncodeToString(spec.UserData)},
-			&types.OptionValue{Key: userDataKey + ".encoding", Value: "base64"},
-		}
-	}
-	s.building.Lock()
-	defer s.building.Unlock()
-	place := s.unzoned
-	if spec.Zone != "" {
-		var err error
-		if place, err = s.zone(spec.Zone); err != nil {
-			return VM{}, err
-		}
-	}
-	if s.registry().Get(place.pool) == nil {
-		return VM{}, fmt.Errorf("create VM %s: the resource pool of zone %q has been removed", spec.Name, spec.Zone)
-	}
-	vm, err := s.createVM(place.folder, place.pool, config)
-	if err != nil {
-		return VM{}, err
-	}
-	if place.VMGroup != "" {
-		s.joinGroup(place, vm.Self)
-	}
-	_, err = s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {
-		return vm.PowerOnVMTask(ctx, &types.PowerOnVM_Task{This: vm.Self}).(*methods.PowerOnVM_TaskBody).Res.Returnval
-	})
-	return s.describe(vm), err
-}
-
-func (s *Server) joinGroup(z *zone, vm types.ManagedObjectReference) {
-	s.locked(z.cluster, func(*simulator.Context) {
-		for _, group := range z.cluster.ConfigurationEx.(*types.ClusterConfigInfoEx).Group {
-			if vms, ok := group.(*types.ClusterVmGroup); ok && vms.Name == z.VMGroup {
-				vms.Vm = append(vms.Vm, vm)
-			}
-		}
-	})
-}
-
-// DeleteVM powers off and destroys the VM with a UUID, if there is one.
-func (s *Server) DeleteVM(uuid string) error {
-	s.building.Lock()
-	defer s.building.Unlock()
-	for _, vm := range s.machines.all() {
-		described := s.describe(vm)
-		if described.UUID != uuid {
-			continue
-		}
-		if described.PoweredOn {
-			_, err := s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {
-				return vm.PowerOffVMTask(ctx, &types.PowerOffVM_Task{This: vm.Self}).(*methods.PowerOffVM_TaskBody).Res.Returnval
-			})
-			if err != nil {
-				return err
-			}
-		}
-		_, err := s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {
-			return vm.DestroyTask(ctx, &types.Destroy_Task{This: vm.Self}).(*methods.Destroy_TaskBody).Res.Returnval
-		})
-		return err
-	}
-	return nil
 }

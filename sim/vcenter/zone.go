@@ -49,7 +49,6 @@ type zone struct {
 	Zone
 	spec    ZoneSpec
 	cluster *simulator.ClusterComputeResource
-	folder  *simulator.Folder
 	// tagged is the object that the zone's tag belongs on.
 	tagged types.ManagedObjectReference
 	// pool and PoolID change when the pool is restored, and are guarded by Server.building.
@@ -93,7 +92,7 @@ func (s *Server) buildZone(ctx context.Context, spec ZoneSpec) (*zone, error) {
 	if err != nil {
 		return nil, err
 	}
-	z := &zone{spec: spec, folder: dc.machines, Zone: Zone{Name: spec.Name}}
+	z := &zone{spec: spec, Zone: Zone{Name: spec.Name}}
 	region := dc.Self
 	if spec.HostGroup {
 		if err := s.buildHostGroup(z, dc); err != nil {
