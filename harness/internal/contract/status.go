@@ -75,8 +75,8 @@ func (s *subject) compare() {
 		s.listDefect, s.condition = nil, expectedCondition{}
 	}
 	recorded := recordedDomains(s.infra)
-	if !provisioned(s.infra) && len(recorded) == 0 && s.listDefect != UnpauseNotWatched {
-		s.listDefect = nil // The provider may simply not have run yet.
+	if !s.listDefectFits(recorded) {
+		s.listDefect = nil
 	}
 	s.compareList(s.Infrastructure, DomainsDiffer, recorded, s.expected(), s.listDefect)
 	if provisioned(s.infra) && stored(s.cluster) {
@@ -87,6 +87,27 @@ func (s *subject) compare() {
 			Message: "its condition Paused is True, but nothing pauses it", Defect: UnpauseNotWatched})
 	}
 	s.compareCondition()
+}
+
+// listDefectFits rules out a defect that could not have left this list, so that it does not excuse another.
+func (s *subject) listDefectFits(recorded map[string]bool) bool {
+	switch s.listDefect {
+	case SelectorRemoval:
+		neverEdited := fmt.Sprint(s.infra.Field("metadata", "generation")) == "1"
+		return !neverEdited
+	case AvailabilityZonesNotWatched:
+		created := s.infra.Text("metadata", "creationTimestamp")
+		for _, z := range s.Zones {
+			_, listed := recorded[z.Name]
+			// The cluster's first reconcile sees the zones that are older than it. These times sort as text.
+			zoneCreated := s.world.get(availabilityZoneKind, "", z.Name).Text("metadata", "creationTimestamp")
+			if z.Included && !listed && zoneCreated != "" && zoneCreated < created || !z.Included && listed {
+				return false
+			}
+		}
+		return provisioned(s.infra) || len(recorded) > 0
+	}
+	return true
 }
 
 func (s *subject) expected() map[string]bool {

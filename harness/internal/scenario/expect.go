@@ -29,6 +29,7 @@ type Expect struct {
 	VMs            *VMs            `json:"vms,omitempty" doc:"The cloud holds this many virtual machines."`
 	Subnets        *Subnets        `json:"subnets,omitempty" doc:"The provisioned cluster, or the VPC, has exactly these subnets in the cloud, and no two overlap."`
 	Calls          *Calls          `json:"calls,omitempty" doc:"A simulator got these calls, in this order."`
+	Contract       *Contract       `json:"contract,omitempty" doc:"Every cluster of the scenario is as the failure-domain contract says. With holds, nothing writes to them or their zones."`
 
 	Within   Duration `json:"within,omitzero" doc:"True no later than this after the last change."`
 	Holds    Duration `json:"holds,omitzero" doc:"True in every version for this long."`
