@@ -1,0 +1,161 @@
+// Package apiproxy stands between one manager and the Kubernetes API, and injects faults there.
+package apiproxy
+
+import (
+	"crypto/tls"
+	"encoding/json"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Fault disturbs the use of one resource.
+type Fault struct {
+	Resource     schema.GroupResource
+	DropEvents   bool
+	DelayEvents  time.Duration
+	BreakWatches bool
+	FailWrites   bool
+	// Bit is told each time the fault has an effect, such as "dropped MODIFIED zone-3".
+	Bit func(effect string)
+}
+
+// Proxy is a running proxy. It adds no credentials: requests keep the manager's own token.
+type Proxy struct {
+	listener net.Listener
+	server   *http.Server
+	upstream *httputil.ReverseProxy
+	serving  sync.WaitGroup
+
+	mu      sync.Mutex
+	faults  []*Fault
+	watches map[*watch]struct{}
+}
+
+// Start serves on loopback, with the given TLS settings, whatever the target does.
+func Start(target *url.URL, transport http.RoundTripper, config *tls.Config) (*Proxy, error) {
+	listener, err := tls.Listen("tcp4", "127.0.0.1:0", config)
+	if err != nil {
+		return nil, err
+	}
+	quiet := log.New(io.Discard, "", 0)
+	p := &Proxy{listener: listener, watches: map[*watch]struct{}{}}
+	p.upstream = &httputil.ReverseProxy{
+		Transport: transport, FlushInterval: -1, ErrorLog: quiet, ModifyResponse: p.intercept,
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(target)
+			if isWatch(r.In) {
+				r.Out.Header.Set("Accept", onlyJSON(r.In.Header.Get("Accept")))
+				r.Out.Header.Set("Accept-Encoding", "identity")
+			}
+		},
+	}
+	p.server = &http.Server{Handler: http.HandlerFunc(p.serve), ReadHeaderTimeout: time.Minute, ErrorLog: quiet}
+	p.serving.Go(func() { _ = p.server.Serve(listener) })
+	return p, nil
+}
+
+// URL is where the manager finds the API.
+func (p *Proxy) URL() string { return "https://" + p.listener.Addr().String() }
+
+// Close ends the proxy and its connections.
+func (p *Proxy) Close() {
+	_ = p.server.Close()
+	p.serving.Wait()
+}
+
+// Inject begins a fault, and returns what ends it.
+func (p *Proxy) Inject(fault Fault) (end func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.faults = append(p.faults, &fault)
+	for w := range p.watches {
+		if fault.BreakWatches && w.resource == fault.Resource {
+			fault.Bit("closed a watch")
+			w.interrupt()
+		}
+	}
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.faults = slices.DeleteFunc(p.faults, func(f *Fault) bool { return f == &fault })
+		for w := range p.watches {
+			if fault.DropEvents && w.resource == fault.Resource {
+				w.expired.Store(true)
+				w.interrupt()
+			}
+		}
+	}
+}
+
+// find returns a fault on a resource that has an effect, or nil.
+func (p *Proxy) find(resource schema.GroupResource, has func(*Fault) bool) *Fault {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, f := range p.faults {
+		if f.Resource == resource && has(f) {
+			return f
+		}
+	}
+	return nil
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	fault := p.find(resourceOf(r.URL.Path), func(f *Fault) bool {
+		return f.FailWrites && r.Method != http.MethodGet || f.BreakWatches && isWatch(r)
+	})
+	if fault == nil {
+		p.upstream.ServeHTTP(w, r)
+		return
+	}
+	fault.Bit("refused " + r.Method + " " + r.URL.Path)
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusInternalServerError)
+	_ = json.NewEncoder(w).Encode(status(apierrors.NewGenericServerResponse(http.StatusInternalServerError, r.Method, fault.Resource, "", "fault injected by simctl", 0, true)))
+}
+
+func status(err *apierrors.StatusError) metav1.Status {
+	s := err.Status()
+	s.APIVersion, s.Kind = "v1", "Status"
+	return s
+}
+
+func isWatch(r *http.Request) bool {
+	value := r.URL.Query().Get("watch")
+	return r.Method == http.MethodGet && (value == "true" || value == "1")
+}
+
+// onlyJSON keeps the JSON forms of an Accept header, whose events end at a newline.
+func onlyJSON(accept string) string {
+	forms := slices.DeleteFunc(strings.Split(accept, ","), func(form string) bool { return !strings.Contains(form, "application/json") })
+	return strings.Join(append(forms, "application/json"), ",")
+}
+
+// resourceOf reads /api/VERSION/... or /apis/GROUP/VERSION/..., with or without a namespace.
+func resourceOf(path string) (resource schema.GroupResource) {
+	parts := strings.Split(strings.Trim(path, "/"), "/")
+	switch {
+	case parts[0] == "api" && len(parts) > 2:
+		parts = parts[2:]
+	case parts[0] == "apis" && len(parts) > 3:
+		resource.Group, parts = parts[1], parts[3:]
+	default:
+		return resource
+	}
+	if parts[0] == "namespaces" && len(parts) > 2 {
+		parts = parts[2:]
+	}
+	resource.Resource = parts[0]
+	return resource
+}
