@@ -1,0 +1,127 @@
+package ibmcloud_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/IBM-Cloud/power-go-client/clients/instance"
+	"github.com/IBM-Cloud/power-go-client/ibmpisession"
+	"github.com/IBM-Cloud/power-go-client/power/client/datacenters"
+	"github.com/IBM-Cloud/power-go-client/power/models"
+	"github.com/IBM/go-sdk-core/v5/core"
+	transit "github.com/IBM/networking-go-sdk/transitgatewayapisv1"
+	resources "github.com/IBM/platform-services-go-sdk/resourcecontrollerv2"
+	"github.com/IBM/vpc-go-sdk/vpcv1"
+
+	"github.com/capi-sim/simctl/sim/ibmcloud"
+)
+
+func (a *account) createWorkspace() (*resources.ResourceControllerV2, *resources.ResourceInstance) {
+	client := must(resources.NewResourceControllerV2(&resources.ResourceControllerV2Options{URL: a.url("resource-controller"), Authenticator: a.auth}))
+	return client, got(client.CreateResourceInstance(client.NewCreateResourceInstanceOptions("power", "mad02", a.group, "f165dd34-3a40-423b-9d95-e90a23f724dd")))
+}
+
+func TestWorkspaceAndItsNetwork(t *testing.T) {
+	a := newAccount(t)
+	controller, workspace := a.createWorkspace()
+	session := must(ibmpisession.NewIBMPISession(&ibmpisession.IBMPIOptions{Authenticator: a.auth, UserAccount: "a", Zone: "mad02", URL: a.url("mad.power-iaas")}))
+	datacenter := must(session.Power.Datacenters.V1DatacentersGet(datacenters.NewV1DatacentersGetParams().WithDatacenterRegion("mad02")))
+	equal(t, datacenter.Payload.Capabilities["power-edge-router"], true)
+
+	dhcp, networks := instance.NewIBMPIDhcpClient(t.Context(), session, *workspace.GUID), instance.NewIBMPINetworkClient(t.Context(), session, *workspace.GUID)
+	server := must(dhcp.Create(&models.DHCPServerCreate{Name: new("web")}))
+	equal(t, *must(dhcp.Get(*server.ID)).Status, "ACTIVE")
+	equal(t, len(must(dhcp.GetAll())), 1)
+	equal(t, *must(networks.Get(*server.Network.ID)).Name, "DHCPSERVERweb_Private")
+	must(0, dhcp.Delete(*server.ID))
+	wantError(t, errorOf(dhcp.Get(*server.ID)), "dhcp server does not exist")
+	equal(t, len(must(networks.GetAll()).Networks), 0)
+
+	equal(t, len(got(controller.ListResourceInstances(&resources.ListResourceInstancesOptions{Name: new("power")})).Resources), 1)
+	must(controller.DeleteResourceInstance(&resources.DeleteResourceInstanceOptions{ID: workspace.ID}))
+	equal(t, *got(controller.GetResourceInstance(&resources.GetResourceInstanceOptions{ID: workspace.GUID})).State, "removed")
+	equal(t, len(got(controller.ListResourceInstances(&resources.ListResourceInstancesOptions{})).Resources), 0)
+}
+
+func TestWhatIsInUseCannotBeDeleted(t *testing.T) {
+	a := newAccount(t)
+	vpc := got(a.createVPC("net"))
+	got(a.vpc.CreateSecurityGroupRule(a.vpc.NewCreateSecurityGroupRuleOptions(*vpc.DefaultSecurityGroup.ID,
+		&vpcv1.SecurityGroupRulePrototype{Direction: new("inbound"), Protocol: new("tcp")})))
+	subnet := got(a.createSubnet(vpc, "a", "eu-es-1", "", 256))
+	balancer := got(a.vpc.CreateLoadBalancer(&vpcv1.CreateLoadBalancerOptions{
+		Name: new("lb"), IsPublic: new(true), ResourceGroup: &vpcv1.ResourceGroupIdentity{ID: &a.group},
+		Subnets: []vpcv1.SubnetIdentityIntf{&vpcv1.SubnetIdentity{ID: subnet.ID}},
+	}))
+	gateways := must(transit.NewTransitGatewayApisV1(&transit.TransitGatewayApisV1Options{URL: a.url("transit") + "/v1", Authenticator: a.auth, Version: new("2024-01-01")}))
+	gateway := got(gateways.CreateTransitGateway(&transit.CreateTransitGatewayOptions{
+		Name: new("tg"), Location: new("eu-es"), ResourceGroup: &transit.ResourceGroupIdentity{ID: &a.group},
+	}))
+	connection := got(gateways.CreateTransitGatewayConnection(&transit.CreateTransitGatewayConnectionOptions{
+		TransitGatewayID: gateway.ID, Name: new("link"), NetworkType: new("vpc"), NetworkID: vpc.CRN,
+	}))
+	equal(t, *got(gateways.ListTransitGatewayConnections(gateways.NewListTransitGatewayConnectionsOptions(*gateway.ID))).Connections[0].Status, "attached")
+
+	deleteVPC := func() error { return errorOf(a.vpc.DeleteVPC(&vpcv1.DeleteVPCOptions{ID: vpc.ID})) }
+	deleteSubnet := func() error { return errorOf(a.vpc.DeleteSubnet(&vpcv1.DeleteSubnetOptions{ID: subnet.ID})) }
+	deleteGateway := func() error {
+		return errorOf(gateways.DeleteTransitGateway(gateways.NewDeleteTransitGatewayOptions(*gateway.ID)))
+	}
+	wantError(t, deleteVPC(), "still has subnet a")
+	wantError(t, deleteSubnet(), "used by load balancer lb")
+	wantError(t, deleteGateway(), "still has connection link")
+	must(a.vpc.DeleteLoadBalancer(&vpcv1.DeleteLoadBalancerOptions{ID: balancer.ID}))
+	equal(t, deleteSubnet(), nil)
+	wantError(t, deleteVPC(), "attached to a transit gateway")
+	must(gateways.DeleteTransitGatewayConnection(gateways.NewDeleteTransitGatewayConnectionOptions(*gateway.ID, *connection.ID)))
+	equal(t, deleteGateway(), nil)
+	equal(t, deleteVPC(), nil)
+	wantError(t, deleteVPC(), "does not exist")
+	equal(t, a.lastCall().Status, http.StatusNotFound)
+}
+
+func TestUnmodelledRouteIsReported(t *testing.T) {
+	a := newAccount(t)
+	wantError(t, refusal(a.vpc.ListInstances(&vpcv1.ListInstancesOptions{})), "no route GET eu-es.iaas.cloud.ibm.com/v1/instances")
+	equal(t, a.lastCall().Unmodelled, true)
+	equal(t, a.lastCall().Status, http.StatusNotImplemented)
+}
+
+func TestCallsNeedAToken(t *testing.T) {
+	a := newAccount(t)
+	a.auth = &core.BearerTokenAuthenticator{BearerToken: "made-up"}
+	wantError(t, refusal(a.region("eu-es").ListVpcs(&vpcv1.ListVpcsOptions{})), "credentials")
+}
+
+func TestFaults(t *testing.T) {
+	a := newAccount(t)
+	must(0, a.Inject(ibmcloud.Fault{Route: "CreateVPC", Status: 500, Times: 2}))
+	wantError(t, refusal(a.createVPC("a")), "injected fault")
+	wantError(t, refusal(a.createVPC("a")), "injected fault")
+	equal(t, *got(a.createVPC("a")).Status, "available")
+
+	must(0, a.Inject(ibmcloud.Fault{Route: "CreateVPC", Pending: time.Hour}))
+	slow := got(a.createVPC("b"))
+	a.ClearFault("CreateVPC")
+	equal(t, *got(a.vpc.GetVPC(&vpcv1.GetVPCOptions{ID: slow.ID})).Status, "pending")
+	equal(t, *got(a.createVPC("c")).Status, "available")
+
+	wantError(t, a.Inject(ibmcloud.Fault{Route: "MakeVPC", Status: 500}), "no route")
+	wantError(t, a.Inject(ibmcloud.Fault{Route: "GetVPC", Pending: time.Second}), "CreateVPC")
+	wantError(t, a.Inject(ibmcloud.Fault{Route: "GetVPC", Status: 200}), "not an error")
+	wantError(t, a.Inject(ibmcloud.Fault{Route: "GetVPC"}), "needs status")
+}
+
+func TestLatency(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := ibmcloud.New(ibmcloud.Options{})
+		must(0, cloud.Inject(ibmcloud.Fault{Route: "GetDatacenter", Latency: time.Minute}))
+		start, reply := time.Now(), httptest.NewRecorder()
+		cloud.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "https://mad.power-iaas.cloud.ibm.com/v1/datacenters/mad02", nil))
+		equal(t, reply.Code, http.StatusOK)
+		equal(t, time.Since(start), time.Minute)
+	})
+}
