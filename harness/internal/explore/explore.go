@@ -1,0 +1,171 @@
+// Package explore searches for provider defects: it generates scenarios, has
+// them checked against the contract, and shrinks those that fail.
+package explore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+// batchSize bounds the results held at once. It is large because a batch ends with a few stragglers.
+const batchSize = 250
+
+// Options say what to explore. Exactly one of Runs and For is set.
+type Options struct {
+	Provider string
+	Seed     uint64
+	// Runs is the number of sequences. For is how long to run them; shrinking comes on top.
+	Runs int
+	For  time.Duration
+	// IncludeKnown treats known defects as new ones.
+	IncludeKnown bool
+	// Progress, if set, is told of each phase, and of each scenario that ends. Calls do not overlap.
+	Progress func(Progress)
+}
+
+// Progress says how far an exploration is.
+type Progress struct {
+	// Phase reads like "exploring" or "shrinking, round 2".
+	Phase string
+	// Total is 0 if the phase is bounded by time.
+	Done, Total, Failed int
+}
+
+// Executor validates scenarios and runs them, many at once, calling finished
+// for each in turn. If alone is set, no two share an environment at one time.
+// It returns an error if the run as a whole failed.
+type Executor func(ctx context.Context, scenarios []*scenario.Scenario, alone bool, finished func(result.Scenario)) error
+
+type explorer struct {
+	Options
+	mode     *mode
+	execute  Executor
+	report   *Report
+	progress Progress
+	// groups hold the failures so far, in the order first seen.
+	groups []*group
+	// scripts counts those made after exploring, to keep their names apart.
+	scripts int
+}
+
+// Check reports bad options.
+func (o Options) Check() error {
+	switch {
+	case !slices.Contains(Providers(), o.Provider):
+		return fmt.Errorf("cannot explore provider %q; %s", o.Provider, document.Suggest(o.Provider, Providers()))
+	case o.Runs < 0 || o.For < 0 || (o.Runs == 0) == (o.For == 0):
+		return errors.New("give either a number of runs, such as --runs 100, or a time, such as --for 10m")
+	}
+	return nil
+}
+
+// Run explores. Unless the options are bad it returns a report, even with an error.
+func Run(ctx context.Context, o Options, execute Executor) (*Report, error) {
+	if err := o.Check(); err != nil {
+		return nil, result.Blamed(result.BlameInput, err)
+	}
+	start := time.Now()
+	e := &explorer{Options: o, execute: execute, mode: modes[slices.Index(Providers(), o.Provider)],
+		report: &Report{APIVersion: result.APIVersion, Provider: o.Provider, Seed: o.Seed, Findings: []Finding{}, Known: []Finding{}}}
+	err := e.search(ctx)
+	if err == nil {
+		err = e.triage(ctx)
+	}
+	e.report.Interrupted = ctx.Err() != nil
+	err = errors.Join(err, e.conclude())
+	e.report.DurationSeconds = time.Since(start).Seconds()
+	return e.report, err
+}
+
+func (e *explorer) search(parent context.Context) error {
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	e.begin("exploring", e.Runs)
+	// The time for exploring begins once there is a result, so that a first build does not use it up.
+	var timer *time.Timer
+	defer func() {
+		if timer != nil {
+			timer.Stop()
+		}
+	}()
+	for next := 1; ctx.Err() == nil && (e.Runs == 0 || next <= e.Runs) && e.report.Errors == nil; {
+		var scripts []*script
+		runs := map[*script]int{}
+		for ; len(scripts) < batchSize && (e.Runs == 0 || next <= e.Runs); next++ {
+			s := generate(e.mode, e.Seed, next).script(fmt.Sprintf("explore-%d-%d", e.Seed, next), fmt.Sprint("run-", next))
+			scripts, runs[s] = append(scripts, s), next
+		}
+		err := e.run(ctx, scripts, false, func(s *script, f *failure) {
+			if e.For > 0 && timer == nil {
+				timer = time.AfterFunc(e.For, cancel)
+			}
+			if e.report.Sequences++; f == nil {
+				e.report.Passed++
+				return
+			}
+			f.run = runs[s]
+			e.file(f)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return parent.Err()
+}
+
+func (e *explorer) begin(phase string, total int) {
+	e.progress = Progress{Phase: phase, Total: total}
+	e.notify()
+}
+
+func (e *explorer) notify() {
+	if e.Progress != nil {
+		e.Progress(e.progress)
+	}
+}
+
+// run passes on each verdict, with a nil failure for a pass. Scenarios that had
+// none go in the report's errors, unless the context cut them short.
+func (e *explorer) run(ctx context.Context, scripts []*script, alone bool, verdict func(*script, *failure)) error {
+	if len(scripts) == 0 {
+		return nil
+	}
+	var scenarios []*scenario.Scenario
+	pending := map[string]*script{}
+	for _, s := range scripts {
+		scenarios, pending[s.Name] = append(scenarios, s.Scenario), s
+	}
+	err := e.execute(ctx, scenarios, alone, func(r result.Scenario) {
+		s := pending[r.Name]
+		delete(pending, r.Name)
+		switch {
+		case r.Status == result.Passed:
+			verdict(s, nil)
+		case r.Failure != nil && r.Failure.Blame == result.BlameProvider:
+			e.progress.Failed++
+			verdict(s, newFailure(s, r))
+		case ctx.Err() != nil:
+			return
+		case r.Failure != nil:
+			e.report.Errors = append(e.report.Errors, r.Name+": "+r.Failure.Message)
+		default:
+			e.report.Errors = append(e.report.Errors, r.Name+": "+string(r.Status))
+		}
+		e.progress.Done++
+		e.notify()
+	})
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case err == nil && len(pending) > 0:
+		return fmt.Errorf("%d generated scenarios did not run", len(pending))
+	}
+	return err
+}

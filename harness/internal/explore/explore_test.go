@@ -1,0 +1,202 @@
+package explore
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/capi-sim/simctl/fixtures"
+	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/provider"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+func builtIn(t *testing.T, name string) map[string]scenario.Provider {
+	t.Helper()
+	data, err := fixtures.FS.ReadFile("providers/" + name + ".yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	documents, _ := document.Parse(name, data, document.Authored)
+	definition, problems := provider.Parse(documents[0], []string{"vsphere", "prism"})
+	if problems != nil {
+		t.Fatal(problems)
+	}
+	return map[string]scenario.Provider{name: definition.Describe(nil)}
+}
+
+// lint writes a sequence out, and fails unless a user could run the text.
+func lint(t *testing.T, q sequence, providers map[string]scenario.Provider) []byte {
+	t.Helper()
+	text, err := q.script("name", "prefix").YAML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	documents, problems := document.Parse("generated", text, document.Authored)
+	var s scenario.Scenario
+	if problems = slices.Concat(problems, document.Decode(documents[0], &s), scenario.Validate(&s, providers)); len(problems) > 0 {
+		t.Fatalf("%v\n%s", problems, text)
+	}
+	if last := s.Steps[len(s.Steps)-1].Expect; last == nil || last.Contract == nil {
+		t.Fatalf("the last change is not checked:\n%s", text)
+	}
+	return text
+}
+
+func TestSequencesAndTheirReductionsAreValidAndRepeatable(t *testing.T) {
+	for _, m := range modes {
+		providers, distinct := builtIn(t, m.provider), map[string]bool{}
+		const runs = 120
+		for run := 1; run <= runs; run++ {
+			q := generate(m, 7, run)
+			text := lint(t, q, providers)
+			if again, _ := generate(m, 7, run).script("name", "prefix").YAML(); !bytes.Equal(text, again) {
+				t.Fatalf("run %d gave\n%s\nand then\n%s", run, text, again)
+			}
+			if distinct[string(text)] = true; run%10 == 0 {
+				for _, candidate := range (&shrinker{best: q}).candidates() {
+					lint(t, candidate.sequence, providers)
+				}
+			}
+		}
+		if len(distinct) < runs-2 {
+			t.Errorf("%s: only %d of %d sequences differ", m.provider, len(distinct), runs)
+		}
+	}
+}
+
+// flaw says how a pretended provider fails the check that ends some steps, if it does.
+type flaw func(s *scenario.Scenario, steps []scenario.Step) *result.Failure
+
+func (f flaw) execute(ctx context.Context, scenarios []*scenario.Scenario, _ bool, finished func(result.Scenario)) error {
+	for _, s := range scenarios {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		r := result.Scenario{Name: s.Name, Status: result.Passed}
+		for i, step := range s.Steps {
+			if step.Expect != nil && step.Expect.Contract != nil {
+				if r.Failure = f(s, s.Steps[:i]); r.Failure != nil {
+					r.Status, r.Steps = result.Failed, append(r.Steps, result.Step{Status: result.Failed})
+					break
+				}
+			}
+			r.Steps = append(r.Steps, result.Step{Status: result.Passed})
+		}
+		finished(r)
+	}
+	return nil
+}
+
+func breach(defect string) *result.Failure {
+	note := check.Breach{Guarantee: check.DomainsConverge, Message: "wrong", Defect: defect}.String()
+	return &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Note: note}}}
+}
+
+// onRelease fails once a zone has been released.
+func onRelease(defect string) flaw {
+	return func(_ *scenario.Scenario, steps []scenario.Step) *result.Failure {
+		if slices.ContainsFunc(steps, func(s scenario.Step) bool { return s.ReleaseZones != nil }) {
+			return breach(defect)
+		}
+		return nil
+	}
+}
+
+func explore(t *testing.T, includeKnown bool, f flaw) *Report {
+	t.Helper()
+	report, err := Run(t.Context(), Options{Provider: "capv-govmomi", Seed: 1, Runs: 80, IncludeKnown: includeKnown}, f.execute)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func TestNewFailuresShrinkToOneConfirmedScenario(t *testing.T) {
+	report := explore(t, false, onRelease(""))
+	if err := report.Save(t.TempDir()); err != nil {
+		t.Fatal(err)
+	}
+	total := 0
+	for _, f := range report.Findings {
+		total += len(f.Runs)
+		saved, _ := os.ReadFile(f.File)
+		// A cluster, and a zone that is added, held and released.
+		if changes := f.Steps - strings.Count(f.Scenario, "- expect:"); changes != 4 || !f.Confirmed || string(saved) != f.Scenario {
+			t.Errorf("got %+v", f)
+		}
+	}
+	if len(report.Findings) == 0 || len(report.Findings) > 2 || total != report.Sequences-report.Passed || total < 5 || report.ExitCode() != 1 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestKnownDefectsAreReportedApartUnlessIncluded(t *testing.T) {
+	if r := explore(t, false, onRelease("some-defect")); len(r.Known) != 1 || len(r.Findings) != 0 || r.Known[0].Name != "some-defect" || r.ExitCode() != 0 {
+		t.Errorf("filtered: got %+v", r)
+	}
+	if r := explore(t, true, onRelease("some-defect")); len(r.Known) != 0 || len(r.Findings) != 1 || r.Findings[0].Steps > 8 || r.ExitCode() != 1 {
+		t.Errorf("included: got %+v", r)
+	}
+}
+
+func TestAKnownDefectDoesNotExcuseAnotherBreach(t *testing.T) {
+	r := explore(t, false, func(*scenario.Scenario, []scenario.Step) *result.Failure {
+		f := breach("some-defect")
+		f.Observed = append(f.Observed, breach("").Observed...)
+		return f
+	})
+	if len(r.Known) != 0 || len(r.Findings) != 1 || r.Findings[0].Steps != 2 {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAFailureThatDoesNotRepeatIsNoAlarmUnlessItIsACrash(t *testing.T) {
+	once := func(f *result.Failure) flaw {
+		return func(s *scenario.Scenario, _ []scenario.Step) *result.Failure {
+			if s.Name == "explore-1-3" {
+				return f
+			}
+			return nil
+		}
+	}
+	if r := explore(t, false, once(breach(""))); len(r.Unrepeated) != 1 || r.ExitCode() != 0 {
+		t.Errorf("got %+v", r)
+	}
+	if r := explore(t, false, once(&result.Failure{Blame: result.BlameProvider, Message: "capv exited"})); len(r.Findings) != 1 || r.Findings[0].Confirmed || r.ExitCode() != 1 {
+		t.Errorf("got %+v", r)
+	}
+	if r := explore(t, false, once(&result.Failure{Blame: result.BlameEnvironment, Message: "etcd exited"})); len(r.Errors) != 1 || r.ExitCode() != 3 {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestScenariosThatNeverRanAreNoPass(t *testing.T) {
+	idle := func(context.Context, []*scenario.Scenario, bool, func(result.Scenario)) error { return nil }
+	if r, err := Run(t.Context(), Options{Provider: "capx", Runs: 3}, idle); err == nil || r.ExitCode() == 0 {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func TestForEndsTheSearchButNotTheShrinking(t *testing.T) {
+	r, err := Run(t.Context(), Options{Provider: "capx", For: time.Millisecond}, flaw(func(*scenario.Scenario, []scenario.Step) *result.Failure { return breach("") }).execute)
+	if err != nil || r.Interrupted || len(r.Findings) == 0 || !r.Findings[0].Confirmed {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func TestInterruptKeepsWhatWasFound(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r, err := Run(ctx, Options{Provider: "capx", Runs: 9}, flaw(func(*scenario.Scenario, []scenario.Step) *result.Failure { cancel(); return breach("") }).execute)
+	if !errors.Is(err, context.Canceled) || len(r.Unrepeated) != 1 || r.ExitCode() != 3 {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}

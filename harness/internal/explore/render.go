@@ -1,0 +1,226 @@
+package explore
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/contract"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+const (
+	// quickly bounds an ordinary change, and slowly a new cluster or the back-off after a fault.
+	quickly = scenario.Duration(15 * time.Second)
+	slowly  = scenario.Duration(60 * time.Second)
+	// rest outlasts the managers' rate limit of one reconcile a second. Without
+	// it a trailing reconcile would see the next change, and hide a missing watch.
+	rest = scenario.Duration(2 * time.Second)
+)
+
+// script is a sequence as a scenario.
+type script struct {
+	*scenario.Scenario
+	sequence sequence
+	// operationOf gives for each step the index of its operation.
+	operationOf []int
+
+	prefix string
+	state  *state
+}
+
+// script writes the sequence out. Zones that belong to no namespace have names that begin with the prefix.
+func (q sequence) script(name, prefix string) *script {
+	s := &script{sequence: q, prefix: prefix, state: newState(), Scenario: &scenario.Scenario{
+		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Name: name, Provider: q.mode.provider,
+	}}
+	if q.mode.gated && !q.gateOff {
+		s.FeatureGates = map[string]bool{contract.ZonesGate: true}
+	}
+	bound := quickly
+	for i, op := range q.operations {
+		s.state.apply(op)
+		before, after := s.faultSteps(op)
+		s.Steps = slices.Concat(s.Steps, before, []scenario.Step{s.change(op)}, after)
+		if op.fault != noFault || op.target.class == cluster && op.verb != edit {
+			bound = slowly
+		}
+		if s.state.checks(op) {
+			s.state.settle()
+			s.Steps = append(s.Steps, scenario.Step{Expect: &scenario.Expect{Contract: &scenario.Contract{Invalid: s.invalid()}, Within: bound, Holds: rest}})
+			bound = quickly
+		}
+		for len(s.operationOf) < len(s.Steps) {
+			s.operationOf = append(s.operationOf, i)
+		}
+	}
+	return s
+}
+
+func (s *script) name(t target) string {
+	switch {
+	case t.class == cluster:
+		return fmt.Sprint("web-", t.number)
+	case t.class == availabilityZone:
+		return fmt.Sprint(s.prefix, "-az-", t.number)
+	case s.sequence.mode.sharedZones:
+		return fmt.Sprint(s.prefix, "-", t.number)
+	}
+	return fmt.Sprint("zone-", t.number)
+}
+
+func (s *script) invalid() []string {
+	var names []string
+	for t, settings := range s.state.settings {
+		if s.state.exists(t) && settings[broken] != "" {
+			names = append(names, s.name(t))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func (s *script) change(op operation) scenario.Step {
+	t, mode := op.target, s.sequence.mode
+	names := []string{s.name(t)}
+	ref := scenario.ObjectRef{Name: s.name(t), Namespace: t.namespace, Kind: map[class]string{zone: mode.zoneKind, availabilityZone: "AvailabilityZone", cluster: "Cluster"}[t.class]}
+	switch {
+	case op.verb == add && t.class == cluster:
+		step := &scenario.AddCluster{Name: s.name(t), Namespace: t.namespace, Selector: selectors[op.settings[selector]]}
+		if slices.Contains(mode.initial[cluster], zoneList) {
+			step.Zones = new(s.listed(op.settings[zoneList]))
+		}
+		return scenario.Step{AddCluster: step}
+	case op.verb == add && t.class == availabilityZone:
+		return scenario.Step{AddAvailabilityZones: &scenario.AddAvailabilityZones{Names: names}}
+	case op.verb == add:
+		step := &scenario.AddZones{Names: names, Namespace: t.namespace}
+		if op.settings[site] != "" {
+			step.Labels = map[string]string{string(site): op.settings[site]}
+		}
+		if spec := s.spec(op); len(spec) > 0 {
+			step.Patches = scenario.Patches{mode.zoneKind: {"spec": spec}}
+		}
+		return scenario.Step{AddZones: step}
+	case op.verb == edit:
+		if _, onCluster := op.settings[paused]; t.class == cluster && !onCluster {
+			ref.Kind = mode.infrastructureKind
+		}
+		return scenario.Step{Patch: &scenario.Patch{Object: ref, Merge: s.merge(op)}}
+	case op.verb == release:
+		return scenario.Step{ReleaseZones: &scenario.ReleaseZones{Names: names, Namespace: t.namespace}}
+	case t.class == zone:
+		return scenario.Step{DeleteZones: &scenario.DeleteZones{Names: names, Namespace: t.namespace, Hold: op.verb == hold}}
+	}
+	return scenario.Step{Delete: &scenario.Delete{Object: ref}}
+}
+
+var selectors = map[string]*scenario.Selector{
+	"all":      {},
+	"east":     {MatchLabels: map[string]string{string(site): "east"}},
+	"not-east": {MatchExpressions: []scenario.Requirement{{Key: string(site), Operator: "NotIn", Values: []string{"east"}}}},
+	"labelled": {MatchExpressions: []scenario.Requirement{{Key: string(site), Operator: "Exists"}}},
+}
+
+// listed returns the zones of a zoneList, which has a digit for each.
+func (s *script) listed(digits string) []string {
+	names := []string{}
+	for _, digit := range digits {
+		names = append(names, s.name(target{class: zone, number: int(digit - '0')}))
+	}
+	return names
+}
+
+// either is a value of a merge patch: one for a property that is set, and one for its default.
+func either(value string, set, unset any) any {
+	if value == "" {
+		return unset
+	}
+	return set
+}
+
+func (s *script) merge(op operation) scenario.Object {
+	if value, ok := op.settings[site]; ok {
+		return scenario.Object{"metadata": scenario.Object{"labels": scenario.Object{string(site): either(value, value, nil)}}}
+	}
+	if value, ok := op.settings[pausedInfrastructure]; ok {
+		return scenario.Object{"metadata": scenario.Object{"annotations": scenario.Object{"cluster.x-k8s.io/paused": either(value, "true", nil)}}}
+	}
+	return scenario.Object{"spec": s.spec(op)}
+}
+
+// spec is the merge patch for the spec of what an operation adds or edits.
+func (s *script) spec(op operation) scenario.Object {
+	spec := scenario.Object{}
+	for _, p := range slices.Sorted(maps.Keys(op.settings)) {
+		value := op.settings[p]
+		if op.verb == add && value == "" {
+			continue
+		}
+		switch p {
+		case paused:
+			spec["paused"] = value != ""
+		case workersOnly:
+			spec["controlPlane"] = value == ""
+		case dangling:
+			spec["failureDomain"] = either(value, "missing", s.name(op.target))
+		case otherServer: // The same simulator, spelt another way.
+			spec["server"] = either(value, "https://${VSPHERE_SERVER}/sdk", "${VSPHERE_SERVER}")
+		case broken:
+			if s.sequence.mode.sharedZones {
+				spec["placementConstraint"] = scenario.Object{"folder": either(value, "missing", nil)}
+			} else {
+				spec["prismElementCluster"] = scenario.Object{"name": "missing"}
+			}
+		case selector:
+			spec["failureDomainSelector"] = selectorPatch(selectors[value])
+		case zoneList:
+			var refs []scenario.Object
+			for _, name := range s.listed(value) {
+				refs = append(refs, scenario.Object{"name": name})
+			}
+			spec["controlPlaneFailureDomains"] = refs
+		}
+	}
+	return spec
+}
+
+// selectorPatch replaces a selector whole, where a plain merge would keep parts of the old one.
+func selectorPatch(s *scenario.Selector) scenario.Object {
+	if s == nil {
+		return nil
+	}
+	return scenario.Object{"matchLabels": s.MatchLabels, "matchExpressions": s.MatchExpressions}
+}
+
+// faultSteps returns what goes before and after an operation's change.
+func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
+	mode := s.sequence.mode
+	api := scenario.APIFault{Manager: mode.manager, Kind: mode.zoneKind}
+	var f scenario.Fault
+	switch op.fault {
+	case noFault:
+		return nil, nil
+	case lostSessions:
+		return []scenario.Step{{VCenter: &scenario.VCenter{DropSessions: true}}}, nil
+	case killProvider, killCore:
+		// The kill follows the change, which the manager's webhooks may have to admit.
+		name := map[fault]string{killProvider: mode.manager, killCore: scenario.CoreManager}[op.fault]
+		return nil, []scenario.Step{{KillManager: &scenario.KillManager{Name: name}}, {StartManager: &scenario.StartManager{Name: name}}}
+	case outage:
+		f.VCenter = &scenario.VCenterFault{Outage: true}
+	case prismErrors:
+		f.Prism = &scenario.PrismFault{Route: "ListClusters", Status: 500}
+	case dropEvents:
+		f.API, api.DropEvents = &api, true
+	case breakWatches:
+		f.API, api.BreakWatches = &api, true
+	case failWrites:
+		f.API, api.FailWrites, api.Kind = &api, true, mode.infrastructureKind
+	}
+	// The format has no sleep: a hold of something that is always true takes its place.
+	dwell := scenario.Step{Name: "let the fault bite", Expect: &scenario.Expect{
+		Object: &scenario.ObjectRef{Kind: "Cluster", Labels: map[string]string{"never": "set"}}, Absent: new(scenario.Absent(true)), Holds: rest,
+	}}
+	return []scenario.Step{{Fault: &f}}, []scenario.Step{dwell, {ClearFaults: &scenario.ClearFaults{}}}
+}

@@ -1,0 +1,146 @@
+package explore
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
+
+// Report is the outcome of an exploration. Its JSON is explore.json, which may gain fields but never loses one.
+type Report struct {
+	APIVersion      string  `json:"apiVersion"`
+	Provider        string  `json:"provider"`
+	Seed            uint64  `json:"seed"`
+	DurationSeconds float64 `json:"durationSeconds"`
+	// Sequences counts those that got a verdict.
+	Sequences int `json:"sequences"`
+	Passed    int `json:"passed"`
+	// Findings are new failures that repeat, and crashes.
+	Findings []Finding `json:"findings"`
+	// Known are failures that a known defect explains. They are not shrunk.
+	Known []Finding `json:"known"`
+	// Unrepeated failures passed when they were replayed, or were never replayed.
+	Unrepeated []Finding `json:"unrepeated,omitempty"`
+	// Errors describe the scenarios that got no verdict.
+	Errors      []string `json:"errors,omitempty"`
+	Interrupted bool     `json:"interrupted,omitempty"`
+}
+
+// Finding is one kind of failure, with the smallest scenario that showed it.
+type Finding struct {
+	Name string `json:"name"`
+	// Symptom is the broken guarantee or, with KnownDefect, the defect's id.
+	Symptom     string `json:"symptom"`
+	KnownDefect bool   `json:"knownDefect,omitempty"`
+	// Runs are the numbers, from 1, of the generated sequences that failed this way.
+	Runs []int `json:"runs"`
+	// Confirmed is true if Scenario, exactly as written, failed when it was replayed.
+	Confirmed bool `json:"confirmed"`
+	Steps     int  `json:"steps"`
+	// Scenario is YAML, and File is where Save wrote it.
+	Scenario string          `json:"scenario"`
+	File     string          `json:"file,omitempty"`
+	Failure  *result.Failure `json:"failure"`
+}
+
+func (r *Report) sort() {
+	for _, findings := range [][]Finding{r.Findings, r.Known, r.Unrepeated} {
+		slices.SortFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Name, b.Name) })
+	}
+}
+
+// ExitCode is 0 only if sequences ran, each got a verdict, and nothing new was found.
+func (r *Report) ExitCode() int {
+	switch {
+	case r.Interrupted || len(r.Errors) > 0 || r.Sequences == 0:
+		return result.BlameEnvironment.ExitCode()
+	case len(r.Findings) > 0:
+		return result.BlameProvider.ExitCode()
+	}
+	return 0
+}
+
+// Save writes each finding's scenario, and explore.json, to a folder.
+func (r *Report) Save(dir string) error {
+	for folder, findings := range map[string][]Finding{"": r.Findings, "known": r.Known, "unrepeated": r.Unrepeated} {
+		for i := range findings {
+			f := &findings[i]
+			f.File = filepath.Join(dir, folder, f.Name+".yaml")
+			if err := save(f.File, []byte(f.Scenario)); err != nil {
+				return err
+			}
+		}
+	}
+	data, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return save(filepath.Join(dir, "explore.json"), append(data, '\n'))
+}
+
+func save(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o644)
+}
+
+// WriteText writes the report for people. A new finding that has no file is printed whole.
+func (r *Report) WriteText(w io.Writer) error {
+	var b strings.Builder
+	for _, f := range r.Findings {
+		f.describe(&b, "FOUND", true)
+	}
+	for _, f := range r.Unrepeated {
+		f.describe(&b, "ONCE ", true)
+	}
+	for _, f := range r.Known {
+		f.describe(&b, "KNOWN", false)
+	}
+	const most = 5
+	for _, message := range r.Errors[:min(most, len(r.Errors))] {
+		fmt.Fprintf(&b, "ERROR  %s\n\n", message)
+	}
+	fmt.Fprintf(&b, "%s, seed %d: %d sequences in %.0fs, %d passed; findings: %d new, %d known, %d not repeated",
+		r.Provider, r.Seed, r.Sequences, r.DurationSeconds, r.Passed, len(r.Findings), len(r.Known), len(r.Unrepeated))
+	if len(r.Errors) > 0 {
+		fmt.Fprintf(&b, "; errors: %d", len(r.Errors))
+	}
+	if r.Interrupted {
+		b.WriteString("; interrupted")
+	}
+	_, err := fmt.Fprintln(w, b.String())
+	return err
+}
+
+func (f Finding) describe(b *strings.Builder, label string, evidence bool) {
+	replay := ""
+	if f.Confirmed {
+		replay = ", confirmed by replay"
+	}
+	fmt.Fprintf(b, "%s  %s  (sequences: %d, steps: %d%s)\n", label, f.Name, len(f.Runs), f.Steps, replay)
+	if evidence {
+		fmt.Fprintf(b, "  %s\n", f.Failure.Message)
+		for _, row := range f.Failure.Observed {
+			if row.Note != "" {
+				fmt.Fprintf(b, "    %s: %s\n", row.Subject, row.Note)
+			}
+		}
+		for _, sentence := range f.Failure.Why {
+			fmt.Fprintf(b, "  %s\n", sentence)
+		}
+	}
+	if f.File != "" {
+		fmt.Fprintf(b, "  scenario  %s\n", f.File)
+	} else if evidence {
+		fmt.Fprintf(b, "\n    %s\n", strings.ReplaceAll(strings.TrimSpace(f.Scenario), "\n", "\n    "))
+	}
+	b.WriteString("\n")
+}
