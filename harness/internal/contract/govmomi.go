@@ -53,7 +53,11 @@ func (s *subject) exclude(zone object, server string, sel selector) (Zone, bool)
 		}
 		return verdict, true
 	case !matches:
-		return sel.mismatch(zone, s.failureDomainOf(zone)), true
+		verdict := sel.mismatch(zone, s.failureDomainOf(zone))
+		if s.dangling(zone) {
+			verdict.Message += fmt.Sprintf("; also, its VSphereFailureDomain %q is missing", zone.Text("spec", "failureDomain"))
+		}
+		return verdict, true
 	}
 	return Zone{}, false
 }
@@ -62,9 +66,13 @@ func (s *subject) failureDomainOf(zone object) object {
 	return s.world.get(failureDomainKind, "", zone.Text("spec", "failureDomain"))
 }
 
+func (s *subject) dangling(zone object) bool {
+	return s.failureDomainOf(zone) == nil && !s.world.unread(failureDomainKind)
+}
+
 func (s *subject) judgeSelected(zone object, t *tally) Zone {
 	name, domain := zone.Name(), zone.Text("spec", "failureDomain")
-	dangling := s.failureDomainOf(zone) == nil && !s.world.unread(failureDomainKind)
+	dangling := s.dangling(zone)
 	// CAPV never looks again at a zone in one of these states, so its status stands.
 	frozen := dangling || zone.Deleting() || annotatedPaused(zone)
 	ready, reported := zone.Field("status", "ready").(bool)

@@ -3,6 +3,8 @@ package document
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
+	"regexp"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -44,7 +46,23 @@ func Text(file string, data []byte) ([]byte, Problems) {
 		}
 		rest = rest[size:]
 	}
-	return data, nil
+	return joinSurrogates(data), nil
+}
+
+var escapedPair = regexp.MustCompile(`(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}`)
+
+// joinSurrogates rewrites the one escape of JSON that YAML lacks, which Python and PowerShell use for emoji.
+func joinSurrogates(data []byte) []byte {
+	if !bytes.Contains(data, []byte(`\u`)) || !json.Valid(data) {
+		return data
+	}
+	return escapedPair.ReplaceAllFunc(data, func(escape []byte) []byte {
+		var text string
+		if len(escape) == len(`\\`) || json.Unmarshal([]byte(`"`+string(escape)+`"`), &text) != nil {
+			return escape
+		}
+		return []byte(text)
+	})
 }
 
 // utf16Order recognises UTF-16 by its mark, or by the zero half of a first ASCII character.

@@ -92,19 +92,20 @@ func TestEveryInputFormGivesOneAnswer(t *testing.T) {
 	}
 	wantText, wantJSON := render(t, Options{Paths: []string{fixture}})
 	for name, o := range map[string]Options{
-		"stdin":       fromText(source),
-		"folder":      {Paths: []string{folder}},
-		"twice":       {Paths: []string{fixture, folder}},
-		"JSON list":   fromText(jsonList),
-		"tabs":        fromText(tabbed.String()),
-		"YAML list":   fromText(string(must(yaml.JSONToYAML([]byte(jsonList))))),
-		"JSON array":  fromText("[" + strings.Join(items, ",") + "]"),
-		"JSON stream": fromText(strings.Join(items, "\n") + "\n"),
-		"typed lists": fromText(strings.Join(typedLists, "\n")),
-		"v1beta2":     fromText(strings.ReplaceAll(source, "v1beta1", "v1beta2")),
-		"Notepad":     fromText(windows),
-		"PowerShell":  fromText(string(wide)),
-		"other kinds": fromText(source + "---\n{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {name: db}}\n---\n{apiVersion: apps/v1, kind: Deployment}\n---\n"),
+		"stdin":         fromText(source),
+		"folder":        {Paths: []string{folder}},
+		"twice":         {Paths: []string{fixture, folder}},
+		"JSON list":     fromText(jsonList),
+		"tabs":          fromText(tabbed.String()),
+		"YAML list":     fromText(string(must(yaml.JSONToYAML([]byte(jsonList))))),
+		"JSON array":    fromText("[" + strings.Join(items, ",") + "]"),
+		"JSON stream":   fromText(strings.Join(items, "\n") + "\n"),
+		"typed lists":   fromText(strings.Join(typedLists, "\n")),
+		"escaped emoji": fromText(strings.Replace(jsonList, `"name":"web"`, `"annotations":{"a":"\ud83d\ude00 \\ud83d"},"name":"web"`, 1)),
+		"v1beta2":       fromText(strings.ReplaceAll(source, "v1beta1", "v1beta2")),
+		"Notepad":       fromText(windows),
+		"PowerShell":    fromText(string(wide)),
+		"other kinds":   fromText(source + "---\n{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {name: db}}\n---\n{apiVersion: apps/v1, kind: Deployment}\n---\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			if text, asJSON := render(t, o); text != wantText || asJSON != wantJSON {
@@ -149,7 +150,7 @@ func TestBooleansAreReadAsKubectlReadsThem(t *testing.T) {
 func TestRedefinitionIsNotedAndControlCharactersAreEscaped(t *testing.T) {
 	const cluster = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: "a\e[2J"}, spec: {paused: %t}}` + "\n---\n"
 	text, _ := render(t, fromText(fmt.Sprintf(cluster+cluster, false, true)))
-	if strings.Contains(text, "\x1b") || !strings.Contains(text, "<stdin>:1 and differently at <stdin>:3") || !strings.Contains(text, "is paused") {
+	if strings.Contains(text, "\x1b") || !strings.Contains(text, "<stdin>:1 and differently at <stdin>:3") || !strings.Contains(text, "is paused") || !strings.Contains(text, "would refuse the name") {
 		t.Errorf("got %q", text)
 	}
 }

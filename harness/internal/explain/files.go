@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capi-sim/simctl/harness/internal/contract"
 	"github.com/capi-sim/simctl/harness/internal/document"
@@ -99,6 +100,9 @@ func (r *reader) file(path string) {
 }
 
 func (r *reader) parse(file string, data []byte) {
+	if text, problems := document.Text(file, data); problems == nil && len(data) <= document.Dumped.Bytes {
+		data = text
+	}
 	documents, problems := document.Parse(file, separateJSON(data), document.Dumped)
 	r.problems = append(r.problems, problems...)
 	for _, d := range documents {
@@ -148,7 +152,7 @@ func (r *reader) node(d document.Document, node *yaml.Node, apiVersion, kind str
 		return
 	}
 	r.manifests++
-	if items := document.Child(node, "items"); items != nil && strings.HasSuffix(kind, "List") {
+	if items := document.Child(node, "items"); items != nil && document.Child(document.Child(node, "metadata"), "name") == nil {
 		if items.Kind == yaml.SequenceNode {
 			r.node(d, items, apiVersion, strings.TrimSuffix(kind, "List"))
 		} else if !document.IsNull(items) {
@@ -185,6 +189,10 @@ func isManager(node *yaml.Node) bool {
 func (r *reader) add(at document.Position, id identity, object map[string]any) {
 	if first, ok := r.seen[id]; ok && !reflect.DeepEqual(first.object, object) {
 		r.notef("%s is defined at %s and differently at %s; the later counts", id.Key, first.at, at)
+	}
+	// A template's variables are not yet names.
+	if validation.IsDNS1123Subdomain(id.Name) != nil && !strings.Contains(id.Name, "{") {
+		r.notef("%s: the API server would refuse the name %q; use lower-case letters, digits, dashes and dots", at, id.Name)
 	}
 	r.seen[id] = definition{at, object}
 	r.objects = append(r.objects, object)
