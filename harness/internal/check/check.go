@@ -16,6 +16,8 @@ type Condition interface {
 type Finding struct {
 	OK   bool
 	Rows []Row
+	// Stamp, if a condition sets it, must stay the same throughout a hold.
+	Stamp string
 }
 
 // Row is the state of one thing that a condition reads, and what is wrong with it.

@@ -33,6 +33,8 @@ type Spec struct {
 	Extra []component.Object
 	// Simulator returns what answers the managers' calls to a host, or nil.
 	Simulator func(host string) http.Handler
+	// Failed, if set, can save the logs of an environment that did not start, before they are removed.
+	Failed func(*Environment)
 }
 
 // Backend provides the control plane.
@@ -86,10 +88,17 @@ func Start(ctx context.Context, cache *component.Cache, spec Spec) (*Environment
 		err = e.start(ctx)
 	}
 	if err != nil {
+		e.failed()
 		e.Stop()
 		return nil, fmt.Errorf("starting environment %s: %w", spec.Name, err)
 	}
 	return e, nil
+}
+
+func (e *Environment) failed() {
+	if e.spec.Failed != nil && e.Dir != "" {
+		e.spec.Failed(e)
+	}
 }
 
 func prepare(cache *component.Cache, spec Spec) (e *Environment, err error) {

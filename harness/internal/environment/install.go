@@ -63,7 +63,9 @@ func (e *Environment) install(ctx context.Context, specs []ManagerSpec) error {
 		}
 	}
 
-	first := func(o *unstructured.Unstructured) bool { return o.GetKind() == "Namespace" || o.GetKind() == component.CRDKind }
+	first := func(o *unstructured.Unstructured) bool {
+		return o.GetKind() == "Namespace" || o.GetKind() == component.CRDKind
+	}
 	// Webhooks come last, since no manager is there yet to answer them.
 	last := func(o *unstructured.Unstructured) bool { return strings.HasSuffix(o.GetKind(), "WebhookConfiguration") }
 	if err := e.apply(ctx, objects, first); err != nil {
@@ -188,4 +190,9 @@ func ruleSet(rules []rbacv1.PolicyRule) []string {
 	}
 	slices.Sort(texts)
 	return slices.Compact(texts)
+}
+
+// AwaitCRD waits until the API server serves a CRD.
+func (e *Environment) AwaitCRD(ctx context.Context, name string) error {
+	return await(ctx, "the API server to serve "+name, func(ctx context.Context) error { return e.Client.Serves(ctx, []string{name}) })
 }

@@ -118,3 +118,11 @@ func WriteKubeconfig(path string, config *rest.Config) error {
 
 // judged matches refusals that come with status 500: a webhook's denial, and a field that the schema lacks.
 var judged = regexp.MustCompile(`denied the request|failed to create typed patch object`)
+
+// Message returns the API server's own words in an error, without what simctl has added.
+func Message(err error) string {
+	if status := apierrors.APIStatus(nil); errors.As(err, &status) {
+		return status.Status().Message
+	}
+	return err.Error()
+}

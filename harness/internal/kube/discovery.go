@@ -19,6 +19,8 @@ type Resource struct {
 	schema.GroupVersionResource
 	Kind       string
 	Namespaced bool
+	// HasStatus is set if its status is written through a subresource.
+	HasStatus bool
 }
 
 // APIVersion returns the resource's group and version.
@@ -98,6 +100,7 @@ func (c *Client) Resources(ctx context.Context) ([]Resource, error) {
 						resources = append(resources, Resource{
 							GroupVersionResource: schema.GroupVersionResource{Group: group.Name, Version: version.Version, Resource: r.Resource},
 							Kind:                 r.ResponseKind.Kind, Namespaced: r.Scope == discoveryv2.ScopeNamespace,
+							HasStatus: slices.ContainsFunc(r.Subresources, func(s discoveryv2.APISubresourceDiscovery) bool { return s.Subresource == "status" }),
 						})
 					}
 				}

@@ -83,7 +83,7 @@ type CRDs struct {
 
 // Zone is what addZones creates for each name.
 type Zone struct {
-	// Objects are created in order and deleted in reverse. The last one offers the zone, and gets its labels.
+	// Objects are created in order. The last one offers the zone: it gets the labels, and is what deleteZones deletes.
 	Objects []scenario.Object `json:"objects"`
 	// ClusterScoped says that the objects belong to no namespace.
 	ClusterScoped bool `json:"clusterScoped,omitempty"`
@@ -135,7 +135,7 @@ func (d *Definition) ZoneObjects() []scenario.Object {
 }
 
 // InfrastructureKind is the kind of the infrastructure cluster.
-func (d *Definition) InfrastructureKind() string { return kinds(d.Cluster)[len(d.Cluster)-1] }
+func (d *Definition) InfrastructureKind() string { return Kinds(d.Cluster)[len(d.Cluster)-1] }
 
 // Describe tells validation what the provider supports. coreGates are Cluster API's feature gates.
 func (d *Definition) Describe(coreGates []string) scenario.Provider {
@@ -143,7 +143,7 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 	uses := func(variable string) bool { return strings.Contains(string(cluster), "${"+variable+"}") }
 	p := scenario.Provider{
 		Name: d.Name, Family: d.Family, Cloud: d.Cloud, AnyGate: d.FeatureGates == nil,
-		ZoneKinds: kinds(d.ZoneObjects()), AvailabilityZoneKinds: kinds(d.AvailabilityZone), ClusterKinds: kinds(d.Cluster),
+		ZoneKinds: Kinds(d.ZoneObjects()), AvailabilityZoneKinds: Kinds(d.AvailabilityZone), ClusterKinds: Kinds(d.Cluster),
 		Selector: uses("SELECTOR"), ZoneList: uses("ZONES") || uses("ZONE_REFS"), Machines: d.MachineTemplate != nil,
 	}
 	p.MachineTemplateKind, _ = d.MachineTemplate["kind"].(string)
@@ -156,7 +156,8 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 	return p
 }
 
-func kinds(objects []scenario.Object) []string {
+// Kinds returns the kind of each object.
+func Kinds(objects []scenario.Object) []string {
 	var out []string
 	for _, object := range objects {
 		kind, _ := object["kind"].(string)

@@ -61,6 +61,9 @@ func (v *validator) createZone(at document.Position, kinds []string, namespace, 
 	}
 }
 
+// ZoneClaim is the claim of a scenario to a cluster-scoped zone.
+func ZoneClaim(name string) string { return "zone " + name }
+
 // AddAvailabilityZones creates cluster-scoped AvailabilityZones.
 type AddAvailabilityZones struct {
 	Names []string `json:"names"`

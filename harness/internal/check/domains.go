@@ -1,0 +1,107 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+)
+
+// ClusterKind is the kind of Cluster API's Clusters.
+const ClusterKind = "Cluster"
+
+// FailureDomains is true when a cluster's infrastructure is provisioned, and
+// both its infrastructure cluster and the Cluster list exactly the wanted names.
+type FailureDomains struct {
+	Namespace, Cluster string
+	InfrastructureKind string
+	// Generated is set if the infrastructure cluster may not have the Cluster's name.
+	Generated bool
+	Want      []string
+}
+
+// Scopes implements Condition.
+func (f FailureDomains) Scopes() []history.Scope {
+	infrastructure := history.Scope{Kind: f.InfrastructureKind, Namespace: f.Namespace, Name: f.Cluster}
+	if f.Generated {
+		infrastructure.Name = ""
+	}
+	return []history.Scope{infrastructure, {Kind: ClusterKind, Namespace: f.Namespace, Name: f.Cluster}}
+}
+
+// Keys returns the infrastructure cluster and the Cluster.
+func (f FailureDomains) Keys(view history.View) (infrastructure, cluster history.Key) {
+	cluster = history.Key{Kind: ClusterKind, Namespace: f.Namespace, Name: f.Cluster}
+	infrastructure = history.Key{Kind: f.InfrastructureKind, Namespace: f.Namespace, Name: f.Cluster}
+	if name := view.Get(cluster).Text("spec", "infrastructureRef", "name"); name != "" {
+		infrastructure.Name = name
+	}
+	return infrastructure, cluster
+}
+
+// Eval implements Condition.
+func (f FailureDomains) Eval(view history.View) Finding {
+	infrastructure, cluster := f.Keys(view)
+	rows := []Row{f.row(view, infrastructure), f.row(view, cluster)}
+	return Finding{OK: rows[0].Note == "" && rows[1].Note == "", Rows: rows}
+}
+
+func (f FailureDomains) row(view history.View, key history.Key) Row {
+	object := view.Get(key)
+	if object == nil {
+		return Row{Subject: key.String(), State: "-", Note: "does not exist"}
+	}
+	names := DomainNames(object)
+	var notes []string
+	if !Provisioned(object) {
+		notes = append(notes, "not provisioned")
+	}
+	if missing := without(f.Want, names); missing != nil {
+		notes = append(notes, "missing: "+strings.Join(missing, " "))
+	}
+	if unexpected := without(names, f.Want); unexpected != nil {
+		notes = append(notes, "unexpected: "+strings.Join(unexpected, " "))
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(names) {
+		notes = append(notes, "lists a name twice")
+	}
+	return Row{Subject: key.String(), State: fmt.Sprint(names), Note: strings.Join(notes, "; ")}
+}
+
+// Disputed returns the names that are wanted and not listed, or listed and not wanted.
+func (f FailureDomains) Disputed(view history.View) []string {
+	infrastructure, cluster := f.Keys(view)
+	var disputed []string
+	for _, key := range []history.Key{infrastructure, cluster} {
+		names := DomainNames(view.Get(key))
+		disputed = slices.Concat(disputed, without(f.Want, names), without(names, f.Want))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(disputed)))
+}
+
+// DomainNames returns the failure domains in a status: a list in v1beta2, and a map before.
+func DomainNames(object history.Object) []string {
+	names := slices.Sorted(maps.Keys(object.Map("status", "failureDomains")))
+	for _, domain := range object.Items("status", "failureDomains") {
+		names = append(names, domain.Text("name"))
+	}
+	return names
+}
+
+// Provisioned reports whether a Cluster or an infrastructure cluster, of either contract, says that its infrastructure is.
+func Provisioned(object history.Object) bool {
+	return object.Bool("status", "initialization", "provisioned") || object.Bool("status", "ready") ||
+		object.Bool("status", "initialization", "infrastructureProvisioned") || object.Bool("status", "infrastructureReady")
+}
+
+func without(names, others []string) []string {
+	var rest []string
+	for _, name := range names {
+		if !slices.Contains(others, name) {
+			rest = append(rest, name)
+		}
+	}
+	return rest
+}

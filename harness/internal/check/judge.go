@@ -1,0 +1,137 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+)
+
+// Window is the time that an expectation has.
+type Window struct {
+	// Sent and Accepted bracket the last change before the expectation.
+	Sent, Accepted time.Time
+	// Start is when the expectation's step began.
+	Start time.Time
+	// Within and Holds are the bounds. Either may be zero.
+	Within, Holds time.Duration
+}
+
+// Deadline is the latest moment at which the condition may become true.
+func (w Window) Deadline() time.Time {
+	if w.Within == 0 {
+		return w.Start
+	}
+	return w.Accepted.Add(w.Within)
+}
+
+// Outcome is the kind of a verdict. The zero value is not a pass.
+type Outcome int
+
+// The outcomes of an expectation.
+const (
+	// Undecided means that the record is too short to tell.
+	Undecided Outcome = iota
+	Met
+	// Missed means that the condition did not become true in time.
+	Missed
+	// Broken means that it was true, and did not stay so.
+	Broken
+)
+
+// Verdict is the judgement of one expectation.
+type Verdict struct {
+	Outcome Outcome
+	// At is when the condition became true if it was met, and when it failed if
+	// not. If undecided, it is when to judge again should nothing be recorded.
+	At time.Time
+	// AlreadyTrue is set if it was met, and had been true since before the change.
+	AlreadyTrue bool
+	// Convergence runs from the change to At, if it was met.
+	Convergence time.Duration
+	// Finding is the evidence at the moment of failure.
+	Finding Finding
+}
+
+// stretch is a time during which a condition was true. Its end is zero while it lasts.
+type stretch struct{ begin, end time.Time }
+
+// Judge decides whether a condition is true in time, and for long enough.
+//
+// Only a stretch that lasts into the expectation's own step counts, so a state
+// that had already passed by then cannot satisfy it. A hold must also last to
+// the end of the record, so that a write made during the hold and seen just
+// after it still breaks it.
+func Judge(c Condition, record *history.Record, w Window) Verdict {
+	deadline := w.Deadline()
+	var broken time.Time
+	for _, s := range stretches(c, record, w) {
+		open := s.end.IsZero()
+		if s.begin.After(deadline) || !open && !s.end.After(w.Start) {
+			continue
+		}
+		from := latest(s.begin, w.Accepted)
+		if w.Within == 0 {
+			from = w.Start
+		}
+		switch done := from.Add(w.Holds); {
+		case w.Holds == 0 || open && !record.Until.Before(done):
+			return Verdict{Outcome: Met, At: s.begin, AlreadyTrue: !s.begin.After(w.Sent), Convergence: max(0, s.begin.Sub(w.Accepted))}
+		case open:
+			return Verdict{At: done}
+		}
+		broken = s.end
+	}
+	switch {
+	case record.Until.Before(deadline):
+		return Verdict{At: deadline}
+	case !broken.IsZero():
+		return Verdict{Outcome: Broken, At: broken, Finding: c.Eval(record.At(broken))}
+	}
+	at := deadline
+	finding := c.Eval(record.At(at))
+	if finding.OK {
+		at = w.Start
+		finding = c.Eval(record.At(at))
+	}
+	return Verdict{Outcome: Missed, At: at, Finding: finding}
+}
+
+// stretches evaluates a condition just before the change, and at everything recorded since.
+func stretches(c Condition, record *history.Record, w Window) []stretch {
+	moments := []time.Time{w.Sent}
+	for _, scope := range c.Scopes() {
+		for _, key := range record.Keys(scope) {
+			for _, version := range record.Of(key) {
+				moments = append(moments, version.At)
+			}
+		}
+	}
+	for _, event := range record.Events {
+		moments = append(moments, event.At)
+	}
+	moments = slices.DeleteFunc(moments, func(t time.Time) bool { return t.Before(w.Sent) || t.After(record.Until) })
+	slices.SortFunc(moments, time.Time.Compare)
+
+	var all []stretch
+	var previous Finding
+	for _, t := range slices.CompactFunc(moments, time.Time.Equal) {
+		finding := c.Eval(record.At(t))
+		restarted := w.Holds > 0 && finding.Stamp != previous.Stamp
+		if previous.OK && (!finding.OK || restarted) {
+			all[len(all)-1].end = t
+		}
+		if finding.OK && (!previous.OK || restarted) {
+			all = append(all, stretch{begin: t})
+		}
+		previous = finding
+	}
+	return all
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

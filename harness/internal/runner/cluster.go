@@ -1,0 +1,72 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/provider"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+const clusterAPIVersion = "cluster.x-k8s.io/v1beta2"
+
+func (x *execution) addCluster(ctx context.Context, step *scenario.AddCluster) error {
+	namespace, err := x.namespace(ctx, step.Namespace)
+	if err != nil {
+		return err
+	}
+	variables, err := x.clusterVariables(ctx, namespace, step)
+	if err != nil {
+		return err
+	}
+	objects := render(x.definition.Cluster, variables)
+	infrastructure := unstructured.Unstructured{Object: objects[len(objects)-1]}
+	cluster := scenario.Object{
+		"apiVersion": clusterAPIVersion, "kind": check.ClusterKind, "metadata": scenario.Object{"name": step.Name},
+		"spec": scenario.Object{"infrastructureRef": scenario.Object{
+			"apiGroup": infrastructure.GroupVersionKind().Group, "kind": infrastructure.GetKind(), "name": step.Name,
+		}},
+	}
+	addLabels(cluster, step.Labels)
+	_, err = x.createAll(ctx, namespace, append(objects, cluster), step.Patches)
+	return rejected(step.Rejected, err)
+}
+
+// clusterVariables returns the variables of a cluster's templates.
+func (x *execution) clusterVariables(ctx context.Context, namespace string, step *scenario.AddCluster) (provider.Variables, error) {
+	// Nothing connects to the endpoint of a cluster without Machines.
+	variables := provider.Variables{"NAME": step.Name, "NAMESPACE": namespace, "ENDPOINT_HOST": "endpoint.invalid", "ENDPOINT_PORT": int64(6443)}
+	var zones []string
+	var err error
+	if step.Zones != nil {
+		zones = *step.Zones
+	} else if x.definition.Describe(nil).ZoneList {
+		if zones, err = x.liveZones(ctx, namespace); err != nil {
+			return nil, err
+		}
+	}
+	var names, references []any
+	for _, zone := range zones {
+		names, references = append(names, zone), append(references, scenario.Object{"name": zone})
+	}
+	variables["SELECTOR"], variables["ZONES"], variables["ZONE_REFS"] = nil, nil, nil
+	if len(names) > 0 {
+		variables["ZONES"], variables["ZONE_REFS"] = names, references
+	}
+	if step.Selector != nil {
+		data, err := json.Marshal(step.Selector)
+		if err != nil {
+			return nil, err
+		}
+		var selector scenario.Object
+		if err := json.Unmarshal(data, &selector); err != nil {
+			return nil, err
+		}
+		variables["SELECTOR"] = selector
+	}
+	ofCloud, err := x.cloud.AddCluster(ctx, namespace, step)
+	return x.variables().With(variables, ofCloud), err
+}
