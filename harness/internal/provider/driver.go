@@ -9,7 +9,6 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
-	"github.com/capi-sim/simctl/sim/workload"
 )
 
 // NewDriver makes the driver of one environment. Each built-in cloud has one,
@@ -36,8 +35,6 @@ type Session struct {
 	Config *rest.Config
 	// History takes the cloud's calls, warnings and mirrored state.
 	History *history.History
-	// Workload boots the guests of the cloud's VMs. The runner closes it after the Cloud.
-	Workload *workload.Simulator
 }
 
 // Cloud is one scenario's part of a simulated cloud. The runner calls it from one goroutine.

@@ -64,6 +64,7 @@ func (c *checker) source(d *Definition) {
 		if !filepath.IsAbs(s.Checkout) {
 			s.Checkout = filepath.Join(filepath.Dir(d.At.File), s.Checkout)
 		}
+		s.Checkout, _ = filepath.Abs(s.Checkout)
 		c.checkout(d.For(s.Checkout))
 	}
 	c.crds(d.CRDs)

@@ -33,7 +33,7 @@ func (u *run) conclude(x *execution, outcome *result.Scenario, logs []artifact.L
 
 	secrets := x.secrets(record)
 	folder := artifact.Folder{Root: u.Artifacts, Name: artifact.FolderName(outcome.Name, outcome.Repeat), Secrets: secrets}
-	managers := managersOf(x.definition, x.scenario.Needs.Kubeadm)
+	managers := ManagersOf(x.definition, x.scenario.Needs.Kubeadm)
 	// The provider's log comes first.
 	managers[0], managers[1] = managers[1], managers[0]
 	if outcome.Failure != nil && outcome.Failure.Blame == result.BlameEnvironment {

@@ -17,7 +17,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/toolbox"
-	"github.com/capi-sim/simctl/sim/workload"
 )
 
 // stepTimeout bounds a step that is not an expectation, so that a hung API server cannot hang the run.
@@ -35,7 +34,6 @@ type execution struct {
 
 	history  history.History
 	recorder *recorder.Recorder
-	workload *workload.Simulator
 	cloud    provider.Cloud
 	// abort ends the steps, with a cause.
 	abort context.CancelCauseFunc
@@ -81,7 +79,7 @@ func (u *run) execute(ctx context.Context, t *task, lease *pool.Lease[*site]) {
 	t.outcome.Environment, t.outcome.Namespace = s.Name, x.base
 	logs := x.markLogs()
 
-	watched, stop := s.Watch(ctx, managersOf(x.definition, t.scenario.Needs.Kubeadm))
+	watched, stop := s.Watch(ctx, ManagersOf(x.definition, t.scenario.Needs.Kubeadm))
 	defer stop()
 	if failure := u.steps(watched, x, t); failure != nil {
 		u.fail(t, failure)
@@ -145,11 +143,10 @@ func (x *execution) open(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	x.recorder = recorder.New(x.Client, &x.history, x.abort)
-	x.workload = workload.New()
 	if err := x.CheckExternal(ctx); err != nil && len(x.scenario.Steps) > 0 {
 		return err
 	}
-	session := provider.Session{Namespace: x.base, Scenario: x.scenario, Config: x.Client.Config, History: &x.history, Workload: x.workload}
+	session := provider.Session{Namespace: x.base, Scenario: x.scenario, Config: x.Client.Config, History: &x.history}
 	cloud, err := x.driver.Open(ctx, session)
 	if err != nil {
 		return fmt.Errorf("starting the simulated cloud: %w", err)
@@ -175,7 +172,6 @@ func (x *execution) close() {
 	if x.cloud != nil {
 		_ = x.cloud.Close()
 	}
-	x.workload.Close()
 	x.recorder.Close()
 }
 

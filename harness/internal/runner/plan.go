@@ -98,8 +98,8 @@ func (u *run) plan(ctx context.Context, tasks []*task) error {
 	return result.Blamed(result.BlameInput, problems.Err())
 }
 
-// managersOf names the managers that a scenario uses.
-func managersOf(d *provider.Definition, kubeadm bool) []string {
+// ManagersOf names the managers that a scenario uses.
+func ManagersOf(d *provider.Definition, kubeadm bool) []string {
 	if kubeadm {
 		return []string{scenario.CoreManager, d.Family, scenario.BootstrapManager, scenario.ControlPlaneManager}
 	}
@@ -109,7 +109,7 @@ func managersOf(d *provider.Definition, kubeadm bool) []string {
 func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool) (b *blueprint, err error) {
 	d := u.Definitions[s.Provider]
 	b = &blueprint{original: d, gates: s.FeatureGates}
-	for _, name := range managersOf(d, kubeadm) {
+	for _, name := range ManagersOf(d, kubeadm) {
 		m, err := u.Tools.Manager(ctx, d, name, "")
 		if err != nil {
 			return nil, err

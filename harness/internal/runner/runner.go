@@ -56,12 +56,19 @@ func New(config Config) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	r := &Runner{cacheDir: cacheDir, group: group}
+	r.Configure(config)
+	return r, nil
+}
+
+// Configure replaces the configuration of a runner that has not yet run anything.
+func (r *Runner) Configure(config Config) {
 	cores := runtime.GOMAXPROCS(0)
 	options := pool.Options{Size: min(2*cores+3, 12), Starts: cores + 1, Patience: 15 * time.Second, Persistent: config.Persistent}
 	if config.Backend != nil {
 		options.Size = 1
 	}
-	return &Runner{config: config, cacheDir: cacheDir, group: group, pool: pool.New[*site](options)}, nil
+	r.config, r.pool = config, pool.New[*site](options)
 }
 
 // Dir is the folder of the runner's temporary files.

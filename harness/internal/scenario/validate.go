@@ -58,8 +58,17 @@ type createdObject struct {
 
 // Validate reports every problem of a decoded scenario, and works out its Needs.
 func Validate(s *Scenario, providers map[string]Provider) document.Problems {
+	return validate(s, providers, false)
+}
+
+// ValidateFragment is Validate for steps that may rely on objects made in some other way, and need expect nothing.
+func ValidateFragment(s *Scenario, providers map[string]Provider) document.Problems {
+	return validate(s, providers, true)
+}
+
+func validate(s *Scenario, providers map[string]Provider, unsure bool) document.Problems {
 	s.Needs = Needs{}
-	v := &validator{scenario: s, needs: &s.Needs, created: map[place]map[string]*createdObject{}, stopped: map[string]bool{}}
+	v := &validator{scenario: s, needs: &s.Needs, unsure: unsure, created: map[place]map[string]*createdObject{}, stopped: map[string]bool{}}
 	v.header(providers)
 	expectations := 0
 	for i := range s.Steps {

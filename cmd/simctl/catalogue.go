@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capi-sim/simctl/harness"
+)
+
+func newList() *cobra.Command {
+	selection := harness.Selection{Suite: "all"}
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the built-in scenarios", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			scenarios, err := harness.Load(selection)
+			if err != nil {
+				return err
+			}
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			_, _ = fmt.Fprintln(table, "NAME\tPROVIDER\tLABELS\tDESCRIPTION")
+			for _, s := range scenarios {
+				labels := slices.DeleteFunc(s.Labels, func(label string) bool { return strings.HasPrefix(s.Provider, label) })
+				_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", s.Name, s.Provider, strings.Join(labels, ","), oneLine(s.Description))
+			}
+			return table.Flush()
+		},
+	}
+	cmd.Flags().StringVar(&selection.LabelFilter, "label-filter", "", "list only the scenarios that match this `EXPR`, in Ginkgo's syntax")
+	cmd.Flags().StringVar(&selection.Shard, "shard", "", "list only part `I/N` of them")
+	return cmd
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func newShow() *cobra.Command {
+	return &cobra.Command{
+		Use: "show NAME", Short: "Print a built-in scenario's YAML", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			scenarios, err := harness.Load(harness.Selection{Scenarios: args})
+			texts := make([]string, len(scenarios))
+			for i, s := range scenarios {
+				texts[i] = s.YAML()
+			}
+			cmd.Print(strings.Join(texts, "---\n"))
+			return err
+		},
+	}
+}
+
+func newLint() *cobra.Command {
+	var selection harness.Selection
+	cmd := &cobra.Command{
+		Use: "lint FILE|DIR...", Short: "Check scenarios and provider definitions, without building or starting anything", Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			selection.Scenarios = args
+			scenarios, definitions, err := harness.Lint(selection)
+			if err == nil {
+				cmd.Printf("ok: %d scenario(s), %d provider definition(s)\n", scenarios, definitions)
+			}
+			return err
+		},
+	}
+	bindProviders(cmd.Flags(), &selection.Providers, &selection.ProviderFiles)
+	return cmd
+}
+
+func newSchema() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of scenario files, for editors", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			schema, err := harness.Schema()
+			if err == nil {
+				cmd.Println(string(schema))
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/capi-sim/simctl/harness"
+)
+
+// bindProviders adds --provider and --provider-file.
+func bindProviders(flags *pflag.FlagSet, providers *map[string]string, files *[]string) {
+	*providers = map[string]string{}
+	flags.Func("provider", "test a checkout or another release of capv, capi, capibm or capx: `NAME=DIR|VERSION` (repeatable)", func(value string) error {
+		name, source, ok := strings.Cut(value, "=")
+		if _, given := (*providers)[name]; !ok || given {
+			return errors.New("write NAME=DIR or NAME=VERSION, such as capv=., once for each name")
+		}
+		(*providers)[name] = source
+		return nil
+	})
+	flags.StringArrayVar(files, "provider-file", nil, "read a provider definition from this `FILE` (repeatable)")
+}
+
+func bindBackend(flags *pflag.FlagSet, backend *harness.Backend) {
+	flags.StringVar(&backend.Name, "backend", "envtest", "the control plane: envtest, kind or existing")
+	flags.StringVar(&backend.Kubeconfig, "kubeconfig", "", "the `FILE` that names the cluster of --backend existing")
+	flags.StringVar(&backend.WebhookHost, "webhook-host", "", "the `ADDRESS` at which a kind or existing cluster reaches this machine")
+}
+
+// bindGates adds --feature-gates.
+func bindGates(flags *pflag.FlagSet, gates *map[string]bool) {
+	*gates = map[string]bool{}
+	flags.Func("feature-gates", "the managers' feature gates: `NAME=true|false,...`", func(list string) error {
+		for gate := range strings.SplitSeq(list, ",") {
+			name, value, _ := strings.Cut(strings.TrimSpace(gate), "=")
+			on, err := strconv.ParseBool(value)
+			if err != nil {
+				return fmt.Errorf("write %s=true or %[1]s=false", name)
+			}
+			(*gates)[name] = on
+		}
+		return nil
+	})
+}

@@ -1,0 +1,28 @@
+// Command simctl tests the failure domains of Cluster API providers, by running
+// their real managers against a real API server and simulated clouds.
+package main
+
+import (
+	"context"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+func main() {
+	// The libraries behind the simulators log globally. What matters of that reaches the report another way.
+	log.SetOutput(io.Discard)
+	klog.SetLogger(logr.Discard())
+	ctrllog.SetLogger(logr.Discard())
+
+	// The first signal ends the run with its reports; the second ends simctl at once, and the watchdog clears up.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capi-sim/simctl/harness"
+)
+
+type runFlags struct {
+	selection   harness.Selection
+	options     harness.Options
+	timeout     time.Duration
+	reuse, keep bool
+}
+
+func newRun() *cobra.Command {
+	f := &runFlags{}
+	scenarios := func(cmd *cobra.Command, args []string) error {
+		f.selection.Scenarios = args
+		return f.run(cmd)
+	}
+	run := &cobra.Command{
+		Use: "run NAME|FILE|DIR...", Short: "Run scenarios or a suite", Args: cobra.MinimumNArgs(1), RunE: scenarios,
+		Example: "  simctl run scenario zone-lifecycle\n  simctl run suite pr --provider capv=. --label-filter capv",
+	}
+	run.AddCommand(&cobra.Command{
+		Use: "scenario NAME|FILE|DIR...", Short: "Run built-in scenarios or files", Args: cobra.MinimumNArgs(1), RunE: scenarios,
+	}, &cobra.Command{
+		Use: "suite pr|periodic|all", Short: "Run the built-in scenarios with a label", Args: cobra.ExactArgs(1),
+		ValidArgs: []string{"pr", "periodic", "all"},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.selection.Suite = args[0]
+			return f.run(cmd)
+		},
+	})
+
+	flags := run.PersistentFlags()
+	bindProviders(flags, &f.selection.Providers, &f.selection.ProviderFiles)
+	bindBackend(flags, &f.options.Backend)
+	flags.StringVar(&f.selection.LabelFilter, "label-filter", "", "run only the scenarios that match this `EXPR`, in Ginkgo's syntax")
+	flags.StringVar(&f.selection.Shard, "shard", "", "run part `I/N` of the selection, counting from 1")
+	flags.StringVar(&f.options.Artifacts, "artifacts", os.Getenv("ARTIFACTS"), "write reports, logs and object dumps to this `DIR` (default $ARTIFACTS)")
+	flags.IntVar(&f.options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")
+	flags.IntVar(&f.options.Repeat, "repeat", 1, "run each scenario `N` times, and report flakes and percentiles")
+	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "start no more scenarios once one has failed")
+	flags.BoolVarP(&f.options.Verbose, "verbose", "v", false, "show every step of every scenario")
+	flags.DurationVar(&f.timeout, "timeout", 0, "end the whole run after this long, builds included")
+	flags.BoolVar(&f.reuse, "reuse", false, "run in the environment that simctl up started")
+	flags.BoolVar(&f.keep, "keep", false, "leave a failed scenario's environment running, until simctl down")
+	return run
+}
+
+func (f *runFlags) run(cmd *cobra.Command) error {
+	switch {
+	case f.options.Repeat < 1, f.options.Parallel < 1 && cmd.Flags().Changed("parallel"):
+		return usagef("--repeat and --parallel must be at least 1")
+	case f.timeout < 0:
+		return usagef("--timeout cannot be negative")
+	case f.selection.Shard == "" && cmd.Flags().Changed("shard"):
+		return usagef("--shard is empty; write I/N, such as 1/4")
+	}
+	ctx := cmd.Context()
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("the run's --timeout of %s has passed", f.timeout))
+		defer cancel()
+	}
+	f.options.Output = cmd.OutOrStdout()
+
+	var report *harness.Report
+	var kept []harness.Access
+	var err error
+	if f.reuse || f.keep {
+		report, kept, err = background.Run(ctx, f.selection, f.options, f.reuse, f.keep)
+	} else {
+		report, err = harness.Run(ctx, f.selection, f.options)
+	}
+	for _, access := range kept {
+		cmd.Printf("\n# %s is kept in %s.\n", oneLine(access.Scenario), access.Environment)
+		printAccess(cmd, access)
+	}
+	if err != nil {
+		return err
+	}
+	return exitCode(report.ExitCode())
+}

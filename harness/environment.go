@@ -1,0 +1,153 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/capi-sim/simctl/harness/internal/catalog"
+	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+// EnvironmentOptions describe an environment.
+type EnvironmentOptions struct {
+	// Provider is capv-supervisor, capv-govmomi, capibm, capx or the name of a definition in ProviderFiles.
+	Provider     string
+	FeatureGates map[string]bool
+	// Machines starts the kubeadm bootstrap and control-plane managers too.
+	Machines bool
+	// ProviderFiles and Providers are as in Selection.
+	ProviderFiles []string
+	Providers     map[string]string
+	Backend       Backend
+	// Output takes the progress of builds.
+	Output io.Writer `json:"-"`
+}
+
+// load returns the definitions, and a scenario without steps that needs the environment.
+func (o EnvironmentOptions) load() (*catalog.Set, *scenario.Scenario, error) {
+	set, err := catalog.Load(catalog.Query{ProviderFiles: o.ProviderFiles, Providers: o.Providers, AllowEmpty: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	if set.Definitions[o.Provider] == nil {
+		return nil, nil, badInput(fmt.Errorf("unknown provider %q; %s", o.Provider, document.Suggest(o.Provider, slices.Collect(maps.Keys(set.Definitions)))))
+	}
+	s := &scenario.Scenario{Name: "up", Provider: o.Provider, FeatureGates: o.FeatureGates, At: document.Position{File: "feature gates"}}
+	err = scenario.ValidateFragment(s, set.Providers()).Err()
+	s.Needs.Kubeadm = o.Machines
+	return set, s, badInput(err)
+}
+
+func (o EnvironmentOptions) open(ctx context.Context, r *runner.Runner, set *catalog.Set, s *scenario.Scenario, progress func(result.Progress)) (*runner.Session, error) {
+	return r.Open(ctx, runner.Request{Scenarios: []*scenario.Scenario{s}, Definitions: set.Definitions, Tools: r.Toolbox(set.Overrides, notices(progress))})
+}
+
+// Environment is a control plane with real managers, a namespace and a simulated
+// cloud. Its methods must be called from one goroutine at a time.
+type Environment struct {
+	runner   *runner.Runner
+	session  *runner.Session
+	set      *catalog.Set
+	scenario *scenario.Scenario
+}
+
+// Start builds what it needs and starts an environment, which must be stopped.
+func Start(ctx context.Context, options EnvironmentOptions) (*Environment, error) {
+	set, s, err := options.load()
+	if err != nil {
+		return nil, err
+	}
+	r, err := newRunner(Options{Backend: options.Backend}, runner.Config{})
+	if err != nil {
+		return nil, err
+	}
+	s.Needs.Exclusive = true
+	session, err := options.open(ctx, r, set, s, func(p result.Progress) {
+		if options.Output != nil {
+			_, _ = fmt.Fprintln(options.Output, p.Notice)
+		}
+	})
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return &Environment{runner: r, session: session, set: set, scenario: s}, nil
+}
+
+// Stop ends every process of the environment and removes its files.
+func (e *Environment) Stop() { e.runner.Close() }
+
+// Config returns an administrator's settings, for any Kubernetes client.
+func (e *Environment) Config() *rest.Config { return e.session.Config() }
+
+// Namespace is where steps act, and what ${NAMESPACE} stands for.
+func (e *Environment) Namespace() string { return e.session.Access().Namespace }
+
+// Settings returns KUBECONFIG, and the environment variables that point the cloud's own clients, such as govc, at its simulator.
+func (e *Environment) Settings() map[string]string { return e.session.Access().Settings }
+
+// Do performs a YAML list of steps, as in a scenario, until one fails.
+func (e *Environment) Do(ctx context.Context, steps string) ([]StepResult, error) {
+	documents, problems := document.Parse("steps", []byte(steps), document.Authored)
+	s := *e.scenario
+	for _, d := range documents {
+		var more []scenario.Step
+		problems = append(problems, document.Decode(d, &more)...)
+		s.Steps = append(s.Steps, more...)
+	}
+	if problems != nil {
+		return nil, badInput(problems)
+	}
+	return e.perform(ctx, &s)
+}
+
+// ExpectFailureDomains waits until a cluster of the namespace is provisioned and
+// lists exactly these names, and returns how long that took from the call.
+func (e *Environment) ExpectFailureDomains(ctx context.Context, cluster string, within time.Duration, names ...string) (time.Duration, error) {
+	s := *e.scenario
+	s.At, s.Steps = document.Position{File: "ExpectFailureDomains"}, []scenario.Step{{Expect: &scenario.Expect{
+		Cluster: cluster, FailureDomains: new(scenario.FailureDomains(names)), Within: scenario.Duration(within),
+	}}}
+	e.session.Changed("the call")
+	results, err := e.perform(ctx, &s)
+	if err != nil || results[0].ConvergenceSeconds == nil {
+		return 0, err
+	}
+	return time.Duration(*results[0].ConvergenceSeconds * float64(time.Second)), nil
+}
+
+func (e *Environment) perform(ctx context.Context, s *scenario.Scenario) ([]StepResult, error) {
+	switch problems := scenario.ValidateFragment(s, e.set.Providers()); {
+	case problems != nil:
+		return nil, badInput(problems)
+	case len(s.Steps) == 0:
+		return nil, badInput(errors.New("there are no steps"))
+	case s.Needs.Kubeadm && !e.scenario.Needs.Kubeadm:
+		return nil, badInput(errors.New("these steps need the kubeadm managers; set EnvironmentOptions.Machines"))
+	case len(s.Needs.Proxied) > 0:
+		return nil, badInput(errors.New("an api fault needs a proxy from the start; run it in a scenario"))
+	}
+	var results []StepResult
+	for i := range s.Steps {
+		outcome, failure := e.session.Step(ctx, &s.Steps[i])
+		if results = append(results, outcome); failure != nil {
+			lines := []string{failure.Message}
+			for _, o := range failure.Observed {
+				lines = append(lines, fmt.Sprintf("  %s  %s  %s", o.Subject, o.State, o.Note))
+			}
+			return results, result.Blamed(failure.Blame, errors.New(strings.Join(append(lines, failure.Why...), "\n")))
+		}
+	}
+	return results, nil
+}

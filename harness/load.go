@@ -1,0 +1,82 @@
+package harness
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/capi-sim/simctl/harness/internal/catalog"
+)
+
+// Selection chooses scenarios, and the providers to run them against.
+type Selection struct {
+	// Scenarios are names of built-in scenarios, files and folders.
+	Scenarios []string
+	// Suite is pr, periodic or all, and takes the place of Scenarios.
+	Suite string
+	// LabelFilter is in Ginkgo's syntax.
+	LabelFilter string
+	// Shard is I/N, counting from 1.
+	Shard string
+	// ProviderFiles hold provider definitions. Those among Scenarios are read too.
+	ProviderFiles []string
+	// Providers maps a component, such as capv, to the checkout or the version to test in place of its pin.
+	Providers map[string]string
+}
+
+func (s Selection) query() catalog.Query {
+	return catalog.Query{
+		Args: s.Scenarios, Suite: s.Suite, LabelFilter: s.LabelFilter, Shard: s.Shard, ProviderFiles: s.ProviderFiles, Providers: s.Providers,
+	}
+}
+
+// Scenario is a valid scenario, ready to run. Changing its fields has no effect on that.
+type Scenario struct {
+	Name, Description, Provider string
+	// Labels include the provider and its family.
+	Labels []string
+	File   string
+
+	entry catalog.Entry
+	set   *catalog.Set
+}
+
+// YAML returns a built-in scenario as it is written.
+func (s Scenario) YAML() string { return s.entry.Text() }
+
+// Load reads and validates scenarios, without building or starting anything.
+// Its error lists every problem with its file and line.
+func Load(selection Selection) ([]Scenario, error) {
+	set, err := catalog.Load(selection.query())
+	if err != nil {
+		return nil, err
+	}
+	scenarios := make([]Scenario, len(set.Entries))
+	for i, e := range set.Entries {
+		scenarios[i] = Scenario{Name: e.Name, Description: e.Description, Provider: e.Provider, Labels: set.Labels(e), File: e.At.File, entry: e, set: set}
+	}
+	return scenarios, nil
+}
+
+// Lint is Load for files that may hold only provider definitions. It returns how many of each it checked.
+func Lint(selection Selection) (scenarios, definitions int, err error) {
+	query := selection.query()
+	query.AllowEmpty = true
+	set, err := catalog.Load(query)
+	if err != nil {
+		return 0, 0, err
+	}
+	if len(set.Entries)+len(set.DefinitionFiles) == 0 {
+		return 0, 0, badInput(errors.New("no scenario or provider definition found"))
+	}
+	return len(set.Entries), len(set.DefinitionFiles), nil
+}
+
+// Providers names the built-in providers.
+func Providers() []string {
+	set, err := catalog.Load(catalog.Query{AllowEmpty: true})
+	if err != nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(set.Definitions))
+}

@@ -1,0 +1,139 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/capi-sim/simctl/harness/internal/catalog"
+	"github.com/capi-sim/simctl/harness/internal/environment"
+	"github.com/capi-sim/simctl/harness/internal/process"
+	"github.com/capi-sim/simctl/harness/internal/report"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/toolbox"
+)
+
+// Backend chooses the control plane. The zero value is envtest.
+type Backend struct {
+	// Name is envtest, kind or existing.
+	Name string
+	// Kubeconfig names the existing cluster. $KUBECONFIG is never read.
+	Kubeconfig string
+	// WebhookHost is the address at which a kind or existing cluster reaches this machine, if simctl's guess is wrong.
+	WebhookHost string
+}
+
+func (b Backend) resolve() (environment.Backend, error) {
+	backend, err := environment.NewBackend(b.Name, b.Kubeconfig, b.WebhookHost)
+	return backend, badInput(err)
+}
+
+func (b Backend) flags() []string {
+	var flags []string
+	for _, flag := range [][]string{{"--backend", b.Name}, {"--kubeconfig", b.Kubeconfig}, {"--webhook-host", b.WebhookHost}} {
+		if flag[1] != "" && flag[1] != "envtest" {
+			flags = append(flags, flag...)
+		}
+	}
+	return flags
+}
+
+// Options say how to run scenarios. The zero value suits the machine, and prints nothing.
+type Options struct {
+	Backend Backend
+	// Parallel is the most scenarios at once.
+	Parallel int
+	// Repeat runs each scenario this many times.
+	Repeat int
+	// FailFast starts no more scenarios once one has failed.
+	FailFast bool
+	// Artifacts is the folder for reports, logs and object dumps.
+	Artifacts string
+	// Output takes the progress and the summary. Verbose shows every step.
+	Output  io.Writer `json:"-"`
+	Verbose bool
+}
+
+func (o Options) check() error {
+	if o.Parallel < 0 || o.Repeat < 0 {
+		return badInput(errors.New("--parallel and --repeat cannot be negative"))
+	}
+	if o.Artifacts != "" {
+		if err := os.MkdirAll(o.Artifacts, 0o755); err != nil {
+			return badInput(fmt.Errorf("--artifacts: %w", err))
+		}
+	}
+	return nil
+}
+
+func (o Options) terminal() *report.Terminal {
+	if o.Output == nil {
+		o.Output = io.Discard
+	}
+	return report.NewTerminal(o.Output, report.TerminalOptions{Verbose: o.Verbose})
+}
+
+func notices(progress func(result.Progress)) func(string) {
+	return func(line string) { progress(result.Progress{Notice: line}) }
+}
+
+// request describes a run of some of a set's scenarios.
+func (o Options) request(set *catalog.Set, entries []catalog.Entry, tools *toolbox.Toolbox, progress func(result.Progress)) runner.Request {
+	request := runner.Request{
+		Definitions: set.Definitions, Tools: tools, Progress: progress,
+		Parallel: o.Parallel, Repeat: o.Repeat, FailFast: o.FailFast, Artifacts: o.Artifacts,
+	}
+	arguments := map[*scenario.Scenario]string{}
+	for _, entry := range entries {
+		request.Scenarios = append(request.Scenarios, entry.Scenario)
+		arguments[entry.Scenario] = entry.Argument()
+	}
+	request.Rerun = func(s *scenario.Scenario) string {
+		words := append([]string{"simctl", "run", "scenario", arguments[s]}, set.Flags()...)
+		return process.Quote(append(words, o.Backend.flags()...)...)
+	}
+	return request
+}
+
+// finish completes a report, prints its summary and writes its files.
+func (o Options) finish(terminal *report.Terminal, shard *result.Shard, r *Report) error {
+	r.SimctlVersion, r.Shard = Version(), shard
+	terminal.Summary(r)
+	if o.Artifacts == "" {
+		return nil
+	}
+	return report.Write(o.Artifacts, r)
+}
+
+// Run runs a selection and leaves nothing running. It returns an error, with no
+// report, if the input is bad; and with one if the artifacts could not be
+// written. For everything else see the report's ExitCode.
+func Run(ctx context.Context, selection Selection, options Options) (*Report, error) {
+	set, err := catalog.Load(selection.query())
+	if err != nil {
+		return nil, err
+	}
+	r, err := newRunner(options, runner.Config{})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	terminal := options.terminal()
+	tools := r.Toolbox(set.Overrides, notices(terminal.Progress))
+	outcome := r.Run(ctx, options.request(set, set.Entries, tools, terminal.Progress))
+	return outcome, options.finish(terminal, set.Shard, outcome)
+}
+
+func newRunner(options Options, config runner.Config) (r *runner.Runner, err error) {
+	if config.Backend, err = options.Backend.resolve(); err != nil {
+		return nil, err
+	}
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	return runner.New(config)
+}

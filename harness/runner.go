@@ -1,0 +1,88 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/catalog"
+	"github.com/capi-sim/simctl/harness/internal/report"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/toolbox"
+)
+
+// Runner runs scenarios one call at a time, in environments that it keeps from
+// call to call. It is safe for concurrent use, as by parallel tests.
+type Runner struct {
+	options Options
+	runner  *runner.Runner
+
+	mu    sync.Mutex
+	tools map[*catalog.Set]*toolbox.Toolbox
+	whole Report
+}
+
+// NewRunner returns a runner, which must be closed. It starts nothing until it has a scenario to run.
+func NewRunner(options Options) (*Runner, error) {
+	inner, err := newRunner(options, runner.Config{Persistent: true})
+	if err != nil {
+		return nil, err
+	}
+	return &Runner{options: options, runner: inner, tools: map[*catalog.Set]*toolbox.Toolbox{}}, nil
+}
+
+// Run runs a scenario from Load. Unless it is passed, known-bug or fixed, the
+// error holds what `simctl run` would print.
+func (r *Runner) Run(ctx context.Context, s Scenario) error {
+	if s.set == nil {
+		return badInput(errors.New("the scenario does not come from Load"))
+	}
+	var text bytes.Buffer
+	terminal := report.NewTerminal(&text, report.TerminalOptions{Verbose: true})
+	outcome := r.runner.Run(ctx, r.options.request(s.set, []catalog.Entry{s.entry}, r.toolbox(s.set), terminal.Progress))
+	terminal.Summary(outcome)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.whole.APIVersion == "" {
+		r.whole = Report{APIVersion: outcome.APIVersion, SimctlVersion: Version(), StartedAt: outcome.StartedAt}
+	}
+	r.whole.Components, r.whole.DurationSeconds = outcome.Components, time.Since(r.whole.StartedAt).Seconds()
+	r.whole.Scenarios = append(r.whole.Scenarios, outcome.Scenarios...)
+	if code := outcome.ExitCode(); code != 0 {
+		blames := map[int]result.Blame{1: result.BlameProvider, 2: result.BlameInput, 3: result.BlameEnvironment}
+		return result.Blamed(blames[code], errors.New(text.String()))
+	}
+	if r.options.Output != nil {
+		_, _ = text.WriteTo(r.options.Output)
+	}
+	return nil
+}
+
+func (r *Runner) toolbox(set *catalog.Set) *toolbox.Toolbox {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.tools[set] == nil {
+		r.tools[set] = r.runner.Toolbox(set.Overrides, func(line string) {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			if r.options.Output != nil {
+				_, _ = fmt.Fprintln(r.options.Output, line)
+			}
+		})
+	}
+	return r.tools[set]
+}
+
+// Close stops the environments, and writes the reports of all that ran to Options.Artifacts, if that is set.
+func (r *Runner) Close() error {
+	r.runner.Close()
+	if r.options.Artifacts == "" || r.whole.APIVersion == "" {
+		return nil
+	}
+	return report.Write(r.options.Artifacts, &r.whole)
+}

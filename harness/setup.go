@@ -1,0 +1,83 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/capi-sim/simctl/harness/internal/catalog"
+	"github.com/capi-sim/simctl/harness/internal/component"
+	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/toolbox"
+)
+
+// Setup builds the named components, or all of them, so that later runs need no
+// network. Of the selection it uses Providers and ProviderFiles.
+func Setup(ctx context.Context, selection Selection, names []string, output io.Writer) error {
+	set, err := catalog.Load(catalog.Query{ProviderFiles: selection.ProviderFiles, Providers: selection.Providers, AllowEmpty: true})
+	if err != nil {
+		return err
+	}
+	known := []string{component.Etcd, component.APIServer, component.ControllerManager, scenario.CoreManager}
+	for _, name := range slices.Sorted(maps.Keys(set.Definitions)) {
+		if family := set.Definitions[name].Family; !slices.Contains(known, family) {
+			known = append(known, family)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return badInput(fmt.Errorf("unknown component %q; %s", name, document.Suggest(name, known)))
+		}
+	}
+	if len(names) == 0 {
+		names = known
+	}
+
+	r, err := runner.New(runner.Config{})
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	tools := r.Toolbox(set.Overrides, func(line string) { _, _ = fmt.Fprintln(output, line) })
+	for _, name := range names {
+		if err := setUp(ctx, tools, set, name); err != nil {
+			return err
+		}
+	}
+	for _, c := range tools.Components() {
+		_, _ = fmt.Fprintf(output, "%-24s %s (%s)\n", c.Name, c.Version, c.Source)
+	}
+	return nil
+}
+
+func setUp(ctx context.Context, tools *toolbox.Toolbox, set *catalog.Set, name string) error {
+	switch name {
+	case component.Etcd, component.APIServer, component.ControllerManager:
+		_, err := tools.ControlPlane(ctx, name)
+		return err
+	case scenario.CoreManager:
+		for _, manager := range []string{scenario.CoreManager, scenario.BootstrapManager, scenario.ControlPlaneManager} {
+			if _, err := tools.Manager(ctx, nil, manager, ""); err != nil {
+				return err
+			}
+		}
+		_, err := tools.Clusterctl(ctx)
+		return err
+	}
+	for _, d := range set.Definitions {
+		if d.Family != name {
+			continue
+		}
+		if _, err := tools.Manager(ctx, d, name, ""); err != nil {
+			return err
+		}
+		if _, err := tools.Extra(ctx, d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
