@@ -31,12 +31,9 @@ func (s ManagerSpec) Fingerprint() string {
 }
 
 // args returns the shipped arguments with the spec's changes. Leader election
-// is left out: it needs a pod's namespace file, and there is only one replica.
+// is turned off: it needs a pod's namespace file, and there is only one replica.
 func (s ManagerSpec) args() []string {
-	args := slices.DeleteFunc(slices.Clone(s.Config.Args), func(arg string) bool {
-		return flagName(arg) == "leader-elect" || flagName(arg) == "enable-leader-election"
-	})
-	args = withFlags(args, s.Flags)
+	args := withFlags(withFlags(s.Config.Args, s.declared("leader-elect=false", "enable-leader-election=false")), s.Flags)
 	var gates []string
 	for _, arg := range args {
 		if _, list, _ := strings.Cut(arg, "="); flagName(arg) == "feature-gates" && list != "" {
@@ -75,12 +72,17 @@ func flagName(arg string) string {
 
 // localFlags point a manager's servers at its own ports and certificates, under whichever names it has for them.
 func (s ManagerSpec) localFlags(webhookPort, healthAddress, certDir string) []string {
-	var flags []string
-	for _, flag := range []string{
+	return s.declared(
 		"webhook-port=" + webhookPort, "webhook-cert-dir=" + certDir, "webhook-cert-path=" + certDir,
 		"health-addr=" + healthAddress, "health-probe-bind-address=" + healthAddress,
 		"diagnostics-address=0", "metrics-bind-address=0",
-	} {
+	)
+}
+
+// declared returns those of the settings that the manager has a flag for.
+func (s ManagerSpec) declared(settings ...string) []string {
+	var flags []string
+	for _, flag := range settings {
 		if slices.Contains(s.Manager.Flags, flagName(flag)) {
 			flags = append(flags, "--"+flag)
 		}
