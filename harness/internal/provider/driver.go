@@ -58,6 +58,9 @@ type Cloud interface {
 	Inject(ctx context.Context, fault scenario.Action) (end func(), err error)
 	// Sync brings the history up to date with the cloud.
 	Sync()
+	// Abandon is called after the verdict and before the scenario's clusters are
+	// deleted. It may remove whatever the provider would be slow to delete.
+	Abandon()
 	// Close ends everything that Open started.
 	Close() error
 }
@@ -105,6 +108,9 @@ func (NoCloud) Inject(_ context.Context, fault scenario.Action) (func(), error) 
 
 // Sync has nothing to record.
 func (NoCloud) Sync() {}
+
+// Abandon leaves everything for the provider to delete.
+func (NoCloud) Abandon() {}
 
 // Close has nothing to end.
 func (NoCloud) Close() error { return nil }

@@ -20,6 +20,7 @@ var claims = map[reflect.Type]func(*execution, context.Context, *scenario.Expect
 	reflect.TypeFor[*scenario.CEL]():            (*execution).satisfies,
 	reflect.TypeFor[*scenario.Absent]():         (*execution).absent,
 	reflect.TypeFor[*scenario.Quiet]():          (*execution).quiet,
+	reflect.TypeFor[*scenario.Subnets]():        (*execution).subnets,
 	reflect.TypeFor[*scenario.Calls]():          (*execution).calls,
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
-// cleanUpTimeout allows for the slowest deletion, CAPIBM's two minutes of fixed requeues.
+// cleanUpTimeout allows for the slowest deletion, that of Machines on a loaded computer.
 const cleanUpTimeout = 5 * time.Minute
 
 // cleanUp deletes what the scenario made, with its cloud still there for the
@@ -22,6 +22,9 @@ const cleanUpTimeout = 5 * time.Minute
 func (x *execution) cleanUp(ctx context.Context, namespacesToo bool) error {
 	ctx, cancel := context.WithTimeout(ctx, cleanUpTimeout)
 	defer cancel()
+	if x.cloud != nil {
+		x.cloud.Abandon()
+	}
 	if err := x.deleteClusters(ctx); err != nil {
 		return err
 	}

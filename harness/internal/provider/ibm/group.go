@@ -99,11 +99,13 @@ func (g *group) subnets() []history.Object {
 	return objects
 }
 
-// Close frees the scenario's names for the next one, without waiting for the provider to delete anything.
+// Abandon frees the scenario's names at once. CAPIBM would take two minutes of fixed requeues to.
+func (g *group) Abandon() { g.driver.account.RemoveResourceGroup(g.name) }
+
 func (g *group) Close() error {
 	g.driver.mu.Lock()
 	delete(g.driver.groups, g.name)
 	g.driver.mu.Unlock()
-	g.driver.account.RemoveResourceGroup(g.name)
+	g.Abandon()
 	return nil
 }
