@@ -53,11 +53,11 @@ func TestPatchesGoWhereAUserWouldPutThem(t *testing.T) {
 		parse(t, `{'metadata': {'name': 'db-a'}, 'spec': {'clusterName': 'db'}}`),
 		parse(t, `{'metadata': {'name': 'web-a'}, 'spec': {'clusterName': 'web'}}`),
 	}
-	scale := func(target Target) ([]byte, error) { return target.Scale(3) }
-	rollout := func(target Target) ([]byte, error) { return target.Rollout(time.Unix(0, 0)) }
+	scale := func(target Target) scenario.Object { return target.Scale(3) }
+	rollout := func(target Target) scenario.Object { return target.Rollout(time.Unix(0, 0)) }
 	for _, test := range []struct {
 		cluster    history.Object
-		patch      func(Target) ([]byte, error)
+		patch      func(Target) scenario.Object
 		pool, want string
 	}{
 		{plain, scale, "", `KubeadmControlPlane cp {"spec":{"replicas":3}}`},
@@ -71,7 +71,7 @@ func TestPatchesGoWhereAUserWouldPutThem(t *testing.T) {
 		target, err := Find(test.cluster, deployments, test.pool)
 		var patch []byte
 		if err == nil {
-			patch, err = test.patch(target)
+			patch, err = json.Marshal(test.patch(target))
 		}
 		if got := fmt.Sprintf("%s %s %s %v", target.Kind, target.Name, patch, err); !strings.Contains(got, test.want) {
 			t.Errorf("got %s, want %s", got, test.want)

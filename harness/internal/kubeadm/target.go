@@ -1,7 +1,6 @@
 package kubeadm
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,11 +9,12 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/document"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
 // Target is where a user sets the replicas and the rollout of a control plane or a worker pool.
 type Target struct {
-	Group, Kind, Name string
+	Kind, Name string
 
 	// object is the target as it was read, if it is the Cluster.
 	object history.Object
@@ -35,21 +35,21 @@ func Find(cluster history.Object, deployments []history.Object, pool string) (Ta
 			names = append(names, deployment.Text("name"))
 		}
 		if i := slices.Index(names, pool); i >= 0 || pool == "" {
-			return Target{Group: "cluster.x-k8s.io", Kind: "Cluster", Name: cluster.Name(), object: cluster, pool: i}, nil
+			return Target{Kind: "Cluster", Name: cluster.Name(), object: cluster, pool: i}, nil
 		}
 	case pool == "":
 		ref := cluster.Map("spec", "controlPlaneRef")
 		if ref == nil {
 			return Target{}, fmt.Errorf("cluster %q has no control plane", cluster.Name())
 		}
-		return Target{Group: ref.Text("apiGroup"), Kind: ref.Text("kind"), Name: ref.Text("name")}, nil
+		return Target{Kind: ref.Text("kind"), Name: ref.Text("name")}, nil
 	default:
 		for _, deployment := range deployments {
 			if deployment.Text("spec", "clusterName") != cluster.Name() {
 				continue
 			}
 			if check.PoolName(deployment) == pool {
-				return Target{Group: "cluster.x-k8s.io", Kind: "MachineDeployment", Name: deployment.Name()}, nil
+				return Target{Kind: "MachineDeployment", Name: deployment.Name()}, nil
 			}
 			names = append(names, check.PoolName(deployment))
 		}
@@ -61,25 +61,25 @@ func Find(cluster history.Object, deployments []history.Object, pool string) (Ta
 }
 
 // Scale returns the JSON merge patch that sets the target's replicas.
-func (t Target) Scale(replicas int) ([]byte, error) { return t.patch(object{"replicas": replicas}) }
+func (t Target) Scale(replicas int) scenario.Object { return t.patch(object{"replicas": replicas}) }
 
 // Rollout returns the JSON merge patch that replaces the Machines made before a
 // whole second. That must have passed: Cluster API sets no timer for it.
-func (t Target) Rollout(before time.Time) ([]byte, error) {
+func (t Target) Rollout(before time.Time) scenario.Object {
 	return t.patch(object{"rollout": object{"after": before.UTC().Format(time.RFC3339)}})
 }
 
-func (t Target) patch(fields object) ([]byte, error) {
+func (t Target) patch(fields object) object {
 	switch {
 	case t.object == nil:
-		return json.Marshal(object{"spec": fields})
+		return object{"spec": fields}
 	case t.pool < 0:
-		return json.Marshal(object{"spec": object{"topology": object{"controlPlane": fields}}})
+		return object{"spec": object{"topology": object{"controlPlane": fields}}}
 	}
 	// A merge patch replaces a list whole.
 	pools := t.object.Items("spec", "topology", "workers", "machineDeployments")
 	pools[t.pool] = merged(pools[t.pool], fields)
-	return json.Marshal(object{"spec": object{"topology": object{"workers": object{"machineDeployments": pools}}}})
+	return object{"spec": object{"topology": object{"workers": object{"machineDeployments": pools}}}}
 }
 
 func merged(base history.Object, fields object) object {

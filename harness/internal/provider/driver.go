@@ -9,6 +9,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/sim/workload"
 )
 
 // NewDriver makes the driver of one environment. Each built-in cloud has one,
@@ -52,6 +53,9 @@ type Cloud interface {
 	AddZone(ctx context.Context, name string, step *scenario.AddZones) (Variables, error)
 	// AddCluster returns more variables for a cluster's templates.
 	AddCluster(ctx context.Context, namespace string, step *scenario.AddCluster) (Variables, error)
+	// Guests returns what boots the cloud's VMs, or nil if it has none. With one,
+	// AddCluster reserves an endpoint there, as ENDPOINT_HOST and ENDPOINT_PORT.
+	Guests() *workload.Simulator
 	// Change performs a step whose verb belongs to this cloud.
 	Change(ctx context.Context, action scenario.Action) error
 	// Inject begins a fault of this cloud, and returns what ends it.
@@ -95,6 +99,9 @@ func (NoCloud) AddZone(context.Context, string, *scenario.AddZones) (Variables, 
 func (NoCloud) AddCluster(context.Context, string, *scenario.AddCluster) (Variables, error) {
 	return Variables{}, nil
 }
+
+// Guests returns none.
+func (NoCloud) Guests() *workload.Simulator { return nil }
 
 // Change refuses every step.
 func (NoCloud) Change(_ context.Context, action scenario.Action) error {

@@ -21,6 +21,8 @@ var claims = map[reflect.Type]func(*execution, context.Context, *scenario.Expect
 	reflect.TypeFor[*scenario.Absent]():         (*execution).absent,
 	reflect.TypeFor[*scenario.Quiet]():          (*execution).quiet,
 	reflect.TypeFor[*scenario.Subnets]():        (*execution).subnets,
+	reflect.TypeFor[*scenario.Machines]():       (*execution).machines,
+	reflect.TypeFor[*scenario.VMs]():            (*execution).vms,
 	reflect.TypeFor[*scenario.Calls]():          (*execution).calls,
 }
 

@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/kubeadm"
 	"github.com/capi-sim/simctl/harness/internal/provider"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
@@ -31,7 +33,17 @@ func (x *execution) addCluster(ctx context.Context, step *scenario.AddCluster) e
 		}},
 	}
 	addLabels(cluster, step.Labels)
-	_, err = x.createAll(ctx, namespace, append(objects, cluster), step.Patches)
+	objects = append(objects, cluster)
+	if step.ControlPlane != nil {
+		if !step.ControlPlane.GenerateSecrets {
+			if err := x.supplySecrets(ctx, namespace, step.Name, variables); err != nil {
+				return err
+			}
+		}
+		history.Object(cluster).Map("spec")["controlPlaneRef"] = kubeadm.ControlPlaneRef(step.Name)
+		objects = append(objects, kubeadm.Objects(step, x.definition.MachineTemplate, variables)...)
+	}
+	_, err = x.createAll(ctx, namespace, objects, step.Patches)
 	return rejected(step.Rejected, err)
 }
 

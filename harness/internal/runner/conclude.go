@@ -30,6 +30,7 @@ func (u *run) conclude(x *execution, outcome *result.Scenario, logs []artifact.L
 	record, _ := x.history.Snapshot()
 	outcome.Timeline = timeline.Build(record, x.began, x.hop)
 	outcome.Warnings = x.warnings(record)
+	outcome.Placement = placements(record.Latest())
 
 	secrets := x.secrets(record)
 	folder := artifact.Folder{Root: u.Artifacts, Name: artifact.FolderName(outcome.Name, outcome.Repeat), Secrets: secrets}

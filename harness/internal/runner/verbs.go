@@ -23,6 +23,8 @@ var verbs = []verb{
 	does((*execution).apply),
 	does((*execution).patch),
 	does((*execution).delete),
+	does((*execution).scale),
+	does((*execution).rollout),
 	does((*execution).stopManager),
 	does((*execution).killManager),
 	does((*execution).startManager),

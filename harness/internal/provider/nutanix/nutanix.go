@@ -89,6 +89,8 @@ func (c *cloud) AddZone(_ context.Context, name string, _ *scenario.AddZones) (p
 	return provider.Variables{"ZONE_ELEMENT": name, "ZONE_SUBNET": subnetOf(name)}, nil
 }
 
+func (c *cloud) Guests() *workload.Simulator { return c.guests }
+
 func (c *cloud) AddCluster(context.Context, string, *scenario.AddCluster) (provider.Variables, error) {
 	endpoint, err := c.guests.Reserve()
 	if err != nil {

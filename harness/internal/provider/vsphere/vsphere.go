@@ -126,6 +126,8 @@ func (c *cloud) AddZone(ctx context.Context, name string, step *scenario.AddZone
 	return variables, nil
 }
 
+func (c *cloud) Guests() *workload.Simulator { return c.guests }
+
 func (c *cloud) AddCluster(context.Context, string, *scenario.AddCluster) (provider.Variables, error) {
 	endpoint, err := c.guests.Reserve()
 	if err != nil {
