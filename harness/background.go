@@ -93,6 +93,7 @@ func (b Background) Run(ctx context.Context, selection Selection, options Option
 	terminal := options.terminal()
 	last, err := b.ask(ctx, !reuse, request{Run: &selection, Options: remote, Backend: options.Backend, Keep: keep}, terminal.Progress)
 	if err != nil {
+		terminal.Summary(nil)
 		return nil, nil, err
 	}
 	return last.Report, last.Kept, options.finish(terminal, last.Report.Shard, last.Report)

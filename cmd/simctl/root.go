@@ -72,12 +72,16 @@ Exit codes: 0 passed, 1 the provider failed, 2 bad input, 3 the environment brok
 		newShow(),
 		newLint(),
 		newSchema(),
+		newReport(),
 		newSetup(),
+		newDoctor(),
+		newCache(),
 		newUp(),
 		newDown(),
 		newServe(),
 		newVersion(),
 	)
+	addCompletions(root)
 	return root
 }
 

@@ -14,13 +14,14 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
-const jsonName = "report.json"
+// JSONName is the file that Read reads from a folder.
+const JSONName = "report.json"
 
 var formats = []struct {
 	file  string
 	write func(io.Writer, *result.Report) error
 }{
-	{jsonName, writeJSON},
+	{JSONName, writeJSON},
 	{"junit.xml", writeJUnit},
 	{"report.html", writeHTML},
 	{"summary.md", writeMarkdown},
@@ -85,7 +86,7 @@ func writeJSON(w io.Writer, r *result.Report) error {
 // Read reads a report.json, given its path or that of its folder. Its errors are blamed on the input.
 func Read(path string) (*result.Report, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, jsonName)
+		path = filepath.Join(path, JSONName)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -94,10 +95,10 @@ func Read(path string) (*result.Report, error) {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	var r result.Report
 	if err := json.Unmarshal(data, &r); err != nil {
-		return nil, badInput("%s:%d: not a simctl report: %w; name a %s or its folder", path, errorLine(data, err), err, jsonName)
+		return nil, badInput("%s:%d: not a simctl report: %w; name a %s or its folder", path, errorLine(data, err), err, JSONName)
 	}
 	if r.APIVersion != result.APIVersion || r.Scenarios == nil {
-		return nil, badInput("%s:1: not a simctl report: it needs apiVersion %q and a list of scenarios; name a %s or its folder", path, result.APIVersion, jsonName)
+		return nil, badInput("%s:1: not a simctl report: it needs apiVersion %q and a list of scenarios; name a %s or its folder", path, result.APIVersion, JSONName)
 	}
 	return &r, nil
 }

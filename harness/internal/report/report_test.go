@@ -114,7 +114,7 @@ func TestReadReturnsWhatWriteWrote(t *testing.T) {
 	if err := Write(dir, want); err != nil {
 		t.Fatal(err)
 	}
-	for _, path := range []string{dir, filepath.Join(dir, jsonName)} {
+	for _, path := range []string{dir, filepath.Join(dir, JSONName)} {
 		if got, err := Read(path); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("Read(%s) = %+v, %v", path, got, err)
 		}
@@ -138,7 +138,7 @@ func TestReadRefusesOtherFiles(t *testing.T) {
 
 func TestOneUnwritableFileDoesNotStopTheOthers(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.Mkdir(filepath.Join(dir, jsonName), 0o755); err != nil {
+	if err := os.Mkdir(filepath.Join(dir, JSONName), 0o755); err != nil {
 		t.Fatal(err)
 	}
 	if err := Write(dir, reportOf(failing())); err == nil {
@@ -196,7 +196,7 @@ func TestNoFormatLooksGreenForARunThatDidNotSucceed(t *testing.T) {
 			}
 			mustContain(t, files["summary.md"], "simctl ERROR")
 			mustContain(t, files["report.html"], `<header class="error">`)
-			mustLack(t, files[jsonName], "null")
+			mustLack(t, files[JSONName], "null")
 		})
 	}
 }
@@ -225,7 +225,7 @@ func TestRepeatsHaveAFlakeRateAndASpread(t *testing.T) {
 		r.Scenarios = append(r.Scenarios, s)
 	}
 	var got struct{ Repeats []repeated }
-	if err := json.Unmarshal([]byte(written(t, r)[jsonName]), &got); err != nil {
+	if err := json.Unmarshal([]byte(written(t, r)[JSONName]), &got); err != nil {
 		t.Fatal(err)
 	}
 	want := []repeated{{Name: "a", Runs: 40, Failures: 1, FlakeRate: 0.025, Steps: []spread{

@@ -37,9 +37,11 @@ type Config struct {
 type Runner struct {
 	config   Config
 	cacheDir string
-	group    *process.Group
-	pool     *pool.Pool[*site]
-	sites    atomic.Int64
+	// release lets the cache be cleared.
+	release func()
+	group   *process.Group
+	pool    *pool.Pool[*site]
+	sites   atomic.Int64
 
 	mu sync.Mutex
 	// kept holds the scenarios that are left as they are, with their clouds running.
@@ -52,11 +54,17 @@ func New(config Config) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	group, err := process.NewGroup()
+	// This waits only for as long as a clearing takes.
+	release, err := (&component.Cache{Dir: cacheDir}).Hold(context.Background())
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{cacheDir: cacheDir, group: group}
+	group, err := process.NewGroup()
+	if err != nil {
+		release()
+		return nil, err
+	}
+	r := &Runner{cacheDir: cacheDir, release: release, group: group}
 	r.Configure(config)
 	return r, nil
 }
@@ -81,6 +89,7 @@ func (r *Runner) Close() {
 	}
 	r.pool.Close()
 	r.group.Close()
+	r.release()
 }
 
 // Toolbox returns the components for one or more runs. notice takes lines about builds.

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capi-sim/simctl/harness"
+)
+
+func newReport() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "report", Short: "Merge the reports of shards, or compare two runs", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usagef("say what to do: merge or compare") },
+	}
+	cmd.AddCommand(newMerge(), newCompare())
+	return cmd
+}
+
+func newMerge() *cobra.Command {
+	var options harness.Options
+	cmd := &cobra.Command{
+		Use: "merge REPORT|DIR...", Short: "Join the reports of a run's shards, and exit as the whole run would", Args: cobra.MinimumNArgs(1),
+		Example: "  simctl report merge shards/1 shards/2 --artifacts merged",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options.Output = cmd.OutOrStdout()
+			merged, err := harness.MergeReports(args, options)
+			if err != nil {
+				return err
+			}
+			return exitCode(merged.ExitCode())
+		},
+	}
+	cmd.Flags().StringVar(&options.Artifacts, "artifacts", os.Getenv("ARTIFACTS"), "write the merged reports to this `DIR` (default $ARTIFACTS)")
+	cmd.Flags().BoolVarP(&options.Verbose, "verbose", "v", false, "show the convergence times of every scenario")
+	return cmd
+}
+
+func newCompare() *cobra.Command {
+	return &cobra.Command{
+		Use: "compare BEFORE AFTER", Short: "Show the steps that converge more slowly, beyond noise; exit 1 if any does", Args: cobra.ExactArgs(2),
+		Long: `Each argument is a report.json or its folder. It exits 1 if a step got slower beyond
+noise, or a scenario fails only in AFTER. Runs made with --repeat 5 or more show smaller shifts.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			regressed, err := harness.CompareReports(args[0], args[1], cmd.OutOrStdout())
+			if err == nil && regressed {
+				return exitCode(1)
+			}
+			return err
+		},
+	}
+}

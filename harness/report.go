@@ -1,0 +1,77 @@
+package harness
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/capi-sim/simctl/harness/internal/report"
+)
+
+// MergeReports joins the reports of a run's shards. Each path is a report.json,
+// its folder, or a folder of such folders. Of the options it uses Artifacts,
+// Output and Verbose. A missing shard shows in the report's ExitCode; a repeated
+// or foreign one is an error.
+func MergeReports(paths []string, options Options) (*Report, error) {
+	var parts []report.Part
+	for _, given := range paths {
+		for _, path := range reportsIn(given) {
+			r, err := report.Read(path)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, report.Part{Name: path, Report: r})
+		}
+	}
+	merged, err := report.Merge(parts)
+	if err == nil {
+		err = options.check()
+	}
+	if err != nil {
+		return nil, err
+	}
+	options.terminal().Summary(merged)
+	if options.Artifacts == "" {
+		return merged, nil
+	}
+	return merged, report.Write(options.Artifacts, merged)
+}
+
+// reportsIn returns the reports one level below a folder that has none of its own, and otherwise the path itself.
+func reportsIn(path string) []string {
+	has := func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, report.JSONName))
+		return err == nil
+	}
+	var below []string
+	entries, _ := os.ReadDir(path)
+	for _, entry := range entries {
+		if dir := filepath.Join(path, entry.Name()); has(dir) {
+			below = append(below, dir)
+		}
+	}
+	if has(path) || below == nil {
+		return []string{path}
+	}
+	return below
+}
+
+// CompareReports writes how a later run differs from an earlier one, given the
+// path of each report.json or its folder. It reports whether a step's
+// convergence got slower beyond noise, or a scenario began to fail.
+func CompareReports(before, after string, output io.Writer) (regressed bool, err error) {
+	earlier, err := report.Read(before)
+	if err != nil {
+		return false, err
+	}
+	later, err := report.Read(after)
+	if err != nil {
+		return false, err
+	}
+	comparison, err := report.Compare(earlier, later)
+	if err != nil {
+		return false, err
+	}
+	_, err = io.WriteString(output, comparison.String())
+	return comparison.Regressed(), err
+}
