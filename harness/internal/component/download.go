@@ -18,7 +18,7 @@ func (c *Cache) Download(ctx context.Context, indexURL string) error {
 		c.Notice("already downloaded; to download again, first run: simctl cache clear assets")
 	}
 	return c.Ensure(ctx, c.AssetsDir(), func(scratch string) error {
-		_, _, version := pin("kubernetes", kubernetesModule)
+		_, _, version := pin(kubernetesModule)
 		archive, err := download.Find(ctx, indexURL, version)
 		if err == nil {
 			c.Notice("downloading etcd and kube-apiserver from envtest " + archive.Version)

@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -49,21 +51,21 @@ type Source struct {
 	mod, sum []byte
 }
 
-// pin returns the go.mod and go.sum that a component is pinned with, and the version of a module in it.
-func pin(name, module string) (mod, sum []byte, version string) {
-	mod, err := fixtures.FS.ReadFile("pins/" + name + ".mod")
-	if err != nil {
-		return nil, nil, ""
-	}
-	sum, _ = fixtures.FS.ReadFile("pins/" + name + ".sum")
-	if file, err := modfile.ParseLax(name, mod, nil); err == nil {
-		for _, require := range file.Require {
-			if require.Mod.Path == module {
-				version = require.Mod.Version
-			}
+// pin returns the go.mod and go.sum of the pin that builds a module's programs, if there is one, and the module's version in it.
+func pin(module string) (mod, sum []byte, version string) {
+	paths, _ := fs.Glob(fixtures.FS, "pins/*.mod")
+	for _, path := range paths {
+		mod, _ = fixtures.FS.ReadFile(path)
+		file, err := modfile.Parse(path, mod, nil)
+		if err != nil || !slices.ContainsFunc(file.Tool, func(t *modfile.Tool) bool { return strings.HasPrefix(t.Path+"/", module+"/") }) {
+			continue
+		}
+		if i := slices.IndexFunc(file.Require, func(r *modfile.Require) bool { return r.Mod.Path == module }); i >= 0 {
+			sum, _ = fixtures.FS.ReadFile(strings.TrimSuffix(path, ".mod") + ".sum")
+			return mod, sum, file.Require[i].Mod.Version
 		}
 	}
-	return mod, sum, version
+	return nil, nil, ""
 }
 
 // describe settles an origin's version and cache entry without fetching anything.
@@ -74,7 +76,7 @@ func (c *Cache) describe(origin Origin) *Source {
 		s.entry = filepath.Join(c.Dir, "components", s.Name+"-checkout-"+Digest(s.Dir))
 		return s
 	}
-	mod, sum, version := pin(origin.Name, origin.Module)
+	mod, sum, version := pin(origin.Module)
 	if s.Version = cmp.Or(s.Version, version); s.Version == version {
 		s.Provenance, s.mod, s.sum = Pinned, mod, sum
 	}

@@ -73,8 +73,8 @@ func flagName(arg string) string {
 // localFlags point a manager's servers at its own ports and certificates, under whichever names it has for them.
 func (s ManagerSpec) localFlags(webhookPort, healthAddress, certDir string) []string {
 	return s.declared(
-		"webhook-port=" + webhookPort, "webhook-cert-dir=" + certDir, "webhook-cert-path=" + certDir,
-		"health-addr=" + healthAddress, "health-probe-bind-address=" + healthAddress,
+		"webhook-port="+webhookPort, "webhook-cert-dir="+certDir, "webhook-cert-path="+certDir,
+		"health-addr="+healthAddress, "health-probe-bind-address="+healthAddress,
 		"diagnostics-address=0", "metrics-bind-address=0",
 	)
 }

@@ -37,12 +37,6 @@ type Spec struct {
 	Failed func(*Environment)
 }
 
-// Backend provides the control plane.
-type Backend interface {
-	// start returns the administrator's config. It registers with e.onStop whatever it must undo.
-	start(ctx context.Context, e *Environment) (*rest.Config, error)
-}
-
 // Environment is a running control plane with its managers.
 type Environment struct {
 	Name string
@@ -62,10 +56,10 @@ type Environment struct {
 	webhookHost string
 	// installed holds the digests of the configs that the API server has.
 	installed map[string]string
-	// created, if set, is told of each object before it is installed.
-	created func(context.Context, kube.Resource, string, string) error
+	// mayInstall, if set, can refuse an object before it is installed.
+	mayInstall func(ctx context.Context, resource kube.Resource, namespace, name string) error
 	// afterManagers, if set, runs once the managers are ready.
-	afterManagers func() error
+	afterManagers func(context.Context) error
 	alarm         alarm
 	watchers      sync.WaitGroup
 
@@ -140,7 +134,7 @@ func (e *Environment) start(ctx context.Context) error {
 	}
 	e.StartedIn = time.Since(began)
 	if err == nil && e.afterManagers != nil {
-		err = e.afterManagers()
+		err = e.afterManagers(ctx)
 	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -20,6 +20,9 @@ type Envtest struct {
 	Etcd, APIServer, ControllerManager component.Program
 }
 
+// Check has nothing to find: the programs are already there.
+func (Envtest) Check(context.Context) error { return nil }
+
 func (b Envtest) start(ctx context.Context, e *Environment) (*rest.Config, error) {
 	if err := b.restore(ctx, e); err != nil {
 		return nil, err
@@ -29,7 +32,7 @@ func (b Envtest) start(ctx context.Context, e *Environment) (*rest.Config, error
 		return nil, err
 	}
 	// Nothing needs it in the first moments, so it does not compete with the managers' start.
-	e.afterManagers = func() error { return e.startControllerManager(b.ControllerManager) }
+	e.afterManagers = func(context.Context) error { return e.startControllerManager(b.ControllerManager) }
 	return plane.config, nil
 }
 

@@ -69,6 +69,11 @@ type site struct {
 
 // plan builds all that the tasks need before anything starts, so that no build competes with a time bound.
 func (u *run) plan(ctx context.Context, tasks []*task) error {
+	if backend := u.runner.config.Backend; backend != nil && u.runner.sites.Load() == 0 {
+		if err := backend.Check(ctx); err != nil {
+			return err
+		}
+	}
 	group := func(s *scenario.Scenario) string {
 		return fmt.Sprint(s.Provider, s.FeatureGates, s.Needs.Proxied, s.Needs.Exclusive)
 	}

@@ -1,0 +1,35 @@
+GOLANGCI_LINT_VERSION := v2.12.2
+ACTIONLINT_VERSION := v1.7.12
+
+# A tool is built into bin/ unless the variable names one.
+GOLANGCI_LINT ?= bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+ACTIONLINT ?= bin/actionlint-$(ACTIONLINT_VERSION)/actionlint
+
+.PHONY: build test test-unit test-e2e lint clean
+
+build:
+	go build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
+
+test: test-unit test-e2e
+
+test-unit:
+	go test $$(go list ./... | grep -v '/e2e$$')
+
+# The suite builds every component first. It runs alone, since its scenarios have time bounds.
+test-e2e:
+	go test ./e2e -count=1 -timeout=0 -v -ginkgo.v -ginkgo.timeout=3h $(E2E_FLAGS)
+
+lint: $(GOLANGCI_LINT) $(ACTIONLINT)
+	go build ./...
+	go vet ./...
+	$(GOLANGCI_LINT) run
+	$(ACTIONLINT)
+
+bin/golangci-lint-%/golangci-lint:
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+
+bin/actionlint-%/actionlint:
+	GOBIN=$(abspath $(@D)) go install github.com/rhysd/actionlint/cmd/actionlint@$*
+
+clean:
+	rm -rf bin dist artifacts
