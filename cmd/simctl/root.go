@@ -76,6 +76,8 @@ Exit codes: 0 passed, 1 the provider failed, 2 bad input, 3 the environment brok
 		newSetup(),
 		newDoctor(),
 		newCache(),
+		newExplain(),
+		newExplore(),
 		newUp(),
 		newDown(),
 		newServe(),

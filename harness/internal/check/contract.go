@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/contract"
 	"github.com/capi-sim/simctl/harness/internal/history"
@@ -65,7 +66,7 @@ func (c Contract) Scopes() []history.Scope {
 	var scopes []history.Scope
 	for _, key := range slices.Concat(c.Clusters, c.Gone, c.Zones) {
 		scopes = append(scopes, history.Scope(key))
-		if infra := (history.Scope{Kind: c.InfrastructureKind, Namespace: key.Namespace}); key.Kind == "Cluster" && !slices.Contains(scopes, infra) {
+		if infra := (history.Scope{Kind: c.InfrastructureKind, Namespace: key.Namespace}); key.Kind == ClusterKind && !slices.Contains(scopes, infra) {
 			scopes = append(scopes, infra)
 		}
 	}
@@ -93,7 +94,7 @@ func (c Contract) Eval(view history.View) Finding {
 	}
 	unseen := slices.Clone(c.Clusters)
 	for _, cluster := range c.Explain(view) {
-		key := history.Key{Kind: "Cluster", Namespace: cluster.Namespace, Name: cluster.Name}
+		key := history.Key{Kind: ClusterKind, Namespace: cluster.Namespace, Name: cluster.Name}
 		unseen = slices.DeleteFunc(unseen, func(k history.Key) bool { return k == key })
 		switch gone := slices.Contains(c.Gone, key); {
 		case view.Get(key) == nil && gone:
@@ -106,7 +107,18 @@ func (c Contract) Eval(view history.View) Finding {
 		rows = append(rows, Row{key.String(), "does not exist", Breach{Guarantee: ClustersProvision, Message: "no step deleted it"}.String()})
 	}
 	broken := slices.ContainsFunc(rows, func(r Row) bool { return r.Note != "" })
-	return Finding{OK: !broken && len(c.Clusters)+len(c.Gone) > 0, Rows: rows}
+	return Finding{OK: !broken && len(c.Clusters)+len(c.Gone) > 0, Rows: rows, Stamp: c.stamp(view)}
+}
+
+// stamp changes with every write, so that a hold is also a time without any.
+func (c Contract) stamp(view history.View) string {
+	var versions []string
+	for _, scope := range c.Scopes() {
+		for _, object := range view.List(scope) {
+			versions = append(versions, object.Text("metadata", "resourceVersion"))
+		}
+	}
+	return strings.Join(versions, " ")
 }
 
 // contractRows has a row for each breach of one cluster, or one row without a note.

@@ -169,3 +169,20 @@ func (e *explorer) run(ctx context.Context, scripts []*script, alone bool, verdi
 	}
 	return err
 }
+
+// Reread returns a generated scenario as simctl run would read it from a file, ready to run.
+func Reread(generated *scenario.Scenario, providers map[string]scenario.Provider) (*scenario.Scenario, error) {
+	text, err := generated.YAML()
+	if err != nil {
+		return nil, err
+	}
+	s := &scenario.Scenario{}
+	documents, problems := document.Parse(generated.Name+".yaml", text, document.Authored)
+	if problems == nil {
+		problems = slices.Concat(document.Decode(documents[0], s), scenario.Validate(s, providers))
+	}
+	if len(problems) > 0 {
+		return nil, fmt.Errorf("simctl generated a scenario that is not valid: %s\n%s", problems.Error(), text)
+	}
+	return s, nil
+}

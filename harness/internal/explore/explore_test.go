@@ -35,15 +35,12 @@ func builtIn(t *testing.T, name string) map[string]scenario.Provider {
 // lint writes a sequence out, and fails unless a user could run the text.
 func lint(t *testing.T, q sequence, providers map[string]scenario.Provider) []byte {
 	t.Helper()
-	text, err := q.script("name", "prefix").YAML()
+	generated := q.script("name", "prefix")
+	s, err := Reread(generated.Scenario, providers)
 	if err != nil {
 		t.Fatal(err)
 	}
-	documents, problems := document.Parse("generated", text, document.Authored)
-	var s scenario.Scenario
-	if problems = slices.Concat(problems, document.Decode(documents[0], &s), scenario.Validate(&s, providers)); len(problems) > 0 {
-		t.Fatalf("%v\n%s", problems, text)
-	}
+	text, _ := generated.YAML()
 	if last := s.Steps[len(s.Steps)-1].Expect; last == nil || last.Contract == nil {
 		t.Fatalf("the last change is not checked:\n%s", text)
 	}

@@ -24,6 +24,7 @@ var claims = map[reflect.Type]func(*execution, context.Context, *scenario.Expect
 	reflect.TypeFor[*scenario.Machines]():       (*execution).machines,
 	reflect.TypeFor[*scenario.VMs]():            (*execution).vms,
 	reflect.TypeFor[*scenario.Calls]():          (*execution).calls,
+	reflect.TypeFor[*scenario.Contract]():       (*execution).contract,
 }
 
 // condition returns an expectation's condition, and starts recording all that it reads.

@@ -26,11 +26,15 @@ func (x *execution) diagnose(e *scenario.Expect, c check.Condition, w check.Wind
 	if w.Holds > 0 {
 		failure.Message += fmt.Sprintf(", for %s", w.Holds)
 	}
+	record, _ := x.history.Snapshot()
+	if whole, ok := c.(check.Contract); ok {
+		verdict = settledVerdict(whole, record, w, verdict)
+		failure.Why = whyContract(whole, record.At(verdict.At))
+	}
 	for _, row := range verdict.Finding.Rows {
 		failure.Observed = append(failure.Observed, result.Observation(row))
 	}
 
-	record, _ := x.history.Snapshot()
 	view := record.At(verdict.At)
 	subjects := subjectsOf(c, record, view)
 	failure.Events = moments(record, subjects, w, verdict)

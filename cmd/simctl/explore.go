@@ -1,0 +1,47 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/capi-sim/simctl/harness"
+)
+
+func newExplore() *cobra.Command {
+	var options harness.ExploreOptions
+	var definitions []string
+	cmd := &cobra.Command{
+		Use: "explore --env PROVIDER", Short: "Search for provider defects with generated scenarios", Args: cobra.NoArgs,
+		Example: "  simctl explore --env capv-govmomi --seed 1 --runs 100 --provider capv=. --artifacts out",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case definitions != nil:
+				return usagef("explore knows only the built-in providers; remove --provider-file")
+			case options.Parallel < 1 && cmd.Flags().Changed("parallel"):
+				return usagef("--parallel must be at least 1")
+			case cmd.Flags().Changed("for"):
+				options.Runs = 0
+			}
+			options.Output = cmd.OutOrStdout()
+			found, err := harness.Explore(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			return exitCode(found.ExitCode())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Provider, "env", "", "the `PROVIDER`: capv-supervisor, capv-govmomi or capx")
+	flags.Uint64Var(&options.Seed, "seed", 1, "the same `N` gives the same sequences")
+	flags.IntVar(&options.Runs, "runs", 50, "run `N` sequences")
+	flags.DurationVar(&options.For, "for", 0, "run sequences for this long instead; shrinking comes on top")
+	flags.BoolVar(&options.IncludeKnown, "include-known", false, "treat known defects as new: shrink them, and exit 1")
+	flags.IntVar(&options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")
+	flags.StringVar(&options.Artifacts, "artifacts", os.Getenv("ARTIFACTS"), "write the findings' scenarios and explore.json to this `DIR` (default $ARTIFACTS)")
+	bindProviders(flags, &options.Providers, &definitions)
+	_ = flags.MarkHidden("provider-file")
+	_ = cmd.MarkFlagRequired("env")
+	cmd.MarkFlagsMutuallyExclusive("runs", "for")
+	return cmd
+}

@@ -1,0 +1,94 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/catalog"
+	"github.com/capi-sim/simctl/harness/internal/explore"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+// ExploreOptions say what to search. Exactly one of Runs and For is set.
+type ExploreOptions struct {
+	// Provider is capv-supervisor, capv-govmomi or capx.
+	Provider string
+	// Providers is as in Selection.
+	Providers map[string]string
+	Seed      uint64
+	// Runs is the number of sequences. For is how long to run them; shrinking comes on top.
+	Runs int
+	For  time.Duration
+	// IncludeKnown treats known defects as new ones.
+	IncludeKnown bool
+	// Parallel is the most scenarios at once, or 0 to suit the machine.
+	Parallel int
+	// Artifacts is the folder for the findings' scenarios and explore.json.
+	Artifacts string
+	// Output takes the progress and the summary.
+	Output io.Writer
+}
+
+// Exploration is the outcome of Explore, as in explore.json.
+type Exploration = explore.Report
+
+// Explore runs generated scenarios against the failure-domain contract, shrinks
+// those that fail, and leaves nothing running. If it ends early it returns an
+// error with what it had found. Otherwise see the report's ExitCode.
+func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
+	output := cmp.Or(o.Output, io.Discard)
+	meter := explore.NewMeter(output)
+	options := explore.Options{Provider: o.Provider, Seed: o.Seed, Runs: o.Runs, For: o.For, IncludeKnown: o.IncludeKnown, Progress: meter.Show}
+	if err := options.Check(); err != nil {
+		return nil, badInput(err)
+	}
+	set, err := catalog.Load(catalog.Query{Providers: o.Providers, AllowEmpty: true})
+	if err != nil {
+		return nil, err
+	}
+	r, err := newRunner(Options{Parallel: o.Parallel, Artifacts: o.Artifacts}, runner.Config{Persistent: true})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	request := runner.Request{Definitions: set.Definitions, Tools: r.Toolbox(set.Overrides, meter.Notice), Parallel: o.Parallel}
+	found, err := explore.Run(ctx, options, executor(r, request, set.Providers()))
+	meter.Clear()
+	if o.Artifacts != "" {
+		err = errors.Join(err, found.Save(o.Artifacts))
+	}
+	return found, errors.Join(err, found.WriteText(output))
+}
+
+// executor runs generated scenarios from their text, so that what is handed over is what was run.
+func executor(r *runner.Runner, base runner.Request, providers map[string]scenario.Provider) explore.Executor {
+	return func(ctx context.Context, scenarios []*scenario.Scenario, alone bool, finished func(result.Scenario)) error {
+		request := base
+		for _, generated := range scenarios {
+			s, err := explore.Reread(generated, providers)
+			if err != nil {
+				return err
+			}
+			s.Needs.Exclusive = s.Needs.Exclusive || alone
+			request.Scenarios = append(request.Scenarios, s)
+		}
+		var mu sync.Mutex
+		request.Progress = func(p result.Progress) {
+			if p.Finished != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				finished(*p.Finished)
+			}
+		}
+		if failure := r.Run(ctx, request).Failure; failure != nil {
+			return result.Blamed(failure.Blame, errors.New(failure.Message))
+		}
+		return nil
+	}
+}
