@@ -36,6 +36,8 @@ type Session struct {
 	Config *rest.Config
 	// History takes the cloud's calls, warnings and mirrored state.
 	History *history.History
+	// Dir is a folder for the cloud's files, which is removed even if simctl is killed.
+	Dir string
 }
 
 // Cloud is one scenario's part of a simulated cloud. The runner calls it from one goroutine.

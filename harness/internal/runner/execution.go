@@ -146,7 +146,7 @@ func (x *execution) open(ctx context.Context) (err error) {
 	if err := x.CheckExternal(ctx); err != nil && len(x.scenario.Steps) > 0 {
 		return err
 	}
-	session := provider.Session{Namespace: x.base, Scenario: x.scenario, Config: x.Client.Config, History: &x.history}
+	session := provider.Session{Namespace: x.base, Scenario: x.scenario, Config: x.Client.Config, History: &x.history, Dir: x.Dir}
 	cloud, err := x.driver.Open(ctx, session)
 	if err != nil {
 		return fmt.Errorf("starting the simulated cloud: %w", err)

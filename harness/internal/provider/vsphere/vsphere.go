@@ -39,7 +39,7 @@ func (d *driver) Open(ctx context.Context, session provider.Session) (provider.C
 	c := &cloud{session: session, guests: workload.New()}
 	c.mirror = history.Mirror{History: session.History, Read: c.vms}
 	var err error
-	c.vcenter, err = vcenter.Start(ctx, vcenter.Options{OnCall: c.record, OnChange: c.Sync, OnPowerOn: c.boot, OnDestroy: c.shutDown})
+	c.vcenter, err = vcenter.Start(ctx, vcenter.Options{Dir: session.Dir, OnCall: c.record, OnChange: c.Sync, OnPowerOn: c.boot, OnDestroy: c.shutDown})
 	if err != nil {
 		return nil, err
 	}
