@@ -5,7 +5,7 @@ ACTIONLINT_VERSION := v1.7.12
 GOLANGCI_LINT ?= bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 ACTIONLINT ?= bin/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: build test test-unit test-e2e lint clean
+.PHONY: build test test-unit test-e2e lint bench dist clean
 
 build:
 	go build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
@@ -30,6 +30,15 @@ bin/golangci-lint-%/golangci-lint:
 
 bin/actionlint-%/actionlint:
 	GOBIN=$(abspath $(@D)) go install github.com/rhysd/actionlint/cmd/actionlint@$*
+
+# BENCH_FLAGS picks rows and rounds, such as "-rows start,reuse -rounds 5"; "-h" lists them.
+bench: build
+	go build -ldflags='-s -w' -o bin/bench ./bench
+	bin/bench $(BENCH_FLAGS)
+
+# PLATFORMS picks some, such as "linux/amd64 darwin/arm64", and VERSION names the release.
+dist:
+	hack/dist.sh
 
 clean:
 	rm -rf bin dist artifacts

@@ -162,7 +162,8 @@ func (t *Terminal) tick() {
 func (t *Terminal) draw(lasting string) {
 	frame := lasting
 	if t.drawn > 0 {
-		frame = fmt.Sprintf("\r\x1b[%dA\x1b[J", t.drawn) + lasting
+		// Line by line: some terminals answer "erase below" on the top row by saving the screen to their scrollback.
+		frame = "\r\x1b[2K" + strings.Repeat("\x1b[A\x1b[2K", t.drawn) + lasting
 	}
 	t.drawn = 0
 	if t.size != nil && !t.ended {

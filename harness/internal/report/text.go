@@ -220,7 +220,7 @@ func (t *text) summary(r *result.Report) {
 			t.printf("%s\n", t.paint(bold, "To rerun what failed:"))
 		}
 		listed[s.Name] = true
-		t.printf("  %s\n", t.paint(dim, "# "+s.Name+": "+reason(s)))
+		t.printf("  %s\n", t.paint(dim, "# "+s.Name+": "+clip(reason(s), 90)))
 		if s.Rerun != "" {
 			t.printf("  %s\n", oneLine(s.Rerun))
 		}
