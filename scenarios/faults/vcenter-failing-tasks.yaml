@@ -13,9 +13,9 @@ steps:
   - expect: {vms: {zones: {retry-a: 1}}, holds: 2s}
   - expect:
       calls:
+        - {method: CloneVM_Task, refused: true}
+        - {method: CloneVM_Task, refused: true}
         - {method: CloneVM_Task}
-        - {method: CloneVM_Task}
-        - {method: CloneVM_Task}
-        - {method: PowerOnVM_Task}
-        - {method: PowerOnVM_Task}
+        - {method: PowerOnVM_Task, refused: true}
+        - {method: PowerOnVM_Task, refused: true}
         - {method: PowerOnVM_Task}

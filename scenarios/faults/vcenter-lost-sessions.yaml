@@ -12,5 +12,6 @@ steps:
   - vcenter: {dropSessions: true}
   - addZones: {names: [session-b]}
   - expect: {object: {kind: VSphereDeploymentZone, name: session-b}, cel: self.status.ready}
-  - expect: {calls: [{method: Logout}, {method: Login}]}
+  - name: CAPV did run into its dead sessions
+    expect: {calls: [{method: POST cis/session get, refused: true}, {method: Logout, refused: true}]}
   - expect: {cluster: web, failureDomains: [session-a, session-b], within: 30s, holds: 2s}

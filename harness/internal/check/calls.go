@@ -9,6 +9,8 @@ import (
 // Call describes a call to a simulator. Target is a prefix; it and User may be empty.
 type Call struct {
 	Method, Target, User string
+	// Refused asks for a call that the simulator refused, in place of one that succeeded.
+	Refused bool
 }
 
 func (c Call) String() string {
@@ -16,10 +18,10 @@ func (c Call) String() string {
 }
 
 func (c Call) matches(e history.Event) bool {
-	return e.Error == "" && e.Text == c.Method && strings.HasPrefix(e.Target, c.Target) && (c.User == "" || e.User == c.User)
+	return (e.Error != "") == c.Refused && e.Text == c.Method && strings.HasPrefix(e.Target, c.Target) && (c.User == "" || e.User == c.User)
 }
 
-// Calls is true when each call has succeeded, and the first of each came in this order.
+// Calls is true when each call has been made, and the first of each came in this order.
 // Taking the first means that a call made too early is not excused by a later one.
 type Calls []Call
 
@@ -41,6 +43,8 @@ func (calls Calls) Eval(view history.View) Finding {
 		next[call] = i + 1
 		row := Row{Subject: call.String(), State: "called"}
 		switch {
+		case i >= len(events) && call.Refused:
+			row.State, row.Note = "-", "no such call was refused"
 		case i >= len(events):
 			row.State, row.Note = "-", "no such call succeeded"
 		case i < previous:

@@ -82,7 +82,7 @@ func (x *execution) quiet(ctx context.Context, e *scenario.Expect) (check.Condit
 func (x *execution) calls(_ context.Context, e *scenario.Expect) (check.Condition, error) {
 	var calls check.Calls
 	for _, call := range *e.Calls {
-		calls = append(calls, check.Call{Method: call.Method, Target: x.variables().Text(call.Target), User: call.User})
+		calls = append(calls, check.Call{Method: call.Method, Target: x.variables().Text(call.Target), User: call.User, Refused: call.Refused})
 	}
 	return calls, nil
 }

@@ -173,9 +173,10 @@ type Calls []Call
 
 // Call describes a call to a simulator or to the runtime extension.
 type Call struct {
-	Method string `json:"method" doc:"A vCenter method, a route or a hook, as the report's timeline shows it."`
-	Target string `json:"target,omitempty" doc:"What the call acted on begins with this."`
-	User   string `json:"user,omitempty" doc:"The login that made the call."`
+	Method  string `json:"method" doc:"A vCenter method, a route or a hook, as the report's timeline shows it."`
+	Target  string `json:"target,omitempty" doc:"What the call acted on begins with this."`
+	User    string `json:"user,omitempty" doc:"The login that made the call."`
+	Refused bool   `json:"refused,omitempty" doc:"The call was refused. Without this, it succeeded."`
 }
 
 func (c *Calls) describe(*Expect) string {
