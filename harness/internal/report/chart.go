@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
@@ -15,6 +16,8 @@ type chart struct {
 	Waits     []wait
 	Rows      []row
 	Omissions []string
+	// AtEnd scrolls the list to its end, where a failure is.
+	AtEnd bool
 }
 
 type lane struct {
@@ -62,11 +65,12 @@ func laneOf(e result.Entry) int {
 }
 
 func newChart(id string, s result.Scenario) chart {
-	c := chart{Lanes: slices.Clone(lanes)}
+	c := chart{Lanes: slices.Clone(lanes), AtEnd: broke(s.Status)}
 	span := 0.1
 	for _, e := range s.Timeline {
 		span = max(span, e.Seconds)
 	}
+	echoes := echoesOfChanges(s.Timeline)
 	changed, waitFrom := -1.0, 0.0
 	for i, e := range s.Timeline {
 		if e.Type == result.EntryOmitted {
@@ -75,6 +79,14 @@ func newChart(id string, s result.Scenario) chart {
 		}
 		l := laneOf(e)
 		r := row{Entry: e, ID: fmt.Sprintf("%s-%d", id, i), At: percent(e.Seconds, span), Lane: lanes[l]}
+		twin, echoed := echoes[i]
+		if echoed && e.Type == result.EntryWrite {
+			r.ID = fmt.Sprintf("%s-%d", id, twin)
+			c.Lanes[l].Marks = append(c.Lanes[l].Marks, r)
+			continue
+		} else if echoed {
+			r.Diff = s.Timeline[twin].Diff
+		}
 		switch e.Type {
 		case result.EntryChange:
 			changed, waitFrom = e.Seconds, e.Seconds
@@ -91,6 +103,23 @@ func newChart(id string, s result.Scenario) chart {
 	c.Lanes = slices.DeleteFunc(c.Lanes, func(l lane) bool { return len(l.Marks) == 0 })
 	c.Ticks = ticks(span)
 	return c
+}
+
+// echoesOfChanges pairs, both ways, the index of a change with that of the write by which a
+// watch saw it a moment earlier or later. The list shows the two as one row.
+func echoesOfChanges(entries []result.Entry) map[int]int {
+	const near = 5
+	pairs := map[int]int{}
+	for i, change := range entries {
+		for j := max(i-near, 0); change.Type == result.EntryChange && j < min(i+near+1, len(entries)); j++ {
+			write := entries[j]
+			if _, taken := pairs[j]; !taken && write.Type == result.EntryWrite && write.Text == change.Text && math.Abs(write.Seconds-change.Seconds) < 0.5 {
+				pairs[i], pairs[j] = j, i
+				break
+			}
+		}
+	}
+	return pairs
 }
 
 func ticks(span float64) []tick {

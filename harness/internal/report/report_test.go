@@ -204,7 +204,8 @@ func TestNoFormatLooksGreenForARunThatDidNotSucceed(t *testing.T) {
 func TestHTMLPutsFailuresFirstAndLaysOutTheTimeline(t *testing.T) {
 	s := failing()
 	s.Timeline = []result.Entry{
-		{Seconds: 2, Type: result.EntryChange, Text: "deleteZones zone-3"},
+		{Seconds: 1.9, Type: result.EntryWrite, Hop: "zone", Text: "Zone zone-3 created", Diff: []string{"+ spec.x: 1"}},
+		{Seconds: 2, Type: result.EntryChange, Text: "Zone zone-3 created"},
 		{Seconds: 2.5, Type: result.EntryWrite, Hop: "zone", Text: "Zone zone-3 updated", Diff: []string{"- spec.x: 1"}},
 		{Seconds: 8, Type: result.EntryDeadline, Text: "deadline"},
 	}
@@ -214,7 +215,8 @@ func TestHTMLPutsFailuresFirstAndLaysOutTheTimeline(t *testing.T) {
 		t.Error("the pass comes before the failure")
 	}
 	mustContain(t, html, `class="wait deadline" style="left:25.00%;width:75.00%"`, `<div class="lane zone">`, "0.50s", `<div class="del">- spec.x: 1`, "claims zone-2")
-	mustLack(t, html, `class="lane cloud"`, "src=", "http:", "https:")
+	mustContain(t, html, `class="mark write" href="#s1-1"`, `change</td><td>Zone zone-3 created<div class="diff"><div class="add">`)
+	mustLack(t, html, `id="s1-0"`, `class="lane cloud"`, "src=", "http:", "https:")
 }
 
 func TestRepeatsHaveAFlakeRateAndASpread(t *testing.T) {

@@ -107,7 +107,8 @@ func latency(seconds float64) string { return fmt.Sprintf("%.2fs", seconds) }
 
 // bound shows a limit as a scenario would state it.
 func bound(seconds float64) string {
-	return time.Duration(seconds * float64(time.Second)).Round(time.Millisecond).String()
+	text := time.Duration(seconds * float64(time.Second)).Round(time.Millisecond).String()
+	return strings.Replace(text, "m0s", "m", 1)
 }
 
 func runName(name string, repeat int) string {

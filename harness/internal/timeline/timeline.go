@@ -27,8 +27,9 @@ const (
 // entries: they belong in result.Scenario.Warnings.
 func Build(record *history.Record, start time.Time, hop func(kind string) string) []result.Entry {
 	b := builder{record: record, start: start, hop: hop}
-	b.addEvents()
+	// Writes go first, so that a convergence follows the write that it shares its time with.
 	b.addWrites()
+	b.addEvents()
 	slices.SortStableFunc(b.entries, func(x, y result.Entry) int { return cmp.Compare(x.Seconds, y.Seconds) })
 	end := b.seconds(record.Until)
 	if n := len(b.entries); n > 0 {
@@ -181,6 +182,9 @@ func (b *builder) write(w write, qualify bool) result.Entry {
 	entry := result.Entry{Seconds: b.seconds(w.At), Type: result.EntryWrite, Hop: b.hop(w.Key.Kind), Text: w.Key.Kind + " " + name + " " + what}
 	if w.Object != nil {
 		entry.Diff = diff(tidy(w.Key, w.before), tidy(w.Key, w.Object))
+	}
+	if what == "updated" && entry.Diff == nil {
+		entry.Diff = []string{"only bookkeeping or redacted fields changed"}
 	}
 	return entry
 }
