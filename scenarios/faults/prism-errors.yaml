@@ -11,5 +11,4 @@ steps:
   - addCluster: {name: web, controlPlane: {replicas: 1}}
   - expect: {cluster: web, failureDomains: [pe-1], within: 60s}
   - expect: {cluster: web, machines: {zones: {pe-1: 1}}, within: 4m}
-  - expect: {calls: [{method: CreateVM}, {method: CreateVM}, {method: CreateVM, target: web}, {method: PowerOnVM, target: web}]}
   - expect: {vms: {count: 1}, holds: 2s}

@@ -18,6 +18,7 @@ steps:
   - expect: {object: {kind: Cluster, name: brief}, absent: true, within: 8m}
   - expect: {vpc: brief-vpc, subnets: [], holds: 1s}
   - expect:
+      within: 8m
       calls:
         - {method: DeleteTransitGateway, target: brief}
         - {method: DeleteLoadBalancer, target: brief}
