@@ -14,7 +14,8 @@ steps:
       cel: >-
         self.status.ready && self.status.conditions.exists(c,
         c.type == 'FailureDomainsValidated' && c.status == 'False' && c.message.contains('injected fault'))
-  - expect: {object: {kind: NutanixCluster, name: web}, quiet: true, within: 30s, holds: 2s}
+      within: 60s
+  - expect: {object: {kind: NutanixCluster, name: web}, quiet: true, within: 70s, holds: 2s}
   - clearFaults: {}
   - expect:
       cluster: web

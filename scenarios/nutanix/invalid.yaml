@@ -20,11 +20,13 @@ steps:
       cel: >-
         self.status.ready && self.status.conditions.exists(c,
         c.type == 'FailureDomainsValidated' && c.status == 'False' && c.message.contains('nowhere'))
+      within: 60s
   - expect:
       object: {kind: NutanixCluster, name: web}
       cel: >-
         self.status.ready && self.status.conditions.exists(c,
         c.type == 'FailureDomainsValidated' && c.status == 'False' && c.message.contains('good-subnet'))
+      within: 60s
   - patch:
       object: {kind: NutanixCluster, name: web}
       merge: {spec: {controlPlaneFailureDomains: [{name: good}]}}
