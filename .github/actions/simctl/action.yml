@@ -41,6 +41,7 @@ runs:
 
     - id: restore
       name: Restore components
+      if: ${{ !startsWith(inputs.command, 'report ') }}
       uses: actions/cache/restore@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
       with:
         path: ${{ steps.build.outputs.cache }}
@@ -61,7 +62,7 @@ runs:
 
     # A failed scenario leaves a whole cache. A run that could not build or start may not, and a key is saved only once.
     - name: Save components
-      if: ${{ !cancelled() && steps.restore.outputs.cache-hit != 'true' && contains(fromJSON('["0", "1"]'), steps.run.outputs.exit-code) }}
+      if: ${{ !cancelled() && steps.restore.outcome == 'success' && steps.restore.outputs.cache-hit != 'true' && contains(fromJSON('["0", "1"]'), steps.run.outputs.exit-code) }}
       uses: actions/cache/save@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
       with:
         path: ${{ steps.build.outputs.cache }}

@@ -21,12 +21,15 @@ if [[ $INPUT_DOWNLOAD == true ]]; then
 fi
 
 code=0
-simctl "${args[@]}" --artifacts="$ARTIFACTS" || code=$?
+log=$(mktemp "$RUNNER_TEMP/simctl-log-XXXXXX")
+simctl "${args[@]}" --artifacts="$ARTIFACTS" 2>&1 | tee "$log" || code=$?
 echo "exit-code=$code" >>"$GITHUB_OUTPUT"
 
 if [[ -f $ARTIFACTS/summary.md ]]; then
   cat "$ARTIFACTS/summary.md"
 else
-  echo "## simctl exited with $code; see the job's log"
+  # explore and bad input leave no summary. Indented, their output stays text.
+  printf '## simctl exited with %s\n\n' "$code"
+  tail -n 60 "$log" | tr -d '\r' | sed 's/^/    /'
 fi >>"$GITHUB_STEP_SUMMARY"
 exit "$code"
