@@ -19,3 +19,4 @@ steps:
         - {method: PowerOnVM_Task, refused: true}
         - {method: PowerOnVM_Task, refused: true}
         - {method: PowerOnVM_Task}
+      within: 4m

@@ -16,3 +16,4 @@ steps:
         - {method: CloneVM_Task, target: web}
         - {method: ReconfigureComputeResource_Task, target: stretched}
         - {method: PowerOnVM_Task, target: web}
+      within: 4m
