@@ -14,6 +14,9 @@ import (
 // scope starts recording a kind in a namespace, and returns the scope of its objects.
 // A version other than the preferred one is recorded apart, as KIND.APIVERSION.
 func (x *execution) scope(ctx context.Context, apiVersion, kind, namespace string) (history.Scope, error) {
+	if apiVersion == "" && history.IsCloudKind(kind) {
+		return history.Scope{Kind: kind}, nil
+	}
 	resource, err := x.resolve(ctx, apiVersion, kind)
 	if err != nil {
 		return history.Scope{}, err
