@@ -73,11 +73,13 @@ const (
 type state struct {
 	phases   map[target]phase
 	settings map[target]settings
+	// littered zones may leave a part behind when they go, so their names are not used again.
+	littered map[target]bool
 	// checkable is true once there has been a cluster.
 	checkable bool
 }
 
-func newState() *state { return &state{phases: map[target]phase{}, settings: map[target]settings{}} }
+func newState() *state { return &state{phases: map[target]phase{}, settings: map[target]settings{}, littered: map[target]bool{}} }
 
 func (s *state) exists(t target) bool { return s.phases[t] != absent && s.phases[t] != leaving }
 
@@ -96,7 +98,7 @@ func (s *state) allows(op operation) bool {
 				return false
 			}
 		}
-		return now == absent
+		return now == absent && !s.littered[op.target]
 	case edit:
 		for name, value := range op.settings {
 			if s.settings[op.target][name] != value {
@@ -116,6 +118,10 @@ func (s *state) allows(op operation) bool {
 }
 
 func (s *state) apply(op operation) {
+	// CAPV deletes a VSphereFailureDomain along with a zone that names it, if it has seen that zone.
+	if op.settings[dangling] != "" || s.phases[op.target] == fresh && (op.verb == remove || op.verb == hold) {
+		s.littered[op.target] = true
+	}
 	switch op.verb {
 	case add:
 		s.phases[op.target], s.settings[op.target] = fresh, settings{}
