@@ -34,7 +34,7 @@ func newExplore() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&options.Provider, "env", "", "the `PROVIDER`: capv-supervisor, capv-govmomi or capx")
 	flags.Uint64Var(&options.Seed, "seed", 1, "the same `N` gives the same sequences")
-	flags.IntVar(&options.Runs, "runs", 50, "run `N` sequences")
+	flags.IntVar(&options.Runs, "runs", 100, "run `N` sequences")
 	flags.DurationVar(&options.For, "for", 0, "run sequences for this long instead; shrinking comes on top")
 	flags.BoolVar(&options.IncludeKnown, "include-known", false, "treat known defects as new: shrink them, and exit 1")
 	flags.IntVar(&options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")

@@ -115,6 +115,7 @@ func examples() []example {
 	}
 	topology := one(clusterKind, "web", "", "spec: {topology: {classRef: {name: c}, workers: {machineDeployments: [{name: md, class: w}]}}}")
 	unready := "ready: false, v1beta2: {conditions: [{type: Ready, status: 'False'}, {type: PlacementConstraintReady, status: 'False', reason: ResourcePoolNotFound, message: pool p is misconfigured}]}"
+	outage := `ready: true, conditions: [{type: FailureDomainsValidated, status: 'False', message: 'failed to validate the failure domain "z" configuration: internal error'}]`
 	return []example{
 		{"selected", with(govmomi("{}", ""), site("", "", ready)), Input{}, "+z:Selected", ""},
 		{"no status", with(govmomi("{}", ""), site("", "", "")), Input{}, "+z:ReadinessUnknown ?", "Only vCenter"},
@@ -144,6 +145,8 @@ func examples() []example {
 		{"gate unknown", with(pair(supervisorKind, "", "", "status: {"+listsZ+"}"), zone), Input{}, "-z:GateOff NoZones ~DomainsDiffer ?", ""},
 		{"gate from the manager", with(supervisor, zone, one(DeploymentKind, ManagerName, "", "spec: {template: {spec: {containers: [{args: ['--feature-gates=A=false,NamespaceScopedZones=true,B=false']}]}}}")), Input{}, "+z:Selected", ""},
 		{"availability zone missed", with(pair(supervisorKind, "", "", "status: {ready: true}"), availability), Input{Gates: off}, "+az:Selected ~DomainsDiffer(availability-zones-not-watched)", ""},
+		{"an older zone was never missed", with(supervisor[:1], one(supervisorKind, "web", "creationTimestamp: '2026-02'", "status: {ready: true}"), one(availabilityZoneKind, "az", "creationTimestamp: '2026-01'", "")), Input{Gates: off}, "+az:Selected ~DomainsDiffer", ""},
+		{"there never was a selector", one(govmomiKind, "web", "generation: 1", "status: {"+listsZ+"}"), Input{}, "NoSelector ~DomainsDiffer ?", ""},
 		{"paused", with(pair(supervisorKind, "paused: true", "", "status: {ready: true}"), availability), Input{Gates: off}, "+az:Selected Paused ~DomainsDiffer", ""},
 		{"unpause missed", with(pair(supervisorKind, "", "", "status: {ready: true, conditions: [{type: Paused, status: 'True'}]}"), zone), Input{Gates: on}, "+z:Selected ~DomainsDiffer(unpause-not-watched) ~ConditionDisagrees(unpause-not-watched)", ""},
 		{"not provisioned", with(pair(supervisorKind, "", "phase: Provisioning", "status: {failureDomains: [{name: z, controlPlane: true}]}"), zone), Input{Gates: on}, "+z:Selected NotProvisioned", ""},
@@ -157,6 +160,8 @@ func examples() []example {
 
 		{"Prism not asked", with(nutanix(""), one(nutanixDomainKind, "z", "", ""), one(nutanixDomainKind, "spare", "", "")), Input{}, "-spare:NotReferenced +z:ReadinessUnknown ?", ""},
 		{"Prism refused", with(nutanix(`ready: true, conditions: [{type: FailureDomainsValidated, status: 'False', message: 'failed to validate the failure domain "z" configuration: no subnet'}]`), one(nutanixDomainKind, "z", "", "")), Input{}, "-z:Invalid", "no subnet"},
+		{"Prism was down", with(nutanix(outage), one(nutanixDomainKind, "z", "", "")), Input{}, "-z:Invalid Invalid(prism-error-not-retried)", ""},
+		{"Prism is back", with(nutanix(outage), one(nutanixDomainKind, "z", "", "")), Input{Cloud: &Cloud{}}, "+z:Selected ~DomainsDiffer(prism-error-not-retried) ~ConditionDisagrees(prism-error-not-retried)", ""},
 		{"domain missing", nutanix("ready: true, conditions: [{type: FailureDomainsValidated, status: 'True'}]"), Input{}, "-z:NotFound ~ConditionDisagrees", ""},
 		{"domain elsewhere", with(nutanix(""), one(nutanixDomainKind, "b/z", "", "")), Input{}, "-z:OtherNamespace", ""},
 		{"inline", pair(nutanixKind, "", "", "spec: {failureDomains: [{name: z, controlPlane: true}]}"), Input{}, "+z:Inline", ""},

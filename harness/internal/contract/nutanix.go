@@ -12,6 +12,9 @@ const validatedCondition = "FailureDomainsValidated"
 // prismComplaint finds a domain's name and fault in a line of CAPX's condition.
 var prismComplaint = regexp.MustCompile(`failure domain "([^"]+)" configuration: (.*)`)
 
+// prismOutage tells a call that failed from an answer that something does not exist.
+var prismOutage = regexp.MustCompile(`(?i)internal error|connection refused|timeout|unavailable`)
+
 func (s *subject) judgeNutanix() {
 	references, inline := s.infra.Items("spec", "controlPlaneFailureDomains"), s.infra.Items("spec", "failureDomains")
 	if len(references) > 0 && len(inline) > 0 {
@@ -51,6 +54,8 @@ func (s *subject) judgeReferences(references []object, seen map[string]bool) {
 	recorded := recordedDomains(s.infra)
 	var unchecked []string
 	var refused, metro bool
+	// Of the domains whose recorded state is wrong, dropped counts those that a failed call explains.
+	var dropped, unexplained int
 	for _, reference := range references {
 		name := reference.Text("name")
 		if seen[name] {
@@ -75,6 +80,9 @@ func (s *subject) judgeReferences(references []object, seen map[string]bool) {
 		case domain == nil:
 			verdict = Zone{Reason: NotFound, Message: fmt.Sprintf("the cluster names it, but namespace %s has no %s %s", s.Namespace, kind.Name, target),
 				Fix: "create it, or correct the name in spec.controlPlaneFailureDomains"}
+		case invalid && s.world.Cloud == nil && prismOutage.MatchString(complaint):
+			verdict = Zone{Reason: Invalid, Message: "CAPX could not check it: " + complaint, Fix: "once Prism Central answers, annotate the NutanixCluster to make CAPX look again"}
+			s.find(Finding{Reason: Invalid, Message: "Zone " + name + " was left out after a failed call, and may be valid", Defect: ValidationNotRetried})
 		case invalid:
 			verdict = Zone{Reason: Invalid, Message: "it is invalid: " + cmp.Or(complaint, "Prism Central does not know its cluster or subnets"),
 				Fix: "replace it with one whose prismElementCluster and subnets exist; neither can be changed"}
@@ -83,6 +91,11 @@ func (s *subject) judgeReferences(references []object, seen map[string]bool) {
 		case !checked && kind == nutanixDomainKind:
 			unchecked = append(unchecked, name)
 			verdict.Reason, verdict.Message = ReadinessUnknown, "the cluster names it, and it is listed if Prism Central knows its cluster and subnets"
+		}
+		if _, listed := recorded[name]; verdict.Included && !listed && prismOutage.MatchString(complaint) {
+			dropped++
+		} else if verdict.Included != listed {
+			unexplained++
 		}
 		refused = refused || !verdict.Included
 		verdict.Name, verdict.Kind, verdict.Namespace = name, kind.Name, s.Namespace
@@ -93,6 +106,9 @@ func (s *subject) judgeReferences(references []object, seen map[string]bool) {
 		s.condition = expectedCondition{name: validatedCondition, wrong: "True", because: "a domain that the cluster names is missing or invalid", required: true}
 	case len(unchecked) == 0 && !metro:
 		s.condition = expectedCondition{name: validatedCondition, wrong: "False", because: "no domain is missing or invalid", required: len(references) > 0}
+	}
+	if dropped > 0 && unexplained == 0 {
+		s.listDefect, s.condition.defect = ValidationNotRetried, ValidationNotRetried
 	}
 	if len(unchecked) > 0 {
 		s.unsettle("Only Prism Central can tell whether the cluster and subnets of %s exist", some(unchecked))

@@ -86,6 +86,8 @@ var (
 		"CAPV v1.16.1 gives no warning when every selected zone is unready"}
 	PlacementNeedsPool = &Defect{"placement-needs-resource-pool",
 		"CAPV v1.16.1 places a VM by the zone's resource pool, not by its compute cluster"}
+	ValidationNotRetried = &Defect{"prism-error-not-retried",
+		"CAPX v1.10.3 drops a failure domain when a call to Prism Central fails, and does not try again; any write to the NutanixCluster cures it"}
 	SubnetAdopted = &Defect{"subnet-adopted-across-vpcs",
 		"CAPIBM v0.14.0 adopts any subnet of the same name, even in another VPC"}
 	SubnetCIDRIgnored = &Defect{"subnet-cidr-ignored",

@@ -92,6 +92,13 @@ func (s *subject) compare() {
 // listDefectFits rules out a defect that could not have left this list, so that it does not excuse another.
 func (s *subject) listDefectFits(recorded map[string]bool) bool {
 	switch s.listDefect {
+	case ValidationNotRetried:
+		expected := s.expected()
+		for name := range recorded {
+			if _, wanted := expected[name]; !wanted {
+				return false
+			}
+		}
 	case SelectorRemoval:
 		neverEdited := fmt.Sprint(s.infra.Field("metadata", "generation")) == "1"
 		return !neverEdited

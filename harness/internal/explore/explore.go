@@ -117,7 +117,7 @@ func (e *explorer) search(parent context.Context) error {
 			return err
 		}
 	}
-	return parent.Err()
+	return context.Cause(parent)
 }
 
 func (e *explorer) begin(phase string, total int) {

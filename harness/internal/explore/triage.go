@@ -74,7 +74,7 @@ func (e *explorer) try(ctx context.Context, phase string, attempts []attempt) er
 			a.repeated(f)
 		}
 	}
-	return ctx.Err()
+	return context.Cause(ctx)
 }
 
 // triage replays, shrinks and confirms the failures of all groups in step, so that their runs overlap.
