@@ -24,6 +24,9 @@ func (x *execution) addCluster(ctx context.Context, step *scenario.AddCluster) e
 	if err != nil {
 		return err
 	}
+	if step.Class != nil {
+		return x.addTopology(ctx, namespace, step, variables)
+	}
 	objects := render(x.definition.Cluster, variables)
 	infrastructure := unstructured.Unstructured{Object: objects[len(objects)-1]}
 	cluster := scenario.Object{

@@ -53,9 +53,12 @@ func (x *execution) faulted(err error, text string) error {
 func (x *execution) fault(ctx context.Context, step *scenario.Fault) error {
 	var end func()
 	var err error
-	if step.API != nil {
+	switch {
+	case step.API != nil:
 		end, err = x.injectAPIFault(ctx, step.API)
-	} else {
+	case step.Extension != nil:
+		end, err = x.injectExtensionFault(step.Extension)
+	default:
 		end, err = x.cloud.Inject(ctx, step.Kind())
 	}
 	if err == nil {

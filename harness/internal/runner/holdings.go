@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capi-sim/simctl/harness/internal/component"
+	"github.com/capi-sim/simctl/harness/internal/extension"
 	"github.com/capi-sim/simctl/harness/internal/kube"
 	"github.com/capi-sim/simctl/harness/internal/provider"
 	"github.com/capi-sim/simctl/harness/internal/result"
@@ -28,6 +29,8 @@ type holdings struct {
 	created []target
 	// zones holds the objects that addZones last made for each zone.
 	zones map[zoneKey][]target
+	// extensions holds the server behind each ExtensionConfig that addExtension made.
+	extensions map[string]*extension.Server
 }
 
 // target is one object in the API server.
@@ -53,6 +56,7 @@ func (x *execution) namespace(ctx context.Context, field string) (string, error)
 		return "", err
 	}
 	object := &unstructured.Unstructured{Object: scenario.Object{"apiVersion": "v1", "kind": "Namespace", "metadata": scenario.Object{"name": name}}}
+	object.SetLabels(map[string]string{scenarioLabel: x.base})
 	resource, err := x.resolve(ctx, "v1", "Namespace")
 	if err == nil {
 		_, err = x.Client.For(resource, "").Create(ctx, object, metav1.CreateOptions{})

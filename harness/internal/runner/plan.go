@@ -169,6 +169,7 @@ func (u *run) prepareSteps(ctx context.Context, t *task, problems *document.Prob
 	}
 	checkGates(problems, s.At, "no manager of "+s.Provider+" declares", s.FeatureGates, declared)
 	for i := range s.Steps {
+		t.blueprint.checkSourceFiles(&s.Steps[i], problems)
 		if start := s.Steps[i].Start(); start != nil {
 			m, err := u.Tools.Manager(ctx, d, start.Name, start.Version)
 			if err != nil {

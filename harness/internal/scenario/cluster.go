@@ -16,6 +16,7 @@ type AddCluster struct {
 	Patches   Patches           `json:"patches,omitempty" doc:"A JSON merge patch for each kind, applied before the object is created."`
 	Rejected  string            `json:"rejected,omitempty" doc:"The API server must refuse the cluster with a message that contains this."`
 
+	Class        *Class        `json:"class,omitempty" doc:"Creates only a Cluster, with a topology of this ClusterClass."`
 	ControlPlane *ControlPlane `json:"controlPlane,omitempty" doc:"Asks for control-plane Machines."`
 	Workers      []WorkerPool  `json:"workers,omitempty"`
 
@@ -33,7 +34,12 @@ func (a *AddCluster) validate(v *validator) {
 	v.namespace(a.At, a.Namespace)
 	v.labels(a.At.Field("labels"), a.Labels)
 	v.rejected(a.At, a.Rejected)
-	a.Patches.validate(v, a.At, slices.Concat([]string{clusterKind}, v.provider.ClusterKinds, a.machineKinds(v)))
+	kinds := []string{clusterKind}
+	if a.Class == nil {
+		kinds = slices.Concat(kinds, v.provider.ClusterKinds, a.machineKinds(v))
+	}
+	a.Patches.validate(v, a.At, kinds)
+	a.validateClass(v)
 	if a.Selector != nil {
 		v.supports(a.At.Field("selector"), v.provider.Selector, "selector")
 		a.Selector.validate(v)

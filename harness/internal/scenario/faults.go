@@ -15,6 +15,8 @@ type Fault struct {
 	IBMCloud *IBMFault     `json:"ibmcloud,omitempty" doc:"A fault on one route of IBM Cloud."`
 	Prism    *PrismFault   `json:"prism,omitempty" doc:"A fault on one route of the scenario's Prism Central."`
 
+	Extension *ExtensionFault `json:"extension,omitempty" doc:"A lifecycle hook of a runtime extension makes Cluster API wait."`
+
 	At document.Position `json:"-"`
 }
 

@@ -23,6 +23,7 @@ type WorkerPool struct {
 	Name          string `json:"name"`
 	Replicas      int    `json:"replicas"`
 	FailureDomain string `json:"failureDomain,omitempty"`
+	Class         string `json:"class,omitempty" doc:"In a cluster with a class: one of its machineDeployments."`
 
 	At document.Position `json:"-"`
 }
@@ -49,7 +50,7 @@ func (a *AddCluster) validateMachines(v *validator) {
 	if a.ControlPlane == nil && len(a.Workers) == 0 {
 		return
 	}
-	v.supports(a.At, v.provider.Machines, "Machines")
+	v.supports(a.At, v.provider.Machines || a.Class != nil, "Machines")
 	v.needs.Kubeadm = true
 	if a.ControlPlane == nil {
 		v.addf(a.At.Field("workers"), "workers need a control plane to join; add controlPlane: {replicas: 1}")

@@ -66,6 +66,10 @@ type Step struct {
 	Scale   *Scale   `json:"scale,omitempty" doc:"Sets the replicas of the control plane or of a worker pool."`
 	Rollout *Rollout `json:"rollout,omitempty" doc:"Replaces the Machines of the control plane or of a worker pool."`
 
+	ApplyTemplate *ApplyTemplate `json:"applyTemplate,omitempty" doc:"Applies a template that the provider ships."`
+	Generate      *Generate      `json:"generate,omitempty" doc:"Runs clusterctl generate cluster on a template that the provider ships, and applies the output."`
+	AddExtension  *AddExtension  `json:"addExtension,omitempty" doc:"Starts a runtime extension, and registers it."`
+
 	AddVPC  *AddVPC  `json:"addVPC,omitempty" doc:"Creates a VPC and its subnets in IBM Cloud."`
 	Prism   *Prism   `json:"prism,omitempty" doc:"Adds or removes a Prism Element in Prism Central."`
 	VCenter *VCenter `json:"vcenter,omitempty" doc:"Changes a tag, a pool, the sessions or a user in vCenter."`

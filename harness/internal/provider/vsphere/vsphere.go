@@ -77,6 +77,10 @@ func (c *cloud) Variables() provider.Variables {
 		"VSPHERE_TEMPLATE":       defaults.Template,
 		"VSPHERE_STORAGE_POLICY": defaults.StoragePolicy,
 
+		// Nothing in a simulated guest reads these two.
+		"VSPHERE_SSH_AUTHORIZED_KEY": "ssh-ed25519 unused",
+		"CPI_IMAGE_K8S_VERSION":      "unused",
+
 		"VSPHERE_MACHINE_CLASS_NAME": supervisor.ClassName,
 		"VSPHERE_IMAGE_NAME":         "node-image",
 		"VSPHERE_STORAGE_CLASS":      "default",
