@@ -11,4 +11,11 @@ steps:
   - addCluster: {name: web, controlPlane: {replicas: 1}}
   - expect: {cluster: web, failureDomains: [pe-1], within: 60s}
   - expect: {cluster: web, machines: {zones: {pe-1: 1}}, within: 4m}
+  - expect:
+      within: 4m
+      calls:
+        - {method: CreateCategory, refused: true}
+        - {method: CreateVM, refused: true}
+        - {method: CreateVM, refused: true}
+        - {method: CreateVM, target: web}
   - expect: {vms: {count: 1}, holds: 2s}

@@ -10,11 +10,11 @@ type Subnet struct {
 	Preexisting bool
 }
 
-// Object returns the form in which the subnet is recorded.
+// Object returns the form in which the subnet is recorded, under a name that reports can show.
 func (s Subnet) Object() Object {
 	return Object{
-		"kind": SubnetKind, "metadata": map[string]any{"name": s.ID},
-		"name": s.Name, "vpc": s.VPC, "vpcID": s.VPCID, "zone": s.Zone, "cidr": s.CIDR, "preexisting": s.Preexisting,
+		"kind": SubnetKind, "metadata": map[string]any{"name": s.VPC + "/" + s.Zone + "/" + s.Name},
+		"id": s.ID, "name": s.Name, "vpc": s.VPC, "vpcID": s.VPCID, "zone": s.Zone, "cidr": s.CIDR, "preexisting": s.Preexisting,
 	}
 }
 
@@ -23,7 +23,7 @@ func (v View) Subnets() []Subnet {
 	var subnets []Subnet
 	for _, o := range v.List(Scope{Kind: SubnetKind}) {
 		subnets = append(subnets, Subnet{
-			ID: o.Name(), Name: o.Text("name"), VPC: o.Text("vpc"), VPCID: o.Text("vpcID"),
+			ID: o.Text("id"), Name: o.Text("name"), VPC: o.Text("vpc"), VPCID: o.Text("vpcID"),
 			Zone: o.Text("zone"), CIDR: o.Text("cidr"), Preexisting: o.Bool("preexisting"),
 		})
 	}
