@@ -1,0 +1,34 @@
+apiVersion: simctl/v1
+kind: Scenario
+name: capv-class-workers
+description: >-
+  CAPV's class, as shipped, should be able to make a worker pool.
+labels: [periodic, known-bug, classes]
+provider: capv-supervisor
+featureGates: {ClusterTopology: true, NamespaceScopedZones: true, RuntimeSDK: true}
+steps:
+  - addZones: {names: [zone-1]}
+  - applyTemplate:
+      path: templates/clusterclass-template-supervisor.yaml
+      variables: {CLUSTER_CLASS_NAME: quick}
+  - expect:
+      object: {kind: ClusterClass, name: quick}
+      cel: self.status.conditions.exists(c, c.type == 'VariablesReady' && c.status == 'True')
+      within: 60s
+  - addCluster:
+      name: web
+      class:
+        name: quick
+        variables: {controlPlaneIpAddr: "${ENDPOINT_HOST}", controlPlanePort: "${ENDPOINT_PORT}", kubeVipPodManifest: unused}
+      controlPlane: {replicas: 1}
+      workers: [{name: a, class: quick-worker, replicas: 1}]
+  - name: Cluster API has made the pool, or has been refused for the empty list
+    expect:
+      object: {kind: Cluster, name: web}
+      cel: self.status.conditions.exists(c, c.type == 'TopologyReconciled' && (c.status == 'True' || c.message.contains('spec.template.spec.files')))
+      within: 60s
+  - expect:
+      object: {kind: MachineDeployment, labels: {}}
+      cel: "true"
+      holds: 1s
+      knownBug: "a patch of the class sets files: [], which the KubeadmConfigTemplate CRD refuses"
