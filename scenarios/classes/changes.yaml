@@ -26,9 +26,17 @@ steps:
         variables: {controlPlaneIpAddr: "${ENDPOINT_HOST}", controlPlanePort: "${ENDPOINT_PORT}", kubeVipPodManifest: unused}
       controlPlane: {replicas: 3}
   - expect: {cluster: web, machines: {role: controlPlane, zones: {zone-1: 1, zone-2: 1, zone-3: 1}}, within: 6m}
+  - name: a control-plane template is immutable, so make an edited copy
+    applyTemplate:
+      path: templates/clusterclass-template-supervisor.yaml
+      namespace: cluster-class
+      variables: {CLUSTER_CLASS_NAME: edited}
+      edits:
+        - {kind: ClusterClass, omit: true}
+        - {kind: KubeadmControlPlaneTemplate, merge: {spec: {template: {spec: {kubeadmConfigSpec: {postKubeadmCommands: [echo edited]}}}}}}
   - patch:
-      object: {kind: KubeadmControlPlaneTemplate, name: quick-controlplane, namespace: cluster-class}
-      merge: {spec: {template: {spec: {kubeadmConfigSpec: {postKubeadmCommands: [echo edited]}}}}}
+      object: {kind: ClusterClass, name: quick, namespace: cluster-class}
+      merge: {spec: {controlPlane: {templateRef: {name: edited-controlplane}}}}
   - expect: {cluster: web, machines: {role: controlPlane, zones: {zone-1: 1, zone-2: 1, zone-3: 1}, replaced: true, onlyEverIn: [zone-1, zone-2, zone-3]}, within: 15m}
   - expect:
       object: {kind: KubeadmConfig, from: {object: {kind: Machine, labels: {}}, path: spec.bootstrap.configRef}}
