@@ -175,6 +175,18 @@ func TestAFailureThatDoesNotRepeatIsNoAlarmUnlessItIsACrash(t *testing.T) {
 	}
 }
 
+func TestAFindingMustFailItsLastReplay(t *testing.T) {
+	r := explore(t, false, func(s *scenario.Scenario, steps []scenario.Step) *result.Failure {
+		if s.Description != "" { // Only the scenario that is handed over has one.
+			return nil
+		}
+		return onRelease("")(s, steps)
+	})
+	if len(r.Findings) != 0 || len(r.Unrepeated) == 0 {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestScenariosThatNeverRanAreNoPass(t *testing.T) {
 	idle := func(context.Context, []*scenario.Scenario, bool, func(result.Scenario)) error { return nil }
 	if r, err := Run(t.Context(), Options{Provider: "capx", Runs: 3}, idle); err == nil || r.ExitCode() == 0 {

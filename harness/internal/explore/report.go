@@ -104,6 +104,9 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, f := range r.Known {
 		f.describe(&b, "KNOWN", false)
 	}
+	if len(r.Unrepeated) > 0 {
+		b.WriteString("A failure that does not repeat is a race, or a machine too busy for the bounds; try a lower --parallel.\n\n")
+	}
 	const most = 5
 	for _, message := range r.Errors[:min(most, len(r.Errors))] {
 		fmt.Fprintf(&b, "ERROR  %s\n\n", message)

@@ -20,6 +20,8 @@ type group struct {
 	failures []*failure
 	// best is the simplest failure that has been seen twice, or nil.
 	best *failure
+	// unshrunk is what best was before shrinking.
+	unshrunk *failure
 	// confirmed is set once the scenario that will be written has failed in a run of its own.
 	confirmed bool
 	shrinker  shrinker
@@ -88,13 +90,33 @@ func (e *explorer) triage(ctx context.Context) error {
 		}
 		e.merge()
 	}
-	var attempts []attempt
-	for _, g := range e.groups {
-		if g.best != nil {
-			attempts = append(attempts, attempt{g, g.best.script(), func(f *failure) { g.confirmed, g.best.detail = true, f.detail }})
+	// Shrinking can follow a chance failure astray, so the unshrunk sequence gets a turn too.
+	for range 2 {
+		if err := e.confirm(ctx); err != nil {
+			return err
 		}
 	}
-	return e.try(ctx, "confirming", attempts)
+	return nil
+}
+
+// confirm runs each unconfirmed group's scenario exactly as it would be written, and drops those that pass.
+func (e *explorer) confirm(ctx context.Context) error {
+	var attempts []attempt
+	names := map[string]int{}
+	for _, g := range e.groups {
+		if g.best != nil && !g.confirmed {
+			attempts = append(attempts, attempt{g, g.best.script(names), func(f *failure) { g.confirmed, g.best.detail = true, f.detail }})
+		}
+	}
+	if err := e.try(ctx, "confirming", attempts); err != nil {
+		return err
+	}
+	for _, g := range e.groups {
+		if !g.confirmed {
+			g.best, g.unshrunk = g.unshrunk, nil
+		}
+	}
+	return nil
 }
 
 func (e *explorer) replay(ctx context.Context) error {
@@ -116,7 +138,7 @@ func (e *explorer) replay(ctx context.Context) error {
 	err := e.try(ctx, "replaying", attempts)
 	for _, g := range e.groups {
 		if g.shrinker.done = g.best == nil; !g.shrinker.done {
-			g.shrinker.best = g.best.sequence
+			g.shrinker.best, g.unshrunk = g.best.sequence, g.best
 		}
 	}
 	return err
@@ -170,9 +192,12 @@ func (e *explorer) merge() {
 	})
 }
 
-// script is the scenario that is handed over.
-func (f *failure) script() *script {
+// script is the scenario that is handed over. names counts those so far, to keep theirs distinct.
+func (f *failure) script(names map[string]int) *script {
 	s := f.sequence.script(f.key(), "zone")
+	if names[f.key()]++; names[f.key()] > 1 {
+		s.Name += fmt.Sprint("-", names[f.key()])
+	}
 	s.Description = "Found by simctl explore."
 	return s
 }
@@ -185,10 +210,7 @@ func (e *explorer) conclude() error {
 		if f == nil {
 			f = g.failures[0]
 		}
-		s := f.script()
-		if names[s.Name]++; names[s.Name] > 1 {
-			s.Name += fmt.Sprint("-", names[s.Name])
-		}
+		s := f.script(names)
 		text, err := s.YAML()
 		if err != nil {
 			return err
