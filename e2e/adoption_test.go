@@ -1,0 +1,32 @@
+package e2e_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+var _ = Describe("a provider's own repository", Label("adoption"), func() {
+	It("runs a provider from its definition alone", func(ctx context.Context) {
+		Expect(simctl(ctx, "run", "../examples/provider").exits(0)).To(ContainSubstring("PASS  example-zones"))
+	})
+
+	It("uses the Go API from a module of its own", func(ctx context.Context) {
+		root, err := filepath.Abs("..")
+		Expect(err).NotTo(HaveOccurred())
+		dir := GinkgoT().TempDir()
+		Expect(os.CopyFS(dir, os.DirFS("testdata/consumer"))).To(Succeed())
+		const module = "github.com/capi-sim/simctl"
+		mod := strings.Replace(readFile(root, "go.mod"), "module "+module, "module example.test/consumer", 1)
+		Expect(os.WriteFile(filepath.Join(dir, "go.mod"), []byte(mod), 0o600)).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(dir, "go.sum"), []byte(readFile(root, "go.sum")), 0o600)).To(Succeed())
+		tool(ctx, dir, "go", "mod", "edit", "-require="+module+"@v0.0.0", "-replace="+module+"="+root)
+		Expect(tool(ctx, dir, "go", "test", "-v", "-count=1", "-ldflags=-s -w", ".")).To(SatisfyAll(
+			ContainSubstring("--- PASS: TestSpecs"), ContainSubstring("1 Passed"), ContainSubstring("--- PASS: TestEnvironment"),
+		))
+	})
+})

@@ -1,0 +1,93 @@
+package e2e_test
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// cached returns a program that the suite's set-up has built.
+func cached(name string) string {
+	GinkgoHelper()
+	for _, pattern := range []string{filepath.Join(cacheDir(), "components", "*", "*"), filepath.Join(cacheDir(), "assets"), os.Getenv("KUBEBUILDER_ASSETS")} {
+		if paths, _ := filepath.Glob(filepath.Join(pattern, name)); paths != nil {
+			return paths[0]
+		}
+	}
+	Fail(name + " is not in the cache")
+	return ""
+}
+
+// startCluster starts a control plane that owes nothing to simctl, and returns its kubeconfig.
+func startCluster() string {
+	GinkgoHelper()
+	plane := &envtest.ControlPlane{
+		Etcd:      &envtest.Etcd{Path: cached("etcd"), StartTimeout: patience},
+		APIServer: &envtest.APIServer{Path: cached("kube-apiserver"), StartTimeout: patience, StopTimeout: patience},
+	}
+	plane.APIServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
+	Expect(plane.Start()).To(Succeed())
+	DeferCleanup(plane.Stop)
+	admin, err := plane.AddUser(envtest.User{Name: "admin", Groups: []string{"system:masters"}}, nil)
+	Expect(err).NotTo(HaveOccurred())
+	text, err := admin.KubeConfig()
+	Expect(err).NotTo(HaveOccurred())
+	kubeconfig := writeFile("kubeconfig", string(text))
+
+	controllers := exec.Command(cached("kube-controller-manager"), "--kubeconfig="+kubeconfig, "--leader-elect=false", "--secure-port=0",
+		"--controllers=garbage-collector-controller,namespace-controller,clusterrole-aggregation-controller")
+	Expect(controllers.Start()).To(Succeed())
+	DeferCleanup(func() {
+		_ = controllers.Process.Kill()
+		_ = controllers.Wait()
+	})
+	return kubeconfig
+}
+
+// inventory names the objects of the kinds that simctl installs.
+func inventory(ctx context.Context, kubeconfig string) (names []string) {
+	GinkgoHelper()
+	client := clientOf(kubeconfig)
+	for group, resources := range map[string][]string{
+		"":                             {"namespaces", "services", "secrets", "serviceaccounts"},
+		"apiextensions.k8s.io":         {"customresourcedefinitions"},
+		"rbac.authorization.k8s.io":    {"clusterroles", "clusterrolebindings", "roles", "rolebindings"},
+		"admissionregistration.k8s.io": {"mutatingwebhookconfigurations", "validatingwebhookconfigurations"},
+	} {
+		for _, resource := range resources {
+			list, err := client.Resource(schema.GroupVersionResource{Group: group, Version: "v1", Resource: resource}).List(ctx, metav1.ListOptions{})
+			Expect(err).NotTo(HaveOccurred())
+			for _, item := range list.Items {
+				names = append(names, resource+"/"+item.GetNamespace()+"/"+item.GetName())
+			}
+		}
+	}
+	return names
+}
+
+var _ = Describe("other control planes", Label("backends"), Serial, func() {
+	It("runs in an existing cluster, and removes what it installed", func(ctx context.Context) {
+		kubeconfig := startCluster()
+		before := inventory(ctx, kubeconfig)
+		simctl(ctx, "run", "zone-lifecycle", "--backend", "existing", "--kubeconfig", kubeconfig).exits(0)
+		Expect(inventory(ctx, kubeconfig)).To(ConsistOf(before))
+	})
+
+	It("refuses a cluster that has Cluster API on it", func(ctx context.Context) {
+		DeferCleanup(func(ctx context.Context) { simctl(ctx, "down").exits(0) })
+		kubeconfig := printed(simctl(ctx, "up", "--env", "capv-govmomi").exits(0), `KUBECONFIG='(.*)'`)
+		Expect(simctl(ctx, "run", "zone-lifecycle", "--backend", "existing", "--kubeconfig", kubeconfig).exits(2)).To(ContainSubstring("already has Cluster API"))
+	})
+
+	It("says that kind needs a container engine", func(ctx context.Context) {
+		noEngine := []string{"PATH=" + GinkgoT().TempDir()}
+		Expect(start(ctx, noEngine, "run", "zone-lifecycle", "--backend", "kind").wait().exits(3)).To(ContainSubstring("needs a container engine"))
+	})
+})

@@ -1,0 +1,48 @@
+package e2e_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/capi-sim/simctl/harness"
+)
+
+// The scenarios run together, as they do for users, and each then has a spec that reads its result.
+var _ = Describe("the catalogue", Label("catalogue"), Ordered, ContinueOnFailure, Serial, func() {
+	scenarios, err := harness.Load(harness.Selection{Suite: "all"})
+	if err != nil {
+		panic(err)
+	}
+	var report harness.Report
+	var run outcome
+	BeforeAll(func(ctx context.Context) {
+		artifacts := GinkgoT().TempDir()
+		args := []string{"run", "scenario", "--artifacts", artifacts}
+		for _, s := range scenarios {
+			if Label(append(s.Labels, "catalogue")...).MatchesLabelFilter(GinkgoLabelFilter()) {
+				args = append(args, s.Name)
+			}
+		}
+		run = simctl(ctx, args...)
+		_, _ = fmt.Fprint(GinkgoWriter, run.Output)
+		report = readReport(artifacts)
+	})
+	for _, s := range scenarios {
+		It(s.Name, Label(s.Labels...), func() {
+			statuses := map[string]string{}
+			for _, ran := range report.Scenarios {
+				statuses[ran.Name] = string(ran.Status)
+			}
+			want := "passed"
+			if strings.Contains(s.YAML(), "knownBug:") {
+				want = "known-bug"
+			}
+			Expect(statuses).To(HaveKeyWithValue(s.Name, want), "its failure is in the output of the first spec")
+		})
+	}
+	It("exits 0", func() { run.exits(0) })
+})

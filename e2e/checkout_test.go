@@ -1,0 +1,98 @@
+package e2e_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+// These break a scratch copy of CAPV in ways that a fake client cannot see.
+var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
+	var checkout string
+	BeforeAll(func(ctx context.Context) {
+		var module struct{ Dir string }
+		checkout = filepath.Join(GinkgoT().TempDir(), "capv")
+		Expect(json.Unmarshal([]byte(tool(ctx, os.TempDir(), "go", "mod", "download", "-json", "sigs.k8s.io/cluster-api-provider-vsphere@v1.16.1")), &module)).To(Succeed())
+		Expect(os.CopyFS(checkout, os.DirFS(module.Dir))).To(Succeed())
+	})
+
+	// edit changes a file until the end of the spec.
+	edit := func(name, old, replacement string) {
+		GinkgoHelper()
+		path := filepath.Join(checkout, name)
+		text := readFile(path)
+		Expect(strings.Count(text, old)).To(Equal(1))
+		Expect(os.WriteFile(path, []byte(strings.Replace(text, old, replacement, 1)), 0o600)).To(Succeed())
+		DeferCleanup(os.WriteFile, path, []byte(text), fs.FileMode(0o600))
+	}
+	run := func(ctx context.Context, args ...string) outcome {
+		return simctl(ctx, append([]string{"run", "--provider", "capv=" + checkout}, args...)...)
+	}
+	const controller = "controllers/vspherecluster_controller.go"
+	zoneSuite := []string{"suite", "pr", "--label-filter", "zones"}
+
+	It("passes as it is, and is not written to", func(ctx context.Context) {
+		before := fingerprint(checkout)
+		run(ctx, "zone-lifecycle").exits(0)
+		Expect(fingerprint(checkout)).To(Equal(before))
+	})
+
+	It("fails the suite without RBAC for Zones", func(ctx context.Context) {
+		edit("config/rbac/role.yaml", "  - zones\n", "")
+		Expect(run(ctx, zoneSuite...).exits(1)).To(MatchRegexp(`RBAC forbids its ServiceAccount \S+ to (list|watch) zones.topology.tanzu.vmware.com`))
+	})
+
+	It("fails the suite with its Zone watch disabled", func(ctx context.Context) {
+		edit(controller, "if feature.Gates.Enabled(feature.NamespaceScopedZones) {", "if false && feature.Gates.Enabled(feature.NamespaceScopedZones) {")
+		Expect(run(ctx, zoneSuite...).exits(1)).To(SatisfyAll(
+			ContainSubstring("FAIL  zone-lifecycle"),
+			ContainSubstring("nothing wrote to VSphereCluster web after the change"),
+			ContainSubstring("capv has started no watch on Zone"),
+		))
+	})
+
+	It("is the provider's fault when it does not compile", func(ctx context.Context) {
+		edit(controller, "package controllers", "package controllers\n\nimport \"no such\"")
+		Expect(run(ctx, "zone-lifecycle").exits(1)).To(ContainSubstring("vspherecluster_controller.go"))
+	})
+
+	It("fails at once when a reconciler panics, though the manager recovers", func(ctx context.Context) {
+		edit("controllers/vmware/vspherecluster_reconciler.go", "vsphereCluster := &vmwarev1.VSphereCluster{}\n\terr", "if req.Name != \"\" {\n\t\tpanic(\"on purpose\")\n\t}\n\tvsphereCluster := &vmwarev1.VSphereCluster{}\n\terr")
+		Expect(run(ctx, "zone-lifecycle").exits(1)).To(SatisfyAll(ContainSubstring("the capv manager panicked"), ContainSubstring("on purpose")))
+	})
+
+	It("gives fixed for a known bug that it does not have, and restarts only the changed manager under --reuse", func(ctx context.Context) {
+		DeferCleanup(func(ctx context.Context) { simctl(ctx, "down").exits(0) })
+		simctl(ctx, "up", "--env", "capv-supervisor", "--feature-gates", "NamespaceScopedZones=true", "--provider", "capv="+checkout).exits(0)
+		marked := writeFile("marked.yaml", supervisorScenario("marked")+oneZone+"  - expect: {cluster: web, failureDomains: [a], knownBug: long gone}\n")
+		artifacts := GinkgoT().TempDir()
+		Expect(simctl(ctx, "run", "--reuse", marked, "--artifacts", artifacts).exits(0)).NotTo(ContainSubstring("starting"))
+		Expect(readReport(artifacts).Scenarios[0].Status).To(BeEquivalentTo("fixed"))
+
+		edit("main.go", "func main() {", "func main() {\n\tprintln(\"edited\")")
+		Expect(simctl(ctx, "run", "--reuse", marked).exits(0)).To(SatisfyAll(
+			ContainSubstring("starting capv anew"), Not(ContainSubstring("starting capi")), Not(ContainSubstring("is ready")),
+		))
+	})
+})
+
+// fingerprint changes if any file of a folder is added, removed or written.
+func fingerprint(dir string) string {
+	GinkgoHelper()
+	hash := sha256.New()
+	Expect(filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil {
+			_, err = fmt.Fprintln(hash, path, info.Size(), info.ModTime())
+		}
+		return err
+	})).To(Succeed())
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}

@@ -1,0 +1,165 @@
+package e2e_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+)
+
+// sandbox is a TMPDIR of one spec's own. Every child of a simctl that uses it has it in its command line.
+type sandbox string
+
+func newSandbox() sandbox {
+	GinkgoHelper()
+	// Ginkgo's own folders are too long for a socket's path on macOS.
+	dir, err := os.MkdirTemp("/tmp", "e2e-")
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(os.RemoveAll, dir)
+	return sandbox(dir)
+}
+
+func (s sandbox) env() []string { return []string{"TMPDIR=" + string(s)} }
+
+// processes returns the command line of each process that uses the sandbox, by process id.
+func (s sandbox) processes(ctx context.Context) map[int]string {
+	GinkgoHelper()
+	found := map[int]string{}
+	for line := range strings.Lines(tool(ctx, "", "ps", "-A", "-ww", "-o", "pid=", "-o", "command=")) {
+		pid, commandLine, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if number, err := strconv.Atoi(pid); err == nil && strings.Contains(commandLine, string(s)+"/") {
+			found[number] = commandLine
+		}
+	}
+	return found
+}
+
+// kill kills the process of the sandbox that runs a program.
+func (s sandbox) kill(ctx context.Context, program string) {
+	GinkgoHelper()
+	for pid, commandLine := range s.processes(ctx) {
+		if strings.Contains(commandLine, "/"+program+" --") {
+			Expect(syscall.Kill(pid, syscall.SIGKILL)).To(Succeed())
+			return
+		}
+	}
+	Fail("no process runs " + program)
+}
+
+func (s sandbox) expectEmpty(ctx context.Context) {
+	GinkgoHelper()
+	Expect(s.processes(ctx)).To(BeEmpty())
+	Expect(os.ReadDir(string(s))).To(BeEmpty())
+}
+
+// startHolding starts a scenario that would hold for an hour, and returns once all its processes run.
+func (s sandbox) startHolding(ctx context.Context, args ...string) *command {
+	GinkgoHelper()
+	file := writeFile("hold.yaml", supervisorScenario("hold")+oneZone+"  - expect: {cluster: web, failureDomains: [a], holds: 1h}\n")
+	c := start(ctx, s.env(), append([]string{"run", file}, args...)...)
+	Eventually(c).Should(gbytes.Say("is ready"))
+	for _, program := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "capi", "capv"} {
+		Eventually(s.processes).WithContext(ctx).Should(ContainElement(ContainSubstring("/" + program + " --")))
+	}
+	return c
+}
+
+var _ = Describe("a run's processes", Label("processes"), func() {
+	var box sandbox
+	BeforeEach(func() { box = newSandbox() })
+
+	DescribeTable("end with it, and its reports are written",
+		func(ctx context.Context, signal syscall.Signal) {
+			artifacts := GinkgoT().TempDir()
+			c := box.startHolding(ctx, "--artifacts", artifacts)
+			Expect(c.Process.Signal(signal)).To(Succeed())
+			c.wait().exits(3)
+			box.expectEmpty(ctx)
+			Expect(readReport(artifacts).Interrupted).To(BeTrue())
+		},
+		Entry("after Ctrl-C", syscall.SIGINT),
+		Entry("after SIGTERM", syscall.SIGTERM),
+	)
+
+	It("do not survive SIGKILL", func(ctx context.Context) {
+		c := box.startHolding(ctx)
+		Expect(c.Process.Kill()).To(Succeed())
+		c.wait()
+		Eventually(box.processes).WithContext(ctx).Should(BeEmpty())
+		box.expectEmpty(ctx)
+	})
+
+	DescribeTable("do not survive a signal during start-up",
+		func(ctx context.Context, signal syscall.Signal) {
+			c := start(ctx, box.env(), "run", "zone-lifecycle")
+			Eventually(box.processes).WithContext(ctx).Should(ContainElement(ContainSubstring("/kube-apiserver --")))
+			Expect(c.Process.Signal(signal)).To(Succeed())
+			Expect(c.wait().Code).NotTo(BeZero())
+			Eventually(box.processes).WithContext(ctx).Should(BeEmpty())
+			box.expectEmpty(ctx)
+		},
+		Entry("Ctrl-C", syscall.SIGINT),
+		Entry("SIGKILL", syscall.SIGKILL),
+	)
+
+	DescribeTable("are blamed when one is killed, with whole reports",
+		func(ctx context.Context, program string, code int, status, message string) {
+			artifacts := GinkgoT().TempDir()
+			c := box.startHolding(ctx, "--artifacts", artifacts)
+			box.kill(ctx, program)
+			Expect(c.wait().exits(code)).To(ContainSubstring(message))
+			box.expectEmpty(ctx)
+			Expect(readReport(artifacts).Scenarios[0].Status).To(BeEquivalentTo(status))
+			Expect(readFile(artifacts, "junit.xml")).To(ContainSubstring("</testsuites>"))
+			Expect(readFile(artifacts, "report.html")).To(ContainSubstring(message))
+		},
+		Entry("etcd", "etcd", 3, "error", "etcd ended unexpectedly"),
+		Entry("the API server", "kube-apiserver", 3, "error", "kube-apiserver ended unexpectedly"),
+		Entry("the provider", "capv", 1, "failed", "the capv manager exited"),
+	)
+
+	It("do not collide with another run's, even while both fill the cache", func(ctx context.Context) {
+		// The binaries are shared with the suite's cache; the saved state is made afresh.
+		cache := GinkgoT().TempDir()
+		for _, part := range []string{"components", "modules"} {
+			Expect(os.Symlink(filepath.Join(cacheDir(), part), filepath.Join(cache, part))).To(Succeed())
+		}
+		// With no proxy to fetch from, this also shows that later runs need no network.
+		env := append(box.env(), "SIMCTL_CACHE="+cache, "GOPROXY=off")
+		first, second := start(ctx, env, "run", "zone-lifecycle"), start(ctx, env, "run", "zone-lifecycle")
+		output := first.wait().exits(0) + second.wait().exits(0)
+		Expect(strings.Count(output, "installing CRDs")).To(Equal(1), output)
+		box.expectEmpty(ctx)
+	})
+
+	It("never use the caller's kubeconfig or proxy", func(ctx context.Context) {
+		var requests atomic.Int64
+		trap := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+		defer trap.Close()
+		text := "{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: '" + trap.URL + "'}}]}"
+		kubeconfig := writeFile("kubeconfig", text)
+		env := []string{"KUBECONFIG=" + kubeconfig, "USE_EXISTING_CLUSTER=true", "HTTPS_PROXY=" + trap.URL, "HTTP_PROXY=" + trap.URL}
+		start(ctx, env, "run", writeFile("one.yaml", supervisorScenario("one")+oneZone)).wait().exits(0)
+		Expect(requests.Load()).To(BeZero())
+		Expect(readFile(kubeconfig)).To(Equal(text))
+	})
+})
+
+func cacheDir() string {
+	GinkgoHelper()
+	if dir := os.Getenv("SIMCTL_CACHE"); dir != "" {
+		return dir
+	}
+	dir, err := os.UserCacheDir()
+	Expect(err).NotTo(HaveOccurred())
+	return filepath.Join(dir, "simctl")
+}
