@@ -1,0 +1,56 @@
+package process
+
+import (
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func group(t *testing.T) *Group {
+	t.Helper()
+	g, err := NewGroup()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(g.Close)
+	return g
+}
+
+func TestChildrenEndWithTheGroup(t *testing.T) {
+	g := group(t)
+	running := make(chan struct{})
+	p, err := g.Start(Spec{Path: "/bin/sh", Args: []string{"-c", "echo; sleep 600"}, Env: []string{systemPath()}, Stdout: &Lines{Each: func([]byte) { close(running) }}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	<-running
+	g.Close()
+	if _, statErr := os.Stat(g.Dir); p.Wait() == nil || statErr == nil {
+		t.Errorf("the child ended with %v, and its folder gives %v", p.Wait(), statErr)
+	}
+}
+
+func TestAChildGetsOnlyItsOwnEnvironment(t *testing.T) {
+	t.Setenv("KUBECONFIG", "mine")
+	_, err := group(t).Run(t.Context(), Spec{Path: "/bin/sh", Args: []string{"-c", `echo "[$KUBECONFIG]" >&2; exit 4`}})
+	if err == nil || !strings.HasSuffix(err.Error(), "exit status 4\n[]") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPropertyQuotedWordsStayText(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 7))
+	const alphabet = "a '\"$`\\;&|*~#(){}<>!\n-="
+	words := make([]string, 300)
+	for i := range words {
+		for range random.IntN(6) {
+			words[i] += string(alphabet[random.IntN(len(alphabet))])
+		}
+	}
+	out, err := group(t).Run(t.Context(), Spec{Path: "/bin/sh", Args: []string{"-c", `printf '%s/' ` + Quote(words...)}})
+	if got := strings.Split(strings.TrimSuffix(string(out), "/"), "/"); err != nil || !slices.Equal(got, words) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
