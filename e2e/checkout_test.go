@@ -65,7 +65,7 @@ var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
 	})
 
 	It("fails at once when a reconciler panics, though the manager recovers", func(ctx context.Context) {
-		edit("controllers/vmware/vspherecluster_reconciler.go", "vsphereCluster := &vmwarev1.VSphereCluster{}\n\terr", "if req.Name != \"\" {\n\t\tpanic(\"on purpose\")\n\t}\n\tvsphereCluster := &vmwarev1.VSphereCluster{}\n\terr")
+		edit("controllers/vmware/vspherecluster_reconciler.go", "vsphereCluster := &vmwarev1.VSphereCluster{}\n\tif err", "if req.Name != \"\" {\n\t\tpanic(\"on purpose\")\n\t}\n\tvsphereCluster := &vmwarev1.VSphereCluster{}\n\tif err")
 		Expect(run(ctx, "zone-lifecycle").exits(1)).To(SatisfyAll(ContainSubstring("the capv manager panicked"), ContainSubstring("on purpose")))
 	})
 

@@ -30,12 +30,12 @@ func TestFailureDomains(t *testing.T) {
 		cluster = `Cluster web {"status": {"initialization": {"infrastructureProvisioned": true}, "failureDomains": [{"name": "a"}, {"name": "b"}]}}`
 	)
 	for want, objects := range map[string][]string{
-		"|":                            {infra, cluster},
+		"|":                             {infra, cluster},
 		"does not exist|does not exist": {},
-		"not provisioned|":             {strings.Replace(infra, "true", "false", 1), cluster},
-		"|missing: b; unexpected: c":   {infra, strings.Replace(cluster, `"b"`, `"c"`, 1)},
-		"lists a name twice|":          {strings.Replace(infra, `[`, `[{"name": "a"}, `, 1), cluster},
-		"missing: b|":                  {`Infra web {"status": {"ready": true, "failureDomains": {"a": {}}}}`, cluster},
+		"not provisioned|":              {strings.Replace(infra, "true", "false", 1), cluster},
+		"|missing: b; unexpected: c":    {infra, strings.Replace(cluster, `"b"`, `"c"`, 1)},
+		"lists a name twice|":           {strings.Replace(infra, `[`, `[{"name": "a"}, `, 1), cluster},
+		"missing: b|":                   {`Infra web {"status": {"ready": true, "failureDomains": {"a": {}}}}`, cluster},
 	} {
 		got := FailureDomains{Namespace: "n", Cluster: "web", InfrastructureKind: "Infra", Want: []string{"a", "b"}}.Eval(viewOfJSON(t, objects...))
 		if notes := got.Rows[0].Note + "|" + got.Rows[1].Note; notes != want || got.OK != (want == "|") {

@@ -59,7 +59,7 @@ func TestProblems(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
 	}
 	for text, want := range map[string]string{
-		"name: a\nnmes: []":            `f:2: unknown key "nmes" in the document; did you mean "name"`,
+		"name: a\nnmes: []":            `f:2: unknown key "nmes" in the document; did you mean "names"`,
 		"name: a\nname: b":             `f:2: duplicate key "name", first on line 1`,
 		"on: true":                     `f:1: the document needs "name"`,
 		"name: a\non: yes\ncount: 1.5": "f:2: on must be true or false, not \"yes\"\nf:3: count must be a whole number",

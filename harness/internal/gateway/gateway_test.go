@@ -25,7 +25,9 @@ func TestEveryCallIsAnsweredLocallyOrRefused(t *testing.T) {
 	refused := make(chan string, 2)
 	g, err := Start(Options{
 		Authority: authority, Refused: func(host string) { refused <- host },
-		Simulator: func(host string) http.Handler { return map[string]http.Handler{"cloud.invalid": says("simulated")}[host] },
+		Simulator: func(host string) http.Handler {
+			return map[string]http.Handler{"cloud.invalid": says("simulated")}[host]
+		},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -14,7 +14,7 @@ type ObjectRef struct {
 	Kind       string            `json:"kind"`
 	Name       string            `json:"name,omitempty"`
 	Namespace  string            `json:"namespace,omitempty"`
-	Labels     map[string]string `json:"labels,omitempty" doc:"Chooses every object of the kind with these labels; {} chooses all."`
+	Labels     map[string]string `json:"labels,omitzero" doc:"Chooses every object of the kind with these labels; {} chooses all."`
 	From       *Reference        `json:"from,omitempty" doc:"Chooses the objects that other objects refer to."`
 
 	At document.Position `json:"-"`
