@@ -43,6 +43,12 @@ func (q sequence) reductions() []reduction {
 		if op.hurried { // A failure that needs no race replays more surely.
 			minor = append(minor, changing(op.id, func(op *operation) { op.hurried = false }))
 		}
+		if first := added[op.target]; op.verb != add && op.target.class != cluster {
+			// If any change to a zone will do here, its creation will.
+			major = append(major, func(operations []operation) []operation {
+				return without(first)(changing(op.id, func(op *operation) { op.verb, op.settings = add, settings{} })(operations))
+			})
+		}
 		switch op.verb {
 		case add:
 			added[op.target] = op.id
