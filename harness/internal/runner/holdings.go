@@ -164,6 +164,9 @@ func blameWrite(doing string, t target, err error) error {
 	}
 	webhook := apierrors.IsInternalError(err) && strings.Contains(err.Error(), "webhook")
 	err = fmt.Errorf("%s %s: %w", doing, t, err)
+	if t.namespace != "" && !strings.HasPrefix(t.namespace, namespacePrefix) && kube.Message(err) == fmt.Sprintf("namespaces %q not found", t.namespace) {
+		return result.Blamed(result.BlameInput, fmt.Errorf("%w; in a manifest, write %s or %[2]s-SUFFIX, which is created on first use", err, scenario.NamespaceVariable))
+	}
 	if kube.Refused(err) || webhook {
 		return result.Blamed(result.BlameProvider, err)
 	}

@@ -3,7 +3,9 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
@@ -98,6 +100,9 @@ func (x *execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.
 	for name, value := range ref.Labels {
 		choice.Labels[name] = variables.Text(value)
 	}
+	if err := substituted(choice); err != nil {
+		return choice, err
+	}
 	if ref.From != nil {
 		from, err := x.choice(ctx, &ref.From.Object)
 		if err != nil {
@@ -106,4 +111,14 @@ func (x *execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.
 		choice.From, choice.Path = &from, strings.Split(ref.From.Path, ".")
 	}
 	return choice, nil
+}
+
+// substituted reports a variable that is left in a choice. It would choose nothing, and so pass for absent.
+func substituted(choice check.Choice) error {
+	for _, text := range append(slices.Sorted(maps.Values(choice.Labels)), choice.Scope.Name) {
+		if strings.Contains(text, "${") {
+			return result.Blamed(result.BlameInput, fmt.Errorf("%q has an unknown variable; the scenario's namespace is %s", text, scenario.NamespaceVariable))
+		}
+	}
+	return nil
 }
