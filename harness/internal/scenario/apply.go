@@ -104,6 +104,8 @@ func (a *Apply) add(v *validator, at document.Position, node *yaml.Node) {
 	v.applies(object)
 	if a.Rejected == "" {
 		v.create(at, kind, namespace, name)
+	} else {
+		v.refuse(kind, namespace, name)
 	}
 }
 
@@ -127,9 +129,11 @@ func (v *validator) applies(object Object) {
 // clusterScopedKinds are those of Kubernetes, Cluster API and the built-in
 // providers.
 var clusterScopedKinds = []string{
-	"APIService", "CSIDriver", "ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition", "ExtensionConfig",
-	"MutatingWebhookConfiguration", "Namespace", "Node", "PersistentVolume", "PriorityClass", "StorageClass",
-	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "VSphereClusterIdentity",
+	"APIService", "CSIDriver", "CSINode", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding", "ClusterTrustBundle",
+	"ClusterVirtualMachineImage", "CustomResourceDefinition", "DeviceClass", "ExtensionConfig", "FlowSchema", "IngressClass",
+	"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration", "Namespace", "Node", "PersistentVolume",
+	"PriorityClass", "PriorityLevelConfiguration", "ResourceSlice", "RuntimeClass", "ServiceCIDR", "StorageClass", "VSphereClusterIdentity",
+	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "VolumeAttachment", "VolumeAttributesClass",
 }
 
 func (v *validator) clusterScoped(kind string) bool {

@@ -51,6 +51,8 @@ func (a *AddCluster) validate(v *validator) {
 	a.validateIBM(v)
 	if a.Rejected == "" {
 		v.createOnce(a.At.Field("name"), clusterKind, a.Namespace, a.Name)
+	} else {
+		v.refuse(clusterKind, a.Namespace, a.Name)
 	}
 }
 

@@ -37,9 +37,23 @@ func (v *validator) create(at document.Position, kind, namespace, name string) *
 
 // createOnce is create for a verb that fails if the object exists.
 func (v *validator) createOnce(at document.Position, kind, namespace, name string) {
-	if previous := v.create(at, kind, namespace, name); previous != nil && !previous.deleted && !v.unsure {
+	switch previous := v.create(at, kind, namespace, name); {
+	case previous == nil || v.unsure:
+	case !previous.deleted:
 		v.addf(at, "%s %q is already created on line %d; use another name, or delete it first", kind, name, previous.line)
+	case previous.held && !previous.patched:
+		v.addf(at, "%s %q is still held, so it cannot be created again; add releaseZones before this step", kind, name)
 	}
+}
+
+// refuse notes an object that must be refused, so that a later step may expect it to be absent.
+func (v *validator) refuse(kind, namespace, name string) {
+	v.refused = append(v.refused, placed{v.placeOf(kind, namespace), name})
+}
+
+// wasRefused reports whether a reference does nothing but name such an object.
+func (v *validator) wasRefused(o *ObjectRef) bool {
+	return o.Labels == nil && o.From == nil && slices.Contains(v.refused, placed{v.placeOf(o.Kind, o.Namespace), o.Name})
 }
 
 // existing returns an object that an earlier step creates, or reports that none does.

@@ -103,7 +103,9 @@ func (e *Expect) aboutObject(v *validator, key string) {
 			break
 		}
 	}
-	e.Object.validate(v)
+	if e.Absent == nil || !v.wasRefused(e.Object) {
+		e.Object.validate(v)
+	}
 }
 
 // FailureDomains claims that a cluster lists exactly these names, in any order.

@@ -59,6 +59,8 @@ func (o *ObjectRef) validate(v *validator) *createdObject {
 		if slices.Contains(strings.Split(o.From.Path, "."), "") {
 			v.addf(o.At.Field("from"), "%q is not a path; join keys with dots, such as spec.controlPlaneRef", o.From.Path)
 		}
+	case strings.ContainsAny(o.Name, "/%") || o.Name == "." || o.Name == "..":
+		v.addf(o.At.Field("name"), "no object can be named %q; give the name alone, and any namespace in namespace", o.Name)
 	case o.Name != "" && v.tracks(o.Kind):
 		return v.existing(o.At, o.Kind, o.Kind, o.Namespace, o.Name)
 	}
@@ -78,7 +80,9 @@ type Patch struct {
 func (p *Patch) Summary() string { return "patch " + p.Object.String() }
 
 func (p *Patch) validate(v *validator) {
-	p.Object.validate(v)
+	if object := p.Object.validate(v); object != nil {
+		object.patched = true
+	}
 	v.changes(&p.Object)
 	v.writesIBM(p.Object.Kind)
 	v.rejected(p.At, p.Rejected)

@@ -42,6 +42,8 @@ type validator struct {
 
 	// created holds the names that steps have created, by kind and namespace.
 	created map[place]map[string]*createdObject
+	// refused holds the objects that steps expect the API server to refuse.
+	refused []placed
 	// unsure is set once a step could not be read, so that what it would have
 	// created is not reported as missing too.
 	unsure  bool
@@ -51,9 +53,14 @@ type validator struct {
 
 type place struct{ kind, namespace string }
 
+type placed struct {
+	place
+	name string
+}
+
 type createdObject struct {
-	line          int
-	deleted, held bool
+	line                   int
+	deleted, held, patched bool
 }
 
 // Validate reports every problem of a decoded scenario, and works out its Needs.
