@@ -66,6 +66,41 @@ func TestBadScenarios(t *testing.T) {
 	}
 }
 
+func TestWhatEarlierStepsAllow(t *testing.T) {
+	const (
+		refused = "  - apply: {rejected: no, manifest: '{apiVersion: v1, kind: Zone, metadata: {name: bad}}'}\n"
+		held    = "  - deleteZones: {names: [east], hold: true}\n"
+		again   = "  - addZones: {names: [east]}\n"
+	)
+	for _, c := range [][2]string{
+		{refused + "  - expect: {object: {kind: Zone, name: bad}, absent: true}", ""},
+		{refused + "  - expect: {object: {kind: Zone, name: bad}, namespace: b, absent: true}", "no earlier step creates"},
+		{refused + "  - expect: {object: {kind: Zone, name: bad}, cel: 'true'}", "no earlier step creates"},
+		{"  - addCluster: {name: bad, rejected: no}\n  - expect: {object: {kind: Cluster, name: bad}, absent: true}", ""},
+		{held + again, `:10: Zone "east" is still held`},
+		{held + "  - releaseZones: {names: [east]}\n" + again, ""},
+		{held + "  - patch: {object: {kind: Zone, name: east}, merge: {metadata: {finalizers: null}}}\n" + again, ""},
+		{"  - expect: {object: {kind: Secret, name: team/web}, absent: true}", `:9: no object can be named "team/web"`},
+	} {
+		if _, err := loadText(t, valid+c[0]); (err == nil) != (c[1] == "") || !strings.Contains(fmt.Sprint(err), c[1]) {
+			t.Errorf("%s: got %v, want %q", c[0], err, c[1])
+		}
+	}
+}
+
+func TestTextWithAnyLineEnds(t *testing.T) {
+	const text = "# One.\n# Two.\n" + valid
+	for _, end := range []string{"\n", "\r\n", "\r", "\u2028"} {
+		set, err := loadText(t, strings.ReplaceAll(text, "\n", end))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.ReplaceAll(set.Entries[0].Text(), "\u2028", "\n"); got != text {
+			t.Errorf("with %q: got %q", end, got)
+		}
+	}
+}
+
 func TestEveryProblemIsListedOnce(t *testing.T) {
 	_, err := loadText(t, valid+"  - deleteZones: {names: [x]}\n  - expect: {cluster: db, failureDomains: [], within: soon}\n  - addZones: {nams: [y]}\n  - deleteZones: {names: [y]}\n")
 	if err == nil || strings.Count(err.Error(), "s.yaml:") != 4 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2/types"
 
+	"github.com/capi-sim/simctl/harness/internal/document"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
@@ -90,9 +91,12 @@ func assign(entries []Entry, count int) map[string]int {
 
 // Text returns a built-in scenario as it is written, with its comments.
 func (e Entry) Text() string {
-	lines := strings.SplitAfter(string(e.text), "\n")
+	text, _ := document.Text(e.At.File, e.text)
+	lines := strings.SplitAfter(string(text), "\n")
 	separator := func(line string) bool { return strings.TrimSpace(line) == "---" && line[0] == '-' }
-	begin, end := e.At.Line-1, e.At.Line
+	// YAML counts a few more characters as line ends.
+	end := min(e.At.Line, len(lines))
+	begin := end - 1
 	for begin > 0 && !separator(lines[begin-1]) {
 		begin--
 	}
