@@ -9,11 +9,15 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
+
+// echoWindow is how long a second signal counts as the first: timeout(1) signals both the process and its group.
+const echoWindow = time.Second
 
 func main() {
 	// The libraries behind the simulators log globally. What matters of that reaches the report another way.
@@ -23,6 +27,6 @@ func main() {
 
 	// The first signal ends the run with its reports; the second ends simctl at once, and the watchdog clears up.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(echoWindow, stop) })
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
