@@ -126,7 +126,7 @@ func (e *Environment) start(ctx context.Context) error {
 	ctx, cancel := e.Watch(ctx, nil)
 	defer cancel()
 	config, err := e.spec.Backend.start(ctx, e)
-	if err == nil {
+	if err == nil && e.Client == nil {
 		err = e.connect(config)
 	}
 	if err == nil {

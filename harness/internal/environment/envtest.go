@@ -1,17 +1,20 @@
 package environment
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/capi-sim/simctl/harness/internal/component"
+	"github.com/capi-sim/simctl/harness/internal/pki"
 	"github.com/capi-sim/simctl/harness/internal/process"
 )
 
@@ -27,7 +30,7 @@ func (b Envtest) start(ctx context.Context, e *Environment) (*rest.Config, error
 	if err := b.restore(ctx, e); err != nil {
 		return nil, err
 	}
-	plane, err := b.startPlane(ctx, e)
+	plane, err := b.startPlane(ctx, e, bootstrapChecks...)
 	if err != nil {
 		return nil, err
 	}
@@ -42,27 +45,19 @@ type plane struct {
 	etcd, apiServer *process.Launcher
 }
 
-// startPlane uses envtest's ControlPlane, which unlike its Environment never looks for an existing cluster.
-func (b Envtest) startPlane(ctx context.Context, e *Environment) (p plane, err error) {
+// startPlane uses envtest's Etcd and APIServer, which unlike its Environment never
+// look for an existing cluster. It returns once the API server is ready, but for
+// the health checks named in excluded.
+func (b Envtest) startPlane(ctx context.Context, e *Environment, excluded ...string) (p plane, err error) {
 	var ports [3]*process.Port
 	for i := range ports {
 		if ports[i], err = e.port(); err != nil {
 			return p, err
 		}
 	}
-	certDir := filepath.Join(e.Dir, "certs")
-	if err := os.Mkdir(certDir, 0o700); err != nil {
-		return p, err
-	}
 	if p.etcd, err = e.launcher(b.Etcd); err != nil {
 		return p, err
 	}
-	defer p.etcd.Started()
-	if p.apiServer, err = e.launcher(b.APIServer); err != nil {
-		return p, err
-	}
-	defer p.apiServer.Started()
-
 	etcd := &envtest.Etcd{
 		Path: p.etcd.Path, Out: p.etcd.Output, Err: p.etcd.Output, StartTimeout: startTimeout,
 		DataDir: filepath.Join(e.Dir, etcdData), URL: &url.URL{Scheme: "http", Host: ports[0].Address()},
@@ -70,58 +65,70 @@ func (b Envtest) startPlane(ctx context.Context, e *Environment) (p plane, err e
 	// A lone member needs no patience before electing itself, and throw-away data no fsync.
 	etcd.Configure().Set("listen-peer-urls", "http://"+ports[1].Address()).Set("unsafe-no-fsync", "true").
 		Set("heartbeat-interval", "20").Set("election-timeout", "100").Set("log-level", "warn")
-	apiServer := &envtest.APIServer{
-		Path: p.apiServer.Path, Out: p.apiServer.Output, Err: p.apiServer.Output, StartTimeout: startTimeout, CertDir: certDir,
+	select {
+	case <-e.launch(b.Etcd.Name, p.etcd, etcd.Start):
+	case <-ctx.Done():
+		return p, context.Cause(ctx)
 	}
-	apiServer.Address, apiServer.Port = "127.0.0.1", ports[2].String()
-	apiServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
-		Set("enable-priority-and-fairness", "false").Set("max-requests-inflight", "0").Set("max-mutating-requests-inflight", "0").
-		Set("profiling", "false")
 
-	controlPlane := &envtest.ControlPlane{Etcd: etcd, APIServer: apiServer}
-	if err := startInterruptibly(ctx, controlPlane, p); err != nil {
-		if ctx.Err() != nil {
-			return p, context.Cause(ctx)
-		}
-		return p, fmt.Errorf("%w\n%s", err, lastWordsOf(e, component.Etcd, component.APIServer))
-	}
-	admin, err := controlPlane.AddUser(envtest.User{Name: "simctl", Groups: []string{"system:masters"}}, nil)
-	if err != nil {
+	certDir, tokens := filepath.Join(e.Dir, "certs"), filepath.Join(e.Dir, "tokens.csv")
+	if p.config, err = credentials(certDir, tokens, ports[2]); err != nil {
 		return p, err
 	}
-	p.config = admin.Config()
-	return p, nil
+	if p.apiServer, err = e.launcher(b.APIServer); err != nil {
+		return p, err
+	}
+	apiServer := &envtest.APIServer{
+		Path: p.apiServer.Path, Out: p.apiServer.Output, Err: p.apiServer.Output, StartTimeout: startTimeout, CertDir: certDir, EtcdURL: etcd.URL,
+	}
+	apiServer.Address, apiServer.Port = "127.0.0.1", ports[2].String()
+	apiServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").Set("token-auth-file", tokens).
+		Set("enable-priority-and-fairness", "false").Set("max-requests-inflight", "0").Set("max-mutating-requests-inflight", "0").
+		Set("profiling", "false")
+	e.launch(b.APIServer.Name, p.apiServer, apiServer.Start)
+	if err := e.connect(p.config); err != nil {
+		return p, err
+	}
+	return p, await(ctx, "the API server to be ready", func(ctx context.Context) error { return e.Client.Ready(ctx, excluded) })
 }
 
-// startInterruptibly makes envtest's start, which takes no context, fail at once when the context ends.
-func startInterruptibly(ctx context.Context, controlPlane *envtest.ControlPlane, p plane) error {
-	started := make(chan error, 1)
-	go func() { started <- controlPlane.Start() }()
-	select {
-	case err := <-started:
-		return err
-	case <-ctx.Done():
-	}
-	_ = await(context.WithoutCancel(ctx), "envtest to give up", func(context.Context) error {
-		p.etcd.Signal(syscall.SIGKILL)
-		p.apiServer.Signal(syscall.SIGKILL)
-		select {
-		case <-started:
-			return nil
-		default:
-			return context.Cause(ctx)
+// bootstrapChecks wait, in steps of a second, for objects that saved state already has.
+var bootstrapChecks = []string{
+	"poststarthook/rbac/bootstrap-roles", "poststarthook/scheduling/bootstrap-system-priority-classes",
+	"poststarthook/priority-and-fairness-config-producer",
+}
+
+// launch runs one of envtest's starts, which take no context, and closes the channel if it succeeds.
+func (e *Environment) launch(name string, l *process.Launcher, start func() error) <-chan struct{} {
+	started := make(chan struct{})
+	e.watchers.Go(func() {
+		defer l.Started()
+		if err := start(); err != nil {
+			e.alarm.raise("", fmt.Errorf("%s ended unexpectedly, or did not become healthy:\n%s", name, cmp.Or(e.lastWords(name), err.Error())))
+			return
 		}
+		close(started)
 	})
-	return context.Cause(ctx)
+	return started
 }
 
-func lastWordsOf(e *Environment, names ...string) (text string) {
-	for _, name := range names {
-		if words := e.lastWords(name); words != "" {
-			text += name + ":\n" + words + "\n"
-		}
+// credentials writes the files that envtest would otherwise make and reveal only
+// once its own start has returned, and returns the administrator's config.
+func credentials(certDir, tokens string, port *process.Port) (*rest.Config, error) {
+	authority, err := pki.NewAuthority()
+	if err != nil {
+		return nil, err
 	}
-	return text
+	serving, err := authority.Issue("127.0.0.1", "localhost")
+	if err != nil {
+		return nil, err
+	}
+	config := &rest.Config{Host: "https://" + port.Address(), BearerToken: rand.Text(), TLSClientConfig: rest.TLSClientConfig{CAData: authority.Cert}}
+	problems := []error{os.Mkdir(certDir, 0o700), os.WriteFile(tokens, []byte(config.BearerToken+",simctl,simctl,system:masters\n"), 0o600)}
+	for name, data := range map[string][]byte{"apiserver.crt": serving.Cert, "apiserver.key": serving.Key, "sa-signer.crt": authority.Cert, "sa-signer.key": authority.Key} {
+		problems = append(problems, os.WriteFile(filepath.Join(certDir, name), data, 0o600))
+	}
+	return config, errors.Join(problems...)
 }
 
 // controlPlaneGC trades some memory for CPU: the API server uses most of a run's CPU, much of it collecting garbage.
@@ -136,7 +143,7 @@ func (e *Environment) launcher(program component.Program) (*process.Launcher, er
 	if err != nil {
 		return nil, err
 	}
-	e.watchProgram(program.Name, l.Done(), func() { l.Signal(syscall.SIGKILL) })
+	e.watchProgram(program.Name, l.Done(), l.Kill)
 	return l, nil
 }
 

@@ -63,9 +63,6 @@ func (b Envtest) save(ctx context.Context, of *Environment, state string) error 
 	defer cancel()
 	p, err := b.startPlane(ctx, e)
 	if err == nil {
-		err = e.connect(p.config)
-	}
-	if err == nil {
 		err = e.startControllerManager(b.ControllerManager)
 	}
 	if err == nil {
@@ -76,8 +73,7 @@ func (b Envtest) save(ctx context.Context, of *Environment, state string) error 
 	}
 
 	e.alarm.silence()
-	p.apiServer.Signal(syscall.SIGKILL)
-	<-p.apiServer.Done()
+	p.apiServer.Kill()
 	p.etcd.Signal(syscall.SIGTERM)
 	select {
 	case <-p.etcd.Done():

@@ -77,6 +77,15 @@ func (c *Client) For(r Resource, namespace string) dynamic.ResourceInterface {
 	return c.dynamic.Resource(r.GroupVersionResource).Namespace(r.In(namespace))
 }
 
+// Ready returns an error unless the API server passes all its readiness checks but the excluded.
+func (c *Client) Ready(ctx context.Context, excluded []string) error {
+	request := c.core.RESTClient().Get().AbsPath("/readyz").MaxRetries(0)
+	for _, check := range excluded {
+		request.Param("exclude", check)
+	}
+	return request.Do(ctx).Error()
+}
+
 // Token returns a token of a ServiceAccount that lasts as long as any environment will.
 func (c *Client) Token(ctx context.Context, namespace, name string) (string, error) {
 	const month = int64(30 * 24 * 3600)

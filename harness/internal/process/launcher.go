@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // Launcher stands in for a binary that a library starts, as envtest does. It
@@ -59,6 +60,18 @@ func (l *Launcher) Done() <-chan struct{} { return l.done }
 func (l *Launcher) Signal(signal syscall.Signal) {
 	if pid, ok := readPID(l.pidFile); ok {
 		_ = syscall.Kill(pid, signal)
+	}
+}
+
+// Kill ends the child, even one that is only about to start, and waits for Done.
+func (l *Launcher) Kill() {
+	for {
+		l.Signal(syscall.SIGKILL)
+		select {
+		case <-l.done:
+			return
+		case <-time.After(20 * time.Millisecond):
+		}
 	}
 }
 
