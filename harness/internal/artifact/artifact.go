@@ -92,30 +92,31 @@ func SecretData(object map[string]any) []string {
 
 // Scrub takes credentials out of all that an outcome quotes. What identifies the scenario stays as it is.
 func Scrub(outcome *result.Scenario, secrets []string) {
+	clean := redact.For(secrets)
 	for _, part := range []reflect.Value{
 		reflect.ValueOf(&outcome.Steps), reflect.ValueOf(outcome.Failure), reflect.ValueOf(&outcome.Warnings),
 		reflect.ValueOf(&outcome.Timeline), reflect.ValueOf(&outcome.Logs),
 	} {
-		scrub(part, secrets)
+		scrub(part, clean)
 	}
 }
 
-func scrub(value reflect.Value, secrets []string) {
+func scrub(value reflect.Value, clean func(string) string) {
 	switch value.Kind() {
 	case reflect.Pointer:
-		scrub(value.Elem(), secrets)
+		scrub(value.Elem(), clean)
 	case reflect.Slice:
 		for i := range value.Len() {
-			scrub(value.Index(i), secrets)
+			scrub(value.Index(i), clean)
 		}
 	case reflect.Struct:
 		for _, field := range value.Fields() {
-			scrub(field, secrets)
+			scrub(field, clean)
 		}
 	case reflect.String:
 		// Named string types are enumerations, and not quotations.
 		if value.Type() == reflect.TypeFor[string]() {
-			value.SetString(redact.Text(value.String(), secrets))
+			value.SetString(clean(value.String()))
 		}
 	default:
 	}

@@ -69,8 +69,10 @@ func (f Folder) SaveLog(log Log, filter Filter) (result.LogExcerpt, error) {
 			kept.WriteString(line)
 		}
 	}
-	for _, line := range own[max(0, len(own)-excerptLines):] {
-		if line = redact.Text(strings.TrimSpace(line), f.Secrets); filter.Excerpt {
+	if filter.Excerpt {
+		clean := redact.For(f.Secrets)
+		for _, line := range own[max(0, len(own)-excerptLines):] {
+			line = clean(strings.TrimSpace(line))
 			excerpt.Lines = append(excerpt.Lines, strings.ToValidUTF8(line[:min(len(line), excerptWidth)], ""))
 		}
 	}

@@ -2,7 +2,11 @@
 // nothing here polls, sleeps or talks to a cluster.
 package check
 
-import "github.com/capi-sim/simctl/harness/internal/history"
+import (
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+)
 
 // Condition is a statement about the world at one moment.
 type Condition interface {
@@ -23,4 +27,24 @@ type Finding struct {
 // Row is the state of one thing that a condition reads, and what is wrong with it.
 type Row struct {
 	Subject, State, Note string
+}
+
+// Remembering returns a condition that evaluates each past moment only once, for judging one record as it grows.
+func Remembering(c Condition) Condition { return remembering{c, map[time.Time]Finding{}} }
+
+type remembering struct {
+	Condition
+	findings map[time.Time]Finding
+}
+
+func (r remembering) Eval(view history.View) Finding {
+	at, settled := view.Settled()
+	finding, known := r.findings[at]
+	if !known {
+		finding = r.Condition.Eval(view)
+	}
+	if settled {
+		r.findings[at] = finding
+	}
+	return finding
 }

@@ -79,7 +79,9 @@ type state struct {
 	checkable bool
 }
 
-func newState() *state { return &state{phases: map[target]phase{}, settings: map[target]settings{}, littered: map[target]bool{}} }
+func newState() *state {
+	return &state{phases: map[target]phase{}, settings: map[target]settings{}, littered: map[target]bool{}}
+}
 
 func (s *state) exists(t target) bool { return s.phases[t] != absent && s.phases[t] != leaving }
 

@@ -78,6 +78,9 @@ type View struct {
 	at     time.Time
 }
 
+// Settled returns the view's moment, and whether the record goes on past it, so that the view can no longer change.
+func (v View) Settled() (time.Time, bool) { return v.at, v.at.Before(v.record.Until) }
+
 // Get returns an object, or nil if it does not exist.
 func (v View) Get(key Key) Object {
 	versions := v.record.versions[key]

@@ -45,21 +45,25 @@ var rules = []rule{
 // Text returns s without the given values, whether plain, quoted, URL-escaped
 // or base64-encoded, and without whatever looks like a credential: PEM private
 // keys, bearer tokens, JWTs, passwords in URLs and assignments such as token=x.
-func Text(s string, secrets []string) string {
+func Text(s string, secrets []string) string { return For(secrets)(s) }
+
+// For returns Text for one set of values. Preparing them costs more than redacting a short text.
+func For(secrets []string) func(string) string {
 	var forms []string
 	for _, secret := range secrets {
 		forms = append(forms, spellings(secret)...)
 	}
 	// Longest first, so that a value which holds another goes whole.
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	if len(forms) > 0 {
-		var pairs []string
-		for _, form := range slices.Compact(forms) {
-			pairs = append(pairs, form, Mark)
-		}
-		s = strings.NewReplacer(pairs...).Replace(s)
+	var pairs []string
+	for _, form := range slices.Compact(forms) {
+		pairs = append(pairs, form, Mark)
 	}
+	values := strings.NewReplacer(pairs...)
+	return func(s string) string { return applyRules(values.Replace(s)) }
+}
 
+func applyRules(s string) string {
 	s = rules[0].apply(s, strings.ToLower(s))
 	// The other rules stay within a line, so the few lines of a large log that have a hint bear the cost.
 	var out strings.Builder

@@ -65,6 +65,7 @@ func (x *execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 func (x *execution) await(ctx context.Context, c check.Condition, w check.Window) (check.Verdict, error) {
 	// The scope that selects nothing keeps a condition without scopes from getting every object.
 	scopes := append(c.Scopes(), history.Scope{Name: "-"})
+	c = check.Remembering(c)
 	for confirmed := false; ; {
 		record, more := x.history.Snapshot(scopes...)
 		verdict := check.Judge(c, record, w)

@@ -17,12 +17,13 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/toolbox"
 )
 
-// What a machine can carry without breaking time bounds, in scenarios without Machines.
+// What a machine can carry without breaking time bounds, in scenarios without
+// Machines. One with Machines keeps about a third of a core busy while they start.
 const (
 	capacityPerCore = 16
-	machinesWeight  = 3
+	machinesWeight  = 7
 	// exclusiveWeight allows for the start of an environment that serves one scenario.
-	exclusiveWeight = 4
+	exclusiveWeight = 6
 )
 
 // task is one run of one scenario.
@@ -213,10 +214,10 @@ func (u *run) job(t *task) pool.Job[*site] {
 	}
 	if u.Parallel == 0 {
 		job.Capacity = capacityPerCore * runtime.GOMAXPROCS(0)
-		if needs.Kubeadm {
+		switch {
+		case needs.Kubeadm:
 			job.Weight = machinesWeight
-		}
-		if needs.Disposable {
+		case needs.Disposable:
 			job.Weight = exclusiveWeight
 		}
 	}

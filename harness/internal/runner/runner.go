@@ -72,7 +72,7 @@ func New(config Config) (*Runner, error) {
 // Configure replaces the configuration of a runner that has not yet run anything.
 func (r *Runner) Configure(config Config) {
 	cores := runtime.GOMAXPROCS(0)
-	options := pool.Options{Size: min(2*cores+3, 12), Starts: cores + 1, Patience: 15 * time.Second, Persistent: config.Persistent}
+	options := pool.Options{Size: min(2*cores+3, 12), Starts: cores, Patience: 15 * time.Second, Persistent: config.Persistent}
 	if config.Backend != nil {
 		options.Size = 1
 	}
