@@ -15,15 +15,15 @@ import (
 
 // Each of these steps must fail its scenario, with this message.
 var wrongSteps = []struct{ name, step, message string }{
-	{"missing-zone", "expect: {cluster: web, failureDomains: [a, zone-9], within: 2s}", "missing: zone-9"},
+	{"missing-zone", "expect: {cluster: web, failureDomains: [a, zone-9], holds: 1s}", "missing: zone-9"},
 	{"unexpected-zone", "expect: {cluster: web, failureDomains: [], holds: 1s}", "unexpected: a"},
-	{"false-cel", `expect: {object: {kind: Cluster, name: web}, cel: 'self.metadata.name == "db"', within: 1s}`, "the expression is not true"},
+	{"false-cel", `expect: {object: {kind: Cluster, name: web}, cel: 'self.metadata.name == "db"', holds: 1s}`, "the expression is not true"},
 	{"missing-field", "expect: {object: {kind: Cluster, name: web}, cel: '!self.status.nothing', within: 1s}", "no such key"},
 	{"missing-object", `expect: {object: {kind: ConfigMap, name: none}, cel: "true", within: 1s}`, "does not exist"},
 	{"empty-selection", `expect: {object: {kind: Cluster, labels: {a: b}}, cel: "true", within: 1s}`, "does not exist"},
 	{"present", "expect: {object: {kind: Zone, name: a}, absent: true, within: 1s}", "not marked for deletion"},
 	{"written-to", "addCluster: {name: db}\n  - expect: {object: {kind: VSphereCluster, name: db}, quiet: true, holds: 60s}", "a write broke the hold"},
-	{"broken-hold", "addCluster: {name: db}\n  - expect: {object: {kind: Cluster, name: db}, cel: '!has(self.status.failureDomains)', within: 30s, holds: 60s}", "Cluster db"},
+	{"broken-hold", "addCluster: {name: db}\n  - expect: {object: {kind: Cluster, name: db}, cel: '!has(self.status.failureDomains)', within: 10s, holds: 60s}", "Cluster db"},
 	{"no-call", "expect: {calls: [{method: PowerOnVM_Task}], within: 1s}", "no such call"},
 	{"stale-marker", "expect: {cluster: web, failureDomains: [a], knownBug: long gone}", "is stale"},
 	{"accepted", "apply: {manifest: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}', rejected: nope}", "accepted it"},

@@ -56,7 +56,7 @@ func (l *Lease[E]) Pinned() bool {
 // Release ends the job without waiting for its clean-up, which may be nil. The
 // job keeps its claims until that returns. Its context ends when the
 // environment is about to stop, which may be at once. If it fails, the
-// environment takes no more jobs.
+// environment takes no more jobs, or if it is pinned, none with the same claims.
 func (l *Lease[E]) Release(cleanUp func(context.Context) error) {
 	p := l.pool
 	p.update(func() {
@@ -79,8 +79,12 @@ func (l *Lease[E]) Release(cleanUp func(context.Context) error) {
 			impatience.Stop()
 			s.cleaning.Done()
 			p.update(func() {
+				if err != nil && s.pinned {
+					l.finished = l.finished.Add(-p.options.Patience)
+					return
+				}
 				leave()
-				s.retired = s.retired || err != nil && !s.pinned
+				s.retired = s.retired || err != nil
 			})
 		})
 	})

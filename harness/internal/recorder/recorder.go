@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -92,7 +93,7 @@ func (s *stream) accepts(name string) bool { return s.Accept == nil || s.Accept(
 func (r *Recorder) follow(s *stream) error {
 	const day = int64(24 * 3600)
 	for {
-		before := s.resume
+		before, began := s.resume, time.Now()
 		w, err := r.client.For(s.Resource, s.Scope.Namespace).Watch(r.ctx, metav1.ListOptions{
 			ResourceVersion: strconv.FormatInt(s.resume, 10), AllowWatchBookmarks: true, TimeoutSeconds: new(day),
 		})
@@ -104,7 +105,8 @@ func (r *Recorder) follow(s *stream) error {
 		if err != nil {
 			return err
 		}
-		if s.resume == before {
+		// Without a version there would be a gap, and a watch that ends at once with nothing would do so again.
+		if s.resume == 0 || s.resume == before && time.Since(began) < time.Second {
 			return errors.New("the API server closed it")
 		}
 	}
