@@ -57,7 +57,7 @@ func TestEnvironment(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	vcenter, err := govmomi.NewClient(ctx, address, true)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(find.NewFinder(vcenter.Client).ClusterComputeResourceList(ctx, "/*/host/b")).To(HaveLen(1))
+	g.Expect(find.NewFinder(vcenter.Client).ClusterComputeResourceList(ctx, "/*/host/b-cluster")).To(HaveLen(1))
 
 	zones := schema.GroupVersionResource{Group: "infrastructure.cluster.x-k8s.io", Version: "v1beta2", Resource: "vspheredeploymentzones"}
 	g.Expect(dynamic.NewForConfigOrDie(env.Config()).Resource(zones).Delete(ctx, "b", metav1.DeleteOptions{})).To(Succeed())
