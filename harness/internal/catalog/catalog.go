@@ -148,13 +148,13 @@ func (l *loader) argument(arg string) error {
 			return nil
 		}
 	}
-	info, err := os.Stat(arg)
+	info, _ := os.Stat(arg)
 	switch {
-	case err != nil && slices.Contains(Suites, arg):
+	case info == nil && slices.Contains(Suites, arg):
 		return fmt.Errorf("%q is a suite; use: simctl run suite %s", arg, arg)
-	case err != nil && names != nil:
+	case info == nil && names != nil:
 		return fmt.Errorf("no built-in scenario or file is named %q; %s", arg, document.Suggest(arg, names))
-	case err != nil || !info.IsDir():
+	case info == nil || !info.IsDir():
 		l.file(arg, false)
 		return nil
 	}

@@ -91,8 +91,8 @@ func (c *Cache) useLock() (*os.File, error) {
 // Hold keeps Clear from removing anything until release is called or the process ends.
 func (c *Cache) Hold(ctx context.Context) (release func(), err error) {
 	_ = os.MkdirAll(c.Dir, 0o700)
-	file, err := c.useLock()
-	if err != nil {
+	file, _ := c.useLock()
+	if file == nil {
 		// A cache that cannot be written can still be read, and cannot be cleared.
 		return func() {}, nil
 	}

@@ -132,10 +132,10 @@ func (e *Environment) start(ctx context.Context) error {
 	if err == nil {
 		err = e.Update(ctx, e.spec.Managers)
 	}
-	e.StartedIn = time.Since(began)
 	if err == nil && e.afterManagers != nil {
 		err = e.afterManagers(ctx)
 	}
+	e.StartedIn = time.Since(began)
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -35,7 +35,7 @@ func (b Envtest) start(ctx context.Context, e *Environment) (*rest.Config, error
 		return nil, err
 	}
 	// Nothing needs it in the first moments, so it does not compete with the managers' start.
-	e.afterManagers = func(context.Context) error { return e.startControllerManager(b.ControllerManager) }
+	e.afterManagers = func(ctx context.Context) error { return b.startControllerManager(ctx, e, plane) }
 	return plane.config, nil
 }
 
@@ -43,6 +43,8 @@ func (b Envtest) start(ctx context.Context, e *Environment) (*rest.Config, error
 type plane struct {
 	config          *rest.Config
 	etcd, apiServer *process.Launcher
+	// healthy is closed once the API server passes all its checks.
+	healthy <-chan struct{}
 }
 
 // startPlane uses envtest's Etcd and APIServer, which unlike its Environment never
@@ -85,14 +87,14 @@ func (b Envtest) startPlane(ctx context.Context, e *Environment, excluded ...str
 	apiServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").Set("token-auth-file", tokens).
 		Set("enable-priority-and-fairness", "false").Set("max-requests-inflight", "0").Set("max-mutating-requests-inflight", "0").
 		Set("profiling", "false")
-	e.launch(b.APIServer.Name, p.apiServer, apiServer.Start)
+	p.healthy = e.launch(b.APIServer.Name, p.apiServer, apiServer.Start)
 	if err := e.connect(p.config); err != nil {
 		return p, err
 	}
 	return p, await(ctx, "the API server to be ready", func(ctx context.Context) error { return e.Client.Ready(ctx, excluded) })
 }
 
-// bootstrapChecks wait, in steps of a second, for objects that saved state already has.
+// bootstrapChecks wait, in steps of a second, for objects that saved state already has. The managers can start meanwhile.
 var bootstrapChecks = []string{
 	"poststarthook/rbac/bootstrap-roles", "poststarthook/scheduling/bootstrap-system-priority-classes",
 	"poststarthook/priority-and-fairness-config-producer",
@@ -159,7 +161,14 @@ func (e *Environment) watchProgram(name string, done <-chan struct{}, kill func(
 	})
 }
 
-func (e *Environment) startControllerManager(program component.Program) error {
+// startControllerManager first waits for the API server, for which it has only ten seconds' patience itself.
+func (b Envtest) startControllerManager(ctx context.Context, e *Environment, plane plane) error {
+	select {
+	case <-plane.healthy:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	program := b.ControllerManager
 	log, err := e.openLog(program.Name)
 	if err != nil {
 		return err

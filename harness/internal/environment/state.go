@@ -63,7 +63,7 @@ func (b Envtest) save(ctx context.Context, of *Environment, state string) error 
 	defer cancel()
 	p, err := b.startPlane(ctx, e)
 	if err == nil {
-		err = e.startControllerManager(b.ControllerManager)
+		err = b.startControllerManager(ctx, e, p)
 	}
 	if err == nil {
 		err = e.install(ctx, e.spec.Managers)

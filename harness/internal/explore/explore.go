@@ -163,7 +163,7 @@ func (e *explorer) run(ctx context.Context, scripts []*script, alone bool, verdi
 	})
 	switch {
 	case ctx.Err() != nil:
-		return nil
+		return nil //nolint:nilerr // An interrupt ends exploring, and the report says so.
 	case err == nil && len(pending) > 0:
 		return fmt.Errorf("%d generated scenarios did not run", len(pending))
 	}

@@ -42,7 +42,7 @@ type text struct {
 	colour bool
 }
 
-func (t *text) printf(format string, args ...any) { fmt.Fprintf(t, format, args...) }
+func (t *text) printf(format string, args ...any) { _, _ = fmt.Fprintf(t, format, args...) }
 
 // paint is also the gate for text that stays on one line: it makes it printable.
 func (t *text) paint(s style, words string) string {
