@@ -1,0 +1,45 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestBadUsageExits2BeforeAnythingIsBuilt(t *testing.T) {
+	cache := filepath.Join(t.TempDir(), "cache")
+	t.Setenv("SIMCTL_CACHE", cache)
+	t.Setenv("ARTIFACTS", "")
+	for line, want := range map[string]string{
+		"frobnicate":                                    "unknown command",
+		"run":                                           "at least 1 arg",
+		"run zone-lifecyle":                             `did you mean "zone-lifecycle"`,
+		"run pr":                                        "simctl run suite pr",
+		"run none.yaml":                                 "none.yaml: cannot be read",
+		"run suite nightly":                             "unknown suite",
+		"run suite pr --label-filter none":              "matches no scenario",
+		"run suite pr --label-filter (":                 "is not valid",
+		"run suite pr --shard 0/2":                      "I from 1 to N",
+		"run suite pr --shard 3/2":                      "I from 1 to N",
+		"run suite pr --parallel 0":                     "at least 1",
+		"run suite pr --provider capv":                  "NAME=DIR",
+		"run suite pr --provider capz=v1.0.0":           "unknown component",
+		"run suite pr --provider capv=v1.16":            "nor a full version",
+		"run suite pr --backend existing":               "go together",
+		"run suite pr --backend knd":                    `did you mean "kind"`,
+		"up":                                            "env",
+		"up --env capv":                                 "unknown provider",
+		"up --env capx --feature-gates NoSuchGate=true": "NoSuchGate",
+		"setup capz":                                    "unknown component",
+	} {
+		var output bytes.Buffer
+		if code := execute(t.Context(), strings.Fields(line), nil, &output, &output); code != 2 || !strings.Contains(output.String(), want) {
+			t.Errorf("simctl %s: exit code %d, %q; want 2, %q", line, code, &output, want)
+		}
+	}
+	if _, err := os.Stat(cache); err == nil {
+		t.Error("the cache was touched")
+	}
+}
