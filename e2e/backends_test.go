@@ -26,7 +26,7 @@ func cached(name string) string {
 }
 
 // startCluster starts a control plane that owes nothing to simctl, and returns its kubeconfig.
-func startCluster() string {
+func startCluster(ctx context.Context) string {
 	GinkgoHelper()
 	plane := &envtest.ControlPlane{
 		Etcd:      &envtest.Etcd{Path: cached("etcd"), StartTimeout: patience},
@@ -48,6 +48,9 @@ func startCluster() string {
 		_ = controllers.Process.Kill()
 		_ = controllers.Wait()
 	})
+	// The API server makes these by itself, some time after it reports healthy.
+	Eventually(ctx, inventory).WithArguments(kubeconfig).WithTimeout(patience).Should(ContainElements("services/default/kubernetes",
+		"namespaces//default", "namespaces//kube-system", "namespaces//kube-public", "namespaces//kube-node-lease"))
 	return kubeconfig
 }
 
@@ -74,7 +77,7 @@ func inventory(ctx context.Context, kubeconfig string) (names []string) {
 
 var _ = Describe("other control planes", Label("backends"), Serial, func() {
 	It("runs in an existing cluster, and removes what it installed", func(ctx context.Context) {
-		kubeconfig := startCluster()
+		kubeconfig := startCluster(ctx)
 		before := inventory(ctx, kubeconfig)
 		simctl(ctx, "run", "zone-lifecycle", "--backend", "existing", "--kubeconfig", kubeconfig).exits(0)
 		Expect(inventory(ctx, kubeconfig)).To(ConsistOf(before))
