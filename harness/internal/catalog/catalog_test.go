@@ -18,7 +18,7 @@ const (
 	valid = head + "  - addZones: {names: [east]}\n  - addCluster: {name: web}\n  - expect: {cluster: web, failureDomains: [east]}\n"
 )
 
-func write(t testing.TB, dir, name, text string) string {
+func write(t *testing.T, dir, name, text string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -70,6 +70,7 @@ func TestWhatEarlierStepsAllow(t *testing.T) {
 	const (
 		refused = "  - apply: {rejected: no, manifest: '{apiVersion: v1, kind: Zone, metadata: {name: bad}}'}\n"
 		held    = "  - deleteZones: {names: [east], hold: true}\n"
+		deleted = "  - deleteZones: {names: [east]}\n"
 		again   = "  - addZones: {names: [east]}\n"
 	)
 	for _, c := range [][2]string{
@@ -77,6 +78,9 @@ func TestWhatEarlierStepsAllow(t *testing.T) {
 		{refused + "  - expect: {object: {kind: Zone, name: bad}, namespace: b, absent: true}", "no earlier step creates"},
 		{refused + "  - expect: {object: {kind: Zone, name: bad}, cel: 'true'}", "no earlier step creates"},
 		{"  - addCluster: {name: bad, rejected: no}\n  - expect: {object: {kind: Cluster, name: bad}, absent: true}", ""},
+		{deleted + deleted, `:10: zone "east" is already deleted`},
+		{deleted + again + deleted, ""},
+		{held + deleted, ""},
 		{held + again, `:10: Zone "east" is still held`},
 		{held + "  - releaseZones: {names: [east]}\n" + again, ""},
 		{held + "  - patch: {object: {kind: Zone, name: east}, merge: {metadata: {finalizers: null}}}\n" + again, ""},
@@ -258,23 +262,5 @@ func TestPropertyDamagedScenariosNeverPanic(t *testing.T) {
 	}
 	if rejected == 0 {
 		t.Error("no damage was noticed")
-	}
-}
-
-func BenchmarkLint(b *testing.B) {
-	for _, count := range []int{100, 1000} {
-		var text strings.Builder
-		for i := range count {
-			text.WriteString(strings.Replace(valid, "name: s\n", fmt.Sprintf("name: s%d\n", i), 1))
-			text.WriteString("  - expect: {object: {kind: Cluster, name: web}, cel: has(self.status)}\n---\n")
-		}
-		path := write(b, b.TempDir(), "s.yaml", text.String())
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			for b.Loop() {
-				if _, err := Load(Query{Args: []string{path}}); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
 	}
 }

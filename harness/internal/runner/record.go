@@ -8,7 +8,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/provider"
 	"github.com/capi-sim/simctl/harness/internal/recorder"
-	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
 // scope starts recording a kind in a namespace, and returns the scope of its objects.
@@ -27,7 +26,7 @@ func (x *execution) scope(ctx context.Context, apiVersion, kind, namespace strin
 	}
 	needs := x.scenario.Needs
 	if !resource.Namespaced && !needs.Exclusive && len(x.scenario.Steps) > 0 && slices.Contains(x.zoneKinds(), kind) {
-		source.Accept = func(name string) bool { return slices.Contains(needs.Claims, scenario.ZoneClaim(name)) }
+		source.Accept = needs.ClaimsZone
 	}
 	x.recorder.Watch(source)
 	return source.Scope, nil

@@ -166,10 +166,12 @@ func (v *validator) cloud(at document.Position, name string) {
 
 // claim keeps apart the scenarios that use the same name for the same kind of thing.
 func (v *validator) claim(kind, name string) {
-	if claim := kind + " " + name; !slices.Contains(v.needs.Claims, claim) {
+	if claim := claimOf(kind, name); !slices.Contains(v.needs.Claims, claim) {
 		v.needs.Claims = append(v.needs.Claims, claim)
 	}
 }
+
+func claimOf(kind, name string) string { return kind + " " + name }
 
 // name checks the name of an object to be created.
 func (v *validator) name(at document.Position, what, name string) {

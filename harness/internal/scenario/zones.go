@@ -44,7 +44,7 @@ func (a *AddZones) validate(v *validator) {
 	for _, name := range a.Names {
 		v.createZone(a.At.Field("names"), v.provider.ZoneKinds, a.Namespace, name)
 		if v.provider.ZonesClusterScoped {
-			v.claim("zone", name)
+			v.claim(zoneClaims, name)
 			v.needs.Exclusive = v.needs.Exclusive || !v.provider.ZonesIsolated
 		}
 	}
@@ -61,8 +61,12 @@ func (v *validator) createZone(at document.Position, kinds []string, namespace, 
 	}
 }
 
-// ZoneClaim is the claim of a scenario to a cluster-scoped zone.
-func ZoneClaim(name string) string { return "zone " + name }
+const zoneClaims = "zone"
+
+// ClaimsZone reports whether a cluster-scoped zone is the scenario's own.
+func (n Needs) ClaimsZone(name string) bool {
+	return slices.Contains(n.Claims, claimOf(zoneClaims, name))
+}
 
 // AddAvailabilityZones creates cluster-scoped AvailabilityZones.
 type AddAvailabilityZones struct {
@@ -99,9 +103,14 @@ func (d *DeleteZones) Summary() string { return "deleteZones " + words(d.Names) 
 func (d *DeleteZones) validate(v *validator) {
 	v.zoneStep(d.At, "deleteZones", d.Names, d.Namespace)
 	for _, name := range d.Names {
-		if zone := v.zone(d.At.Field("names"), d.Namespace, name); zone != nil {
-			zone.deleted, zone.held = true, zone.held || d.Hold
+		zone := v.zone(d.At.Field("names"), d.Namespace, name)
+		if zone == nil {
+			continue
 		}
+		if zone.deleted && !zone.held && !zone.patched && !v.unsure {
+			v.addf(d.At.Field("names"), "zone %q is already deleted; remove it here, or add it again first", name)
+		}
+		zone.deleted, zone.held = true, zone.held || d.Hold
 	}
 }
 
