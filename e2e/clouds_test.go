@@ -53,14 +53,7 @@ steps:
 // cacheWithout returns a new cache that has every built component whose name does not match.
 func cacheWithout(names *regexp.Regexp) string {
 	GinkgoHelper()
-	shared := os.Getenv("SIMCTL_CACHE")
-	if shared == "" {
-		user, err := os.UserCacheDir()
-		Expect(err).NotTo(HaveOccurred())
-		shared = filepath.Join(user, "simctl")
-	}
-	shared, err := filepath.Abs(filepath.Join(shared, "components"))
-	Expect(err).NotTo(HaveOccurred())
+	shared := filepath.Join(cacheDir(), "components")
 	entries, err := os.ReadDir(shared)
 	Expect(err).NotTo(HaveOccurred())
 

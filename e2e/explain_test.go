@@ -3,9 +3,8 @@ package e2e_test
 import (
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -17,16 +16,16 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/yaml"
 
 	"github.com/capi-sim/simctl/harness"
 )
 
 var _ = Describe("explain --kubeconfig", Label("explain"), func() {
 	It("explains an environment that is up, with an account that can only read", func(ctx context.Context) {
-		env := cacheWithoutUp()
-		DeferCleanup(func(ctx context.Context) { start(ctx, env, "down").wait().exits(0) })
-		settings := start(ctx, env, "up", "--env", "capv-supervisor", "--feature-gates", "NamespaceScopedZones=true").wait().exits(0)
-		administrator := regexp.MustCompile(`KUBECONFIG='(.*)'`).FindStringSubmatch(settings)[1]
+		DeferCleanup(func(ctx context.Context) { simctl(ctx, "down").exits(0) })
+		settings := simctl(ctx, "up", "--env", "capv-supervisor", "--feature-gates", "NamespaceScopedZones=true").exits(0)
+		administrator := printed(settings, `KUBECONFIG='(.*)'`)
 
 		By("leaving a failed scenario's objects in it")
 		file := writeFile("kept.yaml", supervisorScenario("kept")+`  - addZones: {names: [a, b]}
@@ -35,7 +34,7 @@ var _ = Describe("explain --kubeconfig", Label("explain"), func() {
   - expect: {cluster: web, failureDomains: [a], within: 60s, holds: 1s}
   - expect: {cluster: web, failureDomains: [a, b], holds: 1s}
 `)
-		Expect(start(ctx, env, "run", "--reuse", "--keep", file).wait().exits(1)).To(ContainSubstring("b should be left out: it is marked for deletion."))
+		Expect(simctl(ctx, "run", "--reuse", "--keep", file).exits(1)).To(ContainSubstring("b should be left out: it is marked for deletion."))
 
 		explain := func(kubeconfig string) (explanation harness.Explanation) {
 			output := simctl(ctx, "explain", "--kubeconfig", kubeconfig, "--feature-gates", "NamespaceScopedZones=true", "-o", "json").exits(0)
@@ -58,21 +57,32 @@ var _ = Describe("explain --kubeconfig", Label("explain"), func() {
 	})
 })
 
-// cacheWithoutUp gives simctl the built components, but not any environment that the developer has up.
-func cacheWithoutUp() []string {
-	GinkgoHelper()
-	shared, err := harness.CacheDir()
-	Expect(err).NotTo(HaveOccurred())
-	entries, err := os.ReadDir(shared)
-	Expect(err).NotTo(HaveOccurred())
-	dir := GinkgoT().TempDir()
-	for _, entry := range entries {
-		if entry.Name() != "up" {
-			Expect(os.Symlink(filepath.Join(shared, entry.Name()), filepath.Join(dir, entry.Name()))).To(Succeed())
+var _ = Describe("explain -f", Label("explain"), func() {
+	It("gives each IBM subnet the zone that the real manager does", func(ctx context.Context) {
+		artifacts, names := GinkgoT().TempDir(), []string{"ibm-subnets-as-asked", "ibm-subnets-by-position", "ibm-subnets-round-robin"}
+		simctl(ctx, append([]string{"run", "--artifacts", artifacts}, names...)...).exits(0)
+		for _, name := range names {
+			dump := filepath.Join(artifacts, name, "objects.yaml")
+			var made, explained []string
+			for document := range strings.SplitSeq(readFile(dump), "\n---\n") {
+				var object struct{ Kind, Name, Zone string }
+				Expect(yaml.Unmarshal([]byte(document), &object)).To(Succeed())
+				if object.Kind == "CloudSubnet" {
+					made = append(made, object.Name+" in "+object.Zone)
+				}
+			}
+			explanation, err := harness.Explain(ctx, harness.ExplainOptions{Paths: []string{dump}})
+			Expect(err).NotTo(HaveOccurred())
+			for _, cluster := range explanation.Clusters {
+				for _, subnet := range cluster.Subnets {
+					explained = append(explained, subnet.Name+" in "+subnet.Zone)
+				}
+			}
+			Expect(made).NotTo(BeEmpty(), name)
+			Expect(explained).To(ConsistOf(made), name)
 		}
-	}
-	return []string{"SIMCTL_CACHE=" + dir}
-}
+	})
+})
 
 // readOnlyAccount returns a kubeconfig for a new account that may only list the kinds of some API groups.
 func readOnlyAccount(ctx context.Context, administrator, name string, groups []string) string {

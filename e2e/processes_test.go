@@ -153,13 +153,3 @@ var _ = Describe("a run's processes", Label("processes"), func() {
 		Expect(readFile(kubeconfig)).To(Equal(text))
 	})
 })
-
-func cacheDir() string {
-	GinkgoHelper()
-	if dir := os.Getenv("SIMCTL_CACHE"); dir != "" {
-		return dir
-	}
-	dir, err := os.UserCacheDir()
-	Expect(err).NotTo(HaveOccurred())
-	return filepath.Join(dir, "simctl")
-}

@@ -35,7 +35,24 @@ var _ = SynchronizedBeforeSuite(func(ctx context.Context) []byte {
 	tool(ctx, "..", "go", "build", "-ldflags=-s -w", "-o", binary, "./cmd/simctl")
 	Expect(harness.Setup(ctx, harness.Selection{}, nil, GinkgoWriter)).To(Succeed())
 	return []byte(binary)
-}, func(path []byte) { binary = string(path) })
+}, func(path []byte) {
+	binary = string(path)
+	GinkgoT().Setenv("SIMCTL_CACHE", cacheWithoutUp())
+})
+
+// cacheWithoutUp returns a cache with the built components, so that no spec ends an environment that the developer has up.
+func cacheWithoutUp() string {
+	GinkgoHelper()
+	entries, err := os.ReadDir(cacheDir())
+	Expect(err).NotTo(HaveOccurred())
+	dir := GinkgoT().TempDir()
+	for _, entry := range entries {
+		if entry.Name() != "up" {
+			Expect(os.Symlink(filepath.Join(cacheDir(), entry.Name()), filepath.Join(dir, entry.Name()))).To(Succeed())
+		}
+	}
+	return dir
+}
 
 // tool runs a program other than simctl, which must succeed.
 func tool(ctx context.Context, dir, name string, args ...string) string {
@@ -109,6 +126,13 @@ func readReport(artifacts string) harness.Report {
 	var report harness.Report
 	Expect(json.Unmarshal([]byte(readFile(artifacts, "report.json")), &report)).To(Succeed())
 	return report
+}
+
+func cacheDir() string {
+	GinkgoHelper()
+	dir, err := harness.CacheDir()
+	Expect(err).NotTo(HaveOccurred())
+	return dir
 }
 
 // supervisorScenario is the head of a scenario file, to be followed by steps.
