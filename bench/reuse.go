@@ -108,9 +108,15 @@ func (b *bench) reuse(ctx context.Context) ([]figure, error) {
 		return nil, err
 	}
 	defer e.down(ctx)
-	seconds, err := b.sideBySide(e.trial(ctx, e.simctl(ctx, "run", file, "--reuse")), e.trial(ctx, command(ctx, self, "-client", e.kubeconfig)))
-	if err != nil {
-		return nil, err
+	// Either side takes 6, 7 or 8 s, by how its writes fall between the managers' once-a-second reconciles.
+	const pairs = 5
+	f := figure{work: "One zone scenario under `--reuse`", against: "A minimal Go client", unit: "s", limit: 1.1}
+	for range pairs {
+		seconds, err := b.sideBySide(e.trial(ctx, e.simctl(ctx, "run", file, "--reuse")), e.trial(ctx, command(ctx, self, "-client", e.kubeconfig)))
+		if err != nil {
+			return nil, err
+		}
+		f.value, f.base = f.value+seconds[0]/pairs, f.base+seconds[1]/pairs
 	}
-	return []figure{{"One zone scenario under `--reuse`", "A minimal Go client", "s", seconds[0], seconds[1], 1.1}}, nil
+	return []figure{f}, nil
 }
