@@ -15,6 +15,7 @@ steps:
         self.status.ready && self.status.conditions.exists(c,
         c.type == 'FailureDomainsValidated' && c.status == 'False' && c.message.contains('injected fault'))
       within: 60s
+  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 70s, holds: 2s}
   - expect: {object: {kind: NutanixCluster, name: web}, quiet: true, within: 70s, holds: 2s}
   - clearFaults: {}
   - expect:

@@ -5,22 +5,24 @@ description: The list is sorted, carries each zone's controlPlane value, and sto
 labels: [pr, selectors]
 provider: capv-govmomi
 steps:
-  - addZones: {names: [role-workers], patches: {VSphereDeploymentZone: {spec: {controlPlane: false}}}}
-  - addZones: {names: [role-any]}
+  # With five zones, a list that is not sorted is unlikely to look it.
+  - addZones: {names: [role-d], patches: {VSphereDeploymentZone: {spec: {controlPlane: false}}}}
+  - addZones: {names: [role-b, role-e, role-a, role-c]}
   - addCluster: {name: web, selector: {}}
-  - expect: {cluster: web, failureDomains: [role-any, role-workers], within: 60s}
+  - expect: {cluster: web, failureDomains: [role-a, role-b, role-c, role-d, role-e], within: 60s}
   - expect:
       object: {kind: VSphereCluster, name: web}
       cel: &roles >-
-        self.status.failureDomains.map(d, d.name) == ['role-any', 'role-workers'] &&
-        self.status.failureDomains.map(d, d.controlPlane) == [true, false]
+        self.status.failureDomains.map(d, d.name) == ['role-a', 'role-b', 'role-c', 'role-d', 'role-e'] &&
+        self.status.failureDomains.map(d, d.controlPlane) == [true, true, true, false, true]
       holds: 1s
   - expect: {object: {kind: Cluster, name: web}, cel: *roles, holds: 1s}
+  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - patch:
-      object: {kind: VSphereDeploymentZone, name: role-workers}
+      object: {kind: VSphereDeploymentZone, name: role-d}
       merge: {spec: {controlPlane: true}}
   - expect:
       object: {kind: Cluster, name: web}
-      cel: self.status.failureDomains.map(d, d.controlPlane) == [true, true]
+      cel: self.status.failureDomains.map(d, d.controlPlane) == [true, true, true, true, true]
       within: 10s

@@ -1,0 +1,21 @@
+apiVersion: simctl/v1
+kind: Scenario
+name: selector-last-removed
+description: When the last deployment zone goes, that one event empties the list of every cluster.
+labels: [pr, selectors]
+provider: capv-govmomi
+steps:
+  - addZones: {names: [last]}
+  - addCluster: {name: web, selector: {}}
+  - addCluster: {name: db, selector: {}, namespace: team-b}
+  - expect: {cluster: web, failureDomains: [last], within: 60s}
+  - expect: {cluster: db, namespace: team-b, failureDomains: [last], within: 60s}
+  # A plain deletion also sends updates, which would hide a watch that ignores deletions.
+  - deleteZones: {names: [last], hold: true}
+  - expect: {object: {kind: VSphereDeploymentZone, name: last}, cel: size(self.metadata.finalizers) == 1}
+  - expect: {object: {kind: VSphereDeploymentZone, name: last}, quiet: true, within: 30s, holds: 2s}
+  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
+  - expect: {object: {kind: Cluster, name: db, namespace: team-b}, quiet: true, within: 30s, holds: 2s}
+  - releaseZones: {names: [last]}
+  - expect: {cluster: web, failureDomains: [], within: 10s}
+  - expect: {cluster: db, namespace: team-b, failureDomains: [], within: 10s}
