@@ -59,6 +59,16 @@ var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
 		))
 	})
 
+	const zoneHandler = "handler.EnqueueRequestsFromMapFunc(reconciler.deploymentZoneToCluster)"
+	DescribeTable("fails when its watch of deployment zones",
+		func(ctx context.Context, handler, scenario string) {
+			edit(controller, zoneHandler, handler)
+			Expect(run(ctx, scenario).exits(1)).To(ContainSubstring("nothing wrote to VSphereCluster web after the change"))
+		},
+		Entry("does nothing", "handler.Funcs{}", "selector-relabel"),
+		Entry("ignores deletions", "handler.Funcs{CreateFunc: "+zoneHandler+".Create, UpdateFunc: "+zoneHandler+".Update}", "selector-last-removed"),
+	)
+
 	It("is the provider's fault when it does not compile", func(ctx context.Context) {
 		edit(controller, "package controllers", "package controllers\n\nimport \"no such\"")
 		Expect(run(ctx, "zone-lifecycle").exits(1)).To(ContainSubstring("vspherecluster_controller.go"))
