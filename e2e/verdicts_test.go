@@ -24,6 +24,7 @@ var wrongSteps = []struct{ name, step, message string }{
 	{"present", "expect: {object: {kind: Zone, name: a}, absent: true, within: 1s}", "not marked for deletion"},
 	{"written-to", "addCluster: {name: db}\n  - expect: {object: {kind: VSphereCluster, name: db}, quiet: true, holds: 60s}", "a write broke the hold"},
 	{"broken-hold", "addCluster: {name: db}\n  - expect: {object: {kind: Cluster, name: db}, cel: '!has(self.status.failureDomains)', within: 10s, holds: 60s}", "Cluster db"},
+	{"deadline-passed", "expect: {cluster: web, failureDomains: [a], within: 1ms}", "when its deadline had passed"},
 	{"no-call", "expect: {calls: [{method: PowerOnVM_Task}], within: 1s}", "no such call"},
 	{"stale-marker", "expect: {cluster: web, failureDomains: [a], knownBug: long gone}", "is stale"},
 	{"accepted", "apply: {manifest: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}', rejected: nope}", "accepted it"},

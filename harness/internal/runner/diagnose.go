@@ -42,6 +42,10 @@ func (x *execution) diagnose(e *scenario.Expect, c check.Condition, w check.Wind
 		failure.Why = x.whyDomains(domains, record, w, verdict)
 	}
 	failure.Why = slices.Concat(failure.Why, complaints(view, subjects), x.Denials())
+	if w.Deadline().Before(w.Start) {
+		failure.Why = append(failure.Why, fmt.Sprintf(
+			"This step began %.1fs after the change, when its deadline had passed. To check the state as of the step, use holds alone.", w.Start.Sub(w.Accepted).Seconds()))
+	}
 	return failure
 }
 
