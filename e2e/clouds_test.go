@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"regexp"
 
@@ -39,7 +38,8 @@ steps:
 
 	It("builds and starts nothing for them in a vSphere-only run", func(ctx context.Context) {
 		theirs := regexp.MustCompile(`capibm|capx|ibmcloud|nutanix`)
-		cache, artifacts := cacheWithout(theirs), GinkgoT().TempDir()
+		cache, artifacts := GinkgoT().TempDir(), GinkgoT().TempDir()
+		linkAllBut(theirs, filepath.Join(cacheDir(), "components"), filepath.Join(cache, "components"))
 		file := writeFile("vsphere.yaml", supervisorScenario("only-vsphere")+oneZone)
 		output := start(ctx, []string{"SIMCTL_CACHE=" + cache}, "run", file, "--artifacts", artifacts).wait().exits(0)
 
@@ -49,20 +49,3 @@ steps:
 		Expect(readReport(artifacts).Components).To(HaveEach(HaveField("Name", Not(MatchRegexp(theirs.String())))))
 	})
 })
-
-// cacheWithout returns a new cache that has every built component whose name does not match.
-func cacheWithout(names *regexp.Regexp) string {
-	GinkgoHelper()
-	shared := filepath.Join(cacheDir(), "components")
-	entries, err := os.ReadDir(shared)
-	Expect(err).NotTo(HaveOccurred())
-
-	cache := GinkgoT().TempDir()
-	Expect(os.Mkdir(filepath.Join(cache, "components"), 0o700)).To(Succeed())
-	for _, entry := range entries {
-		if !names.MatchString(entry.Name()) {
-			Expect(os.Symlink(filepath.Join(shared, entry.Name()), filepath.Join(cache, "components", entry.Name()))).To(Succeed())
-		}
-	}
-	return cache
-}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -37,21 +38,23 @@ var _ = SynchronizedBeforeSuite(func(ctx context.Context) []byte {
 	return []byte(binary)
 }, func(path []byte) {
 	binary = string(path)
-	GinkgoT().Setenv("SIMCTL_CACHE", cacheWithoutUp())
+	// With a cache that lacks "up", no spec can end an environment that the developer has up.
+	cache := GinkgoT().TempDir()
+	linkAllBut(regexp.MustCompile(`^up$`), cacheDir(), cache)
+	GinkgoT().Setenv("SIMCTL_CACHE", cache)
 })
 
-// cacheWithoutUp returns a cache with the built components, so that no spec ends an environment that the developer has up.
-func cacheWithoutUp() string {
+// linkAllBut fills a folder with links to the entries of another whose names do not match.
+func linkAllBut(names *regexp.Regexp, from, to string) {
 	GinkgoHelper()
-	entries, err := os.ReadDir(cacheDir())
+	entries, err := os.ReadDir(from)
 	Expect(err).NotTo(HaveOccurred())
-	dir := GinkgoT().TempDir()
+	Expect(os.MkdirAll(to, 0o700)).To(Succeed())
 	for _, entry := range entries {
-		if entry.Name() != "up" {
-			Expect(os.Symlink(filepath.Join(cacheDir(), entry.Name()), filepath.Join(dir, entry.Name()))).To(Succeed())
+		if !names.MatchString(entry.Name()) {
+			Expect(os.Symlink(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()))).To(Succeed())
 		}
 	}
-	return dir
 }
 
 // tool runs a program other than simctl, which must succeed.
