@@ -11,16 +11,16 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/catalog"
-	"github.com/capi-sim/simctl/harness/internal/component"
-	"github.com/capi-sim/simctl/harness/internal/daemon"
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/env/daemon"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/run"
+	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Access is how to reach an environment that is kept running.
-type Access = runner.Access
+type Access = run.Access
 
 // Background is the process that keeps environments running from one command to
 // the next. Simulators live in it, so the scenarios that use them run in it too.
@@ -50,7 +50,7 @@ type reply struct {
 }
 
 func home() (daemon.Home, error) {
-	dir, err := component.DefaultDir()
+	dir, err := build.DefaultDir()
 	return daemon.Home(filepath.Join(dir, "up")), err
 }
 
@@ -60,8 +60,8 @@ func (b Background) Up(ctx context.Context, options EnvironmentOptions, external
 	if err != nil {
 		return Access{}, err
 	}
-	if managers := runner.ManagersOf(set.Definitions[options.Provider], options.Machines); external != "" && !slices.Contains(managers, external) {
-		return Access{}, badInput(fmt.Errorf("unknown manager %q; %s", external, document.Suggest(external, managers)))
+	if managers := run.ManagersOf(set.Definitions[options.Provider], options.Machines); external != "" && !slices.Contains(managers, external) {
+		return Access{}, badInput(fmt.Errorf("unknown manager %q; %s", external, yamlfile.Suggest(external, managers)))
 	}
 	last, err := b.ask(ctx, true, request{Up: &options, Backend: options.Backend, External: external}, func(p result.Progress) {
 		if options.Output != nil {

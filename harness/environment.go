@@ -12,11 +12,11 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/capi-sim/simctl/harness/internal/catalog"
-	"github.com/capi-sim/simctl/harness/internal/document"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/run"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // EnvironmentOptions describe an environment.
@@ -36,28 +36,28 @@ type EnvironmentOptions struct {
 
 // load returns the definitions, and a scenario without steps that needs the environment.
 func (o EnvironmentOptions) load() (*catalog.Set, *scenario.Scenario, error) {
-	set, err := catalog.Load(catalog.Query{ProviderFiles: o.ProviderFiles, Providers: o.Providers, AllowEmpty: true})
+	set, err := catalog.Load(catalog.Query{Clouds: clouds, ProviderFiles: o.ProviderFiles, Providers: o.Providers, AllowEmpty: true})
 	if err != nil {
 		return nil, nil, err
 	}
 	if set.Definitions[o.Provider] == nil {
-		return nil, nil, badInput(fmt.Errorf("unknown provider %q; %s", o.Provider, document.Suggest(o.Provider, slices.Collect(maps.Keys(set.Definitions)))))
+		return nil, nil, badInput(fmt.Errorf("unknown provider %q; %s", o.Provider, yamlfile.Suggest(o.Provider, slices.Collect(maps.Keys(set.Definitions)))))
 	}
-	s := &scenario.Scenario{Name: "up", Provider: o.Provider, FeatureGates: o.FeatureGates, At: document.Position{File: "feature gates"}}
+	s := &scenario.Scenario{Name: "up", Provider: o.Provider, FeatureGates: o.FeatureGates, At: yamlfile.Position{File: "feature gates"}}
 	err = scenario.ValidateFragment(s, set.Providers()).Err()
 	s.Needs.Kubeadm = o.Machines
 	return set, s, badInput(err)
 }
 
-func (o EnvironmentOptions) open(ctx context.Context, r *runner.Runner, set *catalog.Set, s *scenario.Scenario, progress func(result.Progress)) (*runner.Session, error) {
-	return r.Open(ctx, runner.Request{Scenarios: []*scenario.Scenario{s}, Definitions: set.Definitions, Tools: r.Toolbox(set.Overrides, notices(progress))})
+func (o EnvironmentOptions) open(ctx context.Context, r *run.Runner, set *catalog.Set, s *scenario.Scenario, progress func(result.Progress)) (*run.Session, error) {
+	return r.Open(ctx, run.Request{Scenarios: []*scenario.Scenario{s}, Definitions: set.Definitions, Tools: r.Toolbox(set.Overrides, notices(progress))})
 }
 
 // Environment is a control plane with real managers, a namespace and a simulated
 // cloud. Its methods must be called from one goroutine at a time.
 type Environment struct {
-	runner   *runner.Runner
-	session  *runner.Session
+	runner   *run.Runner
+	session  *run.Session
 	set      *catalog.Set
 	scenario *scenario.Scenario
 }
@@ -68,7 +68,7 @@ func Start(ctx context.Context, options EnvironmentOptions) (*Environment, error
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRunner(Options{Backend: options.Backend}, runner.Config{})
+	r, err := newRunner(Options{Backend: options.Backend}, run.Config{})
 	if err != nil {
 		return nil, err
 	}
@@ -99,11 +99,11 @@ func (e *Environment) Settings() map[string]string { return e.session.Access().S
 
 // Do performs a YAML list of steps, as in a scenario, until one fails.
 func (e *Environment) Do(ctx context.Context, steps string) ([]StepResult, error) {
-	documents, problems := document.Parse("steps", []byte(steps), document.Authored)
+	documents, problems := yamlfile.Parse("steps", []byte(steps), yamlfile.Authored)
 	s := *e.scenario
 	for _, d := range documents {
 		var more []scenario.Step
-		problems = append(problems, document.Decode(d, &more)...)
+		problems = append(problems, yamlfile.Decode(d, &more)...)
 		s.Steps = append(s.Steps, more...)
 	}
 	if problems != nil {
@@ -116,7 +116,7 @@ func (e *Environment) Do(ctx context.Context, steps string) ([]StepResult, error
 // lists exactly these names, and returns how long that took from the call.
 func (e *Environment) ExpectFailureDomains(ctx context.Context, cluster string, within time.Duration, names ...string) (time.Duration, error) {
 	s := *e.scenario
-	s.At, s.Steps = document.Position{File: "ExpectFailureDomains"}, []scenario.Step{{Expect: &scenario.Expect{
+	s.At, s.Steps = yamlfile.Position{File: "ExpectFailureDomains"}, []scenario.Step{{Expect: &scenario.Expect{
 		Cluster: cluster, FailureDomains: new(scenario.FailureDomains(names)), Within: scenario.Duration(within),
 	}}}
 	e.session.Changed("the call")

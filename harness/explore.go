@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/capi-sim/simctl/harness/internal/catalog"
 	"github.com/capi-sim/simctl/harness/internal/explore"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/run"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 )
 
 // ExploreOptions say what to search. Exactly one of Runs and For is set.
@@ -48,16 +48,16 @@ func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 	if err := options.Check(); err != nil {
 		return nil, badInput(err)
 	}
-	set, err := catalog.Load(catalog.Query{Providers: o.Providers, AllowEmpty: true})
+	set, err := catalog.Load(catalog.Query{Clouds: clouds, Providers: o.Providers, AllowEmpty: true})
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRunner(Options{Parallel: o.Parallel, Artifacts: o.Artifacts}, runner.Config{Persistent: true})
+	r, err := newRunner(Options{Parallel: o.Parallel, Artifacts: o.Artifacts}, run.Config{Persistent: true})
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	request := runner.Request{Definitions: set.Definitions, Tools: r.Toolbox(set.Overrides, meter.Notice), Parallel: o.Parallel}
+	request := run.Request{Definitions: set.Definitions, Tools: r.Toolbox(set.Overrides, meter.Notice), Parallel: o.Parallel}
 	found, err := explore.Run(ctx, options, executor(r, request, set.Providers()))
 	meter.Clear()
 	if o.Artifacts != "" {
@@ -67,7 +67,7 @@ func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 }
 
 // executor runs generated scenarios from their text, so that what is handed over is what was run.
-func executor(r *runner.Runner, base runner.Request, providers map[string]scenario.Provider) explore.Executor {
+func executor(r *run.Runner, base run.Request, providers map[string]scenario.Provider) explore.Executor {
 	return func(ctx context.Context, scenarios []*scenario.Scenario, alone bool, finished func(result.Scenario)) error {
 		request := base
 		for _, generated := range scenarios {

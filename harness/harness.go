@@ -9,9 +9,9 @@ import (
 	"errors"
 	"runtime/debug"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Report is the outcome of a run, as in report.json.
@@ -26,7 +26,7 @@ func ExitCode(err error) int {
 	switch {
 	case err == nil:
 		return 0
-	case errors.As(err, &document.Problems{}):
+	case errors.As(err, &yamlfile.Problems{}):
 		return result.BlameInput.ExitCode()
 	}
 	return result.BlameOf(err).ExitCode()

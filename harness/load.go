@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/catalog"
+	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 )
 
 // Selection chooses scenarios, and the providers to run them against.
@@ -26,7 +26,7 @@ type Selection struct {
 
 func (s Selection) query() catalog.Query {
 	return catalog.Query{
-		Args: s.Scenarios, Suite: s.Suite, LabelFilter: s.LabelFilter, Shard: s.Shard, ProviderFiles: s.ProviderFiles, Providers: s.Providers,
+		Clouds: clouds, Args: s.Scenarios, Suite: s.Suite, LabelFilter: s.LabelFilter, Shard: s.Shard, ProviderFiles: s.ProviderFiles, Providers: s.Providers,
 	}
 }
 
@@ -74,7 +74,7 @@ func Lint(selection Selection) (scenarios, definitions int, err error) {
 
 // Providers names the built-in providers.
 func Providers() []string {
-	set, err := catalog.Load(catalog.Query{AllowEmpty: true})
+	set, err := catalog.Load(catalog.Query{Clouds: clouds, AllowEmpty: true})
 	if err != nil {
 		return nil
 	}

@@ -7,14 +7,14 @@ import (
 	"io"
 	"os"
 
-	"github.com/capi-sim/simctl/harness/internal/catalog"
-	"github.com/capi-sim/simctl/harness/internal/environment"
-	"github.com/capi-sim/simctl/harness/internal/process"
+	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
+	"github.com/capi-sim/simctl/harness/internal/env"
+	"github.com/capi-sim/simctl/harness/internal/env/process"
 	"github.com/capi-sim/simctl/harness/internal/report"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/run"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
-	"github.com/capi-sim/simctl/harness/internal/toolbox"
+	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 )
 
 // Backend chooses the control plane. The zero value is envtest.
@@ -27,8 +27,8 @@ type Backend struct {
 	WebhookHost string
 }
 
-func (b Backend) resolve() (environment.Backend, error) {
-	backend, err := environment.NewBackend(b.Name, b.Kubeconfig, b.WebhookHost)
+func (b Backend) resolve() (env.Backend, error) {
+	backend, err := env.NewBackend(b.Name, b.Kubeconfig, b.WebhookHost)
 	return backend, badInput(err)
 }
 
@@ -82,8 +82,8 @@ func notices(progress func(result.Progress)) func(string) {
 }
 
 // request describes a run of some of a set's scenarios.
-func (o Options) request(set *catalog.Set, entries []catalog.Entry, tools *toolbox.Toolbox, progress func(result.Progress)) runner.Request {
-	request := runner.Request{
+func (o Options) request(set *catalog.Set, entries []catalog.Entry, tools *toolbox.Toolbox, progress func(result.Progress)) run.Request {
+	request := run.Request{
 		Definitions: set.Definitions, Tools: tools, Progress: progress,
 		Parallel: o.Parallel, Repeat: o.Repeat, FailFast: o.FailFast, Artifacts: o.Artifacts,
 	}
@@ -117,7 +117,7 @@ func Run(ctx context.Context, selection Selection, options Options) (*Report, er
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRunner(options, runner.Config{})
+	r, err := newRunner(options, run.Config{})
 	if err != nil {
 		return nil, err
 	}
@@ -128,12 +128,12 @@ func Run(ctx context.Context, selection Selection, options Options) (*Report, er
 	return outcome, options.finish(terminal, set.Shard, outcome)
 }
 
-func newRunner(options Options, config runner.Config) (r *runner.Runner, err error) {
+func newRunner(options Options, config run.Config) (r *run.Runner, err error) {
 	if config.Backend, err = options.Backend.resolve(); err != nil {
 		return nil, err
 	}
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	return runner.New(config)
+	return run.New(config)
 }

@@ -8,18 +8,18 @@ import (
 	"sync"
 	"time"
 
-	"github.com/capi-sim/simctl/harness/internal/catalog"
+	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
 	"github.com/capi-sim/simctl/harness/internal/report"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/runner"
-	"github.com/capi-sim/simctl/harness/internal/toolbox"
+	"github.com/capi-sim/simctl/harness/internal/run"
+	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 )
 
 // Runner runs scenarios one call at a time, in environments that it keeps from
 // call to call. It is safe for concurrent use, as by parallel tests.
 type Runner struct {
 	options Options
-	runner  *runner.Runner
+	runner  *run.Runner
 
 	mu    sync.Mutex
 	tools map[*catalog.Set]*toolbox.Toolbox
@@ -28,7 +28,7 @@ type Runner struct {
 
 // NewRunner returns a runner, which must be closed. It starts nothing until it has a scenario to run.
 func NewRunner(options Options) (*Runner, error) {
-	inner, err := newRunner(options, runner.Config{Persistent: true})
+	inner, err := newRunner(options, run.Config{Persistent: true})
 	if err != nil {
 		return nil, err
 	}

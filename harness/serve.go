@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/capi-sim/simctl/harness/internal/catalog"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/run"
+	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 )
 
 // firstRequestWithin ends a background process whose starter died before asking for anything.
@@ -23,7 +23,7 @@ const firstRequestWithin = 10 * time.Second
 
 // server is the background process.
 type server struct {
-	runner *runner.Runner
+	runner *run.Runner
 	end    context.CancelCauseFunc
 
 	// mu guards the fields below, and the working folder.
@@ -44,7 +44,7 @@ func (Background) Serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r, err := runner.New(runner.Config{})
+	r, err := run.New(run.Config{})
 	if err != nil {
 		return err
 	}
@@ -158,10 +158,10 @@ func (s *server) prepare(r *request, progress func(result.Progress)) (perform fu
 	if err != nil {
 		return nil, err
 	}
-	run := r.Options.request(set, set.Entries, s.runner.Toolbox(set.Overrides, notices(progress)), progress)
-	run.Keep = r.Keep
+	prepared := r.Options.request(set, set.Entries, s.runner.Toolbox(set.Overrides, notices(progress)), progress)
+	prepared.Keep = r.Keep
 	return func(ctx context.Context) (*Report, error) {
-		outcome := s.runner.Run(ctx, run)
+		outcome := s.runner.Run(ctx, prepared)
 		outcome.Shard = set.Shard
 		return outcome, nil
 	}, nil
@@ -175,7 +175,7 @@ func (s *server) configure(r *request) error {
 			return err
 		}
 		s.first = r
-		s.runner.Configure(runner.Config{Backend: backend, External: r.External})
+		s.runner.Configure(run.Config{Backend: backend, External: r.External})
 	}
 	if r.Backend.flags() != nil && r.Backend != s.first.Backend || r.Up != nil && r.External != s.first.External {
 		return badInput(errors.New("an environment is up with another backend or external manager; run `simctl down` first"))

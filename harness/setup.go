@@ -7,22 +7,22 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/catalog"
-	"github.com/capi-sim/simctl/harness/internal/component"
-	"github.com/capi-sim/simctl/harness/internal/document"
-	"github.com/capi-sim/simctl/harness/internal/runner"
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
+	"github.com/capi-sim/simctl/harness/internal/run"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
-	"github.com/capi-sim/simctl/harness/internal/toolbox"
+	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Setup builds the named components, or all of them, so that later runs need no
 // network. Of the selection it uses Providers and ProviderFiles.
 func Setup(ctx context.Context, selection Selection, names []string, output io.Writer) error {
-	set, err := catalog.Load(catalog.Query{ProviderFiles: selection.ProviderFiles, Providers: selection.Providers, AllowEmpty: true})
+	set, err := catalog.Load(catalog.Query{Clouds: clouds, ProviderFiles: selection.ProviderFiles, Providers: selection.Providers, AllowEmpty: true})
 	if err != nil {
 		return err
 	}
-	known := []string{component.Etcd, component.APIServer, component.ControllerManager, scenario.CoreManager}
+	known := []string{build.Etcd, build.APIServer, build.ControllerManager, scenario.CoreManager}
 	for _, name := range slices.Sorted(maps.Keys(set.Definitions)) {
 		if family := set.Definitions[name].Family; !slices.Contains(known, family) {
 			known = append(known, family)
@@ -30,14 +30,14 @@ func Setup(ctx context.Context, selection Selection, names []string, output io.W
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return badInput(fmt.Errorf("unknown component %q; %s", name, document.Suggest(name, known)))
+			return badInput(fmt.Errorf("unknown component %q; %s", name, yamlfile.Suggest(name, known)))
 		}
 	}
 	if len(names) == 0 {
 		names = known
 	}
 
-	r, err := runner.New(runner.Config{})
+	r, err := run.New(run.Config{})
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func Setup(ctx context.Context, selection Selection, names []string, output io.W
 
 func setUp(ctx context.Context, tools *toolbox.Toolbox, set *catalog.Set, name string) error {
 	switch name {
-	case component.Etcd, component.APIServer, component.ControllerManager:
+	case build.Etcd, build.APIServer, build.ControllerManager:
 		_, err := tools.ControlPlane(ctx, name)
 		return err
 	case scenario.CoreManager:

@@ -9,9 +9,9 @@ import (
 	"net/url"
 	"text/tabwriter"
 
-	"github.com/capi-sim/simctl/harness/internal/component"
-	"github.com/capi-sim/simctl/harness/internal/doctor"
-	"github.com/capi-sim/simctl/harness/internal/download"
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/build/doctor"
+	"github.com/capi-sim/simctl/harness/internal/build/download"
 )
 
 // Doctor writes whether this machine can build and run environments, and returns an error if it cannot.
@@ -28,7 +28,7 @@ func Doctor(ctx context.Context, output io.Writer) error {
 }
 
 // CacheDir returns the folder that holds built components: $SIMCTL_CACHE, or simctl in the user's cache folder.
-func CacheDir() (string, error) { return component.DefaultDir() }
+func CacheDir() (string, error) { return build.DefaultDir() }
 
 // ListCache writes what the cache holds.
 func ListCache(output io.Writer) error {
@@ -36,7 +36,7 @@ func ListCache(output io.Writer) error {
 	if err != nil {
 		return err
 	}
-	entries, err := (&component.Cache{Dir: dir}).Entries()
+	entries, err := (&build.Cache{Dir: dir}).Entries()
 	if err != nil {
 		return err
 	}
@@ -50,14 +50,14 @@ func ClearCache(names []string, output io.Writer) error {
 	if err != nil {
 		return err
 	}
-	entries, err := (&component.Cache{Dir: dir}).Clear(names...)
+	entries, err := (&build.Cache{Dir: dir}).Clear(names...)
 	if err != nil {
 		return err
 	}
 	return writeEntries(output, entries, "removed from "+dir)
 }
 
-func writeEntries(output io.Writer, entries []component.Entry, where string) error {
+func writeEntries(output io.Writer, entries []build.Entry, where string) error {
 	const mib = 1 << 20
 	var total int64
 	table := tabwriter.NewWriter(output, 0, 0, 2, ' ', 0)
@@ -80,7 +80,7 @@ func Download(ctx context.Context, indexURL string, output io.Writer) error {
 	if err != nil {
 		return err
 	}
-	cache := &component.Cache{Dir: dir, Notice: func(line string) { _, _ = fmt.Fprintln(output, line) }}
+	cache := &build.Cache{Dir: dir, Notice: func(line string) { _, _ = fmt.Fprintln(output, line) }}
 	release, err := cache.Hold(ctx)
 	if err != nil {
 		return err

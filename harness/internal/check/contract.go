@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/contract"
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
 )
 
 // Guarantee is one part of the failure-domain contract.
@@ -66,7 +67,7 @@ func (c Contract) Scopes() []history.Scope {
 	var scopes []history.Scope
 	for _, key := range slices.Concat(c.Clusters, c.Gone, c.Zones) {
 		scopes = append(scopes, history.Scope(key))
-		if infra := (history.Scope{Kind: c.InfrastructureKind, Namespace: key.Namespace}); key.Kind == ClusterKind && !slices.Contains(scopes, infra) {
+		if infra := (history.Scope{Kind: c.InfrastructureKind, Namespace: key.Namespace}); key.Kind == capi.ClusterKind && !slices.Contains(scopes, infra) {
 			scopes = append(scopes, infra)
 		}
 	}
@@ -74,14 +75,14 @@ func (c Contract) Scopes() []history.Scope {
 }
 
 // Explain returns what the contract makes of the clusters at one moment.
-func (c Contract) Explain(view history.View) []contract.Cluster {
-	in := contract.Input{Gates: c.Gates, DefaultGates: true, Cloud: &contract.Cloud{Invalid: c.Invalid}}
+func (c Contract) Explain(view history.View) []model.Cluster {
+	in := model.Input{Gates: c.Gates, DefaultGates: true, Cloud: &model.Cloud{Invalid: c.Invalid}}
 	for _, scope := range c.Scopes() {
 		for _, object := range view.List(scope) {
 			in.Objects = append(in.Objects, object)
 		}
 	}
-	return contract.Explain(in)
+	return model.Explain(in)
 }
 
 // Eval implements Condition.
@@ -94,7 +95,7 @@ func (c Contract) Eval(view history.View) Finding {
 	}
 	unseen := slices.Clone(c.Clusters)
 	for _, cluster := range c.Explain(view) {
-		key := history.Key{Kind: ClusterKind, Namespace: cluster.Namespace, Name: cluster.Name}
+		key := history.Key{Kind: capi.ClusterKind, Namespace: cluster.Namespace, Name: cluster.Name}
 		unseen = slices.DeleteFunc(unseen, func(k history.Key) bool { return k == key })
 		switch gone := slices.Contains(c.Gone, key); {
 		case view.Get(key) == nil && gone:
@@ -122,12 +123,12 @@ func (c Contract) stamp(view history.View) string {
 }
 
 // contractRows has a row for each breach of one cluster, or one row without a note.
-func contractRows(c contract.Cluster, object history.Object) []Row {
+func contractRows(c model.Cluster, object history.Object) []Row {
 	subject, state := "Cluster "+c.Name, fmt.Sprint("should have ", c.FailureDomains)
-	if object == nil || object.Deleting() || c.Undetermined || c.Has(contract.Deleting) {
+	if object == nil || object.Deleting() || c.Undetermined || c.Has(model.Deleting) {
 		return []Row{{subject, "incomplete", Breach{Guarantee: ClustersProvision, Message: "it or its infrastructure cluster is missing, being deleted or invalid"}.String()}}
 	}
-	if c.Has(contract.Paused) {
+	if c.Has(model.Paused) {
 		return []Row{{Subject: subject, State: "paused"}}
 	}
 	var rows []Row
@@ -138,16 +139,16 @@ func contractRows(c contract.Cluster, object history.Object) []Row {
 		if d.Defect != nil {
 			breach.Defect = d.Defect.ID
 		}
-		if d.Defect == contract.UnpauseNotWatched {
+		if d.Defect == model.UnpauseNotWatched {
 			stalled = d.Defect.ID
 		}
 		rows = append(rows, Row{d.Object, state, breach.String()})
 	}
-	switch copied := object.Bool("status", "initialization", "infrastructureProvisioned") || object.Bool("status", "infrastructureReady"); {
-	case c.Has(contract.ProvisioningBlocked):
-	case c.Has(contract.NotProvisioned):
+	switch {
+	case c.Has(model.ProvisioningBlocked):
+	case c.Has(model.NotProvisioned):
 		rows = append(rows, Row{cmp.Or(c.Infrastructure, subject), state, Breach{ClustersProvision, "it is not provisioned", stalled}.String()})
-	case !copied:
+	case !capi.Provisioned(object):
 		rows = append(rows, Row{subject, state, Breach{Guarantee: ClusterAgrees, Message: "it does not say that its infrastructure is provisioned"}.String()})
 	}
 	if rows == nil {
@@ -156,14 +157,14 @@ func contractRows(c contract.Cluster, object history.Object) []Row {
 	return rows
 }
 
-func guaranteeOf(c contract.Cluster, d contract.Difference) Guarantee {
+func guaranteeOf(c model.Cluster, d model.Difference) Guarantee {
 	switch {
-	case d.Reason == contract.ConditionDisagrees:
+	case d.Reason == model.ConditionDisagrees:
 		return ConditionsAgree
 	case d.Object != c.Infrastructure:
 		return ClusterAgrees
-	case slices.ContainsFunc(c.Zones, func(z contract.Zone) bool {
-		return z.Reason == contract.OtherNamespace && slices.Contains(d.Unexpected, z.Name)
+	case slices.ContainsFunc(c.Zones, func(z model.Zone) bool {
+		return z.Reason == model.OtherNamespace && slices.Contains(d.Unexpected, z.Name)
 	}):
 		return NamespacesIsolated
 	}

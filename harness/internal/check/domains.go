@@ -2,15 +2,12 @@ package check
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
-
-// ClusterKind is the kind of Cluster API's Clusters.
-const ClusterKind = "Cluster"
 
 // FailureDomains is true when a cluster's infrastructure is provisioned, and
 // both its infrastructure cluster and the Cluster list exactly the wanted names.
@@ -28,12 +25,12 @@ func (f FailureDomains) Scopes() []history.Scope {
 	if f.Generated {
 		infrastructure.Name = ""
 	}
-	return []history.Scope{infrastructure, {Kind: ClusterKind, Namespace: f.Namespace, Name: f.Cluster}}
+	return []history.Scope{infrastructure, {Kind: capi.ClusterKind, Namespace: f.Namespace, Name: f.Cluster}}
 }
 
 // Keys returns the infrastructure cluster and the Cluster.
 func (f FailureDomains) Keys(view history.View) (infrastructure, cluster history.Key) {
-	cluster = history.Key{Kind: ClusterKind, Namespace: f.Namespace, Name: f.Cluster}
+	cluster = history.Key{Kind: capi.ClusterKind, Namespace: f.Namespace, Name: f.Cluster}
 	infrastructure = history.Key{Kind: f.InfrastructureKind, Namespace: f.Namespace, Name: f.Cluster}
 	if name := view.Get(cluster).Text("spec", "infrastructureRef", "name"); name != "" {
 		infrastructure.Name = name
@@ -53,9 +50,9 @@ func (f FailureDomains) row(view history.View, key history.Key) Row {
 	if object == nil {
 		return Row{Subject: key.String(), State: "-", Note: "does not exist"}
 	}
-	names := DomainNames(object)
+	names := capi.DomainNames(object)
 	var notes []string
-	if !Provisioned(object) {
+	if !capi.Provisioned(object) {
 		notes = append(notes, "not provisioned")
 	}
 	if missing := without(f.Want, names); missing != nil {
@@ -75,25 +72,10 @@ func (f FailureDomains) Disputed(view history.View) []string {
 	infrastructure, cluster := f.Keys(view)
 	var disputed []string
 	for _, key := range []history.Key{infrastructure, cluster} {
-		names := DomainNames(view.Get(key))
+		names := capi.DomainNames(view.Get(key))
 		disputed = slices.Concat(disputed, without(f.Want, names), without(names, f.Want))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(disputed)))
-}
-
-// DomainNames returns the failure domains in a status: a list in v1beta2, and a map before.
-func DomainNames(object history.Object) []string {
-	names := slices.Sorted(maps.Keys(object.Map("status", "failureDomains")))
-	for _, domain := range object.Items("status", "failureDomains") {
-		names = append(names, domain.Text("name"))
-	}
-	return names
-}
-
-// Provisioned reports whether a Cluster or an infrastructure cluster, of either contract, says that its infrastructure is.
-func Provisioned(object history.Object) bool {
-	return object.Bool("status", "initialization", "provisioned") || object.Bool("status", "ready") ||
-		object.Bool("status", "initialization", "infrastructureProvisioned") || object.Bool("status", "infrastructureReady")
 }
 
 func without(names, others []string) []string {

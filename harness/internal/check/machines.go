@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
@@ -33,7 +33,7 @@ type Machines struct {
 }
 
 func (m Machines) machines() history.Scope {
-	return history.Scope{Kind: MachineKind, Namespace: m.Namespace}
+	return history.Scope{Kind: capi.MachineKind, Namespace: m.Namespace}
 }
 
 func (m Machines) cluster() history.Key {
@@ -45,24 +45,10 @@ func (m Machines) Scopes() []history.Scope {
 	return []history.Scope{m.machines(), history.Scope(m.cluster()), {Kind: history.VMKind}}
 }
 
-// PoolName returns the pool that a Machine or MachineDeployment of a cluster
-// belongs to: its name in the topology, or else that of the MachineDeployment
-// without the cluster's name in front.
-func PoolName(object history.Object) string {
-	if name, ok := object.Label("topology.cluster.x-k8s.io/deployment-name"); ok {
-		return name
-	}
-	name := object.Name()
-	if object.Text("kind") == MachineKind {
-		name, _ = object.Label("cluster.x-k8s.io/deployment-name")
-	}
-	return strings.TrimPrefix(name, object.Text("spec", "clusterName")+"-")
-}
-
 func (m Machines) chooses(p Placed) bool {
 	return p.Cluster() == m.Cluster &&
 		(!m.ControlPlane || p.ControlPlane()) && (!m.Workers || !p.ControlPlane()) &&
-		(m.Pool == "" || PoolName(p.Machine) == m.Pool)
+		(m.Pool == "" || capi.PoolName(p.Machine) == m.Pool)
 }
 
 // Eval implements Condition.

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
@@ -41,7 +42,7 @@ func (f *fleet) add(name, claim, zone string) history.Object {
 		labels = map[string]any{"cluster.x-k8s.io/deployment-name": "web-" + pool}
 	}
 	machine := history.Object{
-		"kind": MachineKind, "metadata": map[string]any{"namespace": "ns", "name": name, "labels": labels},
+		"kind": capi.MachineKind, "metadata": map[string]any{"namespace": "ns", "name": name, "labels": labels},
 		"spec":   map[string]any{"clusterName": "web", "failureDomain": claim, "providerID": "test://" + name},
 		"status": map[string]any{"nodeRef": map[string]any{"name": name}},
 	}
@@ -68,7 +69,7 @@ func TestMachinesAndVMs(t *testing.T) {
 	gone := func(claim, zone string) func(*fleet) {
 		return func(f *fleet) {
 			f.add("old", claim, zone)
-			f.remove(MachineKind, "ns", "old")
+			f.remove(capi.MachineKind, "ns", "old")
 		}
 	}
 	edit := func(section, key string, value any) func(*fleet) {

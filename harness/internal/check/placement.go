@@ -10,9 +10,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
-// MachineKind is the kind of Cluster API's Machines.
-const MachineKind = "Machine"
-
 const noZone = "no zone"
 
 // Placed is a Machine together with its VM.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
@@ -84,8 +85,7 @@ func (c ClusterSubnets) Eval(view history.View) Finding {
 func (c ClusterSubnets) clusterRow(cluster history.Object, all []history.Subnet) Row {
 	row := Row{Subject: c.Infrastructure.String(), State: "provisioned"}
 	var notes []string
-	// Releases with the v1beta1 contract have only status.ready.
-	if !cluster.Bool("status", "initialization", "provisioned") && !cluster.Bool("status", "ready") {
+	if !capi.Provisioned(cluster) {
 		row.State = "not provisioned"
 		notes = append(notes, "should be provisioned")
 		for _, condition := range cluster.Items("status", "conditions") {

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/contract"
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Options say what to explain. Exactly one of Paths and Kubeconfig is set.
@@ -31,8 +31,8 @@ type Options struct {
 
 // Report is the answer. Its JSON may gain fields, but never loses or changes one.
 type Report struct {
-	APIVersion string             `json:"apiVersion"`
-	Clusters   []contract.Cluster `json:"clusters"`
+	APIVersion string          `json:"apiVersion"`
+	Clusters   []model.Cluster `json:"clusters"`
 	// Notes are about the input as a whole, such as kinds that could not be read.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -68,8 +68,8 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	input := contract.Input{Objects: in.objects, Gates: o.FeatureGates, Unread: in.unread, Namespace: o.Namespace, Name: o.Cluster, Zones: o.Zones}
-	clusters := contract.Explain(input)
+	input := model.Input{Objects: in.objects, Gates: o.FeatureGates, Unread: in.unread, Namespace: o.Namespace, Name: o.Cluster, Zones: o.Zones}
+	clusters := model.Explain(input)
 	if len(clusters) == 0 {
 		if o.Namespace != "" || o.Cluster != "" {
 			return nil, result.Blamed(result.BlameInput, noMatch(input))
@@ -83,26 +83,26 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 func checkGates(gates map[string]bool, in *snapshot) error {
 	var ignored []string
 	for _, name := range slices.Sorted(maps.Keys(gates)) {
-		if name == contract.ZonesGate {
+		if name == model.ZonesGate {
 			continue
 		}
-		if hint := document.Suggest(name, []string{contract.ZonesGate}); strings.HasSuffix(hint, "?") {
+		if hint := yamlfile.Suggest(name, []string{model.ZonesGate}); strings.HasSuffix(hint, "?") {
 			return fmt.Errorf("unknown feature gate %q; %s", name, hint)
 		}
 		ignored = append(ignored, name)
 	}
 	if ignored != nil {
-		in.notef("Of the feature gates only %s bears on failure domains; ignored: %s", contract.ZonesGate, strings.Join(ignored, ", "))
+		in.notef("Of the feature gates only %s bears on failure domains; ignored: %s", model.ZonesGate, strings.Join(ignored, ", "))
 	}
 	return nil
 }
 
-func noMatch(input contract.Input) error {
+func noMatch(input model.Input) error {
 	wanted := strings.Trim(input.Namespace+"/"+input.Name, "/")
 	input.Namespace, input.Name = "", ""
 	var names []string
-	for _, c := range contract.Explain(input) {
+	for _, c := range model.Explain(input) {
 		names = append(names, c.Namespace+"/"+c.Name)
 	}
-	return fmt.Errorf("no cluster matches %q; %s", wanted, document.Suggest(wanted, names))
+	return fmt.Errorf("no cluster matches %q; %s", wanted, yamlfile.Suggest(wanted, names))
 }

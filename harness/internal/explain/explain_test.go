@@ -13,7 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/capi-sim/simctl/harness/internal/contract"
+	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -142,7 +142,7 @@ func TestBadInputNamesFileAndLine(t *testing.T) {
 
 func TestBooleansAreReadAsKubectlReadsThem(t *testing.T) {
 	source := strings.NewReplacer("controlPlane: true", "controlPlane: no", "matchLabels:\n      tier: gold", "{}").Replace(string(must(os.ReadFile(fixture))))
-	if zone := must(Run(t.Context(), fromText(source))).Clusters[0].Zones[0]; zone.Reason != contract.WorkersOnly {
+	if zone := must(Run(t.Context(), fromText(source))).Clusters[0].Zones[0]; zone.Reason != model.WorkersOnly {
 		t.Errorf("got %+v", zone)
 	}
 }
@@ -185,7 +185,7 @@ func BenchmarkExplain(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				o := fromText(source)
-				o.FeatureGates = map[string]bool{contract.ZonesGate: true}
+				o.FeatureGates = map[string]bool{model.ZonesGate: true}
 				report := must(Run(b.Context(), o))
 				if len(report.Clusters) != n || len(report.Clusters[n-1].FailureDomains) != 3 || report.WriteText(io.Discard) != nil {
 					b.Fatalf("wrong answer: %+v", report.Clusters[0])

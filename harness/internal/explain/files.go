@@ -15,9 +15,9 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/capi-sim/simctl/harness/internal/contract"
-	"github.com/capi-sim/simctl/harness/internal/document"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 const stdinName = "<stdin>"
@@ -25,8 +25,8 @@ const stdinName = "<stdin>"
 // reader collects the objects of many files, and all their problems.
 type reader struct {
 	*snapshot
-	problems document.Problems
-	kinds    []contract.Kind
+	problems yamlfile.Problems
+	kinds    []model.Kind
 	// seen is where each object was last defined.
 	seen map[identity]definition
 	// manifests counts objects and lists of any kind.
@@ -39,12 +39,12 @@ type identity struct {
 }
 
 type definition struct {
-	at     document.Position
+	at     yamlfile.Position
 	object map[string]any
 }
 
 func readPaths(paths []string, stdin io.Reader, into *snapshot) error {
-	r := &reader{snapshot: into, kinds: contract.Kinds(), seen: map[identity]definition{}}
+	r := &reader{snapshot: into, kinds: model.Kinds(), seen: map[identity]definition{}}
 	for _, path := range paths {
 		before := r.manifests
 		if path == "-" {
@@ -57,7 +57,7 @@ func readPaths(paths []string, stdin io.Reader, into *snapshot) error {
 		}
 		// An empty pipe is usually a command that failed, and must not read as "no clusters".
 		if r.manifests == before && r.problems == nil {
-			r.problems.Addf(document.Position{File: path, Line: 1}, "there is no Kubernetes object here; give YAML or JSON with apiVersion and kind")
+			r.problems.Addf(yamlfile.Position{File: path, Line: 1}, "there is no Kubernetes object here; give YAML or JSON with apiVersion and kind")
 		}
 	}
 	return r.problems.Err()
@@ -67,9 +67,9 @@ func (r *reader) stream(stdin io.Reader) {
 	if stdin == nil {
 		return
 	}
-	data, err := io.ReadAll(io.LimitReader(stdin, int64(document.Dumped.Bytes)+1))
+	data, err := io.ReadAll(io.LimitReader(stdin, int64(yamlfile.Dumped.Bytes)+1))
 	if err != nil {
-		r.problems.Addf(document.Position{File: stdinName}, "cannot be read: %v", err)
+		r.problems.Addf(yamlfile.Position{File: stdinName}, "cannot be read: %v", err)
 		return
 	}
 	r.parse(stdinName, data)
@@ -82,7 +82,7 @@ func (r *reader) folder(root string) {
 		hidden := path != root && strings.HasPrefix(entry.Name(), ".")
 		switch {
 		case err != nil:
-			r.problems.Addf(document.Position{File: path}, "cannot be read: %v", err)
+			r.problems.Addf(yamlfile.Position{File: path}, "cannot be read: %v", err)
 		case hidden && entry.IsDir():
 			return fs.SkipDir
 		case !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
@@ -93,17 +93,17 @@ func (r *reader) folder(root string) {
 }
 
 func (r *reader) file(path string) {
-	data, problems := document.Load(path, document.Dumped)
+	data, problems := yamlfile.Load(path, yamlfile.Dumped)
 	if r.problems = append(r.problems, problems...); problems == nil {
 		r.parse(path, data)
 	}
 }
 
 func (r *reader) parse(file string, data []byte) {
-	if text, problems := document.Text(file, data); problems == nil && len(data) <= document.Dumped.Bytes {
+	if text, problems := yamlfile.Text(file, data); problems == nil && len(data) <= yamlfile.Dumped.Bytes {
 		data = text
 	}
-	documents, problems := document.Parse(file, separateJSON(data), document.Dumped)
+	documents, problems := yamlfile.Parse(file, separateJSON(data), yamlfile.Dumped)
 	r.problems = append(r.problems, problems...)
 	for _, d := range documents {
 		r.node(d, d.Root, "", "")
@@ -131,31 +131,31 @@ func separateJSON(data []byte) []byte {
 }
 
 // node reads an object or a list. The items of a typed list may leave out its apiVersion and kind.
-func (r *reader) node(d document.Document, node *yaml.Node, apiVersion, kind string) {
+func (r *reader) node(d yamlfile.Document, node *yaml.Node, apiVersion, kind string) {
 	if node.Kind == yaml.SequenceNode {
 		for _, item := range node.Content {
 			r.node(d, item, apiVersion, kind)
 		}
 		return
 	}
-	if own := document.Child(node, "kind"); own != nil {
+	if own := yamlfile.Child(node, "kind"); own != nil {
 		kind = own.Value
 	}
-	if own := document.Child(node, "apiVersion"); own != nil {
+	if own := yamlfile.Child(node, "apiVersion"); own != nil {
 		apiVersion = own.Value
 	}
 	if kind == "" {
 		// Folders hold other YAML too, such as Helm values. This much of an object is a damaged one.
-		if document.Child(node, "items") != nil && apiVersion != "" || document.Child(node, "metadata") != nil && (apiVersion != "" || document.Child(node, "spec") != nil) {
+		if yamlfile.Child(node, "items") != nil && apiVersion != "" || yamlfile.Child(node, "metadata") != nil && (apiVersion != "" || yamlfile.Child(node, "spec") != nil) {
 			r.problems.Addf(d.At(node), "the object has no kind; add it, or check that the file is whole")
 		}
 		return
 	}
 	r.manifests++
-	if items := document.Child(node, "items"); items != nil && document.Child(document.Child(node, "metadata"), "name") == nil {
+	if items := yamlfile.Child(node, "items"); items != nil && yamlfile.Child(yamlfile.Child(node, "metadata"), "name") == nil {
 		if items.Kind == yaml.SequenceNode {
 			r.node(d, items, apiVersion, strings.TrimSuffix(kind, "List"))
-		} else if !document.IsNull(items) {
+		} else if !yamlfile.IsNull(items) {
 			r.problems.Addf(d.At(items), "items must be a list; start each object with a dash")
 		}
 		return
@@ -163,18 +163,18 @@ func (r *reader) node(d document.Document, node *yaml.Node, apiVersion, kind str
 	r.object(d, node, apiVersion, kind)
 }
 
-func (r *reader) object(d document.Document, node *yaml.Node, apiVersion, kind string) {
-	group := contract.Group(apiVersion)
+func (r *reader) object(d yamlfile.Document, node *yaml.Node, apiVersion, kind string) {
+	group := model.Group(apiVersion)
 	for _, k := range r.kinds {
 		switch {
-		case k == contract.DeploymentKind && !isManager(node):
+		case k == model.DeploymentKind && !isManager(node):
 		case k.Name == kind && apiVersion == "":
 			r.problems.Addf(d.At(node), "the %s has no apiVersion; add it", kind)
 			return
 		case k.Group == group && k.Name != kind && strings.EqualFold(k.Name, kind):
 			r.problems.Addf(d.At(node), "unknown kind %q; did you mean %q?", kind, k.Name)
 		case k.Group == group && k.Name == kind && checkShape(d, node, &r.problems):
-			object, _ := document.Value(node).(map[string]any)
+			object, _ := yamlfile.Value(node).(map[string]any)
 			object["apiVersion"], object["kind"] = apiVersion, kind
 			r.add(d.At(node), identity{group, history.Object(object).Key()}, object)
 		}
@@ -182,11 +182,11 @@ func (r *reader) object(d document.Document, node *yaml.Node, apiVersion, kind s
 }
 
 func isManager(node *yaml.Node) bool {
-	name := document.Child(document.Child(node, "metadata"), "name")
-	return name != nil && name.Value == contract.ManagerName
+	name := yamlfile.Child(yamlfile.Child(node, "metadata"), "name")
+	return name != nil && name.Value == model.ManagerName
 }
 
-func (r *reader) add(at document.Position, id identity, object map[string]any) {
+func (r *reader) add(at yamlfile.Position, id identity, object map[string]any) {
 	if first, ok := r.seen[id]; ok && !reflect.DeepEqual(first.object, object) {
 		r.notef("%s is defined at %s and differently at %s; the later counts", id.Key, first.at, at)
 	}

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/capi-sim/simctl/harness/internal/contract"
+	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -49,7 +49,7 @@ func readCluster(ctx context.Context, o Options, into *snapshot) error {
 	}
 	var absent []string
 	readable := false
-	for _, kind := range contract.Kinds() {
+	for _, kind := range model.Kinds() {
 		resource, ok := served[kind]
 		if !ok {
 			if strings.HasSuffix(kind.Name, "Cluster") || strings.HasSuffix(kind.Name, "Zone") {
@@ -63,7 +63,7 @@ func readCluster(ctx context.Context, o Options, into *snapshot) error {
 			readable = readable || strings.HasSuffix(kind.Name, "Cluster")
 		case !errors.As(err, &refusal):
 			return fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
-		case kind != contract.DeploymentKind: // The contract says so if it misses the manager's gates.
+		case kind != model.DeploymentKind: // The contract says so if it misses the manager's gates.
 			c.unread = append(c.unread, kind.Name)
 			c.notef("Could not list %s: %s", resource.GroupResource(), refusal.Status().Message)
 		}
@@ -110,15 +110,15 @@ func connect(o Options) (*cluster, error) {
 
 // discover finds the preferred version of each kind that is served. It asks
 // only about the contract's groups, so another group that is down does no harm.
-func (c *cluster) discover(ctx context.Context) (map[contract.Kind]schema.GroupVersionResource, error) {
+func (c *cluster) discover(ctx context.Context) (map[model.Kind]schema.GroupVersionResource, error) {
 	var groups metav1.APIGroupList
 	if err := c.get(ctx, "/apis", &groups); err != nil {
 		return nil, err
 	}
-	served := map[contract.Kind]schema.GroupVersionResource{}
-	kinds := contract.Kinds()
+	served := map[model.Kind]schema.GroupVersionResource{}
+	kinds := model.Kinds()
 	for _, group := range groups.Groups {
-		if !slices.ContainsFunc(kinds, func(k contract.Kind) bool { return k.Group == group.Name }) {
+		if !slices.ContainsFunc(kinds, func(k model.Kind) bool { return k.Group == group.Name }) {
 			continue
 		}
 		for _, version := range group.Versions { // In order of preference.
@@ -127,7 +127,7 @@ func (c *cluster) discover(ctx context.Context) (map[contract.Kind]schema.GroupV
 				return nil, err
 			}
 			for _, r := range resources.APIResources {
-				kind := contract.Kind{Group: group.Name, Name: r.Kind, Namespaced: r.Namespaced}
+				kind := model.Kind{Group: group.Name, Name: r.Kind, Namespaced: r.Namespaced}
 				if _, found := served[kind]; !found && !strings.Contains(r.Name, "/") {
 					served[kind] = schema.GroupVersionResource{Group: group.Name, Version: version.Version, Resource: r.Name}
 				}
@@ -145,9 +145,9 @@ func (c *cluster) get(ctx context.Context, path string, into any) error {
 	return json.Unmarshal(data, into)
 }
 
-func (c *cluster) read(ctx context.Context, kind contract.Kind, resource schema.GroupVersionResource) error {
-	if kind == contract.DeploymentKind {
-		return c.list(ctx, c.client.Resource(resource), "metadata.name="+contract.ManagerName)
+func (c *cluster) read(ctx context.Context, kind model.Kind, resource schema.GroupVersionResource) error {
+	if kind == model.DeploymentKind {
+		return c.list(ctx, c.client.Resource(resource), "metadata.name="+model.ManagerName)
 	}
 	err := c.list(ctx, c.client.Resource(resource), "")
 	if !apierrors.IsForbidden(err) || !kind.Namespaced {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/contract"
+	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -46,7 +46,7 @@ func serve(t *testing.T, paths map[string]string) Options {
 	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Options{Kubeconfig: path, FeatureGates: map[string]bool{contract.ZonesGate: true}}
+	return Options{Kubeconfig: path, FeatureGates: map[string]bool{model.ZonesGate: true}}
 }
 
 func page(api, kind, name, next string) string {

@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 type shape string
@@ -39,7 +39,7 @@ var shapes = map[string]shape{
 var yaml11 = map[string]bool{"true": true, "yes": true, "y": true, "on": true, "false": false, "no": false, "n": false, "off": false}
 
 // checkShape reports whether an object can be judged, and spells its booleans as YAML 1.2 does.
-func checkShape(d document.Document, object *yaml.Node, problems *document.Problems) bool {
+func checkShape(d yamlfile.Document, object *yaml.Node, problems *yamlfile.Problems) bool {
 	before := len(*problems)
 	var walk func(path string, node *yaml.Node)
 	walk = func(path string, node *yaml.Node) {
@@ -47,7 +47,7 @@ func checkShape(d document.Document, object *yaml.Node, problems *document.Probl
 		if !known && node.Kind == yaml.ScalarNode {
 			want, known = shapes[path+"."] // A ClusterClass has a mapping of this name.
 		}
-		if known && !document.IsNull(node) && !fits(node, want) {
+		if known && !yamlfile.IsNull(node) && !fits(node, want) {
 			problems.Addf(d.At(node), "%s must be %s; check its quotes and indentation", path, want)
 			return
 		}
@@ -63,7 +63,7 @@ func checkShape(d document.Document, object *yaml.Node, problems *document.Probl
 		}
 	}
 	walk("", object)
-	if name := document.Child(document.Child(object, "metadata"), "name"); len(*problems) == before && (name == nil || name.Value == "" || document.IsNull(name)) {
+	if name := yamlfile.Child(yamlfile.Child(object, "metadata"), "name"); len(*problems) == before && (name == nil || name.Value == "" || yamlfile.IsNull(name)) {
 		problems.Addf(d.At(object), "the object has no metadata.name; add it")
 	}
 	return len(*problems) == before

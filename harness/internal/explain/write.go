@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/capi-sim/simctl/harness/internal/contract"
+	"github.com/capi-sim/simctl/harness/internal/model"
 )
 
 // WriteJSON writes the report for programs.
@@ -53,7 +53,7 @@ func (p printer) line(format string, args ...any) {
 	_ = p.WriteByte('\n')
 }
 
-func (p printer) cluster(c contract.Cluster) {
+func (p printer) cluster(c model.Cluster) {
 	title := c.Namespace + "/" + c.Name
 	if about := strings.Trim(c.Infrastructure+", "+c.Provider, ", "); about != "" {
 		title += "  (" + about + ")"
@@ -86,7 +86,7 @@ func (p printer) cluster(c contract.Cluster) {
 	}
 }
 
-func (p printer) zones(c contract.Cluster) {
+func (p printer) zones(c model.Cluster) {
 	if len(c.Zones)+len(c.Subnets) > 0 {
 		p.line("")
 	}
@@ -110,7 +110,7 @@ func (p printer) zones(c contract.Cluster) {
 	}
 }
 
-func (p printer) detail(fix string, defect *contract.Defect) {
+func (p printer) detail(fix string, defect *model.Defect) {
 	if fix != "" {
 		p.line("%13sfix: %s", "", fix)
 	}

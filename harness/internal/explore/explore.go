@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // batchSize bounds the results held at once. It is large because a batch ends with a few stragglers.
@@ -59,7 +59,7 @@ type explorer struct {
 func (o Options) Check() error {
 	switch {
 	case !slices.Contains(Providers(), o.Provider):
-		return fmt.Errorf("cannot explore provider %q; %s", o.Provider, document.Suggest(o.Provider, Providers()))
+		return fmt.Errorf("cannot explore provider %q; %s", o.Provider, yamlfile.Suggest(o.Provider, Providers()))
 	case o.Runs < 0 || o.For < 0 || (o.Runs == 0) == (o.For == 0):
 		return errors.New("give either a number of runs, such as --runs 100, or a time, such as --for 10m")
 	}
@@ -177,9 +177,9 @@ func Reread(generated *scenario.Scenario, providers map[string]scenario.Provider
 		return nil, err
 	}
 	s := &scenario.Scenario{}
-	documents, problems := document.Parse(generated.Name+".yaml", text, document.Authored)
+	documents, problems := yamlfile.Parse(generated.Name+".yaml", text, yamlfile.Authored)
 	if problems == nil {
-		problems = slices.Concat(document.Decode(documents[0], s), scenario.Validate(s, providers))
+		problems = slices.Concat(yamlfile.Decode(documents[0], s), scenario.Validate(s, providers))
 	}
 	if len(problems) > 0 {
 		return nil, fmt.Errorf("simctl generated a scenario that is not valid: %s\n%s", problems.Error(), text)

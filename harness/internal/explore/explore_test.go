@@ -12,10 +12,10 @@ import (
 
 	"github.com/capi-sim/simctl/fixtures"
 	"github.com/capi-sim/simctl/harness/internal/check"
-	"github.com/capi-sim/simctl/harness/internal/document"
-	"github.com/capi-sim/simctl/harness/internal/provider"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 func builtIn(t *testing.T, name string) map[string]scenario.Provider {
@@ -24,8 +24,8 @@ func builtIn(t *testing.T, name string) map[string]scenario.Provider {
 	if err != nil {
 		t.Fatal(err)
 	}
-	documents, _ := document.Parse(name, data, document.Authored)
-	definition, problems := provider.Parse(documents[0], []string{"vsphere", "prism"})
+	documents, _ := yamlfile.Parse(name, data, yamlfile.Authored)
+	definition, problems := cloud.Parse(documents[0], []*cloud.Plugin{{Name: "vsphere"}, {Name: "prism"}})
 	if problems != nil {
 		t.Fatal(problems)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Apply creates or updates any objects.
@@ -17,7 +17,7 @@ type Apply struct {
 	File     string `json:"file,omitempty" doc:"A manifest's path, relative to the scenario's file."`
 	Rejected string `json:"rejected,omitempty" doc:"The API server must refuse the objects with a message that contains this."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 	// Objects is read from the manifest by Validate.
 	Objects []Object `json:"-"`
 }
@@ -65,9 +65,9 @@ func (a *Apply) validate(v *validator) {
 		offset--
 	}
 	if a.File != "" {
-		var problems document.Problems
+		var problems yamlfile.Problems
 		file, offset = a.Path(), 0
-		if text, problems = document.Load(file, document.Authored); problems != nil {
+		if text, problems = yamlfile.Load(file, yamlfile.Authored); problems != nil {
 			v.addf(a.At.Field("file"), "%v; the path is relative to this file", problems)
 			v.unsure = true
 			return
@@ -75,7 +75,7 @@ func (a *Apply) validate(v *validator) {
 	}
 	documents, problems := parseManifest(file, text)
 	for _, p := range problems {
-		v.addf(document.Position{File: file, Line: p.At.Line + offset}, "%s", p.Message)
+		v.addf(yamlfile.Position{File: file, Line: p.At.Line + offset}, "%s", p.Message)
 		v.unsure = true
 	}
 	if len(documents) == 0 && problems == nil {
@@ -83,17 +83,17 @@ func (a *Apply) validate(v *validator) {
 	}
 	for _, d := range documents {
 		nodes := []*yaml.Node{d.Root}
-		if items := document.Child(d.Root, "items"); d.Kind() == "List" && items != nil {
+		if items := yamlfile.Child(d.Root, "items"); d.Kind() == "List" && items != nil {
 			nodes = items.Content
 		}
 		for _, node := range nodes {
-			a.add(v, document.Position{File: file, Line: node.Line + offset}, node)
+			a.add(v, yamlfile.Position{File: file, Line: node.Line + offset}, node)
 		}
 	}
 }
 
-func (a *Apply) add(v *validator, at document.Position, node *yaml.Node) {
-	object, _ := document.Value(node).(Object)
+func (a *Apply) add(v *validator, at yamlfile.Position, node *yaml.Node) {
+	object, _ := yamlfile.Value(node).(Object)
 	kind, namespace, name := identify(object)
 	if apiVersion, _ := object["apiVersion"].(string); apiVersion == "" || kind == "" || name == "" {
 		v.addf(at, "an object needs apiVersion, kind and metadata.name; add what is missing")
@@ -147,12 +147,12 @@ var (
 
 // parseManifest parses YAML in which ${NAME} may stand anywhere, even inside
 // {a: b}, where its braces would otherwise be syntax.
-func parseManifest(file string, text []byte) ([]document.Document, document.Problems) {
-	text, problems := document.Text(file, text)
+func parseManifest(file string, text []byte) ([]yamlfile.Document, yamlfile.Problems) {
+	text, problems := yamlfile.Text(file, text)
 	if problems != nil {
 		return nil, problems
 	}
-	documents, problems := document.Parse(file, variable.ReplaceAll(text, []byte("__simctl_open__${1}__simctl_close__")), document.Authored)
+	documents, problems := yamlfile.Parse(file, variable.ReplaceAll(text, []byte("__simctl_open__${1}__simctl_close__")), yamlfile.Authored)
 	var restore func(*yaml.Node)
 	restore = func(node *yaml.Node) {
 		node.Value = hidden.ReplaceAllString(node.Value, "$${${1}}")

@@ -1,6 +1,6 @@
 package scenario
 
-import "github.com/capi-sim/simctl/harness/internal/document"
+import "github.com/capi-sim/simctl/harness/internal/yamlfile"
 
 // Class makes addCluster create only a Cluster, whose topology follows a ClusterClass.
 type Class struct {
@@ -8,7 +8,7 @@ type Class struct {
 	Namespace string `json:"namespace,omitempty" doc:"Left out, the reference has none, which means the Cluster's. ${NAMESPACE} is the scenario's own."`
 	Variables Object `json:"variables,omitempty" doc:"The topology's variables by name. They may use ${NAME}, ${ENDPOINT_HOST} and ${ENDPOINT_PORT}."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 func (a *AddCluster) validateClass(v *validator) {
@@ -36,7 +36,7 @@ func (a *AddCluster) validateClass(v *validator) {
 }
 
 // gate reports a feature gate that is off by default, and that the scenario does not mention.
-func (v *validator) gate(at document.Position, name string) {
+func (v *validator) gate(at yamlfile.Position, name string) {
 	if _, set := v.scenario.FeatureGates[name]; !set && !v.unsure {
 		v.addf(at, "this needs a feature gate; add featureGates: {%s: true} to the scenario", name)
 	}

@@ -4,12 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
-func validateWithClasses(t *testing.T, gates, step string) (*Scenario, document.Problems) {
+func validateWithClasses(t *testing.T, gates, step string) (*Scenario, yamlfile.Problems) {
 	t.Helper()
-	documents, problems := document.Parse("s.yaml", []byte(`apiVersion: simctl/v1
+	documents, problems := yamlfile.Parse("s.yaml", []byte(`apiVersion: simctl/v1
 kind: Scenario
 name: test
 provider: p
@@ -17,13 +17,13 @@ featureGates: {`+gates+`}
 steps:
   - applyTemplate: {path: t.yaml, cluster: web, namespace: team}
   - expect: {cluster: web, namespace: team, failureDomains: []}
-  - `+step), document.Authored)
+  - `+step), yamlfile.Authored)
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
 	var s Scenario
 	providers := map[string]Provider{"p": {Name: "p", AnyGate: true, Selector: true, ClusterKinds: []string{"Infra"}}}
-	return &s, append(document.Decode(documents[0], &s), Validate(&s, providers)...)
+	return &s, append(yamlfile.Decode(documents[0], &s), Validate(&s, providers)...)
 }
 
 func TestValidateClasses(t *testing.T) {

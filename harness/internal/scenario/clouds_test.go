@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // validateCloudStep validates a scenario whose last step is on line 8.
-func validateCloudStep(t *testing.T, provider, step string) (Needs, document.Problems) {
+func validateCloudStep(t *testing.T, provider, step string) (Needs, yamlfile.Problems) {
 	t.Helper()
 	providers := map[string]Provider{
 		"ibm":   {Name: "ibm", Cloud: ibmCloud, ClusterKinds: []string{"IBMPowerVSCluster"}},
@@ -18,12 +18,12 @@ func validateCloudStep(t *testing.T, provider, step string) (Needs, document.Pro
 	first := map[string]string{"ibm": "addCluster: {name: web}", "prism": "addZones: {names: [pe-1], namespace: b}"}[provider]
 	text := "apiVersion: simctl/v1\nkind: Scenario\nname: test\nprovider: " + provider + "\nsteps:\n  - " + first +
 		"\n  - expect: {calls: [{method: Any}]}\n  - " + step
-	documents, problems := document.Parse("s.yaml", []byte(text), document.Authored)
+	documents, problems := yamlfile.Parse("s.yaml", []byte(text), yamlfile.Authored)
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
 	var s Scenario
-	problems = append(document.Decode(documents[0], &s), Validate(&s, providers)...)
+	problems = append(yamlfile.Decode(documents[0], &s), Validate(&s, providers)...)
 	return s.Needs, problems
 }
 

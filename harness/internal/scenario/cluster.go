@@ -3,7 +3,7 @@ package scenario
 import (
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // AddCluster creates a Cluster and its infrastructure cluster, both of one name.
@@ -23,7 +23,7 @@ type AddCluster struct {
 	VPC     string   `json:"vpc,omitempty" doc:"IBM Cloud: the VPC to adopt or create. The default is NAME-vpc."`
 	Subnets []Subnet `json:"subnets,omitempty" doc:"IBM Cloud: the vpcSubnets to ask for."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -61,7 +61,7 @@ type Selector struct {
 	MatchLabels      map[string]string `json:"matchLabels,omitempty"`
 	MatchExpressions []Requirement     `json:"matchExpressions,omitempty"`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Requirement is one of a selector's matchExpressions.
@@ -70,7 +70,7 @@ type Requirement struct {
 	Operator string   `json:"operator" jsonschema:"enum=In,enum=NotIn,enum=Exists,enum=DoesNotExist"`
 	Values   []string `json:"values,omitempty"`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 func (s *Selector) validate(v *validator) {
@@ -80,7 +80,7 @@ func (s *Selector) validate(v *validator) {
 		v.labels(r.At.Field("key"), map[string]string{r.Key: ""})
 		switch i := slices.Index(operators, r.Operator); {
 		case i < 0:
-			v.addf(r.At.Field("operator"), "unknown operator %q; %s", r.Operator, document.Suggest(r.Operator, operators))
+			v.addf(r.At.Field("operator"), "unknown operator %q; %s", r.Operator, yamlfile.Suggest(r.Operator, operators))
 		case i < 2 && len(r.Values) == 0:
 			v.addf(r.At, "operator %s needs values; add at least one", r.Operator)
 		case i >= 2 && len(r.Values) > 0:

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // contractProviders are those whose failure domains the contract models.
@@ -14,7 +14,7 @@ var contractProviders = []string{"capv-supervisor", "capv-govmomi", "capx"}
 type Contract struct {
 	Invalid []string `json:"invalid,omitempty" doc:"The zones that vCenter or Prism Central should find fault with. All others must check out."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 	// Objects are the Clusters and zones that earlier steps create. Validate lists them.
 	Objects []ContractObject `json:"-"`
 }
@@ -67,7 +67,7 @@ func (c *Contract) validateIn(v *validator, e *Expect) {
 	}
 	for _, name := range c.Invalid {
 		if !slices.Contains(zones, name) {
-			v.addf(c.At.Field("invalid"), "no earlier step creates zone %q; %s", name, document.Suggest(name, zones))
+			v.addf(c.At.Field("invalid"), "no earlier step creates zone %q; %s", name, yamlfile.Suggest(name, zones))
 		}
 	}
 }

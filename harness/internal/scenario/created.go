@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 const clusterKind = "Cluster"
@@ -25,7 +25,7 @@ func (v *validator) placeOf(kind, namespace string) place {
 }
 
 // create notes that an object exists from this step on, and returns what had its name before.
-func (v *validator) create(at document.Position, kind, namespace, name string) *createdObject {
+func (v *validator) create(at yamlfile.Position, kind, namespace, name string) *createdObject {
 	where := v.placeOf(kind, namespace)
 	if v.created[where] == nil {
 		v.created[where] = map[string]*createdObject{}
@@ -36,7 +36,7 @@ func (v *validator) create(at document.Position, kind, namespace, name string) *
 }
 
 // createOnce is create for a verb that fails if the object exists.
-func (v *validator) createOnce(at document.Position, kind, namespace, name string) {
+func (v *validator) createOnce(at yamlfile.Position, kind, namespace, name string) {
 	switch previous := v.create(at, kind, namespace, name); {
 	case previous == nil || v.unsure:
 	case !previous.deleted:
@@ -57,7 +57,7 @@ func (v *validator) wasRefused(o *ObjectRef) bool {
 }
 
 // existing returns an object that an earlier step creates, or reports that none does.
-func (v *validator) existing(at document.Position, what, kind, namespace, name string) *createdObject {
+func (v *validator) existing(at yamlfile.Position, what, kind, namespace, name string) *createdObject {
 	where := v.placeOf(kind, namespace)
 	if object := v.created[where][name]; object != nil {
 		return object
@@ -67,7 +67,7 @@ func (v *validator) existing(at document.Position, what, kind, namespace, name s
 	}
 	hint := "add a step that does before this one"
 	if len(v.created[where]) > 0 {
-		hint = document.Suggest(name, slices.Collect(maps.Keys(v.created[where])))
+		hint = yamlfile.Suggest(name, slices.Collect(maps.Keys(v.created[where])))
 	}
 	for other, names := range v.created {
 		if other.kind == kind && names[name] != nil {
@@ -79,6 +79,6 @@ func (v *validator) existing(at document.Position, what, kind, namespace, name s
 }
 
 // cluster reports a cluster that no earlier step creates.
-func (v *validator) cluster(at document.Position, namespace, name string) {
+func (v *validator) cluster(at yamlfile.Position, namespace, name string) {
 	v.existing(at, "cluster", clusterKind, namespace, name)
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
-	"github.com/capi-sim/simctl/harness/internal/expression"
+	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // DefaultWithin bounds an expectation that has neither within nor holds.
@@ -35,7 +35,7 @@ type Expect struct {
 	Holds    Duration `json:"holds,omitzero" doc:"True in every version for this long."`
 	KnownBug string   `json:"knownBug,omitempty" doc:"The pinned provider fails this expectation, for this reason."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Claim is what an expectation says is true.

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // The lifecycle hooks of a runtime extension. Only some can make Cluster API wait.
@@ -22,7 +22,7 @@ type AddExtension struct {
 	Namespaces []string `json:"namespaces,omitempty" doc:"The namespaces of the Clusters that it serves. The default is all of the scenario's."`
 	Edits      []Edit   `json:"edits,omitempty" doc:"What its patch hook does to a class's templates."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -55,7 +55,7 @@ type ExtensionFault struct {
 	Name   string `json:"name"`
 	Blocks string `json:"blocks" jsonschema:"enum=BeforeClusterCreate,enum=BeforeClusterUpgrade,enum=AfterControlPlaneUpgrade,enum=BeforeClusterDelete"`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -64,6 +64,6 @@ func (f *ExtensionFault) Summary() string { return "extension " + f.Name + " blo
 func (f *ExtensionFault) validate(v *validator) {
 	v.existing(f.At.Field("name"), "extension", extensionKind, "", f.Name)
 	if !slices.Contains(BlockingHooks, f.Blocks) {
-		v.addf(f.At.Field("blocks"), "%q is not a hook that can block; %s", f.Blocks, document.Suggest(f.Blocks, BlockingHooks))
+		v.addf(f.At.Field("blocks"), "%q is not a hook that can block; %s", f.Blocks, yamlfile.Suggest(f.Blocks, BlockingHooks))
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Fault begins one fault, which lasts until clearFaults or the scenario's end.
@@ -17,7 +17,7 @@ type Fault struct {
 
 	Extension *ExtensionFault `json:"extension,omitempty" doc:"A lifecycle hook of a runtime extension makes Cluster API wait."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Kind returns the one field of a valid fault that is set.
@@ -44,7 +44,7 @@ type APIFault struct {
 	BreakWatches bool     `json:"breakWatches,omitempty" doc:"Its watches are closed, and new ones refused."`
 	FailWrites   bool     `json:"failWrites,omitempty" doc:"Its writes get status 500."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 func (f *APIFault) effects() []string {
@@ -79,7 +79,7 @@ func (f *APIFault) validate(v *validator) {
 
 // ClearFaults ends every fault.
 type ClearFaults struct {
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // ibmCloud is the name by which a definition asks for the simulated IBM Cloud.
@@ -30,7 +30,7 @@ type Subnet struct {
 	Zone string `json:"zone,omitempty" doc:"Such as eu-es-1."`
 	CIDR string `json:"cidr,omitempty"`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // AddVPC creates a VPC and its subnets in IBM Cloud, and nothing in Kubernetes.
@@ -38,7 +38,7 @@ type AddVPC struct {
 	Name    string   `json:"name"`
 	Subnets []Subnet `json:"subnets,omitempty" doc:"Each needs name and zone. Without cidr it gets 256 addresses."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -52,7 +52,7 @@ func (a *AddVPC) validate(v *validator) {
 		v.ibmName(s.At.Field("name"), "subnet", s.Name)
 		v.cidr(s.At, s.CIDR)
 		if zone := slices.Index(ibmZones, s.Zone); zone < 0 {
-			v.addf(s.At.Field("zone"), "%q is not a zone of %s; %s", s.Zone, IBMRegion, document.Suggest(s.Zone, ibmZones))
+			v.addf(s.At.Field("zone"), "%q is not a zone of %s; %s", s.Zone, IBMRegion, yamlfile.Suggest(s.Zone, ibmZones))
 		} else if cidr, err := netip.ParsePrefix(s.CIDR); err == nil {
 			if prefix := IBMAddressPrefix(zone); cidr.Bits() < prefix.Bits() || !prefix.Contains(cidr.Addr()) {
 				v.addf(s.At.Field("cidr"), "%s is not in zone %s; use a part of %s", cidr, s.Zone, prefix)
@@ -79,14 +79,14 @@ func overlap(a, b string) bool {
 
 // ibmName checks and claims a name. All the scenarios of an environment share
 // one account, in which CAPIBM adopts whatever has the name that it wants.
-func (v *validator) ibmName(at document.Position, kind, name string) {
+func (v *validator) ibmName(at yamlfile.Position, kind, name string) {
 	if !ibmName.MatchString(name) {
 		v.addf(at, "%q is not a valid %s name; use up to 63 lower-case letters, digits and dashes, beginning with a letter", name, kind)
 	}
 	v.claim("IBM "+kind, name)
 }
 
-func (v *validator) cidr(at document.Position, text string) {
+func (v *validator) cidr(at yamlfile.Position, text string) {
 	if cidr, err := netip.ParsePrefix(text); at.Has("cidr") && (err != nil || !cidr.Addr().Is4() || cidr != cidr.Masked() || cidr.Bits() > 29) {
 		v.addf(at.Field("cidr"), "%q is not an IPv4 network of at least 8 addresses; write one such as 10.244.0.0/24", text)
 	}
@@ -134,7 +134,7 @@ type ExpectedSubnet struct {
 	CIDR    string `json:"cidr,omitempty" doc:"The default is any."`
 	Adopted bool   `json:"adopted,omitempty" doc:"It is the one that addVPC made. Otherwise the provider must have made it."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 func (s *Subnets) describe(e *Expect) string {

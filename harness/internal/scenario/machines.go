@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // ControlPlane asks for a KubeadmControlPlane.
@@ -15,7 +15,7 @@ type ControlPlane struct {
 	Replicas        int  `json:"replicas"`
 	GenerateSecrets bool `json:"generateSecrets,omitempty" doc:"Leaves the CA and kubeconfig Secrets to KubeadmControlPlane, which takes about 30s longer."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // WorkerPool asks for a MachineDeployment.
@@ -25,7 +25,7 @@ type WorkerPool struct {
 	FailureDomain string `json:"failureDomain,omitempty"`
 	Class         string `json:"class,omitempty" doc:"In a cluster with a class: one of its machineDeployments."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // machinesKind is the kind under which the validator notes which Machines
@@ -68,7 +68,7 @@ func (a *AddCluster) validateMachines(v *validator) {
 	}
 }
 
-func (v *validator) replicas(at document.Position, replicas int, controlPlane bool) {
+func (v *validator) replicas(at yamlfile.Position, replicas int, controlPlane bool) {
 	switch {
 	case !at.Has("replicas"):
 	case controlPlane && (replicas < 1 || replicas%2 == 0):
@@ -80,7 +80,7 @@ func (v *validator) replicas(at document.Position, replicas int, controlPlane bo
 
 // pool reports a worker pool, or with no name a control plane, that addCluster
 // did not give a cluster. Of a cluster made in another way it knows nothing.
-func (v *validator) pool(at document.Position, namespace, cluster, name string) {
+func (v *validator) pool(at yamlfile.Position, namespace, cluster, name string) {
 	pools, known := v.created[v.placeOf(machinesKind(cluster), namespace)]
 	switch {
 	case !known || v.unsure || pools[name] != nil || v.created[v.placeOf("MachineDeployment", namespace)] != nil:
@@ -89,7 +89,7 @@ func (v *validator) pool(at document.Position, namespace, cluster, name string) 
 	case len(pools) == 1:
 		v.addf(at.Field("pool"), "cluster %q has no pool %q; give its addCluster step workers", cluster, name)
 	default:
-		v.addf(at.Field("pool"), "cluster %q has no pool %q; %s", cluster, name, document.Suggest(name, slices.Sorted(maps.Keys(pools))[1:]))
+		v.addf(at.Field("pool"), "cluster %q has no pool %q; %s", cluster, name, yamlfile.Suggest(name, slices.Sorted(maps.Keys(pools))[1:]))
 	}
 }
 
@@ -100,7 +100,7 @@ type Scale struct {
 	Pool      string `json:"pool,omitempty" doc:"A worker pool. Without it, the control plane."`
 	Replicas  int    `json:"replicas"`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -119,7 +119,7 @@ type Rollout struct {
 	Namespace string `json:"namespace,omitempty"`
 	Pool      string `json:"pool,omitempty" doc:"A worker pool. Without it, the control plane."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -127,7 +127,7 @@ func (r *Rollout) Summary() string { return "rollout " + poolOf(r.Cluster, r.Nam
 
 func (r *Rollout) validate(v *validator) { v.machineStep(r.At, r.Namespace, r.Cluster, r.Pool) }
 
-func (v *validator) machineStep(at document.Position, namespace, cluster, pool string) {
+func (v *validator) machineStep(at yamlfile.Position, namespace, cluster, pool string) {
 	v.namespace(at, namespace)
 	v.cluster(at.Field("cluster"), namespace, cluster)
 	v.pool(at, namespace, cluster, pool)

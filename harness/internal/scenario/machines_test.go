@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 func TestValidateMachines(t *testing.T) {
@@ -41,12 +41,12 @@ steps:
 		{"expect: {machines: {count: 1}}", "needs cluster"},
 		{"expect: {cluster: web, vms: {count: 1}}", "all the VMs"},
 	} {
-		documents, problems := document.Parse("s.yaml", []byte(header+test.step), document.Authored)
+		documents, problems := yamlfile.Parse("s.yaml", []byte(header+test.step), yamlfile.Authored)
 		if len(problems) > 0 {
 			t.Fatal(problems)
 		}
 		var s Scenario
-		problems = append(document.Decode(documents[0], &s), Validate(&s, providers)...)
+		problems = append(yamlfile.Decode(documents[0], &s), Validate(&s, providers)...)
 		if test.problem == "" && len(problems) == 0 && s.Needs.Kubeadm {
 			continue
 		}

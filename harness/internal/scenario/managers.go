@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // The names of Cluster API's own managers. A provider's has the name of its family.
@@ -16,11 +16,11 @@ const (
 )
 
 // manager checks the name of a manager that a step disturbs.
-func (v *validator) manager(at document.Position, name string) {
+func (v *validator) manager(at yamlfile.Position, name string) {
 	v.needs.Disposable = true
 	names := []string{v.provider.Family, CoreManager, BootstrapManager, ControlPlaneManager}
 	if v.provider.Name != "" && !slices.Contains(names, name) {
-		v.addf(at, "unknown manager %q; %s", name, document.Suggest(name, names))
+		v.addf(at, "unknown manager %q; %s", name, yamlfile.Suggest(name, names))
 	}
 	if name == BootstrapManager || name == ControlPlaneManager {
 		v.needs.Kubeadm = true
@@ -28,7 +28,7 @@ func (v *validator) manager(at document.Position, name string) {
 }
 
 // running checks that a manager is running or not, as a step needs, and notes what it is afterwards.
-func (v *validator) running(at document.Position, name string, before, after bool) {
+func (v *validator) running(at yamlfile.Position, name string, before, after bool) {
 	v.manager(at.Field("name"), name)
 	switch {
 	case v.unsure:
@@ -44,7 +44,7 @@ func (v *validator) running(at document.Position, name string, before, after boo
 type StopManager struct {
 	Name string `json:"name" doc:"capi, kubeadm-bootstrap, kubeadm-control-plane, or the provider's family, such as capv."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -66,7 +66,7 @@ type StartManager struct {
 	FeatureGates map[string]bool `json:"featureGates,omitempty" doc:"Gates to change. The others stay as they were."`
 	Version      string          `json:"version,omitempty" doc:"Another release to install and run. Without it, the one under test."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // ObjectRef chooses objects of one kind: by name, by label, or through a reference in another object.
@@ -17,7 +17,7 @@ type ObjectRef struct {
 	Labels     map[string]string `json:"labels,omitzero" doc:"Chooses every object of the kind with these labels; {} chooses all."`
 	From       *Reference        `json:"from,omitempty" doc:"Chooses the objects that other objects refer to."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Reference is a field of another object that holds a name, or a mapping with one.
@@ -73,7 +73,7 @@ type Patch struct {
 	Merge    Object    `json:"merge" doc:"A JSON merge patch; null removes a field."`
 	Rejected string    `json:"rejected,omitempty" doc:"The API server must refuse it with a message that contains this."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -93,7 +93,7 @@ type Delete struct {
 	Object   ObjectRef `json:"object"`
 	Rejected string    `json:"rejected,omitempty" doc:"The API server must refuse it with a message that contains this."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -116,7 +116,7 @@ func (v *validator) changes(o *ObjectRef) {
 	}
 }
 
-func (v *validator) rejected(at document.Position, text string) {
+func (v *validator) rejected(at yamlfile.Position, text string) {
 	if at.Has("rejected") && strings.TrimSpace(text) == "" {
 		v.addf(at.Field("rejected"), "rejected is empty, so any refusal would do; quote part of the expected message")
 	}

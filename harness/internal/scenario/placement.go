@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // The roles by which a Machines claim can choose.
@@ -30,7 +30,7 @@ type Machines struct {
 	MaxSkew    *int     `json:"maxSkew,omitempty" doc:"The most by which two zones' counts differ, among those of in, or else the cluster's failure domains."`
 	Replaced   bool     `json:"replaced,omitempty" doc:"Each was created after the last change."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Total returns how many Machines a valid claim is of.
@@ -98,7 +98,7 @@ func (m *Machines) validateIn(v *validator, e *Expect) {
 	roles := []string{RoleControlPlane, RoleWorker}
 	switch {
 	case m.At.Has("role") && !slices.Contains(roles, m.Role):
-		v.addf(m.At.Field("role"), "unknown role %q; %s", m.Role, document.Suggest(m.Role, roles))
+		v.addf(m.At.Field("role"), "unknown role %q; %s", m.Role, yamlfile.Suggest(m.Role, roles))
 	case m.Role == RoleControlPlane && m.Pool != "":
 		v.addf(m.At.Field("pool"), "a pool holds workers; remove pool or role")
 	case m.Pool != "":
@@ -123,13 +123,13 @@ func (m *Machines) validateIn(v *validator, e *Expect) {
 	}
 }
 
-func (v *validator) oneTotal(at document.Position, claim string, keys ...string) {
+func (v *validator) oneTotal(at yamlfile.Position, claim string, keys ...string) {
 	if given := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !at.Has(key) }); len(given) != 1 {
 		v.addf(at, "%s must say how many there are; give exactly one of: %s", claim, strings.Join(keys, ", "))
 	}
 }
 
-func (v *validator) counts(at document.Position, count *int, zones map[string]int) {
+func (v *validator) counts(at yamlfile.Position, count *int, zones map[string]int) {
 	if count != nil && *count < 0 {
 		v.addf(at.Field("count"), "count is negative; use 0 or more")
 	}
@@ -146,7 +146,7 @@ type VMs struct {
 	Count *int           `json:"count,omitempty" doc:"How many there are."`
 	Zones map[string]int `json:"zones,omitempty" doc:"How many are in each zone. None is anywhere else."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Total returns how many VMs a valid claim is of.

@@ -1,6 +1,6 @@
 package scenario
 
-import "github.com/capi-sim/simctl/harness/internal/document"
+import "github.com/capi-sim/simctl/harness/internal/yamlfile"
 
 // prismCloud is the name by which a definition asks for the simulated Prism Central.
 const prismCloud = "prism"
@@ -13,7 +13,7 @@ type Prism struct {
 	AddElement    string `json:"addElement,omitempty" doc:"Registers a Prism Element of this name, with the subnet NAME-subnet."`
 	RemoveElement string `json:"removeElement,omitempty" doc:"Unregisters this Prism Element, or that of this zone, with its subnet."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -39,7 +39,7 @@ func (p *Prism) validate(v *validator) {
 }
 
 // noteZoneElements counts the zones so far, of any namespace, as Prism Elements.
-func (v *validator) noteZoneElements(at document.Position) {
+func (v *validator) noteZoneElements(at yamlfile.Position) {
 	kinds := v.provider.ZoneKinds
 	for where, names := range v.created {
 		if len(kinds) > 0 && where.kind == kinds[len(kinds)-1] {

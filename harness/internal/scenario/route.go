@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Routes names the operations of a simulated REST API. Its driver's tests hold it to the simulator.
@@ -22,7 +22,7 @@ type RouteFault struct {
 	Pending Duration `json:"pending,omitzero" doc:"What its calls start stays unfinished for this long."`
 	Times   *int     `json:"times,omitempty" doc:"How many calls are affected. The default is all."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 func (f *RouteFault) describe(api string) string {
@@ -46,7 +46,7 @@ func (f *RouteFault) describe(api string) string {
 func (f *RouteFault) check(v *validator, routes Routes) {
 	switch all := slices.Concat(routes.Slow, routes.Others); {
 	case !slices.Contains(all, f.Route):
-		v.addf(f.At.Field("route"), "unknown route %q; %s", f.Route, document.Suggest(f.Route, all))
+		v.addf(f.At.Field("route"), "unknown route %q; %s", f.Route, yamlfile.Suggest(f.Route, all))
 	case f.Pending > 0 && !slices.Contains(routes.Slow, f.Route):
 		v.addf(f.At.Field("pending"), "%s starts nothing that could be pending; use latency, or one of: %s", f.Route, strings.Join(routes.Slow, ", "))
 	}

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // APIVersion is the format version of scenario files and provider definitions.
@@ -28,7 +28,7 @@ type Scenario struct {
 	FeatureGates map[string]bool `json:"featureGates,omitempty" doc:"Each goes to every manager that declares it."`
 	Steps        []Step          `json:"steps"`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 	// Needs is worked out by Validate.
 	Needs Needs `json:"-"`
 }
@@ -83,7 +83,7 @@ type Step struct {
 
 	Expect *Expect `json:"expect,omitempty" doc:"States what must become or stay true."`
 
-	At      document.Position `json:"-"`
+	At      yamlfile.Position `json:"-"`
 	Invalid bool              `json:"-"`
 }
 

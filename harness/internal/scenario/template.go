@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Template is what the verbs that use a provider's shipped template have in common.
@@ -19,7 +19,7 @@ type Template struct {
 	Edits           []Edit            `json:"edits,omitempty" doc:"Changes to the objects, made in order before they are applied."`
 	GenerateSecrets bool              `json:"generateSecrets,omitempty" doc:"Leaves the CA and kubeconfig Secrets to the control plane, which takes about 30s longer."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -58,7 +58,7 @@ func (t *Template) summary() string {
 	return filepath.Base(t.Path) + " for " + t.Cluster + in(t.Namespace)
 }
 
-func (v *validator) sourcePath(at document.Position, path string) {
+func (v *validator) sourcePath(at yamlfile.Position, path string) {
 	if !filepath.IsLocal(path) {
 		v.addf(at, "%q is not a path inside the provider's source; write one such as templates/cluster-template.yaml", path)
 	}
@@ -103,13 +103,13 @@ func (g *Generate) validate(v *validator) {
 }
 
 // namespaceAt checks a namespace that is not under the key "namespace".
-func (v *validator) namespaceAt(at document.Position, namespace string) {
-	v.namespace(document.Position{File: at.File, Line: at.Line}, namespace)
+func (v *validator) namespaceAt(at yamlfile.Position, namespace string) {
+	v.namespace(yamlfile.Position{File: at.File, Line: at.Line}, namespace)
 }
 
 // SourceFiles returns the files of the provider's source that a step reads, with where it names each.
-func (s *Step) SourceFiles() map[string]document.Position {
-	files := map[string]document.Position{}
+func (s *Step) SourceFiles() map[string]yamlfile.Position {
+	files := map[string]yamlfile.Position{}
 	if s.ApplyTemplate != nil {
 		files[s.ApplyTemplate.Path] = s.ApplyTemplate.At.Field("path")
 	}
@@ -130,7 +130,7 @@ type Edit struct {
 	JSON  []Operation `json:"json,omitempty" doc:"A JSON patch, for changing part of a list."`
 	Omit  bool        `json:"omit,omitempty" doc:"Leaves the objects out."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Operation is one operation of a JSON patch (RFC 6902).
@@ -140,7 +140,7 @@ type Operation struct {
 	From  string `json:"from,omitempty"`
 	Value any    `json:"value,omitempty"`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 func (e *Edit) validate(v *validator) {
@@ -157,7 +157,7 @@ func (e *Edit) validate(v *validator) {
 	for _, o := range e.JSON {
 		switch i := slices.Index(ops, o.Op); {
 		case i < 0:
-			v.addf(o.At.Field("op"), "unknown op %q; %s", o.Op, document.Suggest(o.Op, ops))
+			v.addf(o.At.Field("op"), "unknown op %q; %s", o.Op, yamlfile.Suggest(o.Op, ops))
 		case !strings.HasPrefix(o.Path, "/"):
 			v.addf(o.At.Field("path"), "%q is not a JSON pointer; write one such as /spec/patches/0", o.Path)
 		case (i < 3) != (o.Value != nil):

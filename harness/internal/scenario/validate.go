@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Provider is what validation needs to know of a provider.
@@ -38,7 +38,7 @@ type validator struct {
 	scenario *Scenario
 	provider Provider
 	needs    *Needs
-	problems document.Problems
+	problems yamlfile.Problems
 
 	// created holds the names that steps have created, by kind and namespace.
 	created map[place]map[string]*createdObject
@@ -64,16 +64,16 @@ type createdObject struct {
 }
 
 // Validate reports every problem of a decoded scenario, and works out its Needs.
-func Validate(s *Scenario, providers map[string]Provider) document.Problems {
+func Validate(s *Scenario, providers map[string]Provider) yamlfile.Problems {
 	return validate(s, providers, false)
 }
 
 // ValidateFragment is Validate for steps that may rely on objects made in some other way, and need expect nothing.
-func ValidateFragment(s *Scenario, providers map[string]Provider) document.Problems {
+func ValidateFragment(s *Scenario, providers map[string]Provider) yamlfile.Problems {
 	return validate(s, providers, true)
 }
 
-func validate(s *Scenario, providers map[string]Provider, unsure bool) document.Problems {
+func validate(s *Scenario, providers map[string]Provider, unsure bool) yamlfile.Problems {
 	s.Needs = Needs{}
 	v := &validator{scenario: s, needs: &s.Needs, unsure: unsure, created: map[place]map[string]*createdObject{}, stopped: map[string]bool{}}
 	v.header(providers)
@@ -133,34 +133,34 @@ func (v *validator) header(providers map[string]Provider) {
 	var known bool
 	if v.provider, known = providers[s.Provider]; !known {
 		if s.At.Has("provider") {
-			v.addf(s.At.Field("provider"), "unknown provider %q; %s", s.Provider, document.Suggest(s.Provider, slices.Collect(maps.Keys(providers))))
+			v.addf(s.At.Field("provider"), "unknown provider %q; %s", s.Provider, yamlfile.Suggest(s.Provider, slices.Collect(maps.Keys(providers))))
 		}
 		return
 	}
 	v.gates(s.At.Field("featureGates"), s.FeatureGates)
 }
 
-func (v *validator) addf(at document.Position, format string, args ...any) {
+func (v *validator) addf(at yamlfile.Position, format string, args ...any) {
 	v.problems.Addf(at, format, args...)
 }
 
-func (v *validator) gates(at document.Position, gates map[string]bool) {
+func (v *validator) gates(at yamlfile.Position, gates map[string]bool) {
 	for _, gate := range slices.Sorted(maps.Keys(gates)) {
 		if v.provider.Name != "" && !v.provider.AnyGate && !slices.Contains(v.provider.Gates, gate) {
-			v.addf(at, "no manager of %s declares the feature gate %q; %s", v.provider.Name, gate, document.Suggest(gate, v.provider.Gates))
+			v.addf(at, "no manager of %s declares the feature gate %q; %s", v.provider.Name, gate, yamlfile.Suggest(gate, v.provider.Gates))
 		}
 	}
 }
 
 // supports reports a feature that the scenario's provider lacks.
-func (v *validator) supports(at document.Position, has bool, feature string) {
+func (v *validator) supports(at yamlfile.Position, has bool, feature string) {
 	if !has && v.provider.Name != "" {
 		v.addf(at, "provider %s does not support %s; remove it, or use another provider", v.provider.Name, feature)
 	}
 }
 
 // cloud reports a step or field meant for another simulator.
-func (v *validator) cloud(at document.Position, name string) {
+func (v *validator) cloud(at yamlfile.Position, name string) {
 	v.supports(at, v.provider.Cloud == name, name)
 }
 
@@ -174,7 +174,7 @@ func (v *validator) claim(kind, name string) {
 func claimOf(kind, name string) string { return kind + " " + name }
 
 // name checks the name of an object to be created.
-func (v *validator) name(at document.Position, what, name string) {
+func (v *validator) name(at yamlfile.Position, what, name string) {
 	if len(name) > validation.DNS1123LabelMaxLength || validation.IsDNS1123Subdomain(name) != nil {
 		v.addf(at, "%q is not a valid %s name; use up to 63 lower-case letters, digits, dashes and dots", name, what)
 	}
@@ -195,13 +195,13 @@ func Suffix(namespace string) string {
 const NamespaceVariable = "${NAMESPACE}"
 
 // namespace checks the namespace field of the mapping at a position.
-func (v *validator) namespace(at document.Position, namespace string) {
+func (v *validator) namespace(at yamlfile.Position, namespace string) {
 	if suffix := Suffix(namespace); suffix != "" && (len(suffix) > MaxSuffix || validation.IsDNS1123Label(suffix) != nil) {
 		v.addf(at.Field("namespace"), "%q is not a valid namespace; use up to %d lower-case letters, digits and dashes", namespace, MaxSuffix)
 	}
 }
 
-func (v *validator) labels(at document.Position, labels map[string]string) {
+func (v *validator) labels(at yamlfile.Position, labels map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		if validation.IsQualifiedName(key) != nil || validation.IsValidLabelValue(labels[key]) != nil {
 			v.addf(at, "%q is not a valid Kubernetes label; use up to 63 letters, digits, dashes, dots and underscores on each side", key+"="+labels[key])

@@ -7,7 +7,7 @@ import (
 
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // vsphereCloud is the name by which a definition asks for the simulated vCenter.
@@ -15,7 +15,7 @@ const vsphereCloud = "vsphere"
 
 // callsVCenter reports a step or field that only a provider that calls vCenter itself could notice.
 // The supervisor mode, the one with AvailabilityZones, leaves that to VM Operator.
-func (v *validator) callsVCenter(at document.Position, feature string) {
+func (v *validator) callsVCenter(at yamlfile.Position, feature string) {
 	v.supports(at, v.provider.Cloud == vsphereCloud && len(v.provider.AvailabilityZoneKinds) == 0, feature)
 }
 
@@ -25,7 +25,7 @@ type VCenterZone struct {
 	HostGroup  bool   `json:"hostGroup,omitempty" doc:"A group of hosts, in a compute cluster that such zones share."`
 	Untagged   bool   `json:"untagged,omitempty" doc:"The zone's tag is not attached, so the zone is not ready."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 func (z *VCenterZone) validate(v *validator) {
@@ -47,7 +47,7 @@ type VCenter struct {
 	DropSessions bool         `json:"dropSessions,omitempty" doc:"Ends every session, as a restart of vCenter does."`
 	SetUser      *VCenterUser `json:"setUser,omitempty" doc:"Adds a user, or changes its password."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // VCenterUser is a login.
@@ -55,7 +55,7 @@ type VCenterUser struct {
 	Name     string `json:"name"`
 	Password string `json:"password"`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // changes returns each key that is set, with what it names.
@@ -103,7 +103,7 @@ type VCenterFault struct {
 	Fail    string   `json:"fail,omitempty" doc:"Calls of this method fail, such as CloneVM_Task."`
 	Times   *int     `json:"times,omitempty" doc:"The fault ends by itself after so many calls."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 func (f *VCenterFault) effects() []string {
@@ -139,7 +139,7 @@ func (f *VCenterFault) validate(v *validator) {
 		v.addf(f.At.Field("times"), "times is at least 1; leave it out for no limit")
 	}
 	if f.Fail != "" && !restRoute.MatchString(f.Fail) && !isSOAPMethod(f.Fail) {
-		v.addf(f.At.Field("fail"), "%q is not a vCenter method; %s", f.Fail, document.Suggest(f.Fail, commonMethods))
+		v.addf(f.At.Field("fail"), "%q is not a vCenter method; %s", f.Fail, yamlfile.Suggest(f.Fail, commonMethods))
 	}
 	// CAPV holds one lock for all its sessions while it checks any, so a slow vCenter slows every scenario.
 	v.needs.Exclusive = v.needs.Exclusive || f.Latency > 0

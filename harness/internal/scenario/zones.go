@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/document"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Object is a Kubernetes object of any kind, or a merge patch for one, as decoded JSON.
@@ -14,10 +14,10 @@ type Object = map[string]any
 // Patches holds a JSON merge patch for each kind that a verb creates, applied before creation.
 type Patches map[string]Object
 
-func (p Patches) validate(v *validator, at document.Position, kinds []string) {
+func (p Patches) validate(v *validator, at yamlfile.Position, kinds []string) {
 	for _, kind := range slices.Sorted(maps.Keys(p)) {
 		if v.provider.Name != "" && !slices.Contains(kinds, kind) {
-			v.addf(at.Field("patches"), "this step creates no %s; %s", kind, document.Suggest(kind, kinds))
+			v.addf(at.Field("patches"), "this step creates no %s; %s", kind, yamlfile.Suggest(kind, kinds))
 		}
 	}
 }
@@ -30,7 +30,7 @@ type AddZones struct {
 	Patches   Patches           `json:"patches,omitempty" doc:"A JSON merge patch for each kind, applied before the object is created."`
 	VCenter   *VCenterZone      `json:"vcenter,omitempty" doc:"What the zones are in vCenter, for capv-govmomi."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -50,7 +50,7 @@ func (a *AddZones) validate(v *validator) {
 	}
 }
 
-func (v *validator) createZone(at document.Position, kinds []string, namespace, name string) {
+func (v *validator) createZone(at yamlfile.Position, kinds []string, namespace, name string) {
 	v.name(at, "zone", name)
 	for i, kind := range kinds {
 		if i == len(kinds)-1 {
@@ -72,7 +72,7 @@ func (n Needs) ClaimsZone(name string) bool {
 type AddAvailabilityZones struct {
 	Names []string `json:"names"`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -94,7 +94,7 @@ type DeleteZones struct {
 	Namespace string   `json:"namespace,omitempty"`
 	Hold      bool     `json:"hold,omitempty" doc:"A finalizer keeps them marked for deletion until releaseZones."`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -119,7 +119,7 @@ type ReleaseZones struct {
 	Names     []string `json:"names"`
 	Namespace string   `json:"namespace,omitempty"`
 
-	At document.Position `json:"-"`
+	At yamlfile.Position `json:"-"`
 }
 
 // Summary implements Action.
@@ -139,20 +139,20 @@ func (r *ReleaseZones) validate(v *validator) {
 	}
 }
 
-func (v *validator) zoneStep(at document.Position, verb string, names []string, namespace string) {
+func (v *validator) zoneStep(at yamlfile.Position, verb string, names []string, namespace string) {
 	v.supports(at, len(v.provider.ZoneKinds) > 0, verb)
 	v.someNames(at, names)
 	v.namespace(at, namespace)
 }
 
-func (v *validator) someNames(at document.Position, names []string) {
+func (v *validator) someNames(at yamlfile.Position, names []string) {
 	if len(names) == 0 {
 		v.addf(at.Field("names"), "names is empty; name at least one zone")
 	}
 }
 
 // zone returns a zone that an earlier step creates, or reports that none does.
-func (v *validator) zone(at document.Position, namespace, name string) *createdObject {
+func (v *validator) zone(at yamlfile.Position, namespace, name string) *createdObject {
 	kinds := v.provider.ZoneKinds
 	if len(kinds) == 0 {
 		return nil

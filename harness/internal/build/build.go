@@ -1,0 +1,191 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/semver"
+
+	"github.com/capi-sim/simctl/harness/internal/env/process"
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
+
+const progressInterval = 15 * time.Second
+
+// Binary returns the executable of a main package, given relative to the
+// source's root. The path changes whenever the executable does.
+//
+// Nothing here sets a compiler flag, so packages compiled for one pin, for
+// simctl itself or by the user's own go build serve all the others.
+func (c *Cache) Binary(ctx context.Context, s *Source, name, main string) (string, error) {
+	target := filepath.Join(s.entry, Digest(main), name)
+	if s.Provenance == Checkout {
+		return c.buildCheckout(ctx, s, target, main)
+	}
+	return target, c.Ensure(ctx, target, func(scratch string) error {
+		c.firstBuild.Do(func() {
+			c.Notice("Building from source. This happens once and can take several minutes; later runs use " + c.Dir)
+		})
+		c.Notice(fmt.Sprintf("building %s %s", name, s.Version))
+		dir, err := os.MkdirTemp(c.Group.Dir, "build-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(dir) }()
+		if s.Provenance == Pinned {
+			if err := writeModule(dir, s.mod, s.sum); err != nil {
+				return err
+			}
+			return c.build(ctx, s, dir, scratch, "-mod=readonly", path.Join(s.Module, main))
+		}
+		if err := writeReleaseModule(dir, s); err != nil {
+			return err
+		}
+		return c.build(ctx, s, s.Dir, scratch, "-mod=mod", "-modfile="+filepath.Join(dir, "go.mod"), "./"+main)
+	})
+}
+
+// buildCheckout always asks go, which knows best whether anything has changed.
+// The run gets a copy, so that another run's build cannot replace it.
+func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main string) (string, error) {
+	unlock, err := c.lock(ctx, target)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	// An interrupted build may leave half a file whose header go would take as up to date.
+	unfinished := target + ".unfinished"
+	if exists(unfinished) {
+		_ = os.Remove(target)
+	}
+	if err := os.WriteFile(unfinished, nil, 0o600); err != nil {
+		return "", err
+	}
+	if !exists(target) {
+		c.Notice(fmt.Sprintf("building %s from %s", filepath.Base(target), s.Dir))
+	}
+	mode := "-mod=readonly"
+	if exists(filepath.Join(s.Dir, "vendor", "modules.txt")) {
+		mode = "-mod=vendor"
+	}
+	if err := c.build(ctx, s, s.Dir, target, mode, "./"+main); err != nil {
+		var failed *process.Error
+		if errors.As(err, &failed) && !machineTrouble.MatchString(failed.Output+failed.Err.Error()) {
+			return "", result.Blamed(result.BlameProvider, err)
+		}
+		return "", err
+	}
+	if err := os.Remove(unfinished); err != nil {
+		return "", err
+	}
+	id, err := c.goCommand(ctx, c.Group.Dir, nil, "tool", "buildid", target)
+	if err != nil {
+		return "", err
+	}
+	own := filepath.Join(c.Group.Dir, "bin", Digest(string(id)), filepath.Base(target))
+	return own, c.Ensure(ctx, own, func(scratch string) error { return linkOrCopy(target, scratch) })
+}
+
+// machineTrouble tells a build that the network or the machine spoiled from code that does not compile.
+var machineTrouble = regexp.MustCompile(`(reading|Get) "?https?://|module lookup disabled|signal: killed|no space left|requires go >=`)
+
+func (c *Cache) build(ctx context.Context, s *Source, dir, output string, args ...string) error {
+	name := strings.TrimSuffix(filepath.Base(output), ".partial")
+	start, last, compiled, fetched := time.Now(), time.Now(), 0, 0
+	var messages []string
+	progress := &process.Lines{Each: func(line []byte) {
+		switch {
+		case bytes.HasPrefix(line, []byte("go: downloading")):
+			fetched++
+		case !bytes.ContainsAny(line, " \t"):
+			compiled++
+		default:
+			messages = append(messages, string(line))
+		}
+		if time.Since(last) > progressInterval {
+			last = time.Now()
+			c.Notice(fmt.Sprintf("building %s: %d modules fetched, %d packages compiled (%.0fs)", name, fetched, compiled, time.Since(start).Seconds()))
+		}
+	}}
+	_, err := c.goCommand(ctx, dir, progress, append([]string{"build", "-v", "-buildvcs=false", "-ldflags=" + linkFlags(s), "-o", output}, args...)...)
+	if failed := (*process.Error)(nil); errors.As(err, &failed) {
+		failed.Command, failed.Output = "go build "+args[len(args)-1], strings.Join(messages, "\n")
+	}
+	if err != nil {
+		return fmt.Errorf("building %s in %s: %w", name, dir, err)
+	}
+	if compiled > 0 || s.Provenance != Checkout {
+		c.Notice(fmt.Sprintf("built %s in %.0fs", name, time.Since(start).Seconds()))
+	}
+	return nil
+}
+
+// linkFlags stamps a release with its version where Kubernetes projects keep it, as their own builds do.
+func linkFlags(s *Source) string {
+	flags := "-s -w"
+	if s.Provenance == Checkout {
+		return flags
+	}
+	packages := []string{s.Module + "/version", s.Module + "/pkg/version"}
+	if s.Module == kubernetesModule {
+		packages = []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"}
+	}
+	major, minor, _ := strings.Cut(strings.TrimPrefix(semver.MajorMinor(s.Version), "v"), ".")
+	for _, p := range packages {
+		flags += fmt.Sprintf(" -X %[1]s.gitVersion=%[2]s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s", p, s.Version, major, minor)
+	}
+	return flags
+}
+
+func writeModule(dir string, mod, sum []byte) error {
+	return errors.Join(os.WriteFile(filepath.Join(dir, "go.mod"), mod, 0o600), os.WriteFile(filepath.Join(dir, "go.sum"), sum, 0o600))
+}
+
+// writeReleaseModule copies a release's own go.mod. A module's archive leaves
+// out the modules nested in it, so each of those is taken at the same version.
+func writeReleaseModule(dir string, s *Source) error {
+	data, err := os.ReadFile(filepath.Join(s.Dir, "go.mod"))
+	if err != nil {
+		return err
+	}
+	file, err := modfile.Parse("go.mod", data, nil)
+	if err != nil {
+		return err
+	}
+	for _, r := range file.Replace {
+		if r.New.Version == "" && r.Old.Path != "" && !exists(filepath.Join(s.Dir, r.New.Path, "go.mod")) {
+			if err := file.AddReplace(r.Old.Path, r.Old.Version, r.Old.Path, s.Version); err != nil {
+				return err
+			}
+		}
+	}
+	sum, _ := os.ReadFile(filepath.Join(s.Dir, "go.sum"))
+	return writeModule(dir, modfile.Format(file.Syntax), sum)
+}
+
+func linkOrCopy(from, to string) error {
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = in.Close() }()
+	out, err := os.OpenFile(to, os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o700)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}

@@ -1,0 +1,127 @@
+// Package build turns a pin, a release or a checkout into a cached
+// executable and its manifests.
+package build
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/env/process"
+)
+
+// Cache holds what has been built. Any number of processes may use one folder at once.
+type Cache struct {
+	Dir string
+	// Group runs the go command.
+	Group *process.Group
+	// Notice takes lines of progress.
+	Notice func(string)
+
+	firstBuild sync.Once
+}
+
+// DefaultDir returns $SIMCTL_CACHE, or simctl in the user's cache folder.
+func DefaultDir() (string, error) {
+	if dir := os.Getenv("SIMCTL_CACHE"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("%w; set SIMCTL_CACHE", err)
+	}
+	return filepath.Join(dir, "simctl"), nil
+}
+
+// Digest returns a short hash of some texts, to name a cache entry by.
+func Digest(parts ...string) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		_, _ = fmt.Fprintf(hash, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(hash.Sum(nil))[:16]
+}
+
+// Ensure makes the file or folder at path, unless it exists. create is given a
+// scratch path beside it, which is renamed into place only once it is whole.
+func (c *Cache) Ensure(ctx context.Context, path string, create func(scratch string) error) error {
+	if exists(path) {
+		return nil
+	}
+	unlock, err := c.lock(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if exists(path) {
+		return nil
+	}
+	scratch := path + ".partial"
+	if err := os.RemoveAll(scratch); err != nil {
+		return err
+	}
+	if err := create(scratch); err != nil {
+		_ = os.RemoveAll(scratch)
+		return err
+	}
+	return os.Rename(scratch, path)
+}
+
+// remember returns the contents of the file at path, computing them the first time.
+func (c *Cache) remember(ctx context.Context, path string, compute func() ([]byte, error)) ([]byte, error) {
+	err := c.Ensure(ctx, path, func(scratch string) error {
+		data, err := compute()
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(scratch, data, 0o600)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}
+
+// lock excludes other processes from an entry. The kernel releases it if this one is killed.
+func (c *Cache) lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("%w; set SIMCTL_CACHE to a folder that can be written", err)
+	}
+	file, err := os.OpenFile(path+".lock", os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	unlock = func() { _ = file.Close() }
+	const poll, patience = 50 * time.Millisecond, 40
+	for tries := 0; ; tries++ {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return unlock, nil
+		}
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			unlock()
+			return nil, fmt.Errorf("locking %s: %w", file.Name(), err)
+		}
+		if tries == patience {
+			c.Notice("waiting for " + filepath.Base(path) + ", which another run is preparing")
+		}
+		select {
+		case <-ctx.Done():
+			unlock()
+			return nil, context.Cause(ctx)
+		case <-time.After(poll):
+		}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,69 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/capi-sim/simctl/harness/internal/env/process"
+)
+
+const kubernetesModule = "k8s.io/kubernetes"
+
+// The programs of the control plane.
+const (
+	Etcd              = "etcd"
+	APIServer         = "kube-apiserver"
+	ControllerManager = "kube-controller-manager"
+)
+
+// Program is an executable and where it came from.
+type Program struct {
+	Name, Path, Version string
+	Provenance          Provenance
+}
+
+// AssetsDir is where `simctl setup --download` puts envtest's binaries.
+func (c *Cache) AssetsDir() string { return filepath.Join(c.Dir, "assets") }
+
+// ControlPlane finds one program of the control plane: in $KUBEBUILDER_ASSETS
+// when that is set, otherwise among downloaded assets, otherwise built from its
+// pin. envtest's archives have no controller manager, so that may always be built.
+func (c *Cache) ControlPlane(ctx context.Context, name string) (Program, error) {
+	assets := os.Getenv("KUBEBUILDER_ASSETS")
+	if assets != "" && name != ControllerManager && !exists(filepath.Join(assets, name)) {
+		return Program{}, fmt.Errorf("KUBEBUILDER_ASSETS is %s, which has no %s; correct it, or unset it", assets, name)
+	}
+	for _, dir := range []string{assets, c.AssetsDir()} {
+		if path := filepath.Join(dir, name); dir != "" && exists(path) {
+			return c.asset(ctx, name, path)
+		}
+	}
+	origin, main := Origin{Name: "kubernetes", Module: kubernetesModule}, "cmd/"+name
+	if name == Etcd {
+		origin, main = Origin{Name: Etcd, Module: "go.etcd.io/etcd/server/v3"}, "."
+	}
+	source := c.describe(origin)
+	path, err := c.Binary(ctx, source, name, main)
+	return Program{Name: name, Path: path, Version: source.Version, Provenance: Pinned}, err
+}
+
+var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+\S*`)
+
+func (c *Cache) asset(ctx context.Context, name, path string) (Program, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return Program{}, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return Program{}, err
+	}
+	version, err := c.remember(ctx, filepath.Join(c.Dir, "versions", Digest(path, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))), func() ([]byte, error) {
+		out, err := c.Group.Run(ctx, process.Spec{Path: path, Args: []string{"--version"}})
+		return versionNumber.Find(out), err
+	})
+	return Program{Name: name, Path: path, Version: "v" + string(version), Provenance: Assets}, err
+}

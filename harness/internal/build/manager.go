@@ -1,0 +1,118 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/env/process"
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
+
+// Layout says where a manager is in its source.
+type Layout struct {
+	Name, Main, Kustomize string
+	// Variables are substituted into the rendered config.
+	Variables map[string]string
+}
+
+// Manager is a controller manager, built and ready to install.
+type Manager struct {
+	Layout
+	Source *Source
+	Binary string
+	Config *Config
+	// Gates and Flags are those that the binary declares.
+	Gates, Flags []string
+}
+
+// Manager renders a manager's config and builds it.
+func (c *Cache) Manager(ctx context.Context, s *Source, layout Layout) (*Manager, error) {
+	m := &Manager{Layout: layout, Source: s}
+	var err error
+	if m.Config, err = c.config(ctx, s, layout); err != nil {
+		return nil, err
+	}
+	if m.Binary, err = c.Binary(ctx, s, layout.Name, layout.Main); err != nil {
+		return nil, err
+	}
+	help, err := c.remember(ctx, m.Binary+".help", func() ([]byte, error) { return c.help(ctx, m.Binary) })
+	if err != nil {
+		return nil, err
+	}
+	for _, match := range declaredGate.FindAllSubmatch(help, -1) {
+		m.Gates = append(m.Gates, string(match[1]))
+	}
+	for _, match := range declaredFlag.FindAllSubmatch(help, -1) {
+		m.Flags = append(m.Flags, string(match[1]))
+	}
+	return m, nil
+}
+
+var (
+	declaredGate = regexp.MustCompile(`(?m)^\s+(\w+)=true\|false `)
+	declaredFlag = regexp.MustCompile(`(?m)^ {2,6}(?:-\w, )?--?([\w-]+)`)
+)
+
+// help returns a manager's usage text. Its exit code says nothing: the flag packages disagree on it.
+func (c *Cache) help(ctx context.Context, binary string) ([]byte, error) {
+	var text bytes.Buffer
+	out, err := c.Group.Run(ctx, process.Spec{Path: binary, Args: []string{"--help"}, Env: []string{"HOME=" + c.Group.Dir}, Stderr: &text})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	text.Write(out)
+	if !declaredFlag.Match(text.Bytes()) {
+		if err == nil {
+			err = fmt.Errorf("it printed %q", strings.TrimSpace(text.String()))
+		}
+		return nil, result.Blamed(result.BlameProvider, fmt.Errorf("%s lists no flags for --help: %w", filepath.Base(binary), err))
+	}
+	return text.Bytes(), nil
+}
+
+func (c *Cache) config(ctx context.Context, s *Source, layout Layout) (*Config, error) {
+	render := func() ([]byte, error) {
+		config, err := renderConfig(filepath.Join(s.Dir, layout.Kustomize), layout.Variables)
+		if err != nil {
+			return nil, result.Blamed(result.BlameProvider, fmt.Errorf("rendering %s of %s: %w", layout.Kustomize, s.Name, err))
+		}
+		return json.Marshal(config)
+	}
+	var data []byte
+	var err error
+	if s.Provenance == Checkout {
+		data, err = render()
+	} else {
+		data, err = c.remember(ctx, filepath.Join(s.entry, "config-"+Digest(configFormat, layout.Kustomize, fmt.Sprint(layout.Variables))+".json"), render)
+	}
+	if err != nil {
+		return nil, err
+	}
+	config := &Config{Digest: Digest(string(data))}
+	return config, json.Unmarshal(data, config)
+}
+
+// CRDs reads the CRDs in a file or folder. Those of a module, which cannot change, are cached.
+func (c *Cache) CRDs(ctx context.Context, path string, ofModule bool) ([]Object, error) {
+	if !ofModule {
+		return readCRDs(path)
+	}
+	data, err := c.remember(ctx, filepath.Join(c.Dir, "crds", Digest(configFormat, path)+".json"), func() ([]byte, error) {
+		crds, err := readCRDs(path)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(crds)
+	})
+	if err != nil {
+		return nil, err
+	}
+	var crds []Object
+	err = json.Unmarshal(data, &crds)
+	return crds, err
+}

@@ -1,0 +1,200 @@
+// Package toolbox gathers the programs and manifests that some scenarios need,
+// with the user's checkouts and versions in place of the pins. It builds
+// nothing until it is asked for, and nothing twice.
+package toolbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// CoreGates are the feature gates of the pinned Cluster API managers.
+var CoreGates = []string{
+	"ClusterTopology", "InPlaceUpdates", "KubeadmBootstrapFormatIgnition", "MachinePool", "MachineSetPreflightChecks",
+	"MachineTaintPropagation", "MachineWaitForVolumeDetachConsiderVolumeAttachments", "PriorityQueue", "ReconcilerRateLimiting", "RuntimeSDK",
+}
+
+const coreModule = "sigs.k8s.io/cluster-api"
+
+var coreLayouts = map[string]build.Layout{
+	scenario.CoreManager:         {Main: ".", Kustomize: "config/default"},
+	scenario.BootstrapManager:    {Main: "bootstrap/kubeadm", Kustomize: "bootstrap/kubeadm/config/default"},
+	scenario.ControlPlaneManager: {Main: "controlplane/kubeadm", Kustomize: "controlplane/kubeadm/config/default"},
+}
+
+// Toolbox is safe for concurrent use.
+type Toolbox struct {
+	Cache     *build.Cache
+	overrides Overrides
+
+	mu       sync.Mutex
+	sources  map[build.Origin]*build.Source
+	managers map[managerKey]*build.Manager
+	extras   map[*cloud.Definition][]build.Object
+	programs map[string]build.Program
+	used     map[result.Component]bool
+}
+
+type managerKey struct {
+	definition    *cloud.Definition
+	name, version string
+}
+
+// New returns a toolbox. A checkout is built once for it, so a later edit needs a new one.
+func New(cache *build.Cache, overrides Overrides) *Toolbox {
+	return &Toolbox{
+		Cache: cache, overrides: overrides,
+		sources: map[build.Origin]*build.Source{}, managers: map[managerKey]*build.Manager{},
+		extras: map[*cloud.Definition][]build.Object{}, programs: map[string]build.Program{}, used: map[result.Component]bool{},
+	}
+}
+
+// Overrides returns what the user put in place of the pins.
+func (t *Toolbox) Overrides() Overrides { return t.overrides }
+
+// source returns the code of a definition's provider, or of Cluster API if that is nil.
+// A version, if given, takes precedence over an override.
+func (t *Toolbox) source(ctx context.Context, d *cloud.Definition, version string) (*build.Source, error) {
+	origin := build.Origin{Name: scenario.CoreManager, Module: coreModule}
+	if d != nil {
+		origin = build.Origin{Name: d.Family, Module: d.Source.Module, Version: d.Source.Version, Checkout: d.Source.Checkout}
+	}
+	if override, ok := t.overrides[origin.Name]; ok {
+		origin.Version, origin.Checkout = override.Version, override.Checkout
+	}
+	if version != "" {
+		origin.Version, origin.Checkout = version, ""
+	}
+	if s := t.sources[origin]; s != nil {
+		return s, nil
+	}
+	s, err := t.Cache.Source(ctx, origin)
+	if err != nil {
+		return nil, err
+	}
+	t.sources[origin] = s
+	t.used[result.Component{Name: s.Name, Version: s.Version, Source: string(s.Provenance)}] = true
+	return s, nil
+}
+
+// Manager returns one of Cluster API's managers, or the definition's own, by name. version may be empty.
+func (t *Toolbox) Manager(ctx context.Context, d *cloud.Definition, name, version string) (*build.Manager, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	layout, core := coreLayouts[name]
+	if core {
+		d = nil
+	}
+	key := managerKey{d, name, version}
+	if m := t.managers[key]; m != nil {
+		return m, nil
+	}
+	source, err := t.source(ctx, d, version)
+	if err != nil {
+		return nil, err
+	}
+	if !core {
+		adapted := d.For(source.Dir)
+		layout = build.Layout{Main: adapted.Main, Kustomize: adapted.Kustomize, Variables: adapted.Variables}
+	} else if name == scenario.CoreManager && exists(filepath.Join(source.Dir, "core", "main.go")) {
+		// Since v1.14 the core manager has a folder of its own.
+		layout = build.Layout{Main: "core", Kustomize: "core/config/default"}
+	}
+	layout.Name = name
+	m, err := t.Cache.Manager(ctx, source, layout)
+	if err == nil {
+		t.managers[key] = m
+	}
+	return m, err
+}
+
+// Clusterctl returns clusterctl, from the same source as Cluster API's managers.
+func (t *Toolbox) Clusterctl(ctx context.Context) (string, error) {
+	program, err := t.program("clusterctl", func() (build.Program, error) {
+		source, err := t.source(ctx, nil, "")
+		if err != nil {
+			return build.Program{}, err
+		}
+		path, err := t.Cache.Binary(ctx, source, "clusterctl", "cmd/clusterctl")
+		return build.Program{Name: "clusterctl", Path: path, Version: source.Version, Provenance: source.Provenance}, err
+	})
+	return program.Path, err
+}
+
+// ControlPlane returns one program of the control plane.
+func (t *Toolbox) ControlPlane(ctx context.Context, name string) (build.Program, error) {
+	return t.program(name, func() (build.Program, error) { return t.Cache.ControlPlane(ctx, name) })
+}
+
+func (t *Toolbox) program(name string, find func() (build.Program, error)) (build.Program, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if p, ok := t.programs[name]; ok {
+		return p, nil
+	}
+	p, err := find()
+	if err == nil {
+		t.programs[name] = p
+		t.used[result.Component{Name: name, Version: p.Version, Source: string(p.Provenance)}] = true
+	}
+	return p, err
+}
+
+// Extra returns the CRDs and set-up objects of a definition.
+func (t *Toolbox) Extra(ctx context.Context, d *cloud.Definition) ([]build.Object, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if objects, ok := t.extras[d]; ok {
+		return objects, nil
+	}
+	source, err := t.source(ctx, d, "")
+	if err != nil {
+		return nil, err
+	}
+	var objects []build.Object
+	for _, crds := range d.For(source.Dir).CRDs {
+		dir := source.Dir
+		if crds.Module != "" {
+			if dir, err = t.Cache.Module(ctx, crds.Module, crds.Version, crds.Sum); err != nil {
+				return nil, err
+			}
+		}
+		read, err := t.Cache.CRDs(ctx, filepath.Join(dir, crds.Path), crds.Module != "" || source.Provenance != build.Checkout)
+		if err != nil {
+			return nil, result.Blamed(result.BlameInput, yamlfile.Problem{At: crds.At, Message: err.Error()})
+		}
+		objects = append(objects, read...)
+	}
+	for _, object := range d.Setup {
+		data, err := json.Marshal(object)
+		if err != nil {
+			return nil, err
+		}
+		u := unstructured.Unstructured{Object: object}
+		objects = append(objects, build.Object{Kind: u.GetKind(), Name: u.GetName(), JSON: data})
+	}
+	t.extras[d] = objects
+	return objects, nil
+}
+
+// Components lists what has been asked for so far.
+func (t *Toolbox) Components() []result.Component {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.SortedFunc(maps.Keys(t.used), func(a, b result.Component) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version))
+	})
+}

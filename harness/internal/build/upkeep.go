@@ -1,0 +1,158 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// Entry is a part of the cache that can be cleared on its own.
+type Entry struct {
+	// Name is a component's, or "assets", "states" or "metadata".
+	Name string
+	// Version is a component's, or "checkout".
+	Version string
+	Bytes   int64
+
+	paths []string
+}
+
+// Only what matches these is listed and cleared, since $SIMCTL_CACHE may name a folder that holds other things.
+var (
+	componentEntry = regexp.MustCompile(`^(.+?)-(checkout|v\d.*|[^-]+)-[0-9a-f]{16}$`)
+	digestEntry    = regexp.MustCompile(`^[0-9a-f]{16}(\.json)?(\.lock|\.partial)?$`)
+	otherEntries   = []struct{ name, dir string }{{"states", "states"}, {"metadata", "crds"}, {"metadata", "modules"}, {"metadata", "versions"}}
+)
+
+// Entries lists what the cache holds.
+func (c *Cache) Entries() ([]Entry, error) {
+	if _, err := os.ReadDir(c.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var entries []Entry
+	add := func(name, version, path string) {
+		i := slices.IndexFunc(entries, func(e Entry) bool { return e.Name == name && e.Version == version })
+		if i < 0 {
+			i, entries = len(entries), append(entries, Entry{Name: name, Version: version})
+		}
+		entries[i].paths = append(entries[i].paths, path)
+		entries[i].Bytes += size(path)
+	}
+	files, _ := os.ReadDir(filepath.Join(c.Dir, "components"))
+	for _, file := range files {
+		if m := componentEntry.FindStringSubmatch(file.Name()); m != nil {
+			add(m[1], m[2], filepath.Join(c.Dir, "components", file.Name()))
+		}
+	}
+	// Ensure leaves its lock, which tells simctl's assets from another folder of that name.
+	for _, suffix := range []string{"", ".partial", ".lock"} {
+		if exists(c.AssetsDir()+".lock") && exists(c.AssetsDir()+suffix) {
+			add("assets", "", c.AssetsDir()+suffix)
+		}
+	}
+	for _, other := range otherEntries {
+		files, _ := os.ReadDir(filepath.Join(c.Dir, other.dir))
+		for _, file := range files {
+			if digestEntry.MatchString(file.Name()) {
+				add(other.name, "", filepath.Join(c.Dir, other.dir, file.Name()))
+			}
+		}
+	}
+	return entries, nil
+}
+
+// size skips what it cannot read, since a run may be changing the folder.
+func size(path string) (bytes int64) {
+	_ = filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().IsRegular() {
+			bytes += info.Size()
+		}
+		return nil
+	})
+	return bytes
+}
+
+// useLock is locked in common by all who use the cache, and alone by Clear. It is never removed.
+func (c *Cache) useLock() (*os.File, error) {
+	return os.OpenFile(filepath.Join(c.Dir, "in-use.lock"), os.O_CREATE|os.O_RDONLY, 0o600)
+}
+
+// Hold keeps Clear from removing anything until release is called or the process ends.
+func (c *Cache) Hold(ctx context.Context) (release func(), err error) {
+	_ = os.MkdirAll(c.Dir, 0o700)
+	file, _ := c.useLock()
+	if file == nil {
+		// A cache that cannot be written can still be read, and cannot be cleared.
+		return func() {}, nil
+	}
+	release = func() { _ = file.Close() }
+	for errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		select {
+		case <-ctx.Done():
+			release()
+			return nil, context.Cause(ctx)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+	return release, nil
+}
+
+// Clear removes the entries with the given names, or all of them, and returns
+// them. It removes nothing while the cache is held.
+func (c *Cache) Clear(names ...string) ([]Entry, error) {
+	file, err := c.useLock()
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	}
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, fmt.Errorf("%s is in use; wait for other runs to end, and end a kept environment with simctl down", c.Dir)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	entries, err := c.Entries()
+	if err != nil {
+		return nil, err
+	}
+	var present []string
+	for _, entry := range entries {
+		present = append(present, entry.Name)
+	}
+	for _, name := range names {
+		if !slices.Contains(present, name) {
+			return nil, result.Blamed(result.BlameInput, fmt.Errorf("the cache holds nothing named %q; %s", name, yamlfile.Suggest(name, present)))
+		}
+	}
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return len(names) > 0 && !slices.Contains(names, e.Name) })
+	for _, entry := range entries {
+		for _, path := range entry.paths {
+			if err := removeWhole(path); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return entries, nil
+}
+
+// removeWhole first renames a folder to its scratch name, so that an interrupted removal leaves nothing that looks usable.
+func removeWhole(path string) error {
+	if info, err := os.Lstat(path); err == nil && info.IsDir() && !strings.HasSuffix(path, ".partial") && filepath.Base(filepath.Dir(path)) != "components" {
+		scratch := path + ".partial"
+		if err := errors.Join(os.RemoveAll(scratch), os.Rename(path, scratch)); err != nil {
+			return err
+		}
+		path = scratch
+	}
+	return os.RemoveAll(path)
+}

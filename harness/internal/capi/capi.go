@@ -1,0 +1,45 @@
+// Package capi answers questions about Cluster API's objects, in every version that is served.
+package capi
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+)
+
+// ClusterKind is the kind of Cluster API's Clusters.
+const ClusterKind = "Cluster"
+
+// DomainNames returns the failure domains in a status: a list in v1beta2, and a map before.
+func DomainNames(object history.Object) []string {
+	names := slices.Sorted(maps.Keys(object.Map("status", "failureDomains")))
+	for _, domain := range object.Items("status", "failureDomains") {
+		names = append(names, domain.Text("name"))
+	}
+	return names
+}
+
+// Provisioned reports whether a Cluster or an infrastructure cluster, of either contract, says that its infrastructure is.
+func Provisioned(object history.Object) bool {
+	return object.Bool("status", "initialization", "provisioned") || object.Bool("status", "ready") ||
+		object.Bool("status", "initialization", "infrastructureProvisioned") || object.Bool("status", "infrastructureReady")
+}
+
+// MachineKind is the kind of Cluster API's Machines.
+const MachineKind = "Machine"
+
+// PoolName returns the pool that a Machine or MachineDeployment of a cluster
+// belongs to: its name in the topology, or else that of the MachineDeployment
+// without the cluster's name in front.
+func PoolName(object history.Object) string {
+	if name, ok := object.Label("topology.cluster.x-k8s.io/deployment-name"); ok {
+		return name
+	}
+	name := object.Name()
+	if object.Text("kind") == MachineKind {
+		name, _ = object.Label("cluster.x-k8s.io/deployment-name")
+	}
+	return strings.TrimPrefix(name, object.Text("spec", "clusterName")+"-")
+}

@@ -1,0 +1,99 @@
+// Package kubeadm works out the objects and patches that give a cluster
+// Machines, scale them and replace them. It talks to no API server.
+package kubeadm
+
+import (
+	"encoding/base64"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/sim/workload"
+)
+
+// Version is the Kubernetes version of Machines, unless a scenario patches it.
+const Version = "v1.35.0"
+
+const (
+	controlPlaneGroup = "controlplane.cluster.x-k8s.io"
+	controlPlaneKind  = "KubeadmControlPlane"
+	bootstrapGroup    = "bootstrap.cluster.x-k8s.io"
+	bootstrapKind     = "KubeadmConfigTemplate"
+	clusterNameLabel  = "cluster.x-k8s.io/cluster-name"
+)
+
+type object = scenario.Object
+
+// ControlPlaneRef is the controlPlaneRef of the Cluster that Objects are for.
+func ControlPlaneRef(cluster string) scenario.Object {
+	return ref(controlPlaneGroup, controlPlaneKind, cluster)
+}
+
+func ref(group, kind, name string) object {
+	return object{"apiGroup": group, "kind": kind, "name": name}
+}
+
+func clusterObject(apiVersion, kind, cluster, name string) object {
+	return object{"apiVersion": apiVersion, "kind": kind, "metadata": object{"name": name, "labels": object{clusterNameLabel: cluster}}}
+}
+
+// Objects returns the control plane and worker pools of a step that asks for
+// them, with their templates, in the order to create them and without a
+// namespace. The control plane has the cluster's name, and a pool CLUSTER-POOL.
+func Objects(step *scenario.AddCluster, machineTemplate scenario.Object, variables cloud.Variables) []scenario.Object {
+	infrastructure := func(name string) (template, reference object) {
+		template = variables.With(cloud.Variables{"NAME": name}).Object(machineTemplate)
+		u := unstructured.Unstructured{Object: template}
+		return template, ref(u.GroupVersionKind().Group, u.GetKind(), u.GetName())
+	}
+
+	template, reference := infrastructure(step.Name)
+	controlPlane := clusterObject(controlPlaneGroup+"/v1beta2", controlPlaneKind, step.Name, step.Name)
+	controlPlane["spec"] = object{
+		"replicas":        int64(step.ControlPlane.Replicas),
+		"version":         Version,
+		"machineTemplate": object{"spec": object{"infrastructureRef": reference}},
+		// RSA keys would cost the managers seconds of CPU for each cluster.
+		"kubeadmConfigSpec": object{"clusterConfiguration": object{"encryptionAlgorithm": "ECDSA-P256"}},
+	}
+	objects := []object{template, controlPlane}
+
+	for _, pool := range step.Workers {
+		name := step.Name + "-" + pool.Name
+		template, reference := infrastructure(name)
+		bootstrap := clusterObject(bootstrapGroup+"/v1beta2", bootstrapKind, step.Name, name)
+		machine := object{
+			"clusterName":       step.Name,
+			"version":           Version,
+			"bootstrap":         object{"configRef": ref(bootstrapGroup, bootstrapKind, name)},
+			"infrastructureRef": reference,
+		}
+		if pool.FailureDomain != "" {
+			machine["failureDomain"] = pool.FailureDomain
+		}
+		deployment := clusterObject("cluster.x-k8s.io/v1beta2", "MachineDeployment", step.Name, name)
+		deployment["spec"] = object{"clusterName": step.Name, "replicas": int64(pool.Replicas), "template": object{"spec": machine}}
+		objects = append(objects, template, bootstrap, deployment)
+	}
+	return objects
+}
+
+// Secrets returns a cluster's CA and kubeconfig Secrets, without a namespace.
+// Their type lets KubeadmControlPlane adopt them, so that they go with it.
+func Secrets(cluster string, endpoint workload.Endpoint, ca workload.Authority) ([]scenario.Object, error) {
+	kubeconfig, err := ca.Kubeconfig(cluster, endpoint)
+	if err != nil {
+		return nil, err
+	}
+	encode := base64.StdEncoding.EncodeToString
+	secret := func(suffix string, data object) object {
+		s := clusterObject("v1", "Secret", cluster, cluster+suffix)
+		s["type"], s["data"] = "cluster.x-k8s.io/secret", data
+		return s
+	}
+	return []object{
+		secret("-ca", object{"tls.crt": encode(ca.Cert), "tls.key": encode(ca.Key)}),
+		secret("-kubeconfig", object{"value": encode(kubeconfig)}),
+	}, nil
+}

@@ -1,0 +1,169 @@
+// Package cloud says what a zone, a cluster and a Machine mean for one
+// provider: its definition holds all that is data, and a Plugin all that is
+// code. Each folder below gives one Plugin, and only package harness imports them.
+package cloud
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// Kind is the kind of a provider definition.
+const Kind = "Provider"
+
+// Definition makes an infrastructure provider runnable.
+type Definition struct {
+	APIVersion  string `json:"apiVersion"`
+	Kind        string `json:"kind"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Family names the manager, and the component for --provider. The default is Name.
+	Family string `json:"family,omitempty"`
+	Source Source `json:"source"`
+	// Main is the manager's package and Kustomize its config, both relative to the source's root.
+	Main      string `json:"main,omitempty"`
+	Kustomize string `json:"kustomize,omitempty"`
+	// Variables are substituted into the rendered config, as clusterctl does.
+	Variables map[string]string `json:"variables,omitempty"`
+	// Flags are added to the shipped arguments, and replace those of the same
+	// name. Env is added to the shipped environment. Files are written to ${DIR}.
+	Flags []string          `json:"flags,omitempty"`
+	Env   map[string]string `json:"env,omitempty"`
+	Files map[string]string `json:"files,omitempty"`
+	// FeatureGates lists the manager's gates, so that lint can check them without
+	// a build. Without it they are checked once the manager is built.
+	FeatureGates *[]string `json:"featureGates,omitempty"`
+	// CRDs are installed beside those of the kustomize config.
+	CRDs []CRDs `json:"crds,omitempty"`
+	// Cloud names a built-in simulator.
+	Cloud string `json:"cloud,omitempty"`
+
+	// Setup is created once in each environment, and Namespace in each namespace of a scenario.
+	Setup     []scenario.Object `json:"setup,omitempty"`
+	Namespace []scenario.Object `json:"namespace,omitempty"`
+	Zone      *Zone             `json:"zone,omitempty"`
+	// AvailabilityZone is what addAvailabilityZones creates for each name.
+	AvailabilityZone []scenario.Object `json:"availabilityZone,omitempty"`
+	// Cluster is what addCluster creates before the Cluster. The last object is the infrastructure cluster.
+	Cluster []scenario.Object `json:"cluster"`
+	// MachineTemplate is the infrastructure template of a control plane or a worker pool.
+	MachineTemplate scenario.Object `json:"machineTemplate,omitempty"`
+	// Variants adapt the definition to releases with another layout or API.
+	Variants []Variant `json:"variants,omitempty"`
+
+	At yamlfile.Position `json:"-"`
+	// Plugin is that of Cloud, or None.
+	Plugin *Plugin `json:"-"`
+}
+
+// Source is a module at a version, or a checkout relative to the definition's file.
+type Source struct {
+	Module   string `json:"module,omitempty"`
+	Version  string `json:"version,omitempty"`
+	Checkout string `json:"checkout,omitempty"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// CRDs is a file or folder of the provider's source, or of another module.
+type CRDs struct {
+	Module  string `json:"module,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Sum is the other module's go.sum hash, checked if given.
+	Sum  string `json:"sum,omitempty"`
+	Path string `json:"path"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Zone is what addZones creates for each name.
+type Zone struct {
+	// Objects are created in order. The last one offers the zone: it gets the labels, and is what deleteZones deletes.
+	Objects []scenario.Object `json:"objects"`
+	// ClusterScoped says that the objects belong to no namespace.
+	ClusterScoped bool `json:"clusterScoped,omitempty"`
+	// Isolated says that even so, a cluster cannot see the zones of another scenario.
+	Isolated bool `json:"isolated,omitempty"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Variant replaces parts of a definition for a source that lacks a path.
+type Variant struct {
+	Lacks     string            `json:"lacks"`
+	Main      string            `json:"main,omitempty"`
+	Kustomize string            `json:"kustomize,omitempty"`
+	Flags     []string          `json:"flags,omitempty"`
+	CRDs      []CRDs            `json:"crds,omitempty"`
+	Cluster   []scenario.Object `json:"cluster,omitempty"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// For returns the definition as it applies to the source in a folder.
+func (d *Definition) For(dir string) *Definition {
+	out := *d
+	for _, v := range d.Variants {
+		if _, err := os.Stat(filepath.Join(dir, v.Lacks)); err == nil {
+			continue
+		}
+		out.Main, out.Kustomize = cmp.Or(v.Main, out.Main), cmp.Or(v.Kustomize, out.Kustomize)
+		if v.Flags != nil {
+			out.Flags = v.Flags
+		}
+		if v.CRDs != nil {
+			out.CRDs = v.CRDs
+		}
+		if v.Cluster != nil {
+			out.Cluster = v.Cluster
+		}
+	}
+	return &out
+}
+
+// ZoneObjects returns the templates of a zone, if the provider has zones.
+func (d *Definition) ZoneObjects() []scenario.Object {
+	if d.Zone == nil {
+		return nil
+	}
+	return d.Zone.Objects
+}
+
+// InfrastructureKind is the kind of the infrastructure cluster.
+func (d *Definition) InfrastructureKind() string { return Kinds(d.Cluster)[len(d.Cluster)-1] }
+
+// Describe tells validation what the provider supports. coreGates are Cluster API's feature gates.
+func (d *Definition) Describe(coreGates []string) scenario.Provider {
+	cluster, _ := json.Marshal(d.Cluster)
+	uses := func(variable string) bool { return strings.Contains(string(cluster), "${"+variable+"}") }
+	p := scenario.Provider{
+		Name: d.Name, Family: d.Family, Cloud: d.Cloud, AnyGate: d.FeatureGates == nil,
+		ZoneKinds: Kinds(d.ZoneObjects()), AvailabilityZoneKinds: Kinds(d.AvailabilityZone), ClusterKinds: Kinds(d.Cluster),
+		Selector: uses("SELECTOR"), ZoneList: uses("ZONES") || uses("ZONE_REFS"), Machines: d.MachineTemplate != nil,
+	}
+	p.MachineTemplateKind, _ = d.MachineTemplate["kind"].(string)
+	if d.FeatureGates != nil {
+		p.Gates = slices.Concat(coreGates, *d.FeatureGates)
+	}
+	if d.Zone != nil {
+		p.ZonesClusterScoped, p.ZonesIsolated = d.Zone.ClusterScoped, d.Zone.Isolated
+	}
+	return p
+}
+
+// Kinds returns the kind of each object.
+func Kinds(objects []scenario.Object) []string {
+	var out []string
+	for _, object := range objects {
+		kind, _ := object["kind"].(string)
+		out = append(out, kind)
+	}
+	return out
+}

@@ -1,0 +1,121 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/sim/workload"
+)
+
+// Driver connects one environment to a simulated cloud.
+type Driver interface {
+	// Handler returns what answers the managers' calls to a host, or nil to
+	// refuse them. The environment's proxy has already terminated TLS.
+	Handler(host string) http.Handler
+	// Open returns one scenario's part of the cloud. Many are open at once.
+	// The context bounds the call, not the life of the Cloud.
+	Open(context.Context, Session) (Cloud, error)
+}
+
+// Session is what a Cloud is given of its scenario.
+type Session struct {
+	// Namespace is the scenario's own. Its others begin with this and a dash.
+	Namespace string
+	// Scenario is nil for the cloud that `simctl up` offers to the user.
+	Scenario *scenario.Scenario
+	// Config reaches the API server as an administrator.
+	Config *rest.Config
+	// History takes the cloud's calls, warnings and mirrored state.
+	History *history.History
+	// Dir is a folder for the cloud's files, which is removed even if simctl is killed.
+	Dir string
+}
+
+// Cloud is one scenario's part of a simulated cloud. The runner calls it from one goroutine.
+type Cloud interface {
+	// Variables can be used in every template, manifest and patch of the scenario.
+	Variables() Variables
+	// Settings are the environment variables that point the cloud's own command-line tool at it.
+	Settings() map[string]string
+	// Secrets lists the passwords and keys that must not reach a report.
+	Secrets() []string
+	// AddNamespace is called once a namespace of the scenario exists.
+	AddNamespace(ctx context.Context, name string) error
+	// AddZone makes the cloud's side of a zone, or finds it if it was made before,
+	// and returns more variables for its templates. An AvailabilityZone has an empty step.
+	AddZone(ctx context.Context, name string, step *scenario.AddZones) (Variables, error)
+	// AddCluster returns more variables for a cluster's templates.
+	AddCluster(ctx context.Context, namespace string, step *scenario.AddCluster) (Variables, error)
+	// Guests returns what boots the cloud's VMs, or nil if it has none. With one,
+	// AddCluster reserves an endpoint there, as ENDPOINT_HOST and ENDPOINT_PORT.
+	Guests() *workload.Simulator
+	// Change performs a step whose verb belongs to this cloud.
+	Change(ctx context.Context, action scenario.Action) error
+	// Inject begins a fault of this cloud, and returns what ends it.
+	Inject(ctx context.Context, fault scenario.Action) (end func(), err error)
+	// Sync brings the history up to date with the cloud.
+	Sync()
+	// Abandon is called after the verdict and before the scenario's clusters are
+	// deleted. It may remove whatever the provider would be slow to delete.
+	Abandon()
+	// Close ends everything that Open started.
+	Close() error
+}
+
+// NoCloud is the Driver and the Cloud of a provider without a simulator. Others embed it for its defaults.
+type NoCloud struct{}
+
+// Handler refuses every host.
+func (NoCloud) Handler(string) http.Handler { return nil }
+
+// Open returns a cloud that holds nothing.
+func (NoCloud) Open(context.Context, Session) (Cloud, error) { return NoCloud{}, nil }
+
+// Variables returns none.
+func (NoCloud) Variables() Variables { return nil }
+
+// Settings returns none.
+func (NoCloud) Settings() map[string]string { return nil }
+
+// Secrets returns none.
+func (NoCloud) Secrets() []string { return nil }
+
+// AddNamespace has nothing to do.
+func (NoCloud) AddNamespace(context.Context, string) error { return nil }
+
+// AddZone has nothing to make.
+func (NoCloud) AddZone(context.Context, string, *scenario.AddZones) (Variables, error) {
+	return Variables{}, nil
+}
+
+// AddCluster has nothing to add.
+func (NoCloud) AddCluster(context.Context, string, *scenario.AddCluster) (Variables, error) {
+	return Variables{}, nil
+}
+
+// Guests returns none.
+func (NoCloud) Guests() *workload.Simulator { return nil }
+
+// Change refuses every step.
+func (NoCloud) Change(_ context.Context, action scenario.Action) error {
+	return fmt.Errorf("this provider's cloud cannot %s", action.Summary())
+}
+
+// Inject refuses every fault.
+func (NoCloud) Inject(_ context.Context, fault scenario.Action) (func(), error) {
+	return nil, fmt.Errorf("this provider's cloud cannot %s", fault.Summary())
+}
+
+// Sync has nothing to record.
+func (NoCloud) Sync() {}
+
+// Abandon leaves everything for the provider to delete.
+func (NoCloud) Abandon() {}
+
+// Close has nothing to end.
+func (NoCloud) Close() error { return nil }

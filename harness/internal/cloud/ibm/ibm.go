@@ -1,0 +1,79 @@
+// Package ibm gives each CAPIBM environment one simulated IBM Cloud account,
+// and each of its scenarios a resource group in it.
+package ibm
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/sim/ibmcloud"
+)
+
+const source = "ibmcloud"
+
+// Plugin is IBM Cloud.
+var Plugin = &cloud.Plugin{Name: "ibmcloud", NewDriver: New}
+
+type driver struct {
+	account *ibmcloud.Cloud
+
+	mu     sync.Mutex
+	groups map[string]*group
+}
+
+// New returns the driver of one environment.
+func New(*cloud.Definition) (cloud.Driver, error) {
+	d := &driver{groups: map[string]*group{}}
+	d.account = ibmcloud.New(ibmcloud.Options{OnCall: d.record, OnChange: d.sync})
+	return d, nil
+}
+
+func (d *driver) Handler(host string) http.Handler {
+	if slices.Contains(ibmcloud.Hosts(), host) {
+		return d.account
+	}
+	return nil
+}
+
+func (d *driver) Open(_ context.Context, session cloud.Session) (cloud.Cloud, error) {
+	g := &group{driver: d, name: session.Namespace, history: session.History}
+	g.mirror = history.Mirror{History: session.History, Read: g.subnets}
+	g.alone = session.Scenario != nil && session.Scenario.Needs.Exclusive
+	d.account.AddResourceGroup(g.name)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.groups[g.name] = g
+	return g, nil
+}
+
+func (d *driver) open() []*group {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Collect(maps.Values(d.groups))
+}
+
+func (d *driver) sync() {
+	for _, g := range d.open() {
+		g.Sync()
+	}
+}
+
+// record gives a call to the scenario whose resource group it touched. One that
+// touched none, such as a list, goes only to a scenario that has the account to
+// itself, unless the simulator lacks it: then every scenario is warned.
+func (d *driver) record(call ibmcloud.Call) {
+	for _, g := range d.open() {
+		unowned := call.Owner == ""
+		if call.Owner == g.name || unowned && g.alone {
+			g.history.Add(history.Event{Type: history.Call, Source: source, Text: call.Route, Target: call.Target, Error: call.Error})
+		}
+		if call.Unmodelled && (unowned || call.Owner == g.name) {
+			g.warnings.Once(g.history, source, "IBM Cloud: "+call.Error)
+		}
+	}
+}

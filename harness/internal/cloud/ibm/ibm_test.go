@@ -1,0 +1,70 @@
+package ibm
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/sim/ibmcloud"
+)
+
+func TestFormatKnowsTheSimulatorsRoutes(t *testing.T) {
+	routes := scenario.IBMRoutes
+	if known := slices.Sorted(slices.Values(slices.Concat(routes.Slow, routes.Others))); !slices.Equal(known, ibmcloud.Routes()) {
+		t.Errorf("the format has %v, the simulator %v", known, ibmcloud.Routes())
+	}
+	for _, route := range ibmcloud.Routes() {
+		if err := ibmcloud.New(ibmcloud.Options{}).Inject(ibmcloud.Fault{Route: route, Pending: time.Second}); (err == nil) != slices.Contains(routes.Slow, route) {
+			t.Errorf("they disagree on whether %s can be pending: %v", route, err)
+		}
+	}
+}
+
+func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	d, err := New(nil)
+	check(err)
+	var first, second history.History
+	one, err := d.Open(t.Context(), cloud.Session{Namespace: "one", History: &first})
+	check(err)
+	two, err := d.Open(t.Context(), cloud.Session{Namespace: "two", History: &second})
+	check(err)
+	latest := func(h *history.History) history.View {
+		record, _ := h.Snapshot()
+		return record.Latest()
+	}
+
+	// The subnet without a CIDR comes first, and must not take the other's.
+	step := &scenario.AddVPC{Name: "net", Subnets: []scenario.Subnet{
+		{Name: "any", Zone: "eu-es-3"},
+		{Name: "fixed", Zone: "eu-es-3", CIDR: scenario.IBMAddressPrefix(2).Addr().String() + "/24"},
+	}}
+	check(one.Change(t.Context(), step))
+	if own, other := latest(&first).Subnets(), latest(&second).Subnets(); len(own) != 2 || !own[0].Preexisting || len(other) != 0 {
+		t.Errorf("recorded %v and %v", own, other)
+	}
+
+	const host = "eu-es.iaas.cloud.ibm.com"
+	for range 2 {
+		d.Handler(host).ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "https://"+host+"/v1/instances", nil))
+	}
+	if warnings := latest(&second).Events(history.Warning); len(warnings) != 1 {
+		t.Errorf("an unknown route, called twice, gave warnings %v", warnings)
+	}
+	if d.Handler("other.invalid") != nil {
+		t.Error("the driver answers for a host that is not IBM Cloud's")
+	}
+
+	check(one.Close())
+	check(two.Change(t.Context(), step))
+}

@@ -1,0 +1,158 @@
+// Package nutanix gives each CAPX scenario a Prism Central of its own, with guests for its VMs.
+package nutanix
+
+import (
+	"context"
+	"encoding/base64"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/sim/prism"
+	"github.com/capi-sim/simctl/sim/workload"
+)
+
+const (
+	source = "prism"
+	// defaultElement is in no zone, so a VM is in one only if CAPX put it there. No zone can have this name.
+	defaultElement = "Default"
+	image          = "node-image"
+)
+
+// Plugin is Nutanix.
+var Plugin = &cloud.Plugin{Name: "prism", NewDriver: New}
+
+type driver struct{}
+
+// New returns the driver of one environment.
+func New(*cloud.Definition) (cloud.Driver, error) { return driver{}, nil }
+
+// Handler refuses every host: managers reach Prism Central directly, on loopback.
+func (driver) Handler(string) http.Handler { return nil }
+
+func (driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, error) {
+	c := &site{history: session.History, guests: workload.New()}
+	c.mirror = history.Mirror{History: session.History, Read: c.vms}
+	var err error
+	c.prism, err = prism.Start(ctx, prism.Options{Guests: c.guests, OnCall: c.record, OnChange: c.Sync, OnGuestError: c.guestFailed})
+	if err != nil {
+		return nil, err
+	}
+	c.addElement(defaultElement)
+	c.prism.AddImage(image)
+	return c, nil
+}
+
+type site struct {
+	cloud.NoCloud
+	history  *history.History
+	prism    *prism.Server
+	guests   *workload.Simulator
+	mirror   history.Mirror
+	warnings cloud.Warnings
+}
+
+func subnetOf(element string) string { return element + "-subnet" }
+
+func (c *site) addElement(name string) { c.prism.AddElement(name, subnetOf(name)) }
+
+// Variables have the names that CAPX's shipped templates use.
+func (c *site) Variables() cloud.Variables {
+	endpoint := c.prism.Endpoint()
+	return cloud.Variables{
+		"NUTANIX_ENDPOINT":                    endpoint.Address.Addr().String(),
+		"NUTANIX_PORT":                        int64(endpoint.Address.Port()),
+		"NUTANIX_USER":                        endpoint.User,
+		"NUTANIX_PASSWORD":                    endpoint.Password,
+		"NUTANIX_ADDITIONAL_TRUST_BUNDLE":     base64.StdEncoding.EncodeToString(endpoint.Certificate),
+		"NUTANIX_PRISM_ELEMENT_CLUSTER_NAME":  defaultElement,
+		"NUTANIX_SUBNET_NAME":                 subnetOf(defaultElement),
+		"NUTANIX_MACHINE_TEMPLATE_IMAGE_NAME": image,
+		"NUTANIX_SSH_AUTHORIZED_KEY":          "ssh-ed25519 unused",
+	}
+}
+
+// Settings are those that Nutanix's own tools read.
+func (c *site) Settings() map[string]string {
+	endpoint := c.prism.Endpoint()
+	return map[string]string{
+		"NUTANIX_ENDPOINT": endpoint.Address.Addr().String(), "NUTANIX_PORT": strconv.Itoa(int(endpoint.Address.Port())),
+		"NUTANIX_USER": endpoint.User, "NUTANIX_PASSWORD": endpoint.Password, "NUTANIX_INSECURE": "true",
+	}
+}
+
+func (c *site) Secrets() []string { return []string{c.prism.Endpoint().Password} }
+
+func (c *site) AddZone(_ context.Context, name string, _ *scenario.AddZones) (cloud.Variables, error) {
+	c.addElement(name)
+	return cloud.Variables{"ZONE_ELEMENT": name, "ZONE_SUBNET": subnetOf(name)}, nil
+}
+
+func (c *site) Guests() *workload.Simulator { return c.guests }
+
+func (c *site) AddCluster(context.Context, string, *scenario.AddCluster) (cloud.Variables, error) {
+	endpoint, err := c.guests.Reserve()
+	if err != nil {
+		return nil, err
+	}
+	return cloud.Variables{"ENDPOINT_HOST": endpoint.Host, "ENDPOINT_PORT": int64(endpoint.Port)}, nil
+}
+
+func (c *site) Change(ctx context.Context, action scenario.Action) error {
+	step, ok := action.(*scenario.Prism)
+	switch {
+	case !ok:
+		return c.NoCloud.Change(ctx, action)
+	case step.RemoveElement != "":
+		return c.prism.RemoveElement(step.RemoveElement)
+	}
+	c.addElement(step.AddElement)
+	return nil
+}
+
+func (c *site) Inject(ctx context.Context, action scenario.Action) (func(), error) {
+	step, ok := action.(*scenario.PrismFault)
+	if !ok {
+		return c.NoCloud.Inject(ctx, action)
+	}
+	return func() { c.prism.ClearFault(step.Route) }, c.prism.Inject(prism.Fault{
+		Route: step.Route, Status: step.Status, Times: (*scenario.RouteFault)(step).Count(),
+		Latency: time.Duration(step.Latency), Pending: time.Duration(step.Pending),
+	})
+}
+
+// record leaves out reads that succeed, which outnumber all other calls many times over.
+func (c *site) record(call prism.Call) {
+	if call.Unmodelled {
+		c.warnings.Once(c.history, source, "Prism Central: "+call.Error)
+	}
+	if call.Error != "" || !strings.HasPrefix(call.Route, "Get") && !strings.HasPrefix(call.Route, "List") {
+		c.history.Add(history.Event{Type: history.Call, Source: source, Text: call.Route, Target: call.Target, Error: call.Error})
+	}
+}
+
+func (c *site) guestFailed(err error) { c.warnings.Once(c.history, source, err.Error()) }
+
+func (c *site) Sync() { c.mirror.Sync() }
+
+// vms takes a VM's zone from its Prism Element, since a zone's has the zone's name.
+func (c *site) vms() []history.Object {
+	var objects []history.Object
+	for _, vm := range c.prism.VMs() {
+		recorded := history.VM{ID: vm.ID, Name: vm.Name, Location: "Prism Element " + vm.Element, PoweredOn: vm.PoweredOn}
+		if vm.Element != defaultElement {
+			recorded.Zone = vm.Element
+		}
+		objects = append(objects, recorded.Object())
+	}
+	return objects
+}
+
+func (c *site) Close() error {
+	defer c.guests.Close()
+	return c.prism.Close()
+}

@@ -1,0 +1,57 @@
+package nutanix
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/sim/prism"
+)
+
+func open(t *testing.T, h *history.History) cloud.Cloud {
+	c, err := driver{}.Open(t.Context(), cloud.Session{History: h})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+func TestFormatKnowsTheSimulatorsRoutes(t *testing.T) {
+	routes, c := scenario.PrismRoutes, open(t, &history.History{})
+	if known := slices.Sorted(slices.Values(slices.Concat(routes.Slow, routes.Others))); !slices.Equal(known, prism.Routes()) {
+		t.Errorf("the format has %v, the simulator %v", known, prism.Routes())
+	}
+	for _, route := range prism.Routes() {
+		if _, err := c.Inject(t.Context(), &scenario.PrismFault{Route: route, Pending: scenario.Duration(time.Second)}); (err == nil) != slices.Contains(routes.Slow, route) {
+			t.Errorf("they disagree on whether %s can be pending: %v", route, err)
+		}
+	}
+}
+
+func TestUnknownRouteWarnsOnce(t *testing.T) {
+	var h history.History
+	variables, roots := open(t, &h).Variables(), x509.NewCertPool()
+	bundle, err := base64.StdEncoding.DecodeString(variables.Text("${NUTANIX_ADDITIONAL_TRUST_BUNDLE}"))
+	if err != nil || !roots.AppendCertsFromPEM(bundle) {
+		t.Fatalf("the trust bundle is no use: %v", err)
+	}
+	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	for range 2 {
+		response, err := client.Get(variables.Text("https://${NUTANIX_ENDPOINT}:${NUTANIX_PORT}/api/volumes/v4.2/config/volume-groups"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = response.Body.Close()
+	}
+	if record, _ := h.Snapshot(); len(record.Latest().Events(history.Warning)) != 1 {
+		t.Errorf("recorded %v", record.Events)
+	}
+}

@@ -1,0 +1,169 @@
+package cloud
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/mod/module"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// Parse decodes and checks a definition, and fills in its defaults.
+func Parse(doc yamlfile.Document, clouds []*Plugin) (*Definition, yamlfile.Problems) {
+	d := &Definition{Plugin: None}
+	if problems := yamlfile.Decode(doc, d); problems != nil {
+		return d, problems
+	}
+	d.Family, d.Main, d.Kustomize = cmp.Or(d.Family, d.Name), cmp.Or(d.Main, "."), cmp.Or(d.Kustomize, "config/default")
+	c := checker{doc: doc}
+	c.header(d, clouds)
+	c.source(d)
+	c.manager(d)
+	c.templates(d)
+	return d, c.Problems
+}
+
+type checker struct {
+	yamlfile.Problems
+	doc yamlfile.Document
+}
+
+func (c *checker) header(d *Definition, clouds []*Plugin) {
+	if d.APIVersion != scenario.APIVersion {
+		c.Addf(d.At.Field("apiVersion"), "unknown apiVersion %q; use %s", d.APIVersion, scenario.APIVersion)
+	}
+	for key, name := range map[string]string{"name": d.Name, "family": d.Family} {
+		reserved := []string{scenario.CoreManager, scenario.BootstrapManager, scenario.ControlPlaneManager, "etcd", "kube-apiserver", "kube-controller-manager"}
+		if d.At.Has(key) && (validation.IsDNS1123Label(name) != nil || slices.Contains(reserved, name)) {
+			c.Addf(d.At.Field(key), "%q cannot be a provider's %s; use lower-case letters, digits and dashes, and not the name of a core component", name, key)
+		}
+	}
+	var names []string
+	for _, plugin := range clouds {
+		if names = append(names, plugin.Name); plugin.Name == d.Cloud {
+			d.Plugin = plugin
+		}
+	}
+	if d.Cloud != d.Plugin.Name {
+		c.Addf(d.At.Field("cloud"), "unknown cloud %q; %s", d.Cloud, yamlfile.Suggest(d.Cloud, names))
+	}
+}
+
+func (c *checker) source(d *Definition) {
+	s := &d.Source
+	c.local(d.At.Field("main"), d.Main)
+	c.local(d.At.Field("kustomize"), d.Kustomize)
+	switch {
+	case (s.Module == "") == (s.Checkout == "") || s.Checkout != "" && s.Version != "":
+		c.Addf(s.At, "source needs either module and version, or checkout")
+	case s.Module != "":
+		c.module(s.At, s.Module, s.Version)
+	default:
+		if !filepath.IsAbs(s.Checkout) {
+			s.Checkout = filepath.Join(filepath.Dir(d.At.File), s.Checkout)
+		}
+		s.Checkout, _ = filepath.Abs(s.Checkout)
+		c.checkout(d.For(s.Checkout))
+	}
+	c.crds(d.CRDs)
+	for _, v := range d.Variants {
+		for key, path := range map[string]string{"lacks": v.Lacks, "main": cmp.Or(v.Main, "."), "kustomize": cmp.Or(v.Kustomize, ".")} {
+			c.local(v.At.Field(key), path)
+		}
+		c.crds(v.CRDs)
+	}
+}
+
+func (c *checker) checkout(d *Definition) {
+	exists := func(at yamlfile.Position, path, hint string) bool {
+		_, err := os.Stat(filepath.Join(d.Source.Checkout, path))
+		if err != nil {
+			c.Addf(at, "%s has no %s; %s", d.Source.Checkout, path, hint)
+		}
+		return err == nil
+	}
+	if !exists(d.Source.At.Field("checkout"), "go.mod", "name the root of the provider's module, relative to this file") {
+		return
+	}
+	exists(d.At.Field("main"), d.Main, "set main to the manager's package")
+	exists(d.At.Field("kustomize"), d.Kustomize, "set kustomize to the folder of its kustomization")
+	for _, crds := range d.CRDs {
+		if crds.Module == "" {
+			exists(crds.At, crds.Path, "name a file or folder of CRDs")
+		}
+	}
+}
+
+func (c *checker) crds(list []CRDs) {
+	for _, crds := range list {
+		c.local(crds.At.Field("path"), crds.Path)
+		if crds.Module != "" || crds.Version != "" {
+			c.module(crds.At, crds.Module, crds.Version)
+		}
+	}
+}
+
+func (c *checker) module(at yamlfile.Position, path, version string) {
+	if err := module.Check(path, version); err != nil || module.CanonicalVersion(version) != version {
+		c.Addf(at, "%q is not a module at an exact version; write both in full, such as example.com/provider and v1.2.3", path+"@"+version)
+	}
+}
+
+func (c *checker) local(at yamlfile.Position, path string) {
+	if !filepath.IsLocal(path) {
+		c.Addf(at, "%q must be a relative path that stays inside its folder", path)
+	}
+}
+
+func (c *checker) manager(d *Definition) {
+	for _, flag := range d.Flags {
+		if !strings.HasPrefix(flag, "-") {
+			c.Addf(d.At.Field("flags"), "%q is not a flag; write it as --name=value", flag)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Files)) {
+		c.local(d.At.Field("files"), name)
+	}
+}
+
+func (c *checker) templates(d *Definition) {
+	if len(d.Cluster) == 0 {
+		c.Addf(d.At.Field("cluster"), "cluster is empty; give the template of the infrastructure cluster")
+	}
+	if d.Zone != nil && len(d.Zone.Objects) == 0 {
+		c.Addf(d.Zone.At, "zone has no objects; add one, or leave zone out")
+	}
+	root := c.doc.Root
+	c.objects(yamlfile.Child(root, "setup"), false)
+	c.objects(yamlfile.Child(root, "namespace"), false)
+	c.objects(yamlfile.Child(root, "cluster"), true)
+	c.objects(yamlfile.Child(root, "availabilityZone"), true)
+	c.objects(yamlfile.Child(yamlfile.Child(root, "zone"), "objects"), true)
+	if node := yamlfile.Child(root, "machineTemplate"); node != nil {
+		c.objects(&yaml.Node{Content: []*yaml.Node{node}}, true)
+	}
+}
+
+// objects checks a list of templates. With named, the last must carry the name that the step gives.
+func (c *checker) objects(list *yaml.Node, named bool) {
+	if list == nil {
+		return
+	}
+	for i, node := range list.Content {
+		name := yamlfile.Child(yamlfile.Child(node, "metadata"), "name")
+		switch {
+		case yamlfile.Child(node, "apiVersion") == nil || yamlfile.Child(node, "kind") == nil || name == nil:
+			c.Addf(c.doc.At(node), "a template needs apiVersion, kind and metadata.name; add what is missing")
+		case named && i == len(list.Content)-1 && name.Value != "${NAME}":
+			c.Addf(c.doc.At(name), "this object must be named \"${NAME}\", so that steps can find it")
+		}
+	}
+}

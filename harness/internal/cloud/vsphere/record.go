@@ -1,0 +1,39 @@
+package vsphere
+
+import (
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/sim/vcenter"
+)
+
+const source = "vcenter"
+
+// lookups are the prefixes of the calls with which a client finds objects, follows tasks and checks
+// its session. They outnumber all others many times over, and are recorded only when they fail.
+var lookups = []string{
+	"Retrieve", "Find", "PbmRetrieve", "PbmQuery", "GET ", "POST cis/session get",
+	"CreatePropertyCollector", "DestroyPropertyCollector", "CreateFilter", "DestroyPropertyFilter",
+	"WaitForUpdates", "CancelWaitForUpdates", "CreateContainerView", "DestroyView",
+}
+
+func (c *site) record(call vcenter.Call) {
+	for _, prefix := range lookups {
+		if call.Error == "" && strings.HasPrefix(call.Method, prefix) {
+			return
+		}
+	}
+	c.session.History.Add(history.Event{Type: history.Call, Source: source, Text: call.Method, Target: call.Target, User: call.User, Error: call.Error})
+}
+
+func (c *site) Sync() { c.mirror.Sync() }
+
+func (c *site) vms() []history.Object {
+	var objects []history.Object
+	for _, vm := range c.vcenter.VMs() {
+		objects = append(objects, history.VM{
+			ID: vm.UUID, Name: vm.Name, Zone: vm.Zone, Location: "compute cluster " + vm.ComputeCluster, PoweredOn: vm.PoweredOn,
+		}.Object())
+	}
+	return objects
+}

@@ -1,0 +1,71 @@
+package vsphere
+
+import (
+	"context"
+	"net/url"
+	"time"
+
+	"github.com/vmware/govmomi/session"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/soap"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/capi-sim/simctl/sim/supervisor"
+	"github.com/capi-sim/simctl/sim/vcenter"
+)
+
+// operatorUser tells the stand-in's calls from a provider's.
+const operatorUser = "vm-operator"
+
+// releaseTimeout bounds the stand-in's last writes, for when the API server has gone.
+const releaseTimeout = 10 * time.Second
+
+func (d *driver) startOperator(ctx context.Context, c *site) error {
+	kubernetes, err := dynamic.NewForConfig(c.session.Config)
+	if err != nil {
+		return err
+	}
+	if err := d.install(ctx, kubernetes); err != nil {
+		return err
+	}
+	transport := soap.NewClient(&url.URL{Scheme: "https", Host: c.vcenter.Address(), Path: vim25.Path}, false)
+	transport.SetThumbprint(c.vcenter.Address(), c.vcenter.Thumbprint())
+	client, err := vim25.NewClient(ctx, transport)
+	if err != nil {
+		return err
+	}
+	c.vcenter.SetUser(operatorUser, vcenter.Password)
+	if err := session.NewManager(client).Login(ctx, url.UserPassword(operatorUser, vcenter.Password)); err != nil {
+		return err
+	}
+	c.operator = supervisor.Start(supervisor.Config{Kubernetes: kubernetes, VCenter: client, Guests: c.guests, OnError: c.warn})
+	return nil
+}
+
+// install runs when the first scenario opens, before there is a cluster for it to nudge.
+func (d *driver) install(ctx context.Context, kubernetes dynamic.Interface) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.installed {
+		return nil
+	}
+	err := supervisor.Install(ctx, kubernetes)
+	d.installed = err == nil
+	return err
+}
+
+func (c *site) AddNamespace(ctx context.Context, name string) error {
+	if c.operator == nil {
+		return nil
+	}
+	return c.operator.AddNamespace(ctx, name)
+}
+
+func (c *site) stopOperator() error {
+	if c.operator == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
+	defer cancel()
+	return c.operator.Close(ctx)
+}

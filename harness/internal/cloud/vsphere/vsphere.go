@@ -1,0 +1,170 @@
+// Package vsphere gives each CAPV scenario a vCenter of its own, with guests for its VMs and, in
+// supervisor mode, a stand-in for VM Operator.
+package vsphere
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/sim/supervisor"
+	"github.com/capi-sim/simctl/sim/vcenter"
+	"github.com/capi-sim/simctl/sim/workload"
+)
+
+// Plugin is vSphere.
+var Plugin = &cloud.Plugin{Name: "vsphere", NewDriver: New}
+
+type driver struct {
+	supervisor bool
+
+	// mu guards installed, which is set once the environment has what a Supervisor needs.
+	mu        sync.Mutex
+	installed bool
+}
+
+// New returns the driver for either mode, which it tells by the infrastructure cluster's API group.
+func New(definition *cloud.Definition) (cloud.Driver, error) {
+	apiVersion, _ := definition.Cluster[len(definition.Cluster)-1]["apiVersion"].(string)
+	return &driver{supervisor: strings.HasPrefix(apiVersion, "vmware.")}, nil
+}
+
+// Handler refuses every host: managers reach vCenter directly, on loopback.
+func (*driver) Handler(string) http.Handler { return nil }
+
+func (d *driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, error) {
+	c := &site{session: session, guests: workload.New()}
+	c.mirror = history.Mirror{History: session.History, Read: c.vms}
+	var err error
+	c.vcenter, err = vcenter.Start(ctx, vcenter.Options{Dir: session.Dir, OnCall: c.record, OnChange: c.Sync, OnPowerOn: c.boot, OnDestroy: c.shutDown})
+	if err != nil {
+		return nil, err
+	}
+	if d.supervisor {
+		if err := d.startOperator(ctx, c); err != nil {
+			return nil, errors.Join(fmt.Errorf("start the VM Operator stand-in: %w", err), c.Close())
+		}
+	}
+	return c, nil
+}
+
+type site struct {
+	cloud.NoCloud
+	session cloud.Session
+	vcenter *vcenter.Server
+	guests  *workload.Simulator
+	mirror  history.Mirror
+	// operator is nil in govmomi mode.
+	operator *supervisor.Operator
+}
+
+// Variables have the names that CAPV's shipped templates use.
+func (c *site) Variables() cloud.Variables {
+	defaults := c.vcenter.Defaults()
+	return cloud.Variables{
+		"VSPHERE_SERVER":         c.vcenter.Address(),
+		"VSPHERE_TLS_THUMBPRINT": c.vcenter.Thumbprint(),
+		"VSPHERE_USERNAME":       vcenter.Username,
+		"VSPHERE_PASSWORD":       vcenter.Password,
+		"VSPHERE_DATACENTER":     defaults.Datacenter,
+		"VSPHERE_RESOURCE_POOL":  defaults.ResourcePool,
+		"VSPHERE_FOLDER":         defaults.Folder,
+		"VSPHERE_DATASTORE":      defaults.Datastore,
+		"VSPHERE_NETWORK":        defaults.Network,
+		"VSPHERE_TEMPLATE":       defaults.Template,
+		"VSPHERE_STORAGE_POLICY": defaults.StoragePolicy,
+
+		// Nothing in a simulated guest reads these two.
+		"VSPHERE_SSH_AUTHORIZED_KEY": "ssh-ed25519 unused",
+		"CPI_IMAGE_K8S_VERSION":      "unused",
+
+		"VSPHERE_MACHINE_CLASS_NAME": supervisor.ClassName,
+		"VSPHERE_IMAGE_NAME":         "node-image",
+		"VSPHERE_STORAGE_CLASS":      "default",
+	}
+}
+
+// Settings are for govc.
+func (c *site) Settings() map[string]string {
+	return map[string]string{
+		"GOVC_URL": c.vcenter.Address(), "GOVC_USERNAME": vcenter.Username, "GOVC_PASSWORD": vcenter.Password,
+		"GOVC_DATACENTER": c.vcenter.Defaults().Datacenter, "GOVC_INSECURE": "true",
+	}
+}
+
+func (c *site) Secrets() []string {
+	secrets := []string{vcenter.Password}
+	if c.session.Scenario == nil {
+		return secrets
+	}
+	for _, step := range c.session.Scenario.Steps {
+		if step.VCenter != nil && step.VCenter.SetUser != nil {
+			secrets = append(secrets, step.VCenter.SetUser.Password)
+		}
+	}
+	return secrets
+}
+
+func (c *site) AddZone(ctx context.Context, name string, step *scenario.AddZones) (cloud.Variables, error) {
+	spec := vcenter.ZoneSpec{Name: name}
+	if step != nil && step.VCenter != nil {
+		spec.Datacenter, spec.HostGroup, spec.Untagged = step.VCenter.Datacenter, step.VCenter.HostGroup, step.VCenter.Untagged
+	}
+	zone, err := c.vcenter.AddZone(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	variables := cloud.Variables{
+		"ZONE_REGION": zone.Region, "ZONE_REGION_TYPE": "Datacenter", "ZONE_TYPE": "ComputeCluster", "ZONE_HOSTS": nil,
+		"ZONE_DATACENTER": zone.Datacenter, "ZONE_COMPUTE_CLUSTER": zone.ComputeCluster, "ZONE_RESOURCE_POOL": zone.ResourcePool,
+		"ZONE_FOLDER": zone.Folder, "ZONE_DATASTORE": zone.Datastore, "ZONE_NETWORK": zone.Network,
+		"ZONE_CLUSTER_ID": zone.ClusterID, "ZONE_POOL_ID": zone.PoolID, "ZONE_FOLDER_ID": zone.FolderID,
+	}
+	if spec.HostGroup {
+		variables["ZONE_REGION_TYPE"], variables["ZONE_TYPE"] = "ComputeCluster", "HostGroup"
+		variables["ZONE_HOSTS"] = scenario.Object{"hostGroupName": zone.HostGroup, "vmGroupName": zone.VMGroup}
+	}
+	return variables, nil
+}
+
+func (c *site) Guests() *workload.Simulator { return c.guests }
+
+func (c *site) AddCluster(context.Context, string, *scenario.AddCluster) (cloud.Variables, error) {
+	endpoint, err := c.guests.Reserve()
+	if err != nil {
+		return nil, err
+	}
+	return cloud.Variables{"ENDPOINT_HOST": endpoint.Host, "ENDPOINT_PORT": int64(endpoint.Port)}, nil
+}
+
+func providerID(guest vcenter.Guest) string { return "vsphere://" + guest.UUID }
+
+// boot leaves a guest that fails without an address, as a real one would be, and says why.
+func (c *site) boot(ctx context.Context, guest vcenter.Guest) string {
+	ip, err := c.guests.Boot(ctx, workload.Guest{Name: guest.Name, ProviderID: providerID(guest), CloudInit: guest.UserData})
+	if ctx.Err() == nil {
+		c.warn(err)
+	}
+	return ip
+}
+
+func (c *site) shutDown(guest vcenter.Guest) {
+	c.warn(c.guests.Shutdown(context.Background(), providerID(guest)))
+}
+
+func (c *site) warn(err error) {
+	if err != nil {
+		c.session.History.Add(history.Event{Type: history.Warning, Source: source, Text: err.Error()})
+	}
+}
+
+func (c *site) Close() error {
+	defer c.guests.Close()
+	return errors.Join(c.stopOperator(), c.vcenter.Close())
+}

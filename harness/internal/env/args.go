@@ -1,0 +1,116 @@
+package env
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/build"
+)
+
+// ManagerSpec describes how to run one manager.
+type ManagerSpec struct {
+	*build.Manager
+	// Gates are set if the manager declares them.
+	Gates map[string]bool
+	// Flags replace shipped arguments of the same name, Env adds to the shipped
+	// environment, and Files are written to the folder that ${DIR} stands for.
+	Flags      []string
+	Env, Files map[string]string
+	// Proxied puts a fault proxy between the manager and the API server.
+	Proxied bool
+	// External leaves the manager for the user to start.
+	External bool
+}
+
+// Fingerprint is equal for specs that run the same process.
+func (s ManagerSpec) Fingerprint() string {
+	return fmt.Sprint(s.Binary, s.Config.Digest, s.args(), s.Env, s.Files, s.Proxied, s.External)
+}
+
+// args returns the shipped arguments with the spec's changes. Leader election
+// is turned off: it needs a pod's namespace file, and there is only one replica.
+func (s ManagerSpec) args() []string {
+	args := withFlags(withFlags(s.Config.Args, s.declared("leader-elect=false", "enable-leader-election=false")), s.Flags)
+	var gates []string
+	for _, arg := range args {
+		if _, list, _ := strings.Cut(arg, "="); flagName(arg) == "feature-gates" && list != "" {
+			gates = strings.Split(list, ",")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Gates)) {
+		if slices.Contains(s.Manager.Gates, name) {
+			gates = withFlags(gates, []string{name + "=" + strconv.FormatBool(s.Gates[name])})
+		}
+	}
+	if gates == nil {
+		return args
+	}
+	return withFlags(args, []string{"--feature-gates=" + strings.Join(gates, ",")})
+}
+
+// withFlags replaces the settings of the same name, in place, and appends the others.
+func withFlags(args, flags []string) []string {
+	args = slices.Clone(args)
+	shipped := len(args)
+	for _, flag := range flags {
+		if i := slices.IndexFunc(args[:shipped], func(arg string) bool { return flagName(arg) == flagName(flag) }); i >= 0 {
+			args[i] = flag
+		} else {
+			args = append(args, flag)
+		}
+	}
+	return args
+}
+
+func flagName(arg string) string {
+	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	return name
+}
+
+// localFlags point a manager's servers at its own ports and certificates, under whichever names it has for them.
+func (s ManagerSpec) localFlags(webhookPort, healthAddress, certDir string) []string {
+	return s.declared(
+		"webhook-port="+webhookPort, "webhook-cert-dir="+certDir, "webhook-cert-path="+certDir,
+		"health-addr="+healthAddress, "health-probe-bind-address="+healthAddress,
+		"diagnostics-address=0", "metrics-bind-address=0",
+	)
+}
+
+// declared returns those of the settings that the manager has a flag for.
+func (s ManagerSpec) declared(settings ...string) []string {
+	var flags []string
+	for _, flag := range settings {
+		if slices.Contains(s.Manager.Flags, flagName(flag)) {
+			flags = append(flags, "--"+flag)
+		}
+	}
+	return flags
+}
+
+// differences lists how the arguments differ from the shipped ones.
+func differences(manager string, shipped, args []string) []string {
+	var out []string
+	for _, arg := range shipped {
+		if !slices.ContainsFunc(args, func(other string) bool { return flagName(other) == flagName(arg) }) {
+			out = append(out, manager+": without "+arg)
+		}
+	}
+	for _, arg := range args {
+		switch {
+		case slices.Contains(shipped, arg):
+		case flagName(arg) == "feature-gates":
+			_, list, _ := strings.Cut(arg, "=")
+			for gate := range strings.SplitSeq(list, ",") {
+				if !strings.Contains(strings.Join(shipped, " "), gate) {
+					out = append(out, manager+": feature gate "+gate)
+				}
+			}
+		default:
+			out = append(out, manager+": "+arg)
+		}
+	}
+	return out
+}

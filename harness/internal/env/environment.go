@@ -1,0 +1,250 @@
+// Package env starts, watches and stops a control plane and its managers.
+package env
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/env/gateway"
+	"github.com/capi-sim/simctl/harness/internal/env/kube"
+	"github.com/capi-sim/simctl/harness/internal/env/pki"
+)
+
+// startTimeout bounds each wait of a start. It is generous, for a loaded machine.
+const startTimeout = 2 * time.Minute
+
+// Spec describes an environment.
+type Spec struct {
+	Name     string
+	Backend  Backend
+	Managers []ManagerSpec
+	// Extra is installed with the managers: more CRDs, and objects that the provider needs.
+	Extra []build.Object
+	// Simulator returns what answers the managers' calls to a host, or nil.
+	Simulator func(host string) http.Handler
+	// Failed, if set, can save the logs of an environment that did not start, before they are removed.
+	Failed func(*Environment)
+}
+
+// Environment is a running control plane with its managers.
+type Environment struct {
+	Name string
+	// Dir holds its files, and is removed with it.
+	Dir string
+	// Client is the administrator's, and Kubeconfig the path of its settings.
+	Client     *kube.Client
+	Kubeconfig string
+	// StartedIn is the time from the first process to the last manager being ready.
+	StartedIn time.Duration
+
+	spec      Spec
+	cache     *build.Cache
+	authority pki.Pair
+	gateway   *gateway.Gateway
+	// webhookHost is how the API server reaches this machine, or empty if it calls through the gateway.
+	webhookHost string
+	// installed holds the digests of the configs that the API server has.
+	installed map[string]string
+	// mayInstall, if set, can refuse an object before it is installed.
+	mayInstall func(ctx context.Context, resource kube.Resource, namespace, name string) error
+	// afterManagers, if set, runs once the managers are ready.
+	afterManagers func(context.Context) error
+	alarm         alarm
+	watchers      sync.WaitGroup
+
+	mu       sync.Mutex
+	managers map[string]*manager
+	refused  []Refusal
+	undo     []func()
+}
+
+// Refusal is a call to an outside host that the gateway refused.
+type Refusal struct {
+	At   time.Time
+	Host string
+}
+
+// Start starts an environment and waits until its managers are ready.
+func Start(ctx context.Context, cache *build.Cache, spec Spec) (*Environment, error) {
+	e, err := prepare(cache, spec)
+	if err == nil {
+		err = e.start(ctx)
+	}
+	if err != nil {
+		e.failed()
+		e.Stop()
+		return nil, fmt.Errorf("starting environment %s: %w", spec.Name, err)
+	}
+	return e, nil
+}
+
+func (e *Environment) failed() {
+	if e.spec.Failed != nil && e.Dir != "" {
+		e.spec.Failed(e)
+	}
+}
+
+func prepare(cache *build.Cache, spec Spec) (e *Environment, err error) {
+	e = &Environment{Name: spec.Name, spec: spec, cache: cache, managers: map[string]*manager{}, installed: map[string]string{}}
+	if e.Dir, err = os.MkdirTemp(cache.Group.Dir, spec.Name+"-"); err != nil {
+		return e, err
+	}
+	e.onStop(func() { _ = os.RemoveAll(e.Dir) })
+	for _, dir := range []string{"home", "logs", "tmp"} {
+		if err := os.Mkdir(filepath.Join(e.Dir, dir), 0o700); err != nil {
+			return e, err
+		}
+	}
+	// Simulated hosts and webhooks have separate authorities, since only that of the webhooks is ever saved.
+	hosts, err := pki.NewAuthority()
+	if err != nil {
+		return e, err
+	}
+	if e.authority, err = pki.NewAuthority(); err != nil {
+		return e, err
+	}
+	if e.gateway, err = gateway.Start(gateway.Options{Authority: hosts, Simulator: spec.Simulator, Refused: e.refuse}); err != nil {
+		return e, err
+	}
+	e.onStop(e.gateway.Close)
+	return e, os.WriteFile(filepath.Join(e.Dir, "hosts.crt"), hosts.Cert, 0o600)
+}
+
+func (e *Environment) start(ctx context.Context) error {
+	began := time.Now()
+	ctx, cancel := e.Watch(ctx, nil)
+	defer cancel()
+	config, err := e.spec.Backend.start(ctx, e)
+	if err == nil && e.Client == nil {
+		err = e.connect(config)
+	}
+	if err == nil {
+		err = e.Update(ctx, e.spec.Managers)
+	}
+	if err == nil && e.afterManagers != nil {
+		err = e.afterManagers(ctx)
+	}
+	e.StartedIn = time.Since(began)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (e *Environment) connect(config *rest.Config) (err error) {
+	if e.Client, err = kube.NewClient(config); err != nil {
+		return err
+	}
+	e.onStop(e.Client.Close)
+	if e.Kubeconfig != "" {
+		return nil
+	}
+	e.Kubeconfig = filepath.Join(e.Dir, "admin.kubeconfig")
+	return kube.WriteKubeconfig(e.Kubeconfig, config)
+}
+
+// Update makes these managers run as described. It installs those whose config
+// is new, and restarts only those that differ from what is running.
+func (e *Environment) Update(ctx context.Context, specs []ManagerSpec) error {
+	var changed []*manager
+	for _, spec := range specs {
+		m, err := e.manager(spec.Name)
+		if err != nil {
+			return err
+		}
+		if !m.runs(spec) {
+			m.stop(ctx, false)
+			m.setSpec(spec)
+			changed = append(changed, m)
+		}
+	}
+	if err := e.install(ctx, specs); err != nil {
+		return err
+	}
+	starts, ctx := errgroup.WithContext(ctx)
+	for _, m := range changed {
+		starts.Go(func() error { return m.start(ctx) })
+	}
+	return starts.Wait()
+}
+
+// Runs reports whether these managers are all running as described.
+func (e *Environment) Runs(specs []ManagerSpec) bool {
+	return !slices.ContainsFunc(specs, func(spec ManagerSpec) bool {
+		m := e.find(spec.Name)
+		return m == nil || !m.runs(spec)
+	})
+}
+
+func (e *Environment) find(name string) *manager {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.managers[name]
+}
+
+func (e *Environment) all() []*manager {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var managers []*manager
+	for _, name := range slices.Sorted(maps.Keys(e.managers)) {
+		managers = append(managers, e.managers[name])
+	}
+	return managers
+}
+
+// ChildEnv is the whole environment of a child: an empty home, and the gateway as its only way out.
+func (e *Environment) ChildEnv() []string {
+	env := []string{
+		"PATH=/usr/bin:/bin", "HOME=" + filepath.Join(e.Dir, "home"), "TMPDIR=" + filepath.Join(e.Dir, "tmp"),
+		"HTTPS_PROXY=" + e.gateway.URL(), "HTTP_PROXY=" + e.gateway.URL(), "SSL_CERT_FILE=" + filepath.Join(e.Dir, "hosts.crt"),
+	}
+	if e.webhookHost != "" && e.Client != nil {
+		env = append(env, "NO_PROXY="+e.Client.Hostname())
+	}
+	return env
+}
+
+func (e *Environment) refuse(host string) {
+	const most = 1000
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.refused = append(e.refused[max(0, len(e.refused)-most):], Refusal{At: time.Now(), Host: host})
+}
+
+// Refused returns the latest outside calls that were refused.
+func (e *Environment) Refused() []Refusal {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.refused)
+}
+
+func (e *Environment) onStop(undo func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.undo = append(e.undo, undo)
+}
+
+// Stop ends every process, undoes what was installed in a cluster that is not
+// simctl's own, and removes the environment's files.
+func (e *Environment) Stop() {
+	e.alarm.silence()
+	e.mu.Lock()
+	undo := e.undo
+	e.undo = nil
+	e.mu.Unlock()
+	for _, f := range slices.Backward(undo) {
+		f()
+	}
+	e.watchers.Wait()
+}

@@ -1,0 +1,187 @@
+package env
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/env/pki"
+	"github.com/capi-sim/simctl/harness/internal/env/process"
+)
+
+// Envtest is the default backend: etcd, kube-apiserver and kube-controller-manager as local processes.
+type Envtest struct {
+	Etcd, APIServer, ControllerManager build.Program
+}
+
+// Check has nothing to find: the programs are already there.
+func (Envtest) Check(context.Context) error { return nil }
+
+func (b Envtest) start(ctx context.Context, e *Environment) (*rest.Config, error) {
+	if err := b.restore(ctx, e); err != nil {
+		return nil, err
+	}
+	plane, err := b.startPlane(ctx, e, bootstrapChecks...)
+	if err != nil {
+		return nil, err
+	}
+	// Nothing needs it in the first moments, so it does not compete with the managers' start.
+	e.afterManagers = func(ctx context.Context) error { return b.startControllerManager(ctx, e, plane) }
+	return plane.config, nil
+}
+
+// plane is a running etcd and kube-apiserver.
+type plane struct {
+	config          *rest.Config
+	etcd, apiServer *process.Launcher
+	// healthy is closed once the API server passes all its checks.
+	healthy <-chan struct{}
+}
+
+// startPlane uses envtest's Etcd and APIServer, which unlike its Environment never
+// look for an existing cluster. It returns once the API server is ready, but for
+// the health checks named in excluded.
+func (b Envtest) startPlane(ctx context.Context, e *Environment, excluded ...string) (p plane, err error) {
+	var ports [3]*process.Port
+	for i := range ports {
+		if ports[i], err = e.port(); err != nil {
+			return p, err
+		}
+	}
+	if p.etcd, err = e.launcher(b.Etcd); err != nil {
+		return p, err
+	}
+	etcd := &envtest.Etcd{
+		Path: p.etcd.Path, Out: p.etcd.Output, Err: p.etcd.Output, StartTimeout: startTimeout,
+		DataDir: filepath.Join(e.Dir, etcdData), URL: &url.URL{Scheme: "http", Host: ports[0].Address()},
+	}
+	// A lone member needs no patience before electing itself, and throw-away data no fsync.
+	etcd.Configure().Set("listen-peer-urls", "http://"+ports[1].Address()).Set("unsafe-no-fsync", "true").
+		Set("heartbeat-interval", "20").Set("election-timeout", "100").Set("log-level", "warn")
+	select {
+	case <-e.launch(b.Etcd.Name, p.etcd, etcd.Start):
+	case <-ctx.Done():
+		return p, context.Cause(ctx)
+	}
+
+	certDir, tokens := filepath.Join(e.Dir, "certs"), filepath.Join(e.Dir, "tokens.csv")
+	if p.config, err = credentials(certDir, tokens, ports[2]); err != nil {
+		return p, err
+	}
+	if p.apiServer, err = e.launcher(b.APIServer); err != nil {
+		return p, err
+	}
+	apiServer := &envtest.APIServer{
+		Path: p.apiServer.Path, Out: p.apiServer.Output, Err: p.apiServer.Output, StartTimeout: startTimeout, CertDir: certDir, EtcdURL: etcd.URL,
+	}
+	apiServer.Address, apiServer.Port = "127.0.0.1", ports[2].String()
+	apiServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").Set("token-auth-file", tokens).
+		Set("enable-priority-and-fairness", "false").Set("max-requests-inflight", "0").Set("max-mutating-requests-inflight", "0").
+		Set("profiling", "false")
+	p.healthy = e.launch(b.APIServer.Name, p.apiServer, apiServer.Start)
+	if err := e.connect(p.config); err != nil {
+		return p, err
+	}
+	return p, await(ctx, "the API server to be ready", func(ctx context.Context) error { return e.Client.Ready(ctx, excluded) })
+}
+
+// bootstrapChecks wait, in steps of a second, for objects that saved state already has. The managers can start meanwhile.
+var bootstrapChecks = []string{
+	"poststarthook/rbac/bootstrap-roles", "poststarthook/scheduling/bootstrap-system-priority-classes",
+	"poststarthook/priority-and-fairness-config-producer",
+}
+
+// launch runs one of envtest's starts, which take no context, and closes the channel if it succeeds.
+func (e *Environment) launch(name string, l *process.Launcher, start func() error) <-chan struct{} {
+	started := make(chan struct{})
+	e.watchers.Go(func() {
+		defer l.Started()
+		if err := start(); err != nil {
+			e.alarm.raise("", fmt.Errorf("%s ended unexpectedly, or did not become healthy:\n%s", name, cmp.Or(e.lastWords(name), err.Error())))
+			return
+		}
+		close(started)
+	})
+	return started
+}
+
+// credentials writes the files that envtest would otherwise make and reveal only
+// once its own start has returned, and returns the administrator's config.
+func credentials(certDir, tokens string, port *process.Port) (*rest.Config, error) {
+	authority, err := pki.NewAuthority()
+	if err != nil {
+		return nil, err
+	}
+	serving, err := authority.Issue("127.0.0.1", "localhost")
+	if err != nil {
+		return nil, err
+	}
+	config := &rest.Config{Host: "https://" + port.Address(), BearerToken: rand.Text(), TLSClientConfig: rest.TLSClientConfig{CAData: authority.Cert}}
+	problems := []error{os.Mkdir(certDir, 0o700), os.WriteFile(tokens, []byte(config.BearerToken+",simctl,simctl,system:masters\n"), 0o600)}
+	for name, data := range map[string][]byte{"apiserver.crt": serving.Cert, "apiserver.key": serving.Key, "sa-signer.crt": authority.Cert, "sa-signer.key": authority.Key} {
+		problems = append(problems, os.WriteFile(filepath.Join(certDir, name), data, 0o600))
+	}
+	return config, errors.Join(problems...)
+}
+
+// controlPlaneGC trades some memory for CPU: the API server uses most of a run's CPU, much of it collecting garbage.
+const controlPlaneGC = "GOGC=200"
+
+func (e *Environment) launcher(program build.Program) (*process.Launcher, error) {
+	log, err := e.openLog(program.Name)
+	if err != nil {
+		return nil, err
+	}
+	l, err := e.cache.Group.NewLauncher(filepath.Join(e.Dir, program.Name), program.Path, append(e.ChildEnv(), controlPlaneGC), log)
+	if err != nil {
+		return nil, err
+	}
+	e.watchProgram(program.Name, l.Done(), l.Kill)
+	return l, nil
+}
+
+// watchProgram raises the alarm if a program of the control plane ends before the environment does.
+func (e *Environment) watchProgram(name string, done <-chan struct{}, kill func()) {
+	e.watchers.Go(func() {
+		<-done
+		e.alarm.raise("", fmt.Errorf("%s ended unexpectedly:\n%s", name, e.lastWords(name)))
+	})
+	e.onStop(func() {
+		kill()
+		<-done
+	})
+}
+
+// startControllerManager first waits for the API server, for which it has only ten seconds' patience itself.
+func (b Envtest) startControllerManager(ctx context.Context, e *Environment, plane plane) error {
+	select {
+	case <-plane.healthy:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	program := b.ControllerManager
+	log, err := e.openLog(program.Name)
+	if err != nil {
+		return err
+	}
+	p, err := e.cache.Group.Start(process.Spec{
+		Path: program.Path, Env: e.ChildEnv(), Stdout: log, Stderr: log,
+		Args: []string{
+			"--kubeconfig=" + e.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400",
+			"--controllers=garbage-collector-controller,namespace-controller,clusterrole-aggregation-controller,serviceaccount-controller",
+		},
+	})
+	if err == nil {
+		e.watchProgram(program.Name, p.Done(), p.Kill)
+	}
+	return err
+}

@@ -1,0 +1,293 @@
+package env
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/capi-sim/simctl/harness/internal/env/apiproxy"
+	"github.com/capi-sim/simctl/harness/internal/env/kube"
+	"github.com/capi-sim/simctl/harness/internal/env/process"
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
+
+// gracePeriod is the termination grace that the providers' Deployments ask for.
+const gracePeriod = 10 * time.Second
+
+// manager is one controller manager, across its restarts. Its ports and log stay the same.
+type manager struct {
+	env             *Environment
+	name, dir       string
+	webhook, health *process.Port
+	log             *os.File
+
+	mu      sync.Mutex
+	spec    ManagerSpec
+	command process.Spec
+	// process is nil when the manager is not meant to be running.
+	process *process.Process
+	ready   bool
+	proxy   *apiproxy.Proxy
+	signs   signs
+}
+
+// manager returns the manager of a name, making room for it the first time.
+func (e *Environment) manager(name string) (m *manager, err error) {
+	if m = e.find(name); m != nil {
+		return m, nil
+	}
+	m = &manager{env: e, name: name, dir: filepath.Join(e.Dir, name)}
+	if m.webhook, err = e.port(); err != nil {
+		return nil, err
+	}
+	if m.health, err = e.port(); err != nil {
+		return nil, err
+	}
+	if m.log, err = e.openLog(name); err != nil {
+		return nil, err
+	}
+	e.gateway.Forward(webhookName(name), m.webhook.Address())
+	e.onStop(func() {
+		m.stop(context.Background(), false)
+		if m.proxy != nil {
+			m.proxy.Close()
+		}
+	})
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.managers[name] = m
+	return m, nil
+}
+
+func (e *Environment) port() (*process.Port, error) {
+	port, err := process.ReservePort()
+	if err == nil {
+		e.onStop(port.Release)
+	}
+	return port, err
+}
+
+func (m *manager) setSpec(spec ManagerSpec) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.spec = spec
+}
+
+func (m *manager) runs(spec ManagerSpec) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.ready && m.env.alarm.of(m.name) == nil && m.spec.Fingerprint() == spec.Fingerprint()
+}
+
+func (m *manager) start(ctx context.Context) error {
+	command, err := m.prepare(ctx)
+	if err != nil {
+		return fmt.Errorf("preparing %s: %w", m.name, err)
+	}
+	m.env.alarm.clear(m.name)
+	m.mu.Lock()
+	m.command, m.signs = command, signs{}
+	m.mu.Unlock()
+	if !m.spec.External {
+		if err := m.launch(ctx, command); err != nil {
+			return err
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.ready = true
+	return nil
+}
+
+func (m *manager) launch(ctx context.Context, command process.Spec) error {
+	output := &managerOutput{manager: m}
+	output.lines.Each = m.read
+	command.Stdout, command.Stderr = output, output
+	p, err := m.env.cache.Group.Start(command)
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	m.process = p
+	m.mu.Unlock()
+	m.env.watchers.Go(func() {
+		status := p.Wait()
+		m.mu.Lock()
+		unexpected := m.process == p
+		m.mu.Unlock()
+		if unexpected {
+			m.fail(fmt.Errorf("the %s manager exited (%s):\n%s", m.name, describeExit(status), m.env.lastWords(m.name)))
+		}
+	})
+	ctx, cancel := m.env.Watch(ctx, []string{m.name})
+	defer cancel()
+	err = await(ctx, "the "+m.name+" manager to be ready", m.probe)
+	if err != nil && ctx.Err() == nil {
+		return result.Blamed(result.BlameProvider, fmt.Errorf("%w\n%s", err, m.env.lastWords(m.name)))
+	}
+	return err
+}
+
+func describeExit(status error) string {
+	if status == nil {
+		return "exit status 0"
+	}
+	return status.Error()
+}
+
+func (m *manager) fail(err error) {
+	m.env.alarm.raise(m.name, result.Blamed(result.BlameProvider, err))
+}
+
+// prepare writes the manager's files and returns its command.
+func (m *manager) prepare(ctx context.Context) (process.Spec, error) {
+	e, spec := m.env, m.spec
+	expand := strings.NewReplacer("${DIR}", m.dir).Replace
+	// A manager without a flag for its certificates looks for them here, below $TMPDIR.
+	certDir := filepath.Join("k8s-webhook-server", "serving-certs")
+	pair, err := e.authority.Issue(webhookName(m.name), e.webhookAddress())
+	if err != nil {
+		return process.Spec{}, err
+	}
+	files := map[string]string{filepath.Join(certDir, "tls.crt"): string(pair.Cert), filepath.Join(certDir, "tls.key"): string(pair.Key)}
+	maps.Copy(files, spec.Files)
+	for name, text := range files {
+		path := filepath.Join(m.dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(expand(text)), 0o600)); err != nil {
+			return process.Spec{}, err
+		}
+	}
+	kubeconfig := filepath.Join(m.dir, "kubeconfig")
+	if err := m.writeKubeconfig(ctx, kubeconfig); err != nil {
+		return process.Spec{}, err
+	}
+
+	command := process.Spec{Path: spec.Binary, Dir: m.dir}
+	for _, arg := range withFlags(spec.args(), spec.localFlags(m.webhook.String(), m.health.Address(), filepath.Join(m.dir, certDir))) {
+		command.Args = append(command.Args, expand(arg))
+	}
+	// Of two settings of one name the later counts, so the seal comes last.
+	for _, variables := range []map[string]string{spec.Config.Env, spec.Env} {
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			command.Env = append(command.Env, name+"="+expand(variables[name]))
+		}
+	}
+	command.Env = slices.Concat(command.Env, e.ChildEnv(), []string{"TMPDIR=" + m.dir, "KUBECONFIG=" + kubeconfig})
+	return command, nil
+}
+
+// writeKubeconfig gives the manager a token of its own ServiceAccount, and nothing more.
+func (m *manager) writeKubeconfig(ctx context.Context, path string) error {
+	e := m.env
+	config := rest.AnonymousClientConfig(e.Client.Config)
+	if m.spec.Proxied {
+		if err := m.startProxy(config); err != nil {
+			return err
+		}
+		config = &rest.Config{Host: m.proxy.URL(), TLSClientConfig: rest.TLSClientConfig{CAData: e.authority.Cert}}
+	}
+	var err error
+	if config.BearerToken, err = e.Client.Token(ctx, m.spec.Config.Namespace, m.spec.Config.ServiceAccount); err != nil {
+		return err
+	}
+	return kube.WriteKubeconfig(path, config)
+}
+
+func (m *manager) startProxy(anonymous *rest.Config) error {
+	if m.proxy != nil {
+		return nil
+	}
+	target, _, err := rest.DefaultServerUrlFor(anonymous)
+	if err != nil {
+		return err
+	}
+	transport, err := rest.TransportFor(anonymous)
+	if err != nil {
+		return err
+	}
+	serving, err := m.env.authority.ServerConfig("127.0.0.1")
+	if err != nil {
+		return err
+	}
+	m.proxy, err = apiproxy.Start(target, transport, serving)
+	return err
+}
+
+// probe checks the readiness endpoint, and the webhook port too: not every manager's endpoint waits for that.
+func (m *manager) probe(ctx context.Context) error {
+	if hasWebhooks(m.spec.Config) {
+		dialer := tls.Dialer{NetDialer: &net.Dialer{}, Config: &tls.Config{InsecureSkipVerify: true}} //nolint:gosec // Nothing is sent.
+		conn, err := dialer.DialContext(ctx, "tcp", m.webhook.Address())
+		if err != nil {
+			return err
+		}
+		_ = conn.Close()
+	}
+	if !slices.ContainsFunc(m.command.Args, func(arg string) bool { return strings.HasSuffix(arg, m.health.Address()) }) {
+		return nil
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+m.health.Address()+"/readyz", nil)
+	if err != nil {
+		return err
+	}
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	_ = response.Body.Close()
+	// A manager with no readiness check serves no such path.
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNotFound {
+		return errors.New("/readyz answers " + response.Status)
+	}
+	return nil
+}
+
+func (m *manager) stop(ctx context.Context, gracefully bool) {
+	m.mu.Lock()
+	p := m.process
+	m.process, m.ready = nil, false
+	m.mu.Unlock()
+	if p == nil {
+		return
+	}
+	if gracefully {
+		ctx, cancel := context.WithTimeout(ctx, gracePeriod)
+		defer cancel()
+		p.Stop(ctx)
+	}
+	p.Kill()
+}
+
+// managerOutput writes the log before reading it, so that an alarm can quote it.
+type managerOutput struct {
+	manager *manager
+	lines   process.Lines
+}
+
+func (o *managerOutput) Write(data []byte) (int, error) {
+	_, _ = o.manager.log.Write(data)
+	return o.lines.Write(data)
+}
+
+func (m *manager) read(line []byte) {
+	// controller-runtime recovers from a panic in a reconciler or a webhook, and only logs it.
+	if bytes.Contains(line, []byte("Observed a panic")) {
+		m.fail(fmt.Errorf("the %s manager panicked:\n%.1000s", m.name, line))
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.signs.read(line)
+}

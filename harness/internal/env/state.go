@@ -1,0 +1,123 @@
+package env
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/build"
+)
+
+const (
+	etcdData = "etcd-data"
+	// stateFormat changes whenever install puts something else into etcd.
+	stateFormat = "1"
+	// stateLifetime is how long saved state is kept unused. Each edit to a checkout's config makes another.
+	stateLifetime = 14 * 24 * time.Hour
+)
+
+// restore gives the environment the etcd data of a control plane that has its
+// configs installed and has never run a manager. It makes that data the first time.
+func (b Envtest) restore(ctx context.Context, e *Environment) (err error) {
+	parts := []string{stateFormat, b.Etcd.Version, b.APIServer.Version}
+	for _, spec := range e.spec.Managers {
+		parts = append(parts, spec.Name, spec.Config.Digest)
+	}
+	for _, object := range e.spec.Extra {
+		parts = append(parts, string(object.JSON))
+	}
+	state := filepath.Join(e.cache.Dir, "states", build.Digest(parts...))
+	_ = os.Chtimes(state, time.Now(), time.Now())
+	if err := e.cache.Ensure(ctx, state, func(scratch string) error {
+		prune(filepath.Dir(state))
+		return b.save(ctx, e, scratch)
+	}); err != nil {
+		return err
+	}
+	if e.authority.Cert, err = os.ReadFile(filepath.Join(state, "ca.crt")); err != nil {
+		return err
+	}
+	if e.authority.Key, err = os.ReadFile(filepath.Join(state, "ca.key")); err != nil {
+		return err
+	}
+	e.markInstalled(e.spec.Managers)
+	return copyData(filepath.Join(state, etcdData), filepath.Join(e.Dir, etcdData))
+}
+
+func (b Envtest) save(ctx context.Context, of *Environment, state string) error {
+	of.cache.Notice("installing CRDs, webhooks and RBAC for " + of.Name + "; later runs start from the saved result")
+	e, err := prepare(of.cache, of.spec)
+	defer e.Stop()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := e.Watch(ctx, nil)
+	defer cancel()
+	p, err := b.startPlane(ctx, e)
+	if err == nil {
+		err = b.startControllerManager(ctx, e, p)
+	}
+	if err == nil {
+		err = e.install(ctx, e.spec.Managers)
+	}
+	if err != nil {
+		return err
+	}
+
+	e.alarm.silence()
+	p.apiServer.Kill()
+	p.etcd.Signal(syscall.SIGTERM)
+	select {
+	case <-p.etcd.Done():
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if err := copyData(filepath.Join(e.Dir, etcdData), filepath.Join(state, etcdData)); err != nil {
+		return err
+	}
+	return errors.Join(
+		os.WriteFile(filepath.Join(state, "ca.crt"), e.authority.Cert, 0o600),
+		os.WriteFile(filepath.Join(state, "ca.key"), e.authority.Key, 0o600))
+}
+
+// copyData copies an etcd data folder, without the space that etcd sets aside for its log.
+func copyData(from, to string) error {
+	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		target := filepath.Join(to, strings.TrimPrefix(path, from))
+		switch {
+		case err != nil:
+			return fmt.Errorf("copying etcd data: %w", err)
+		case entry.IsDir():
+			return os.MkdirAll(target, 0o700)
+		case strings.HasSuffix(path, ".tmp"):
+			return nil
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		if strings.HasSuffix(path, ".wal") {
+			// The last record may itself end in zeros, so some are kept.
+			const margin = 4096
+			data = data[:min(len(data), (len(bytes.TrimRight(data, "\x00"))/margin+2)*margin)]
+		}
+		return os.WriteFile(target, data, 0o600)
+	})
+}
+
+func prune(states string) {
+	entries, _ := os.ReadDir(states)
+	for _, entry := range slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !entry.IsDir() }) {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > stateLifetime {
+			_ = os.RemoveAll(filepath.Join(states, entry.Name()))
+		}
+	}
+}

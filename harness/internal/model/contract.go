@@ -1,0 +1,157 @@
+// Package model is a pure model of the pinned providers: objects in, and for
+// each cluster the failure domains to expect out, with a reason for each zone.
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Input is all that the model knows.
+type Input struct {
+	// Objects are of any kind and API version. Of two with one identity, the later counts.
+	Objects []map[string]any
+	// Gates are the feature gates that are known to be set.
+	Gates map[string]bool
+	// DefaultGates is true if the other gates are known to be at their defaults.
+	DefaultGates bool
+	// Unread lists the kinds that could not be read, whose absence proves nothing.
+	Unread []string
+	// Cloud is nil if only the objects' status tells which zones the cloud accepts.
+	Cloud *Cloud
+
+	// Namespace and Name, if set, narrow the answer to those clusters.
+	Namespace, Name string
+	// Zones, if set, narrows the verdicts to these zones, wherever they are.
+	Zones []string
+}
+
+// Cloud is what vCenter or Prism Central would answer.
+type Cloud struct {
+	// Invalid names the zones that do not check out. All others do.
+	Invalid []string
+}
+
+// Cluster is what to expect of one cluster. Its JSON is the output of simctl explain.
+type Cluster struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Provider is empty if the model has no rules for the cluster, or cannot tell which apply.
+	Provider string `json:"provider,omitempty"`
+	// Infrastructure is the kind and name of the infrastructure cluster.
+	Infrastructure string `json:"infrastructure,omitempty"`
+	// FailureDomains are the sorted names to expect once the provider has caught up.
+	FailureDomains []string `json:"failureDomains"`
+	// Undetermined is true if the input is too incomplete for FailureDomains to mean anything.
+	Undetermined bool   `json:"undetermined,omitempty"`
+	Zones        []Zone `json:"zones"`
+	// OmittedZones counts the zones of other servers or namespaces that have no verdict.
+	OmittedZones int          `json:"omittedZones,omitempty"`
+	Subnets      []Subnet     `json:"subnets,omitempty"`
+	Findings     []Finding    `json:"findings,omitempty"`
+	Differences  []Difference `json:"differences,omitempty"`
+	// Unsettled lists the questions that the input cannot answer.
+	Unsettled []string `json:"unsettled,omitempty"`
+}
+
+// Has reports whether the cluster has a finding with this reason.
+func (c Cluster) Has(reason Reason) bool {
+	return slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Reason == reason })
+}
+
+// Zone is the verdict on one zone for one cluster.
+type Zone struct {
+	Name string `json:"name"`
+	Kind string `json:"kind,omitempty"`
+	// Namespace is set for the kinds that have one.
+	Namespace string `json:"namespace,omitempty"`
+	Included  bool   `json:"included"`
+	// ControlPlane is true if the zone is included and may hold control-plane Machines.
+	ControlPlane bool   `json:"controlPlane"`
+	Reason       Reason `json:"reason"`
+	Message      string `json:"message"`
+	Fix          string `json:"fix,omitempty"`
+}
+
+// Subnet is where an IBM Cloud VPC subnet will be.
+type Subnet struct {
+	Name string `json:"name"`
+	// Zone is empty if only the cloud knows.
+	Zone    string `json:"zone,omitempty"`
+	Message string `json:"message"`
+}
+
+// Finding is something about a cluster that its operator should know.
+type Finding struct {
+	Reason  Reason  `json:"reason"`
+	Message string  `json:"message"`
+	Fix     string  `json:"fix,omitempty"`
+	Defect  *Defect `json:"knownDefect,omitempty"`
+}
+
+// Difference is recorded status that is not what the model expects.
+type Difference struct {
+	// Object is the kind and name of what holds the status.
+	Object     string   `json:"object"`
+	Reason     Reason   `json:"reason"`
+	Message    string   `json:"message"`
+	Missing    []string `json:"missing,omitempty"`
+	Unexpected []string `json:"unexpected,omitempty"`
+	Defect     *Defect  `json:"knownDefect,omitempty"`
+}
+
+// Explain returns what to expect of each cluster, by namespace and name.
+// It takes time in proportion to its input and output.
+func Explain(in Input) []Cluster {
+	w := newWorld(in)
+	clusters := []Cluster{}
+	for _, s := range w.subjects() {
+		if (in.Namespace == "" || in.Namespace == s.Namespace) && (in.Name == "" || in.Name == s.Name) {
+			s.explain()
+			clusters = append(clusters, s.Cluster)
+		}
+	}
+	slices.SortStableFunc(clusters, func(a, b Cluster) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return clusters
+}
+
+// Why returns sentences that say why each of the zones should or should not be a
+// failure domain of a cluster, and which known defect fits its status. Gates
+// that are not given are at their defaults.
+func Why(objects []map[string]any, gates map[string]bool, namespace, cluster string, zones []string) []string {
+	var sentences []string
+	for _, c := range Explain(Input{Objects: objects, Gates: gates, DefaultGates: true, Namespace: namespace, Name: cluster, Zones: zones}) {
+		sentences = append(sentences, c.Why(zones)...)
+	}
+	return sentences
+}
+
+// Why returns the sentences about some zones, then about what holds the cluster back.
+func (c Cluster) Why(zones []string) []string {
+	var sentences []string
+	for _, z := range c.Zones {
+		if !slices.Contains(zones, z.Name) {
+			continue
+		}
+		verdict := "left out"
+		if z.Included {
+			verdict = "listed"
+		}
+		sentences = append(sentences, fmt.Sprintf("%s should be %s: %s.", z.Name, verdict, strings.TrimSuffix(z.Message, ".")))
+	}
+	for _, f := range c.Findings {
+		if f.Reason == Paused || f.Reason == ProvisioningBlocked || f.Reason == ClassNotFound {
+			sentences = append(sentences, f.Message+".")
+		}
+	}
+	for _, d := range c.Differences {
+		if d.Defect != nil {
+			sentences = append(sentences, fmt.Sprintf("This fits the known defect %s: %s.", d.Defect.ID, d.Defect.Summary))
+		}
+	}
+	return slices.Compact(sentences)
+}

@@ -1,0 +1,96 @@
+package artifact
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/report/redact"
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
+
+const (
+	excerptLines = 25
+	excerptWidth = 600
+	// mostBytes bounds what is read of a log: the end of the scenario's part.
+	mostBytes = 32 << 20
+)
+
+// Log is a program's log from some point on.
+type Log struct {
+	Name, Path string
+	offset     int64
+}
+
+// Mark returns a log from its present end on.
+func Mark(name, path string) Log {
+	log := Log{Name: name, Path: path}
+	if info, err := os.Stat(path); err == nil {
+		log.offset = info.Size()
+	}
+	return log
+}
+
+// Filter picks one scenario's lines out of a log that many share.
+type Filter struct {
+	// Own holds texts that mark a line as the scenario's.
+	Own []string
+	// Foreign, if set, marks any other line that holds it as another scenario's.
+	Foreign string
+	// Excerpt asks for the last of the scenario's own lines, for the report.
+	Excerpt bool
+}
+
+// SaveLog writes NAME.log without the lines of other scenarios.
+func (f Folder) SaveLog(log Log, filter Filter) (result.LogExcerpt, error) {
+	excerpt := result.LogExcerpt{Component: log.Name}
+	if f.Root == "" && !filter.Excerpt {
+		return excerpt, nil
+	}
+	text, err := log.read()
+	if err != nil {
+		return excerpt, err
+	}
+	var kept bytes.Buffer
+	var own []string
+	keep := true
+	for line := range strings.Lines(text) {
+		// An indented line continues the one before it.
+		if !strings.HasPrefix(line, "\t") && !strings.HasPrefix(line, " ") {
+			mine := slices.ContainsFunc(filter.Own, func(mark string) bool { return strings.Contains(line, mark) })
+			keep = mine || filter.Foreign == "" || !strings.Contains(line, `"`+filter.Foreign)
+			if mine || keep && strings.HasPrefix(line, "E") {
+				own = append(own, line)
+			}
+		}
+		if keep {
+			kept.WriteString(line)
+		}
+	}
+	if filter.Excerpt {
+		clean := redact.For(f.Secrets)
+		for _, line := range own[max(0, len(own)-excerptLines):] {
+			line = clean(strings.TrimSpace(line))
+			excerpt.Lines = append(excerpt.Lines, strings.ToValidUTF8(line[:min(len(line), excerptWidth)], ""))
+		}
+	}
+	excerpt.Path, err = f.write(log.Name+".log", kept.Bytes())
+	return excerpt, err
+}
+
+func (l Log) read() (string, error) {
+	file, err := os.Open(l.Path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	end, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return "", err
+	}
+	start := max(l.offset, end-mostBytes)
+	data, err := io.ReadAll(io.NewSectionReader(file, start, end-start))
+	return string(data), err
+}

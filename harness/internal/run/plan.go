@@ -1,0 +1,252 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/env"
+	"github.com/capi-sim/simctl/harness/internal/env/pool"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// What a machine can carry without breaking time bounds, in scenarios without
+// Machines. One with Machines keeps about a third of a core busy while they start.
+const (
+	capacityPerCore = 16
+	machinesWeight  = 7
+	// exclusiveWeight allows for the start of an environment that serves one scenario.
+	exclusiveWeight = 6
+)
+
+// task is one run of one scenario.
+type task struct {
+	scenario  *scenario.Scenario
+	blueprint *blueprint
+	outcome   result.Scenario
+}
+
+func (u *run) newTask(s *scenario.Scenario, repeat int) *task {
+	t := &task{scenario: s, outcome: result.Scenario{
+		Name: s.Name, Description: s.Description, File: s.At.File, Line: s.At.Line, Provider: s.Provider, Labels: s.Labels, Status: result.Skipped,
+	}}
+	if u.Repeat > 1 {
+		t.outcome.Repeat = repeat + 1
+	}
+	if u.Rerun != nil {
+		t.outcome.Rerun = u.Rerun(s)
+	}
+	for i := range s.Steps {
+		t.outcome.Steps = append(t.outcome.Steps, skippedStep(&s.Steps[i]))
+	}
+	return t
+}
+
+// blueprint is the environment that some scenarios need.
+type blueprint struct {
+	// definition is adapted to the source under test, and original is as it was written.
+	definition, original *cloud.Definition
+	gates                map[string]bool
+	backend              env.Backend
+	managers             []env.ManagerSpec
+	extra                []build.Object
+	family, key          string
+	// supplied is set if the user replaced the provider or Cluster API.
+	supplied bool
+}
+
+// site is a running environment with its cloud.
+type site struct {
+	*env.Environment
+	driver cloud.Driver
+}
+
+// plan builds all that the tasks need before anything starts, so that no build competes with a time bound.
+func (u *run) plan(ctx context.Context, tasks []*task) error {
+	if backend := u.runner.config.Backend; backend != nil && u.runner.sites.Load() == 0 {
+		if err := backend.Check(ctx); err != nil {
+			return err
+		}
+	}
+	group := func(s *scenario.Scenario) string {
+		return fmt.Sprint(s.Provider, s.FeatureGates, s.Needs.Proxied, s.Needs.Exclusive)
+	}
+	// Scenarios that can share an environment get the same one, with the managers that any of them needs.
+	kubeadm := map[string]bool{}
+	for _, s := range u.Scenarios {
+		kubeadm[group(s)] = kubeadm[group(s)] || s.Needs.Kubeadm && !s.Needs.Exclusive
+	}
+	blueprints := map[string]*blueprint{}
+	var problems yamlfile.Problems
+	for _, t := range tasks {
+		s := t.scenario
+		withKubeadm := s.Needs.Kubeadm || kubeadm[group(s)]
+		key := fmt.Sprint(group(s), withKubeadm)
+		if blueprints[key] == nil {
+			b, err := u.blueprint(ctx, s, withKubeadm)
+			if err != nil {
+				return err
+			}
+			blueprints[key] = b
+		}
+		t.blueprint = blueprints[key]
+		if err := u.prepareSteps(ctx, t, &problems); err != nil {
+			return err
+		}
+	}
+	return result.Blamed(result.BlameInput, problems.Err())
+}
+
+// ManagersOf names the managers that a scenario uses.
+func ManagersOf(d *cloud.Definition, kubeadm bool) []string {
+	if kubeadm {
+		return []string{scenario.CoreManager, d.Family, scenario.BootstrapManager, scenario.ControlPlaneManager}
+	}
+	return []string{scenario.CoreManager, d.Family}
+}
+
+func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool) (b *blueprint, err error) {
+	d := u.Definitions[s.Provider]
+	b = &blueprint{original: d, gates: s.FeatureGates}
+	for _, name := range ManagersOf(d, kubeadm) {
+		m, err := u.Tools.Manager(ctx, d, name, "")
+		if err != nil {
+			return nil, err
+		}
+		spec := env.ManagerSpec{Manager: m, Gates: s.FeatureGates, Proxied: slices.Contains(s.Needs.Proxied, name), External: name == u.runner.config.External}
+		if name == d.Family {
+			b.definition = d.For(m.Source.Dir)
+			spec.Flags, spec.Env, spec.Files = b.definition.Flags, d.Env, d.Files
+		}
+		_, overridden := u.Tools.Overrides()[m.Source.Name]
+		b.supplied = b.supplied || spec.External || overridden && m.Source.Provenance != build.Pinned
+		b.managers = append(b.managers, spec)
+		b.key += spec.Fingerprint()
+	}
+	if b.extra, err = u.Tools.Extra(ctx, d); err != nil {
+		return nil, err
+	}
+	family := []string{d.Name, d.Cloud, b.managers[1].Main}
+	for _, object := range b.extra {
+		family = append(family, string(object.JSON))
+	}
+	b.family = build.Digest(family...)
+	b.key = build.Digest(b.family, b.key)
+	b.backend, err = u.backend(ctx)
+	return b, err
+}
+
+func (u *run) backend(ctx context.Context) (env.Backend, error) {
+	if backend := u.runner.config.Backend; backend != nil {
+		return backend, nil
+	}
+	var programs [3]build.Program
+	for i, name := range []string{build.Etcd, build.APIServer, build.ControllerManager} {
+		var err error
+		if programs[i], err = u.Tools.ControlPlane(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	return env.Envtest{Etcd: programs[0], APIServer: programs[1], ControllerManager: programs[2]}, nil
+}
+
+// prepareSteps builds what a scenario's steps will run, and checks its gates against the built managers.
+func (u *run) prepareSteps(ctx context.Context, t *task, problems *yamlfile.Problems) error {
+	s, d := t.scenario, t.blueprint.original
+	var declared []string
+	for _, spec := range t.blueprint.managers {
+		declared = append(declared, spec.Manager.Gates...)
+	}
+	// Validation has already accepted the pinned kubeadm managers' gates, which need not be built to be known.
+	if !t.blueprint.supplied {
+		declared = append(declared, toolbox.CoreGates...)
+	}
+	checkGates(problems, s.At, "no manager of "+s.Provider+" declares", s.FeatureGates, declared)
+	for i := range s.Steps {
+		t.blueprint.checkSourceFiles(&s.Steps[i], problems)
+		if start := s.Steps[i].Start(); start != nil {
+			m, err := u.Tools.Manager(ctx, d, start.Name, start.Version)
+			if err != nil {
+				return err
+			}
+			checkGates(problems, start.At, start.Name+" does not declare", start.FeatureGates, m.Gates)
+		}
+	}
+	if s.Needs.Clusterctl {
+		_, err := u.Tools.Clusterctl(ctx)
+		return err
+	}
+	return nil
+}
+
+func checkGates(problems *yamlfile.Problems, at yamlfile.Position, lack string, gates map[string]bool, declared []string) {
+	for _, gate := range slices.Sorted(maps.Keys(gates)) {
+		if !slices.Contains(declared, gate) {
+			problems.Addf(at.Field("featureGates"), "%s the feature gate %q; %s", lack, gate, yamlfile.Suggest(gate, declared))
+		}
+	}
+}
+
+func (u *run) job(t *task) pool.Job[*site] {
+	b, needs := t.blueprint, t.scenario.Needs
+	job := pool.Job[*site]{
+		Family: b.family, Key: b.key, Claims: needs.Claims, Exclusive: needs.Exclusive, Disposable: needs.Disposable,
+		Weight: 1, Capacity: u.Parallel,
+		Start: func(ctx context.Context) (*site, error) { return u.start(ctx, b) },
+		Fits:  func(s *site) bool { return s.Broken() == nil && s.Runs(b.managers) },
+		Adapt: func(ctx context.Context, s *site) error {
+			ctx, cancel := s.Watch(ctx, nil)
+			defer cancel()
+			for _, spec := range b.managers {
+				if !s.Runs([]env.ManagerSpec{spec}) {
+					u.Tools.Cache.Notice(fmt.Sprintf("starting %s anew in %s", spec.Name, s.Name))
+				}
+			}
+			return s.Update(ctx, b.managers)
+		},
+	}
+	if u.Parallel == 0 {
+		job.Capacity = capacityPerCore * runtime.GOMAXPROCS(0)
+		switch {
+		case needs.Kubeadm:
+			job.Weight = machinesWeight
+		case needs.Disposable:
+			job.Weight = exclusiveWeight
+		}
+	}
+	return job
+}
+
+func (u *run) start(ctx context.Context, b *blueprint) (*site, error) {
+	driver, err := b.definition.Plugin.NewDriver(b.definition)
+	if err != nil {
+		return nil, err
+	}
+	started, err := env.Start(ctx, u.Tools.Cache, env.Spec{
+		Name: fmt.Sprintf("%s-%d", b.definition.Name, u.runner.sites.Add(1)), Backend: b.backend, Managers: b.managers, Extra: b.extra,
+		Simulator: driver.Handler, Failed: func(e *env.Environment) { u.saveEnvironmentLogs(e, b) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	u.Tools.Cache.Notice(fmt.Sprintf("environment %s is ready (%.1fs)", started.Name, started.StartedIn.Seconds()))
+	return &site{Environment: started, driver: driver}, nil
+}
+
+// used adds an environment to the report, once for each set of gates that it runs with.
+func (u *run) used(s *site, b *blueprint) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !slices.ContainsFunc(u.sites, func(e result.Environment) bool { return e.Name == s.Name && maps.Equal(e.FeatureGates, b.gates) }) {
+		u.sites = append(u.sites, result.Environment{
+			Name: s.Name, Provider: b.definition.Name, FeatureGates: b.gates, StartSeconds: s.StartedIn.Seconds(), Differences: s.Differences(),
+		})
+	}
+}

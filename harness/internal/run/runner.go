@@ -1,0 +1,209 @@
+// Package run runs scenarios: it plans their environments, performs their
+// steps and has the record judged. It knows providers only through their
+// definitions and drivers.
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/env"
+	"github.com/capi-sim/simctl/harness/internal/env/pool"
+	"github.com/capi-sim/simctl/harness/internal/env/process"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+// Config holds what stays the same for all of a runner's runs.
+type Config struct {
+	// Backend is the control plane, or nil for envtest.
+	Backend env.Backend
+	// Persistent keeps idle environments from one run to the next.
+	Persistent bool
+	// External names a manager that the user starts.
+	External string
+}
+
+// Runner owns environments, and the processes and files that they consist of.
+type Runner struct {
+	config   Config
+	cacheDir string
+	// release lets the cache be cleared.
+	release func()
+	group   *process.Group
+	pool    *pool.Pool[*site]
+	sites   atomic.Int64
+
+	mu sync.Mutex
+	// kept holds the scenarios that are left as they are, with their clouds running.
+	kept []*execution
+}
+
+// New returns a runner, which must be closed.
+func New(config Config) (*Runner, error) {
+	cacheDir, err := build.DefaultDir()
+	if err != nil {
+		return nil, err
+	}
+	// This waits only for as long as a clearing takes.
+	release, err := (&build.Cache{Dir: cacheDir}).Hold(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	group, err := process.NewGroup()
+	if err != nil {
+		release()
+		return nil, err
+	}
+	r := &Runner{cacheDir: cacheDir, release: release, group: group}
+	r.Configure(config)
+	return r, nil
+}
+
+// Configure replaces the configuration of a runner that has not yet run anything.
+func (r *Runner) Configure(config Config) {
+	cores := runtime.GOMAXPROCS(0)
+	options := pool.Options{Size: min(2*cores+3, 12), Starts: cores, Patience: 15 * time.Second, Persistent: config.Persistent}
+	if config.Backend != nil {
+		options.Size = 1
+	}
+	r.config, r.pool = config, pool.New[*site](options)
+}
+
+// Dir is the folder of the runner's temporary files.
+func (r *Runner) Dir() string { return r.group.Dir }
+
+// Close stops everything. No run may be in progress.
+func (r *Runner) Close() {
+	for _, x := range r.kept {
+		x.close()
+	}
+	r.pool.Close()
+	r.group.Close()
+	r.release()
+}
+
+// Toolbox returns the components for one or more runs. notice takes lines about builds.
+func (r *Runner) Toolbox(overrides toolbox.Overrides, notice func(string)) *toolbox.Toolbox {
+	return toolbox.New(&build.Cache{Dir: r.cacheDir, Group: r.group, Notice: notice}, overrides)
+}
+
+// Request is one run.
+type Request struct {
+	// Scenarios must be valid, and Definitions must hold their providers.
+	Scenarios   []*scenario.Scenario
+	Definitions map[string]*cloud.Definition
+	Tools       *toolbox.Toolbox
+	// Parallel is the most scenarios at once, or 0 to suit the machine.
+	Parallel int
+	// Repeat runs each scenario this many times, if it is more than 1.
+	Repeat   int
+	FailFast bool
+	// Keep leaves a failed scenario's environment as it is, until the runner is closed.
+	Keep bool
+	// Artifacts is the folder for logs and object dumps, if any.
+	Artifacts string
+	// Progress, if set, is called from many goroutines.
+	Progress func(result.Progress)
+	// Rerun, if set, returns the command that runs a scenario again.
+	Rerun func(*scenario.Scenario) string
+}
+
+var errFailFast = errors.New("another scenario failed")
+
+// run is a request in progress.
+type run struct {
+	Request
+	runner *Runner
+	// admission ends when no more scenarios should begin.
+	admission context.Context
+	failFast  context.CancelCauseFunc
+
+	mu    sync.Mutex
+	sites []result.Environment
+}
+
+// Run runs scenarios, and always returns a whole report. It may be called concurrently.
+func (r *Runner) Run(ctx context.Context, request Request) *result.Report {
+	report := &result.Report{APIVersion: result.APIVersion, StartedAt: time.Now(), Scenarios: []result.Scenario{}}
+	u := &run{Request: request, runner: r}
+	u.admission, u.failFast = context.WithCancelCause(ctx)
+	defer u.failFast(nil)
+	if u.Progress == nil {
+		u.Progress = func(result.Progress) {}
+	}
+
+	var tasks []*task
+	for repeat := range max(1, request.Repeat) {
+		for _, s := range request.Scenarios {
+			tasks = append(tasks, u.newTask(s, repeat))
+		}
+	}
+	if err := u.plan(ctx, tasks); err == nil {
+		u.perform(ctx, tasks)
+	} else if ctx.Err() == nil {
+		report.Failure = result.FailureOf(err)
+		for _, t := range tasks {
+			t.outcome.Status = statusOf(report.Failure.Blame)
+			t.outcome.Failure = &result.Failure{Blame: report.Failure.Blame, Message: "it could not be prepared; see the run's failure"}
+		}
+	}
+
+	for _, t := range tasks {
+		report.Scenarios = append(report.Scenarios, t.outcome)
+	}
+	if report.Interrupted = ctx.Err() != nil; report.Interrupted {
+		report.Failure = result.FailureOf(context.Cause(ctx))
+	}
+	report.Components, report.Environments = append([]result.Component{}, request.Tools.Components()...), u.sites
+	report.DurationSeconds = time.Since(report.StartedAt).Seconds()
+	return report
+}
+
+func (u *run) perform(ctx context.Context, tasks []*task) {
+	u.Progress(result.Progress{Planned: len(tasks)})
+	// Those that share go first, so that the others can take over their environments; and long ones before short.
+	tasks = slices.Clone(tasks)
+	slices.SortStableFunc(tasks, func(a, b *task) int {
+		return cmp.Or(cmp.Compare(a.outcome.Repeat, b.outcome.Repeat), cmp.Compare(rank(a), rank(b)), cmp.Compare(b.scenario.Estimate(), a.scenario.Estimate()))
+	})
+	jobs := make([]pool.Job[*site], len(tasks))
+	for i, t := range tasks {
+		jobs[i] = u.job(t)
+	}
+	var running sync.WaitGroup
+	for i, lease := range u.runner.pool.Enqueue(jobs...) {
+		running.Go(func() {
+			t := tasks[i]
+			u.execute(ctx, t, lease)
+			u.Progress(result.Progress{Finished: &t.outcome})
+		})
+	}
+	running.Wait()
+}
+
+func rank(t *task) int {
+	switch needs := t.scenario.Needs; {
+	case needs.Disposable:
+		return 2
+	case needs.Exclusive:
+		return 1
+	}
+	return 0
+}
+
+func statusOf(blame result.Blame) result.Status {
+	if blame == result.BlameProvider {
+		return result.Failed
+	}
+	return result.Error
+}

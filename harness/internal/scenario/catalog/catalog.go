@@ -1,0 +1,269 @@
+// Package catalog finds, reads and selects scenarios and provider definitions, built in or the user's.
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/fixtures"
+	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/scenarios"
+)
+
+// Entry is a valid scenario, and where it came from.
+type Entry struct {
+	*scenario.Scenario
+	BuiltIn bool
+	text    []byte
+}
+
+// Set is what a selection gives.
+type Set struct {
+	Clouds  []*cloud.Plugin
+	Entries []Entry
+	// Definitions holds the built-in providers and the user's, by name.
+	Definitions map[string]*cloud.Definition
+	// DefinitionFiles are the user's files that hold definitions.
+	DefinitionFiles []string
+	Overrides       toolbox.Overrides
+	Shard           *result.Shard
+}
+
+// Query says what to load.
+type Query struct {
+	// Clouds are those that a definition can name.
+	Clouds []*cloud.Plugin
+	// Args are names of built-in scenarios, files and folders. With Suite, the catalogue is taken instead.
+	Args  []string
+	Suite string
+	// ProviderFiles hold more definitions.
+	ProviderFiles []string
+	// Providers maps a component to the folder or version that replaces its pin.
+	Providers   map[string]string
+	LabelFilter string
+	// Shard is I/N, or empty.
+	Shard string
+	// AllowEmpty accepts a selection with no scenario, as when only definitions are wanted.
+	AllowEmpty bool
+}
+
+// Load reads and validates a selection. Its error lists every problem, and is blamed on the input.
+func Load(q Query) (*Set, error) {
+	set, err := load(q)
+	return set, result.Blamed(result.BlameInput, err)
+}
+
+func load(q Query) (*Set, error) {
+	l := &loader{Set: Set{Clouds: q.Clouds, Definitions: map[string]*cloud.Definition{}}, read: map[string]bool{}, broken: map[string]bool{}}
+	l.builtIn(fixtures.FS, "providers/*.yaml", "fixtures")
+	l.DefinitionFiles = nil
+	for _, path := range q.ProviderFiles {
+		before := len(l.DefinitionFiles)
+		if l.file(path, false); len(l.DefinitionFiles) == before && l.problems == nil {
+			l.problems.Addf(yamlfile.Position{File: path, Line: 1}, "it holds no provider definition; one has kind: %s", cloud.Kind)
+		}
+	}
+	// A scenario beside a definition is not asked for just by that.
+	l.Entries = nil
+	clear(l.read)
+	usage := l.gather(q)
+
+	var err error
+	l.Overrides, err = toolbox.ParseOverrides(q.Providers, l.Definitions)
+	l.validate()
+	if err = errors.Join(usage, err, l.problems.Err()); err != nil {
+		return nil, err
+	}
+	if err := l.narrow(q); err != nil {
+		return nil, err
+	}
+	return &l.Set, nil
+}
+
+type loader struct {
+	Set
+	problems yamlfile.Problems
+	// unparsed holds the problems of files found in folders, which may turn out to be manifests.
+	unparsed yamlfile.Problems
+	// read holds the files already read, and broken the providers whose definitions have problems.
+	read, broken map[string]bool
+	catalogue    []Entry
+}
+
+func (l *loader) gather(q Query) error {
+	if q.Suite != "" {
+		if !slices.Contains(Suites, q.Suite) {
+			return fmt.Errorf("unknown suite %q; %s", q.Suite, yamlfile.Suggest(q.Suite, Suites))
+		}
+		l.Entries = slices.DeleteFunc(l.builtIns(), func(e Entry) bool { return q.Suite != "all" && !slices.Contains(e.Labels, q.Suite) })
+		return nil
+	}
+	var problems []error
+	for _, arg := range q.Args {
+		problems = append(problems, l.argument(arg))
+	}
+	return errors.Join(problems...)
+}
+
+// Suites names the suites.
+var Suites = []string{"pr", "periodic", "all"}
+
+func (l *loader) builtIns() []Entry {
+	if l.catalogue == nil {
+		others := l.Entries
+		l.Entries = nil
+		l.builtIn(scenarios.FS, "*/*.yaml", "scenarios")
+		l.catalogue, l.Entries = l.Entries, others
+	}
+	return slices.Clone(l.catalogue)
+}
+
+func (l *loader) builtIn(files fs.FS, pattern, root string) {
+	paths, _ := fs.Glob(files, pattern)
+	for _, path := range paths {
+		text, _ := fs.ReadFile(files, path)
+		l.parse(root+"/"+path, text, true, false)
+	}
+}
+
+// argument adds a built-in scenario, a file or a folder. A name takes precedence over a path; ./NAME is the path.
+func (l *loader) argument(arg string) error {
+	var names []string
+	if !strings.ContainsAny(arg, "/.") {
+		for _, entry := range l.builtIns() {
+			if names = append(names, entry.Name); entry.Name != arg {
+				continue
+			}
+			if !l.read[arg] {
+				l.read[arg], l.Entries = true, append(l.Entries, entry)
+			}
+			return nil
+		}
+	}
+	info, _ := os.Stat(arg)
+	switch {
+	case info == nil && slices.Contains(Suites, arg):
+		return fmt.Errorf("%q is a suite; use: simctl run suite %s", arg, arg)
+	case info == nil && names != nil:
+		return fmt.Errorf("no built-in scenario or file is named %q; %s", arg, yamlfile.Suggest(arg, names))
+	case info == nil || !info.IsDir():
+		l.file(arg, false)
+		return nil
+	}
+	return filepath.WalkDir(arg+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		hidden := strings.HasPrefix(entry.Name(), ".") && filepath.Clean(path) != filepath.Clean(arg)
+		if extension := strings.ToLower(filepath.Ext(path)); !hidden && !entry.IsDir() && (extension == ".yaml" || extension == ".yml") {
+			l.file(path, true)
+		}
+		if hidden && entry.IsDir() {
+			return filepath.SkipDir
+		}
+		return nil
+	})
+}
+
+func absolute(path string) string {
+	abs, _ := filepath.Abs(path)
+	return abs
+}
+
+func (l *loader) file(path string, inFolder bool) {
+	if l.read[absolute(path)] {
+		return
+	}
+	l.read[absolute(path)] = true
+	text, problems := yamlfile.Load(path, yamlfile.Authored)
+	if l.problems = append(l.problems, problems...); problems == nil {
+		l.parse(path, text, false, inFolder)
+	}
+}
+
+// parse adds a file's documents. In a folder, those that are not simctl's at all are passed over.
+func (l *loader) parse(path string, text []byte, builtIn, inFolder bool) {
+	documents, problems := yamlfile.Parse(path, text, yamlfile.Authored)
+	if inFolder {
+		l.unparsed = append(l.unparsed, problems...)
+	} else if l.problems = append(l.problems, problems...); documents == nil && problems == nil {
+		l.problems.Addf(yamlfile.Position{File: path, Line: 1}, "the file is empty; `simctl show zone-lifecycle` prints a scenario to start from")
+	}
+	for _, d := range documents {
+		version := yamlfile.Child(d.Root, "apiVersion")
+		ours := version != nil && strings.HasPrefix(version.Value, "simctl") || yamlfile.Child(d.Root, "steps") != nil || d.Kind() == scenario.Kind
+		switch kind := d.Kind(); {
+		case !ours && inFolder:
+		case kind == cloud.Kind:
+			l.definition(d)
+		case kind == scenario.Kind || kind == "" && ours:
+			s := &scenario.Scenario{}
+			l.problems = append(l.problems, yamlfile.Decode(d, s)...)
+			l.Entries = append(l.Entries, Entry{Scenario: s, BuiltIn: builtIn, text: text})
+		case ours:
+			l.problems.Addf(d.At(yamlfile.Child(d.Root, "kind")), "unknown kind %q; %s", kind, yamlfile.Suggest(kind, []string{scenario.Kind, cloud.Kind}))
+		default:
+			l.problems.Addf(d.At(d.Root), "this is not a scenario; one begins with apiVersion: %s and kind: %s", scenario.APIVersion, scenario.Kind)
+		}
+	}
+}
+
+func (l *loader) definition(doc yamlfile.Document) {
+	d, problems := cloud.Parse(doc, l.Clouds)
+	other := l.Definitions[d.Name]
+	switch {
+	case problems != nil:
+		l.problems, l.broken[d.Name] = append(l.problems, problems...), true
+	case other != nil && absolute(other.At.File) == absolute(d.At.File) && other.At.Line == d.At.Line:
+	case other != nil:
+		l.problems.Addf(d.At.Field("name"), "provider %q is already defined at %s; use another name", d.Name, other.At)
+	default:
+		l.Definitions[d.Name], l.DefinitionFiles = d, append(l.DefinitionFiles, doc.File)
+	}
+}
+
+// Providers describes the set's providers for validation.
+func (s *Set) Providers() map[string]scenario.Provider {
+	providers := map[string]scenario.Provider{}
+	_, otherCore := s.Overrides[scenario.CoreManager]
+	for name, d := range s.Definitions {
+		p := d.Describe(toolbox.CoreGates)
+		_, other := s.Overrides[d.Family]
+		p.AnyGate = p.AnyGate || other || otherCore
+		providers[name] = p
+	}
+	return providers
+}
+
+func (l *loader) validate() {
+	providers := l.Providers()
+	for name := range maps.Keys(l.broken) {
+		providers[name] = scenario.Provider{}
+	}
+	first := map[string]yamlfile.Position{}
+	manifests := map[string]bool{}
+	for _, entry := range l.Entries {
+		l.problems = append(l.problems, scenario.Validate(entry.Scenario, providers)...)
+		if at, taken := first[entry.Name]; taken && entry.Name != "" {
+			l.problems.Addf(entry.At.Field("name"), "scenario %q is already defined at %s; use another name", entry.Name, at)
+		} else {
+			first[entry.Name] = entry.At.Field("name")
+		}
+		for i := range entry.Steps {
+			if apply := entry.Steps[i].Apply; apply != nil && apply.File != "" {
+				manifests[absolute(apply.Path())] = true
+			}
+		}
+	}
+	l.problems = append(l.problems, slices.DeleteFunc(l.unparsed, func(p yamlfile.Problem) bool { return manifests[absolute(p.At.File)] })...)
+}
