@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/explain"
 )
 
@@ -15,5 +16,5 @@ type Explanation = explain.Report
 // Explain says why each zone is or is not a failure domain of each cluster. It
 // builds and starts nothing, and only reads a cluster that it is given.
 func Explain(ctx context.Context, options ExplainOptions) (*Explanation, error) {
-	return explain.Run(ctx, options)
+	return explain.Run(ctx, cloud.Models(clouds), options)
 }

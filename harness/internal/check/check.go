@@ -27,6 +27,8 @@ type Finding struct {
 // Row is the state of one thing that a condition reads, and what is wrong with it.
 type Row struct {
 	Subject, State, Note string
+	// Guarantee is the part of the contract that is broken, and Defect the id of the known defect that fits, if any.
+	Guarantee, Defect string
 }
 
 // Remembering returns a condition that evaluates each past moment only once, for judging one record as it grows.

@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,47 +11,28 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/model"
 )
 
-// Guarantee is one part of the failure-domain contract.
-type Guarantee string
-
 // The guarantees that Contract checks.
 const (
-	DomainsConverge    Guarantee = "domains-converge"
-	ClusterAgrees      Guarantee = "cluster-agrees"
-	ConditionsAgree    Guarantee = "conditions-agree"
-	NamespacesIsolated Guarantee = "namespaces-isolated"
-	ClustersProvision  Guarantee = "clusters-provision"
-	DeletionsFinish    Guarantee = "deletions-finish"
+	DomainsConverge    = "domains-converge"
+	ClusterAgrees      = "cluster-agrees"
+	ConditionsAgree    = "conditions-agree"
+	NamespacesIsolated = "namespaces-isolated"
+	ClustersProvision  = "clusters-provision"
+	DeletionsFinish    = "deletions-finish"
 )
 
-// Breach is a broken guarantee, as the note of a Row.
-type Breach struct {
-	Guarantee Guarantee
-	Message   string
-	// Defect is the id of the known defect that fits, if one does.
-	Defect string
-}
-
-func (b Breach) String() string {
-	if b.Defect != "" {
-		return fmt.Sprintf("%s: %s (known defect %s)", b.Guarantee, b.Message, b.Defect)
+// breach is the row of a broken guarantee. The defect may be nil.
+func breach(subject, state, guarantee, message string, defect *model.Defect) Row {
+	row := Row{Subject: subject, State: state, Note: guarantee + ": " + message, Guarantee: guarantee}
+	if defect != nil {
+		row.Note, row.Defect = row.Note+" (known defect "+defect.ID+")", defect.ID
 	}
-	return fmt.Sprintf("%s: %s", b.Guarantee, b.Message)
+	return row
 }
 
-var breachNote = regexp.MustCompile(`(?s)^([a-z]+-[a-z]+): (.*?)(?: \(known defect ([a-z-]+)\))?$`)
-
-// ParseBreach is the inverse of String.
-func ParseBreach(note string) (Breach, bool) {
-	m := breachNote.FindStringSubmatch(note)
-	if m == nil {
-		return Breach{}, false
-	}
-	return Breach{Guarantee(m[1]), m[2], m[3]}, true
-}
-
-// Contract is true when clusters are as package contract says.
+// Contract is true when clusters are as the model says.
 type Contract struct {
+	Model model.Model
 	// Clusters must exist, and Gone must not. Zones are the other objects that bear on the clusters.
 	Clusters, Gone, Zones []history.Key
 	// InfrastructureKind is that of the clusters' infrastructure clusters.
@@ -76,7 +56,7 @@ func (c Contract) Scopes() []history.Scope {
 
 // Explain returns what the contract makes of the clusters at one moment.
 func (c Contract) Explain(view history.View) []model.Cluster {
-	in := model.Input{Gates: c.Gates, DefaultGates: true, Cloud: &model.Cloud{Invalid: c.Invalid}}
+	in := model.Input{Model: c.Model, Gates: c.Gates, DefaultGates: true, Cloud: &model.Cloud{Invalid: c.Invalid}}
 	for _, scope := range c.Scopes() {
 		for _, object := range view.List(scope) {
 			in.Objects = append(in.Objects, object)
@@ -90,7 +70,7 @@ func (c Contract) Eval(view history.View) Finding {
 	var rows []Row
 	for _, key := range c.Gone {
 		if object := view.Get(key); object != nil {
-			rows = append(rows, Row{key.String(), fmt.Sprint("finalizers ", object.Field("metadata", "finalizers")), Breach{Guarantee: DeletionsFinish, Message: "it still exists"}.String()})
+			rows = append(rows, breach(key.String(), fmt.Sprint("finalizers ", object.Field("metadata", "finalizers")), DeletionsFinish, "it still exists", nil))
 		}
 	}
 	unseen := slices.Clone(c.Clusters)
@@ -99,13 +79,13 @@ func (c Contract) Eval(view history.View) Finding {
 		unseen = slices.DeleteFunc(unseen, func(k history.Key) bool { return k == key })
 		switch gone := slices.Contains(c.Gone, key); {
 		case view.Get(key) == nil && gone:
-			rows = append(rows, Row{cluster.Infrastructure, "exists", Breach{Guarantee: DeletionsFinish, Message: "it outlives its Cluster"}.String()})
+			rows = append(rows, breach(cluster.Infrastructure, "exists", DeletionsFinish, "it outlives its Cluster", nil))
 		case !gone:
 			rows = append(rows, contractRows(cluster, view.Get(key))...)
 		}
 	}
 	for _, key := range unseen {
-		rows = append(rows, Row{key.String(), "does not exist", Breach{Guarantee: ClustersProvision, Message: "no step deleted it"}.String()})
+		rows = append(rows, breach(key.String(), "does not exist", ClustersProvision, "no step deleted it", nil))
 	}
 	broken := slices.ContainsFunc(rows, func(r Row) bool { return r.Note != "" })
 	return Finding{OK: !broken && len(c.Clusters)+len(c.Gone) > 0, Rows: rows, Stamp: c.stamp(view)}
@@ -126,30 +106,26 @@ func (c Contract) stamp(view history.View) string {
 func contractRows(c model.Cluster, object history.Object) []Row {
 	subject, state := "Cluster "+c.Name, fmt.Sprint("should have ", c.FailureDomains)
 	if object == nil || object.Deleting() || c.Undetermined || c.Has(model.Deleting) {
-		return []Row{{subject, "incomplete", Breach{Guarantee: ClustersProvision, Message: "it or its infrastructure cluster is missing, being deleted or invalid"}.String()}}
+		return []Row{breach(subject, "incomplete", ClustersProvision, "it or its infrastructure cluster is missing, being deleted or invalid", nil)}
 	}
 	if c.Has(model.Paused) {
 		return []Row{{Subject: subject, State: "paused"}}
 	}
 	var rows []Row
 	// A provider that thinks the cluster paused does not provision it either.
-	var stalled string
+	var stalled *model.Defect
 	for _, d := range c.Differences {
-		breach := Breach{Guarantee: guaranteeOf(c, d), Message: d.Message}
-		if d.Defect != nil {
-			breach.Defect = d.Defect.ID
+		if d.Defect != nil && d.Defect.Stalls {
+			stalled = d.Defect
 		}
-		if d.Defect == model.UnpauseNotWatched {
-			stalled = d.Defect.ID
-		}
-		rows = append(rows, Row{d.Object, state, breach.String()})
+		rows = append(rows, breach(d.Object, state, guaranteeOf(c, d), d.Message, d.Defect))
 	}
 	switch {
 	case c.Has(model.ProvisioningBlocked):
 	case c.Has(model.NotProvisioned):
-		rows = append(rows, Row{cmp.Or(c.Infrastructure, subject), state, Breach{ClustersProvision, "it is not provisioned", stalled}.String()})
+		rows = append(rows, breach(cmp.Or(c.Infrastructure, subject), state, ClustersProvision, "it is not provisioned", stalled))
 	case !capi.Provisioned(object):
-		rows = append(rows, Row{subject, state, Breach{Guarantee: ClusterAgrees, Message: "it does not say that its infrastructure is provisioned"}.String()})
+		rows = append(rows, breach(subject, state, ClusterAgrees, "it does not say that its infrastructure is provisioned", nil))
 	}
 	if rows == nil {
 		return []Row{{Subject: subject, State: fmt.Sprint(c.FailureDomains)}}
@@ -157,7 +133,7 @@ func contractRows(c model.Cluster, object history.Object) []Row {
 	return rows
 }
 
-func guaranteeOf(c model.Cluster, d model.Difference) Guarantee {
+func guaranteeOf(c model.Cluster, d model.Difference) string {
 	switch {
 	case d.Reason == model.ConditionDisagrees:
 		return ConditionsAgree

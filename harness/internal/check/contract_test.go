@@ -1,4 +1,4 @@
-package check
+package check_test
 
 import (
 	"strings"
@@ -7,6 +7,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
@@ -26,27 +28,28 @@ func TestContractNamesTheBrokenGuarantee(t *testing.T) {
 	zone := func(namespace, name string) history.Key {
 		return history.Key{Kind: "Zone", Namespace: namespace, Name: name}
 	}
-	condition := Contract{
+	condition := check.Contract{
+		Model:    vsphere.Plugin.Model,
 		Clusters: []history.Key{{Kind: "Cluster", Namespace: "a", Name: "web"}}, InfrastructureKind: "VSphereCluster",
 		Zones: []history.Key{zone("a", "z1"), zone("a", "z2"), zone("b", "z2")}, Gone: []history.Key{zone("b", "old")},
 		Gates: map[string]bool{"NamespaceScopedZones": true},
 	}
 	for _, c := range []struct {
 		edits []string
-		want  Guarantee
+		want  string
 	}{
 		{nil, ""},
-		{[]string{"namespace: b", "namespace: a"}, DomainsConverge},
+		{[]string{"namespace: b", "namespace: a"}, check.DomainsConverge},
 		{[]string{"namespace: b", "namespace: a", "paused: false", "paused: true"}, ""},
-		{[]string{"true, name: z1", "true, name: z9"}, ClusterAgrees},
-		{[]string{"infrastructureProvisioned: true", ""}, ClusterAgrees},
-		{[]string{"failureDomains: [", "failureDomains: [{name: z2, controlPlane: true}, "}, NamespacesIsolated},
-		{[]string{"{provisioned: true}", "{}"}, ClustersProvision},
-		{[]string{"{provisioned: true}", "{provisioned: true}, conditions: [{type: Paused, status: 'True'}]"}, ConditionsAgree},
-		{[]string{"name: z2", "name: old"}, DeletionsFinish},
-		{[]string{"kind: Cluster,", "kind: Other,"}, ClustersProvision},
-		{[]string{"kind: VSphereCluster, metadata", "kind: Other, metadata"}, ClustersProvision},
-		{[]string{"namespace: a", "namespace: c"}, ClustersProvision},
+		{[]string{"true, name: z1", "true, name: z9"}, check.ClusterAgrees},
+		{[]string{"infrastructureProvisioned: true", ""}, check.ClusterAgrees},
+		{[]string{"failureDomains: [", "failureDomains: [{name: z2, controlPlane: true}, "}, check.NamespacesIsolated},
+		{[]string{"{provisioned: true}", "{}"}, check.ClustersProvision},
+		{[]string{"{provisioned: true}", "{provisioned: true}, conditions: [{type: Paused, status: 'True'}]"}, check.ConditionsAgree},
+		{[]string{"name: z2", "name: old"}, check.DeletionsFinish},
+		{[]string{"kind: Cluster,", "kind: Other,"}, check.ClustersProvision},
+		{[]string{"kind: VSphereCluster, metadata", "kind: Other, metadata"}, check.ClustersProvision},
+		{[]string{"namespace: a", "namespace: c"}, check.ClustersProvision},
 	} {
 		var versions []history.Version
 		for text := range strings.SplitSeq(strings.NewReplacer(c.edits...).Replace(keptContract), "---") {
@@ -57,11 +60,11 @@ func TestContractNamesTheBrokenGuarantee(t *testing.T) {
 			versions = append(versions, history.Version{Key: object.Key(), Object: object})
 		}
 		finding := condition.Eval(history.NewRecord(time.Time{}, versions).Latest())
-		if got, _ := ParseBreach(finding.Rows[0].Note); finding.OK != (c.want == "") || got.Guarantee != c.want {
+		if got := finding.Rows[0]; finding.OK != (c.want == "") || got.Guarantee != c.want {
 			t.Errorf("with %q: got %+v, want %q", c.edits, finding, c.want)
 		}
 	}
-	if (Contract{}).Eval(history.NewRecord(time.Time{}, nil).Latest()).OK {
+	if (check.Contract{}).Eval(history.NewRecord(time.Time{}, nil).Latest()).OK {
 		t.Error("a contract about nothing holds")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -61,6 +62,8 @@ type Definition struct {
 	At yamlfile.Position `json:"-"`
 	// Plugin is that of Cloud, or None.
 	Plugin *Plugin `json:"-"`
+	// Model is about its infrastructure cluster's group and kind, whatever its name and cloud. It may be empty.
+	Model model.Model `json:"-"`
 }
 
 // Source is a module at a version, or a checkout relative to the definition's file.
@@ -146,7 +149,7 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 	p := scenario.Provider{
 		Name: d.Name, Family: d.Family, Cloud: d.Cloud, AnyGate: d.FeatureGates == nil,
 		ZoneKinds: Kinds(d.ZoneObjects()), AvailabilityZoneKinds: Kinds(d.AvailabilityZone), ClusterKinds: Kinds(d.Cluster),
-		Selector: uses("SELECTOR"), ZoneList: uses("ZONES") || uses("ZONE_REFS"), Machines: d.MachineTemplate != nil,
+		Selector: uses("SELECTOR"), ZoneList: uses("ZONES") || uses("ZONE_REFS"), Machines: d.MachineTemplate != nil, Contract: d.Model.Predicts(),
 	}
 	p.MachineTemplateKind, _ = d.MachineTemplate["kind"].(string)
 	if d.FeatureGates != nil {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/mod/module"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -27,7 +28,9 @@ func Parse(doc yamlfile.Document, clouds []*Plugin) (*Definition, yamlfile.Probl
 	c.header(d, clouds)
 	c.source(d)
 	c.manager(d)
-	c.templates(d)
+	if c.templates(d); len(d.Cluster) > 0 {
+		d.Model = Models(clouds).For(history.Object(d.Cluster[len(d.Cluster)-1]))
+	}
 	return d, c.Problems
 }
 

@@ -149,7 +149,7 @@ func describeExit(status error) string {
 }
 
 func (m *manager) fail(err error) {
-	m.env.alarm.raise(m.name, result.Blamed(result.BlameProvider, err))
+	m.env.alarm.raise(m.name, result.Crashed(err))
 }
 
 // prepare writes the manager's files and returns its command.

@@ -39,6 +39,7 @@ type Report struct {
 
 // snapshot is what a source gave.
 type snapshot struct {
+	model   model.Model
 	objects []map[string]any
 	unread  []string
 	notes   []string
@@ -49,8 +50,8 @@ func (s *snapshot) notef(format string, args ...any) {
 }
 
 // Run reads the input and explains it. Its errors carry their blame.
-func Run(ctx context.Context, o Options) (*Report, error) {
-	var in snapshot
+func Run(ctx context.Context, m model.Model, o Options) (*Report, error) {
+	in := snapshot{model: m}
 	if err := checkGates(o.FeatureGates, &in); err != nil {
 		return nil, result.Blamed(result.BlameInput, err)
 	}
@@ -68,7 +69,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	input := model.Input{Objects: in.objects, Gates: o.FeatureGates, Unread: in.unread, Namespace: o.Namespace, Name: o.Cluster, Zones: o.Zones}
+	input := model.Input{Model: m, Objects: in.objects, Gates: o.FeatureGates, Unread: in.unread, Namespace: o.Namespace, Name: o.Cluster, Zones: o.Zones}
 	clusters := model.Explain(input)
 	if len(clusters) == 0 {
 		if o.Namespace != "" || o.Cluster != "" {
@@ -79,20 +80,21 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	return &Report{APIVersion: result.APIVersion, Clusters: clusters, Notes: in.notes}, nil
 }
 
-// checkGates lets a manager's whole --feature-gates be pasted, but not a slip in the one gate that counts.
+// checkGates lets a manager's whole --feature-gates be pasted, but not a slip in a gate that counts.
 func checkGates(gates map[string]bool, in *snapshot) error {
 	var ignored []string
+	known, _ := in.model.Gates()
 	for _, name := range slices.Sorted(maps.Keys(gates)) {
-		if name == model.ZonesGate {
+		if slices.Contains(known, name) {
 			continue
 		}
-		if hint := yamlfile.Suggest(name, []string{model.ZonesGate}); strings.HasSuffix(hint, "?") {
+		if hint := yamlfile.Suggest(name, known); strings.HasSuffix(hint, "?") {
 			return fmt.Errorf("unknown feature gate %q; %s", name, hint)
 		}
 		ignored = append(ignored, name)
 	}
 	if ignored != nil {
-		in.notef("Of the feature gates only %s bears on failure domains; ignored: %s", model.ZonesGate, strings.Join(ignored, ", "))
+		in.notef("Of the feature gates only %s bears on failure domains; ignored: %s", strings.Join(known, ", "), strings.Join(ignored, ", "))
 	}
 	return nil
 }

@@ -13,11 +13,14 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
 	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
 const fixture = "testdata/label-on-failure-domain.yaml"
+
+var capv = vsphere.Plugin.Model
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -32,7 +35,7 @@ func fromText(text string) Options {
 
 func render(t *testing.T, o Options) (text, asJSON string) {
 	t.Helper()
-	report, err := Run(t.Context(), o)
+	report, err := Run(t.Context(), capv, o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -133,7 +136,7 @@ func TestBadInputNamesFileAndLine(t *testing.T) {
 		`did you mean "NamespaceScopedZones"?`:               {Paths: []string{fixture}, FeatureGates: map[string]bool{"NamespacedScopedZone": true}},
 		`did you mean "team-a/web"?`:                         {Paths: []string{fixture}, Namespace: "team-a", Cluster: "wbe"},
 	} {
-		_, err := Run(t.Context(), o)
+		_, err := Run(t.Context(), capv, o)
 		if err == nil || !strings.Contains(err.Error(), want) || result.BlameOf(err) != result.BlameInput {
 			t.Errorf("got %v, want bad input with %q", err, want)
 		}
@@ -142,7 +145,7 @@ func TestBadInputNamesFileAndLine(t *testing.T) {
 
 func TestBooleansAreReadAsKubectlReadsThem(t *testing.T) {
 	source := strings.NewReplacer("controlPlane: true", "controlPlane: no", "matchLabels:\n      tier: gold", "{}").Replace(string(must(os.ReadFile(fixture))))
-	if zone := must(Run(t.Context(), fromText(source))).Clusters[0].Zones[0]; zone.Reason != model.WorkersOnly {
+	if zone := must(Run(t.Context(), capv, fromText(source))).Clusters[0].Zones[0]; zone.Reason != model.WorkersOnly {
 		t.Errorf("got %+v", zone)
 	}
 }
@@ -185,8 +188,8 @@ func BenchmarkExplain(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				o := fromText(source)
-				o.FeatureGates = map[string]bool{model.ZonesGate: true}
-				report := must(Run(b.Context(), o))
+				o.FeatureGates = map[string]bool{"NamespaceScopedZones": true}
+				report := must(Run(b.Context(), capv, o))
 				if len(report.Clusters) != n || len(report.Clusters[n-1].FailureDomains) != 3 || report.WriteText(io.Discard) != nil {
 					b.Fatalf("wrong answer: %+v", report.Clusters[0])
 				}

@@ -44,7 +44,7 @@ type definition struct {
 }
 
 func readPaths(paths []string, stdin io.Reader, into *snapshot) error {
-	r := &reader{snapshot: into, kinds: model.Kinds(), seen: map[identity]definition{}}
+	r := &reader{snapshot: into, kinds: into.model.Kinds(), seen: map[identity]definition{}}
 	for _, path := range paths {
 		before := r.manifests
 		if path == "-" {
@@ -167,7 +167,7 @@ func (r *reader) object(d yamlfile.Document, node *yaml.Node, apiVersion, kind s
 	group := model.Group(apiVersion)
 	for _, k := range r.kinds {
 		switch {
-		case k == model.DeploymentKind && !isManager(node):
+		case k == model.DeploymentKind && !r.isManager(node):
 		case k.Name == kind && apiVersion == "":
 			r.problems.Addf(d.At(node), "the %s has no apiVersion; add it", kind)
 			return
@@ -181,9 +181,10 @@ func (r *reader) object(d yamlfile.Document, node *yaml.Node, apiVersion, kind s
 	}
 }
 
-func isManager(node *yaml.Node) bool {
+func (r *reader) isManager(node *yaml.Node) bool {
 	name := yamlfile.Child(yamlfile.Child(node, "metadata"), "name")
-	return name != nil && name.Value == model.ManagerName
+	_, managers := r.model.Gates()
+	return name != nil && slices.Contains(managers, name.Value)
 }
 
 func (r *reader) add(at yamlfile.Position, id identity, object map[string]any) {

@@ -49,7 +49,7 @@ func readCluster(ctx context.Context, o Options, into *snapshot) error {
 	}
 	var absent []string
 	readable := false
-	for _, kind := range model.Kinds() {
+	for _, kind := range c.model.Kinds() {
 		resource, ok := served[kind]
 		if !ok {
 			if strings.HasSuffix(kind.Name, "Cluster") || strings.HasSuffix(kind.Name, "Zone") {
@@ -116,7 +116,7 @@ func (c *cluster) discover(ctx context.Context) (map[model.Kind]schema.GroupVers
 		return nil, err
 	}
 	served := map[model.Kind]schema.GroupVersionResource{}
-	kinds := model.Kinds()
+	kinds := c.model.Kinds()
 	for _, group := range groups.Groups {
 		if !slices.ContainsFunc(kinds, func(k model.Kind) bool { return k.Group == group.Name }) {
 			continue
@@ -147,7 +147,12 @@ func (c *cluster) get(ctx context.Context, path string, into any) error {
 
 func (c *cluster) read(ctx context.Context, kind model.Kind, resource schema.GroupVersionResource) error {
 	if kind == model.DeploymentKind {
-		return c.list(ctx, c.client.Resource(resource), "metadata.name="+model.ManagerName)
+		_, managers := c.model.Gates()
+		var err error
+		for _, name := range managers {
+			err = errors.Join(err, c.list(ctx, c.client.Resource(resource), "metadata.name="+name))
+		}
+		return err
 	}
 	err := c.list(ctx, c.client.Resource(resource), "")
 	if !apierrors.IsForbidden(err) || !kind.Namespaced {

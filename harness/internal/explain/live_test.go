@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -46,7 +45,7 @@ func serve(t *testing.T, paths map[string]string) Options {
 	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Options{Kubeconfig: path, FeatureGates: map[string]bool{model.ZonesGate: true}}
+	return Options{Kubeconfig: path, FeatureGates: map[string]bool{"NamespaceScopedZones": true}}
 }
 
 func page(api, kind, name, next string) string {
@@ -54,7 +53,7 @@ func page(api, kind, name, next string) string {
 }
 
 func TestLiveFollowsPagesAndFallsBackToTheNamespace(t *testing.T) {
-	report := must(Run(t.Context(), serve(t, map[string]string{
+	report := must(Run(t.Context(), capv, serve(t, map[string]string{
 		supervisorAPI + "/namespaces/a/vsphereclusters": page(supervisorAPI, "VSphereCluster", "web", ""),
 		topologyAPI + "/zones":                          page(topologyAPI, "Zone", "z1", "+more"),
 		topologyAPI + "/zones+more":                     page(topologyAPI, "Zone", "z2", ""),
@@ -66,11 +65,11 @@ func TestLiveFollowsPagesAndFallsBackToTheNamespace(t *testing.T) {
 }
 
 func TestLiveDoesNotTakeForbiddenForEmpty(t *testing.T) {
-	report := must(Run(t.Context(), serve(t, map[string]string{supervisorAPI + "/vsphereclusters": page(supervisorAPI, "VSphereCluster", "web", "")})))
+	report := must(Run(t.Context(), capv, serve(t, map[string]string{supervisorAPI + "/vsphereclusters": page(supervisorAPI, "VSphereCluster", "web", "")})))
 	if !report.Clusters[0].Undetermined || !strings.Contains(report.Notes[0], "zones.topology.tanzu.vmware.com: it is forbidden") {
 		t.Errorf("got %+v", report)
 	}
-	if _, err := Run(t.Context(), serve(t, map[string]string{})); err == nil || result.BlameOf(err) != result.BlameEnvironment {
+	if _, err := Run(t.Context(), capv, serve(t, map[string]string{})); err == nil || result.BlameOf(err) != result.BlameEnvironment {
 		t.Errorf("with nothing readable, got %v", err)
 	}
 }

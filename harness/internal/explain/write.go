@@ -62,8 +62,8 @@ func (p printer) cluster(c model.Cluster) {
 	switch {
 	case c.Undetermined:
 		p.line("  failure domains: cannot tell")
-	case c.Provider == "capibm":
-		p.line("  failure domains: none; CAPIBM publishes none, and spreads subnets instead")
+	case c.Instead != "":
+		p.line("  failure domains: none; %s", c.Instead)
 	case len(c.FailureDomains) == 0:
 		p.line("  failure domains: none")
 	default:

@@ -13,6 +13,8 @@ import (
 	"github.com/capi-sim/simctl/fixtures"
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/cloud/nutanix"
+	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -25,7 +27,7 @@ func builtIn(t *testing.T, name string) map[string]scenario.Provider {
 		t.Fatal(err)
 	}
 	documents, _ := yamlfile.Parse(name, data, yamlfile.Authored)
-	definition, problems := cloud.Parse(documents[0], []*cloud.Plugin{{Name: "vsphere"}, {Name: "prism"}})
+	definition, problems := cloud.Parse(documents[0], []*cloud.Plugin{vsphere.Plugin, nutanix.Plugin})
 	if problems != nil {
 		t.Fatal(problems)
 	}
@@ -93,8 +95,7 @@ func (f flaw) execute(ctx context.Context, scenarios []*scenario.Scenario, _ boo
 }
 
 func breach(defect string) *result.Failure {
-	note := check.Breach{Guarantee: check.DomainsConverge, Message: "wrong", Defect: defect}.String()
-	return &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Note: note}}}
+	return &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Note: "wrong", Guarantee: check.DomainsConverge, Defect: defect}}}
 }
 
 // onRelease fails once a zone has been released.
@@ -167,7 +168,7 @@ func TestAFailureThatDoesNotRepeatIsNoAlarmUnlessItIsACrash(t *testing.T) {
 	if r := explore(t, false, once(breach(""))); len(r.Unrepeated) != 1 || r.ExitCode() != 0 {
 		t.Errorf("got %+v", r)
 	}
-	if r := explore(t, false, once(&result.Failure{Blame: result.BlameProvider, Message: "capv exited"})); len(r.Findings) != 1 || r.Findings[0].Confirmed || r.ExitCode() != 1 {
+	if r := explore(t, false, once(&result.Failure{Blame: result.BlameProvider, Crashed: true})); len(r.Findings) != 1 || r.Findings[0].Confirmed || r.ExitCode() != 1 {
 		t.Errorf("got %+v", r)
 	}
 	if r := explore(t, false, once(&result.Failure{Blame: result.BlameEnvironment, Message: "etcd exited"})); len(r.Errors) != 1 || r.ExitCode() != 3 {

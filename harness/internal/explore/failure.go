@@ -3,7 +3,6 @@ package explore
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/result"
@@ -38,10 +37,10 @@ func newFailure(s *script, r result.Scenario) *failure {
 	}
 	var guarantees, defects []string
 	for _, row := range r.Failure.Observed {
-		if breach, ok := check.ParseBreach(row.Note); ok && breach.Defect != "" {
-			defects = append(defects, breach.Defect)
-		} else if ok {
-			guarantees = append(guarantees, string(breach.Guarantee))
+		if row.Defect != "" {
+			defects = append(defects, row.Defect)
+		} else if row.Guarantee != "" {
+			guarantees = append(guarantees, row.Guarantee)
 		}
 	}
 	switch {
@@ -51,7 +50,7 @@ func newFailure(s *script, r result.Scenario) *failure {
 		f.symptom, f.known = slices.Min(defects), true
 	case len(r.Failure.Observed) > 0:
 		f.symptom = writesStop
-	case s.Steps[step].Expect == nil && !crashed(r.Failure):
+	case s.Steps[step].Expect == nil && !r.Failure.Crashed:
 		f.symptom = changesAccepted
 	default:
 		f.symptom = managersStayUp
@@ -59,14 +58,10 @@ func newFailure(s *script, r result.Scenario) *failure {
 	return f
 }
 
-func crashed(f *result.Failure) bool {
-	return strings.Contains(f.Message, "panic") || strings.Contains(f.Message, "exited")
-}
-
 // byDepth puts a cause before the symptoms that follow from it, so that one defect has one name.
 func byDepth(a, b string) int {
-	order := []check.Guarantee{check.NamespacesIsolated, check.DeletionsFinish, check.ClustersProvision, check.DomainsConverge, check.ClusterAgrees, check.ConditionsAgree}
-	return cmp.Compare(slices.Index(order, check.Guarantee(a)), slices.Index(order, check.Guarantee(b)))
+	order := []string{check.NamespacesIsolated, check.DeletionsFinish, check.ClustersProvision, check.DomainsConverge, check.ClusterAgrees, check.ConditionsAgree}
+	return cmp.Compare(slices.Index(order, a), slices.Index(order, b))
 }
 
 // trigger describes the last operation, apart from the names and values that it uses.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
@@ -36,7 +35,7 @@ func (q sequence) script(name, prefix string) *script {
 		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Name: name, Provider: q.mode.provider,
 	}}
 	if q.mode.gated && !q.gateOff {
-		s.FeatureGates = map[string]bool{model.ZonesGate: true}
+		s.FeatureGates = map[string]bool{"NamespaceScopedZones": true}
 	}
 	bound := quickly
 	for i, op := range q.operations {

@@ -8,114 +8,90 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/capi"
 )
 
-// expectedCondition is what a condition of the infrastructure cluster must not say.
-type expectedCondition struct {
-	name string
-	// wrong is the status that contradicts the zones, if any does.
-	wrong, because string
-	// required is true if a provisioned cluster must have the condition.
-	required bool
-	defect   *Defect
+// ExpectedCondition is what a condition of the infrastructure cluster must not say.
+type ExpectedCondition struct {
+	Name string
+	// Wrong is the status that contradicts the zones, if any does.
+	Wrong, Because string
+	// Required is true if a provisioned cluster must have the condition.
+	Required bool
+	Defect   *Defect
 }
 
-func annotatedPaused(o object) bool {
-	_, paused := o.Map("metadata", "annotations")[coreGroup+"/paused"]
+// AnnotatedPaused reports whether an object has Cluster API's annotation for that.
+func AnnotatedPaused(o object) bool {
+	_, paused := o.Map("metadata", "annotations")[CoreGroup+"/paused"]
 	return paused
 }
 
 // pausedBy names what pauses the infrastructure cluster, if anything does.
-func (s *subject) pausedBy() string {
+func (s *Subject) pausedBy() string {
 	switch {
 	case s.cluster.Bool("spec", "paused"):
 		return "spec.paused on the Cluster"
-	case annotatedPaused(s.infra):
-		return "the annotation " + coreGroup + "/paused on " + s.Infrastructure
+	case AnnotatedPaused(s.Infra):
+		return "the annotation " + CoreGroup + "/paused on " + s.Infrastructure
 	}
 	return ""
+}
+
+// ReportsOldPause reports whether the provider still believes in a pause that is over.
+func (s *Subject) ReportsOldPause() bool {
+	return s.cluster != nil && s.pausedBy() == "" && Condition(s.Infra, "Paused").Text("status") == "True"
 }
 
 // stored reports whether an object came from an API server, so that what its status lacks means something.
 func stored(o object) bool { return len(o.Map("status")) > 0 || o.Text("metadata", "uid") != "" }
 
-func (s *subject) checkLifecycle() {
+func (s *Subject) checkLifecycle() {
 	switch by := s.pausedBy(); {
 	case by != "":
-		s.find(Finding{Reason: Paused, Message: "The cluster is paused, so its recorded failure domains will not change", Fix: "remove " + by})
-	case annotatedPaused(s.cluster):
-		s.find(Finding{Reason: Paused, Message: "The Cluster is paused, so Cluster API will not copy failure domains to it",
-			Fix: "remove the annotation " + coreGroup + "/paused on the Cluster"})
-	case s.cluster == nil && condition(s.infra, "Paused").Text("status") == "True":
-		s.find(Finding{Reason: Paused, Message: s.Infrastructure + " reports that it is paused, so its recorded failure domains will not change",
+		s.Find(Finding{Reason: Paused, Message: "The cluster is paused, so its recorded failure domains will not change", Fix: "remove " + by})
+	case AnnotatedPaused(s.cluster):
+		s.Find(Finding{Reason: Paused, Message: "The Cluster is paused, so Cluster API will not copy failure domains to it",
+			Fix: "remove the annotation " + CoreGroup + "/paused on the Cluster"})
+	case s.cluster == nil && Condition(s.Infra, "Paused").Text("status") == "True":
+		s.Find(Finding{Reason: Paused, Message: s.Infrastructure + " reports that it is paused, so its recorded failure domains will not change",
 			Fix: "remove spec.paused on the Cluster"})
 	}
-	if s.cluster.Deleting() || s.infra.Deleting() {
-		s.find(Finding{Reason: Deleting, Message: "The cluster is being deleted, so its failure domains are no longer kept up to date"})
-	} else if stored(s.infra) && !capi.Provisioned(s.infra) {
-		s.find(Finding{Reason: NotProvisioned, Message: s.Infrastructure + " is not provisioned yet, and Cluster API copies failure domains to the Cluster only once it is",
+	if s.cluster.Deleting() || s.Infra.Deleting() {
+		s.Find(Finding{Reason: Deleting, Message: "The cluster is being deleted, so its failure domains are no longer kept up to date"})
+	} else if stored(s.Infra) && !capi.Provisioned(s.Infra) {
+		s.Find(Finding{Reason: NotProvisioned, Message: s.Infrastructure + " is not provisioned yet, and Cluster API copies failure domains to the Cluster only once it is",
 			Fix: "see the conditions of " + s.Infrastructure})
 	}
 	if s.cluster == nil {
-		s.unsettle("No Cluster in the input refers to %s; the provider does nothing until one does, nor while it is paused", s.Infrastructure)
+		s.Unsettle("No Cluster in the input refers to %s; the provider does nothing until one does, nor while it is paused", s.Infrastructure)
 	}
 }
 
 // compare records where status differs from the verdicts.
-func (s *subject) compare() {
-	if !stored(s.infra) {
-		if s.infra != nil && len(s.cluster.Map("status")) > 0 {
-			s.compareList("Cluster "+s.Name, DomainsDiffer, recordedDomains(s.cluster), s.expected(), nil)
+func (s *Subject) compare() {
+	if !stored(s.Infra) {
+		if s.Infra != nil && len(s.cluster.Map("status")) > 0 {
+			s.compareList("Cluster "+s.Name, DomainsDiffer, RecordedDomains(s.cluster), s.Expected(), nil)
 		}
 		return
 	}
 	// A frozen cluster explains any difference, so no defect is needed to.
 	frozen := s.Has(Paused) || s.Has(Deleting)
 	if frozen {
-		s.listDefect, s.condition = nil, expectedCondition{}
+		s.ListDefect, s.Condition = nil, ExpectedCondition{}
 	}
-	recorded := recordedDomains(s.infra)
-	if !s.listDefectFits(recorded) {
-		s.listDefect = nil
+	recorded := RecordedDomains(s.Infra)
+	s.compareList(s.Infrastructure, DomainsDiffer, recorded, s.Expected(), s.ListDefect)
+	if capi.Provisioned(s.Infra) && stored(s.cluster) {
+		s.compareList("Cluster "+s.Name, ClusterDisagrees, RecordedDomains(s.cluster), recorded, nil)
 	}
-	s.compareList(s.Infrastructure, DomainsDiffer, recorded, s.expected(), s.listDefect)
-	if capi.Provisioned(s.infra) && stored(s.cluster) {
-		s.compareList("Cluster "+s.Name, ClusterDisagrees, recordedDomains(s.cluster), recorded, nil)
-	}
-	if s.rules.kind == supervisorKind && s.unpauseMissed() && !frozen {
+	if s.PauseDefect != nil && !frozen {
 		s.Differences = append(s.Differences, Difference{Object: s.Infrastructure, Reason: ConditionDisagrees,
-			Message: "its condition Paused is True, but nothing pauses it", Defect: UnpauseNotWatched})
+			Message: "its condition Paused is True, but nothing pauses it", Defect: s.PauseDefect})
 	}
 	s.compareCondition()
 }
 
-// listDefectFits rules out a defect that could not have left this list, so that it does not excuse another.
-func (s *subject) listDefectFits(recorded map[string]bool) bool {
-	switch s.listDefect {
-	case ValidationNotRetried:
-		expected := s.expected()
-		for name := range recorded {
-			if _, wanted := expected[name]; !wanted {
-				return false
-			}
-		}
-	case SelectorRemoval:
-		neverEdited := fmt.Sprint(s.infra.Field("metadata", "generation")) == "1"
-		return !neverEdited
-	case AvailabilityZonesNotWatched:
-		created := s.infra.Text("metadata", "creationTimestamp")
-		for _, z := range s.Zones {
-			_, listed := recorded[z.Name]
-			// The cluster's first reconcile sees the zones that are older than it. These times sort as text.
-			zoneCreated := s.world.get(availabilityZoneKind, "", z.Name).Text("metadata", "creationTimestamp")
-			if z.Included && !listed && zoneCreated != "" && zoneCreated < created || !z.Included && listed {
-				return false
-			}
-		}
-		return capi.Provisioned(s.infra) || len(recorded) > 0
-	}
-	return true
-}
-
-func (s *subject) expected() map[string]bool {
+// Expected returns controlPlane by name, for the zones that are included so far.
+func (s *Subject) Expected() map[string]bool {
 	domains := map[string]bool{}
 	for _, z := range s.Zones {
 		if z.Included {
@@ -125,7 +101,7 @@ func (s *subject) expected() map[string]bool {
 	return domains
 }
 
-func (s *subject) compareList(holder string, reason Reason, got, want map[string]bool, defect *Defect) {
+func (s *Subject) compareList(holder string, reason Reason, got, want map[string]bool, defect *Defect) {
 	d := Difference{Object: holder, Reason: reason, Defect: defect}
 	var flags []string
 	gotNames, wantNames := slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want))
@@ -149,30 +125,30 @@ func (s *subject) compareList(holder string, reason Reason, got, want map[string
 		s.Differences = append(s.Differences, d)
 	}
 	if flags != nil {
-		s.Differences = append(s.Differences, Difference{Object: holder, Reason: ControlPlaneFlag, Message: "it records the wrong controlPlane for " + some(flags)})
+		s.Differences = append(s.Differences, Difference{Object: holder, Reason: ControlPlaneFlag, Message: "it records the wrong controlPlane for " + Some(flags)})
 	}
 }
 
-func (s *subject) compareCondition() {
-	want := s.condition
-	if want.wrong == "" {
+func (s *Subject) compareCondition() {
+	want := s.Condition
+	if want.Wrong == "" {
 		return
 	}
 	d := Difference{Object: s.Infrastructure, Reason: ConditionDisagrees}
-	switch got := condition(s.infra, want.name).Text("status"); {
-	case got == want.wrong:
-		d.Message, d.Defect = fmt.Sprintf("its condition %s is %s, but %s", want.name, got, want.because), want.defect
-	case got == "" && want.required && s.world.Cloud != nil:
+	switch got := Condition(s.Infra, want.Name).Text("status"); {
+	case got == want.Wrong:
+		d.Message, d.Defect = fmt.Sprintf("its condition %s is %s, but %s", want.Name, got, want.Because), want.Defect
+	case got == "" && want.Required && s.World.Cloud != nil:
 		// Files are often trimmed, and older releases name it differently: only a watched cluster must have it.
-		d.Message = fmt.Sprintf("it has no condition %s, though %s", want.name, want.because)
+		d.Message = fmt.Sprintf("it has no condition %s, though %s", want.Name, want.Because)
 	default:
 		return
 	}
 	s.Differences = append(s.Differences, d)
 }
 
-// recordedDomains returns controlPlane by name, from v1beta1's mapping or v1beta2's list.
-func recordedDomains(o object) map[string]bool {
+// RecordedDomains returns controlPlane by name, from v1beta1's mapping or v1beta2's list.
+func RecordedDomains(o object) map[string]bool {
 	domains := map[string]bool{}
 	byName := o.Map("status", "failureDomains")
 	for name := range byName {
@@ -184,13 +160,14 @@ func recordedDomains(o object) map[string]bool {
 	return domains
 }
 
-// conditions returns an object's conditions from wherever its API version keeps them, newest style first.
-func conditions(o object) []object {
+// Conditions returns an object's conditions from wherever its API version keeps them, newest style first.
+func Conditions(o object) []object {
 	return slices.Concat(o.Items("status", "v1beta2", "conditions"), o.Items("status", "conditions"), o.Items("status", "deprecated", "v1beta1", "conditions"))
 }
 
-func condition(o object, name string) object {
-	for _, c := range conditions(o) {
+// Condition returns the condition of a type, or nil.
+func Condition(o object, name string) object {
+	for _, c := range Conditions(o) {
 		if c.Text("type") == name {
 			return c
 		}

@@ -12,12 +12,12 @@ type worker struct {
 	generated bool
 }
 
-func (w *world) indexWorkers() {
+func (w *World) indexWorkers() {
 	w.workers = map[ref][]worker{}
 	for _, kind := range []Kind{machineDeploymentKind, machinePoolKind} {
-		for _, pool := range w.list(kind, "") {
-			cluster := ref{clusterKind, namespaceOf(pool), pool.Text("spec", "clusterName")}
-			_, generated := pool.Label("topology." + coreGroup + "/owned")
+		for _, pool := range w.List(kind, "") {
+			cluster := ref{clusterKind, NamespaceOf(pool), pool.Text("spec", "clusterName")}
+			_, generated := pool.Label("topology." + CoreGroup + "/owned")
 			for _, domain := range append(domainsOf(pool.Map("spec")), domainsOf(pool.Map("spec", "template", "spec"))...) {
 				w.workers[cluster] = append(w.workers[cluster], worker{kind.Name + " " + pool.Name(), domain, generated})
 			}
@@ -32,10 +32,10 @@ func domainsOf(pool object) []string {
 	return texts(pool.Field("failureDomains"))
 }
 
-func (s *subject) workers() []worker {
+func (s *Subject) workers() []worker {
 	var workers []worker
 	topology := s.cluster.Map("spec", "topology")
-	for _, w := range s.world.workers[ref{clusterKind, s.Namespace, s.Name}] {
+	for _, w := range s.World.workers[ref{clusterKind, s.Namespace, s.Name}] {
 		if !w.generated || topology == nil {
 			workers = append(workers, w)
 		}
@@ -55,8 +55,8 @@ func (s *subject) workers() []worker {
 	return workers
 }
 
-func (s *subject) checkWorkers() {
-	if s.infra == nil {
+func (s *Subject) checkWorkers() {
+	if s.Infra == nil {
 		return
 	}
 	for _, w := range s.workers() {
@@ -66,25 +66,14 @@ func (s *subject) checkWorkers() {
 		f := Finding{Reason: UnknownWorkerDomain, Message: fmt.Sprintf("%s names %q, which is not a failure domain of the cluster", w.pool, w.domain),
 			Fix: "remove its failureDomain, or give the cluster that zone"}
 		if len(s.FailureDomains) > 0 {
-			f.Fix = "use one of " + some(s.FailureDomains)
+			f.Fix = "use one of " + Some(s.FailureDomains)
 		}
-		switch s.rules.kind {
-		case nutanixKind:
-			// CAPX lists only the control plane's domains; a worker may use any in its namespace.
-			if kind, name := nutanixTarget(w.domain); s.world.unread(kind) || s.world.get(kind, s.Namespace, name) != nil && !s.refused(w.domain) {
+		if s.Worker != nil {
+			usable, outcome := s.Worker(w.domain)
+			if f.Message += outcome; usable {
 				continue
 			}
-		case govmomiKind:
-			if s.world.get(deploymentZoneKind, "", w.domain) != nil {
-				f.Message += "; CAPV will use that zone all the same"
-			} else if !s.world.unread(deploymentZoneKind) {
-				f.Message += "; CAPV will place its VMs as if it named none"
-			}
 		}
-		s.find(f)
+		s.Find(f)
 	}
-}
-
-func (s *subject) refused(name string) bool {
-	return slices.ContainsFunc(s.Zones, func(z Zone) bool { return z.Name == name && z.Reason == Invalid })
 }

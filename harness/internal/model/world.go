@@ -17,44 +17,22 @@ type Kind struct {
 	Namespaced  bool
 }
 
+// The API groups of Cluster API, and of most infrastructure providers.
 const (
-	coreGroup       = "cluster.x-k8s.io"
-	infraGroup      = "infrastructure." + coreGroup
-	supervisorGroup = "vmware." + infraGroup
-	topologyGroup   = "topology.tanzu.vmware.com"
+	CoreGroup  = "cluster.x-k8s.io"
+	InfraGroup = "infrastructure." + CoreGroup
 )
 
 var (
-	clusterKind           = Kind{coreGroup, "Cluster", true}
-	classKind             = Kind{coreGroup, "ClusterClass", true}
-	machineDeploymentKind = Kind{coreGroup, "MachineDeployment", true}
-	machinePoolKind       = Kind{coreGroup, "MachinePool", true}
-	supervisorKind        = Kind{supervisorGroup, "VSphereCluster", true}
-	zoneKind              = Kind{topologyGroup, "Zone", true}
-	availabilityZoneKind  = Kind{topologyGroup, "AvailabilityZone", false}
-	govmomiKind           = Kind{infraGroup, "VSphereCluster", true}
-	deploymentZoneKind    = Kind{infraGroup, "VSphereDeploymentZone", false}
-	failureDomainKind     = Kind{infraGroup, "VSphereFailureDomain", false}
-	nutanixKind           = Kind{infraGroup, "NutanixCluster", true}
-	nutanixDomainKind     = Kind{infraGroup, "NutanixFailureDomain", true}
-	metroKind             = Kind{infraGroup, "NutanixMetro", true}
-	metroSiteKind         = Kind{infraGroup, "NutanixMetroSite", true}
-	powerVSKind           = Kind{infraGroup, "IBMPowerVSCluster", true}
-	vpcKind               = Kind{infraGroup, "IBMVPCCluster", true}
-	// DeploymentKind is read only for the arguments of CAPV's manager.
+	clusterKind           = Kind{CoreGroup, "Cluster", true}
+	classKind             = Kind{CoreGroup, "ClusterClass", true}
+	machineDeploymentKind = Kind{CoreGroup, "MachineDeployment", true}
+	machinePoolKind       = Kind{CoreGroup, "MachinePool", true}
+	// DeploymentKind is read only for the arguments of a provider's manager.
 	DeploymentKind = Kind{"apps", "Deployment", true}
 )
 
 func (k Kind) template() Kind { return Kind{k.Group, k.Name + "Template", true} }
-
-// Kinds lists every kind that the model reads. It ignores all others.
-func Kinds() []Kind {
-	kinds := []Kind{clusterKind, classKind, machineDeploymentKind, machinePoolKind, DeploymentKind}
-	for _, p := range providers {
-		kinds = append(append(kinds, p.kind, p.kind.template()), p.reads...)
-	}
-	return kinds
-}
 
 // Group returns the API group of an apiVersion.
 func Group(apiVersion string) string {
@@ -73,8 +51,8 @@ type place struct {
 	namespace string
 }
 
-// world is the input, indexed so that no cluster costs more than its own answer.
-type world struct {
+// World is the input, indexed so that no cluster costs more than its own answer.
+type World struct {
 	Input
 	objects map[ref]object
 	// lists are sorted by name, then namespace.
@@ -84,17 +62,14 @@ type world struct {
 	// names are the sorted, distinct names of each kind.
 	names map[Kind][]string
 
-	invalid        map[string]bool
-	gate           gate
-	zonesByHost    map[string][]object
-	workers        map[ref][]worker
-	subnetClusters map[subnetName][]object
+	workers map[ref][]worker
+	judges  map[*Rules]func(*Subject)
 }
 
-func newWorld(in Input) *world {
-	w := &world{Input: in, objects: map[ref]object{}, lists: map[place][]object{}, named: map[ref][]object{}, names: map[Kind][]string{}}
+func newWorld(in Input) *World {
+	w := &World{Input: in, objects: map[ref]object{}, lists: map[place][]object{}, named: map[ref][]object{}, names: map[Kind][]string{}}
 	kinds := map[[2]string]Kind{}
-	for _, k := range Kinds() {
+	for _, k := range in.Model.Kinds() {
 		kinds[[2]string{k.Group, k.Name}] = k
 	}
 	for _, raw := range in.Objects {
@@ -102,7 +77,7 @@ func newWorld(in Input) *world {
 		if kind, ok := kinds[[2]string{Group(o.Text("apiVersion")), o.Text("kind")}]; ok {
 			r := ref{kind: kind, name: o.Name()}
 			if kind.Namespaced {
-				r.namespace = namespaceOf(o)
+				r.namespace = NamespaceOf(o)
 			}
 			w.objects[r] = o
 		}
@@ -120,36 +95,29 @@ func newWorld(in Input) *world {
 		}
 		w.named[anywhere] = append(w.named[anywhere], o)
 	}
-	if in.Cloud != nil {
-		w.invalid = setOf(in.Cloud.Invalid)
-	}
-	w.gate = w.zonesGate()
-	w.indexHosts()
 	w.indexWorkers()
-	w.indexSubnets()
+	w.judges = map[*Rules]func(*Subject){}
+	for _, r := range in.Model {
+		w.judges[r] = r.Judge(w)
+	}
 	return w
 }
 
-func (w *world) get(kind Kind, namespace, name string) object {
+// Get returns an object, or nil.
+func (w *World) Get(kind Kind, namespace, name string) object {
 	return w.objects[ref{kind, namespace, name}]
 }
 
-func (w *world) list(kind Kind, namespace string) []object { return w.lists[place{kind, namespace}] }
+// List returns the objects of a kind in a namespace or, with none, in all.
+func (w *World) List(kind Kind, namespace string) []object { return w.lists[place{kind, namespace}] }
 
-// anywhere returns the objects of a kind and name, in any namespace.
-func (w *world) anywhere(kind Kind, name string) []object {
+// Anywhere returns the objects of a kind and name, in any namespace.
+func (w *World) Anywhere(kind Kind, name string) []object {
 	return w.named[ref{kind: kind, name: name}]
 }
 
-func (w *world) unread(kind Kind) bool { return slices.Contains(w.Unread, kind.Name) }
+// Unreadable reports whether a kind could not be read, so that its absence proves nothing.
+func (w *World) Unreadable(kind Kind) bool { return slices.Contains(w.Unread, kind.Name) }
 
-// namespaceOf puts an object without a namespace where kubectl would by default.
-func namespaceOf(o object) string { return cmp.Or(o.Text("metadata", "namespace"), "default") }
-
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
-}
+// NamespaceOf puts an object without a namespace where kubectl would by default.
+func NamespaceOf(o object) string { return cmp.Or(o.Text("metadata", "namespace"), "default") }

@@ -17,6 +17,11 @@ func Blamed(blame Blame, err error) error {
 	return blamed{err, blame}
 }
 
+type crash struct{ error }
+
+// Crashed marks err as a manager's exit or panic.
+func Crashed(err error) error { return Blamed(BlameProvider, crash{err}) }
+
 // BlameOf returns whose fault err is. An unmarked error is the environment's.
 func BlameOf(err error) Blame {
 	var b blamed
@@ -28,5 +33,5 @@ func BlameOf(err error) Blame {
 
 // FailureOf describes err as a Failure.
 func FailureOf(err error) *Failure {
-	return &Failure{Blame: BlameOf(err), Message: err.Error()}
+	return &Failure{Blame: BlameOf(err), Message: err.Error(), Crashed: errors.As(err, &crash{})}
 }

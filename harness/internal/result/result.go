@@ -169,6 +169,8 @@ type Failure struct {
 	// Line is that of the failed step in the scenario's file.
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message"`
+	// Crashed is true if a manager exited or panicked.
+	Crashed bool `json:"crashed,omitempty"`
 	// Observed is the state of each object that the expectation reads.
 	Observed []Observation `json:"observed,omitempty"`
 	// Events are the few moments that matter, timed from the last change.
@@ -182,6 +184,9 @@ type Observation struct {
 	Subject string `json:"subject"`
 	State   string `json:"state"`
 	Note    string `json:"note,omitempty"`
+	// Guarantee is the part of the failure-domain contract that is broken, and Defect the id of the known defect that fits.
+	Guarantee string `json:"guarantee,omitempty"`
+	Defect    string `json:"knownDefect,omitempty"`
 }
 
 // EntryType classes the entries of a timeline.

@@ -11,7 +11,7 @@ import (
 )
 
 func (x *execution) contract(_ context.Context, e *scenario.Expect) (check.Condition, error) {
-	c := check.Contract{InfrastructureKind: x.definition.InfrastructureKind(), Gates: x.gates, Invalid: e.Contract.Invalid}
+	c := check.Contract{Model: x.definition.Model, InfrastructureKind: x.definition.InfrastructureKind(), Gates: x.gates, Invalid: e.Contract.Invalid}
 	// A step may have restarted the manager with other gates.
 	if spec, err := x.Spec(x.definition.Family); err == nil {
 		c.Gates = spec.Gates

@@ -10,7 +10,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
@@ -117,7 +116,7 @@ func (x *execution) whyDomains(c check.FailureDomains, record *history.Record, w
 		gates = spec.Gates
 	}
 	disputed := c.Disputed(view)
-	why := model.Why(objects, gates, c.Namespace, c.Cluster, disputed)
+	why := x.definition.Model.Why(objects, gates, c.Namespace, c.Cluster, disputed)
 
 	infrastructure, _ := c.Keys(view)
 	if len(writesBetween(record, infrastructure, w.Sent, verdict.At)) > 0 {

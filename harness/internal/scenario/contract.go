@@ -7,9 +7,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
-// contractProviders are those whose failure domains the contract models.
-var contractProviders = []string{"capv-supervisor", "capv-govmomi", "capx"}
-
 // Contract claims that every cluster of the scenario is as the failure-domain contract says.
 type Contract struct {
 	Invalid []string `json:"invalid,omitempty" doc:"The zones that vCenter or Prism Central should find fault with. All others must check out."`
@@ -35,7 +32,7 @@ func (*Contract) describe(*Expect) string {
 
 func (c *Contract) validateIn(v *validator, e *Expect) {
 	at := e.At.Field("contract")
-	v.supports(at, slices.Contains(contractProviders, v.provider.Name), "the contract expectation")
+	v.supports(at, v.provider.Contract, "the contract expectation")
 	if e.Cluster != "" || e.Object != nil || e.Namespace != "" {
 		v.addf(at, "contract is about every cluster of the scenario; remove cluster, object and namespace")
 	}

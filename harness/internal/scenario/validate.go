@@ -31,6 +31,8 @@ type Provider struct {
 	Selector, ZoneList, Machines bool
 	// MachineTemplateKind is the kind of its infrastructure machine templates.
 	MachineTemplateKind string
+	// Contract is set if its failure domains are modelled well enough for that expectation.
+	Contract bool
 }
 
 // validator walks a scenario's steps in order, knowing what they have created so far.

@@ -17,7 +17,7 @@ import (
 const source = "ibmcloud"
 
 // Plugin is IBM Cloud.
-var Plugin = &cloud.Plugin{Name: "ibmcloud", NewDriver: New}
+var Plugin = &cloud.Plugin{Name: "ibmcloud", NewDriver: New, Model: capibm}
 
 type driver struct {
 	account *ibmcloud.Cloud

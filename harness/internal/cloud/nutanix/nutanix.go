@@ -24,7 +24,7 @@ const (
 )
 
 // Plugin is Nutanix.
-var Plugin = &cloud.Plugin{Name: "prism", NewDriver: New}
+var Plugin = &cloud.Plugin{Name: "prism", NewDriver: New, Model: capx}
 
 type driver struct{}
 

@@ -19,7 +19,7 @@ import (
 )
 
 // Plugin is vSphere.
-var Plugin = &cloud.Plugin{Name: "vsphere", NewDriver: New}
+var Plugin = &cloud.Plugin{Name: "vsphere", NewDriver: New, Model: capv}
 
 type driver struct {
 	supervisor bool

@@ -1,16 +1,18 @@
-package model
+package vsphere
 
 import (
 	"fmt"
 	"net"
 	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/model"
 )
 
-// server is the parts of a spec.server. CAPV compares the whole text; the parts only explain a near miss.
-type server struct{ scheme, host, port, path string }
+// serverParts is the parts of a spec.server. CAPV compares the whole text; the parts only explain a near miss.
+type serverParts struct{ scheme, host, port, path string }
 
-func parseServer(text string) server {
-	var s server
+func parseServer(text string) serverParts {
+	var s serverParts
 	rest := strings.ToLower(strings.TrimSpace(text))
 	if scheme, after, found := strings.Cut(rest, "://"); found {
 		s.scheme, rest = scheme, after
@@ -25,21 +27,13 @@ func parseServer(text string) server {
 	return s
 }
 
-func (w *world) indexHosts() {
-	w.zonesByHost = map[string][]object{}
-	for _, zone := range w.list(deploymentZoneKind, "") {
-		host := parseServer(zone.Text("spec", "server")).host
-		w.zonesByHost[host] = append(w.zonesByHost[host], zone)
-	}
-}
-
 // otherServer is the verdict on a zone whose server is not the cluster's.
-func otherServer(zoneServer, clusterServer string) Zone {
-	verdict := Zone{Reason: OtherServer,
+func otherServer(zoneServer, clusterServer string) model.Zone {
+	verdict := model.Zone{Reason: reasonOtherServer,
 		Message: fmt.Sprintf("its server is %q, and the cluster's is %q", zoneServer, clusterServer),
 		Fix:     "if they are one vCenter, write spec.server the same way on both"}
 	if parts := nearMiss(parseServer(zoneServer), parseServer(clusterServer)); parts != "" {
-		verdict.Reason = ServerNearMiss
+		verdict.Reason = reasonServerNearMiss
 		verdict.Message += "; they differ only in " + parts + ", but CAPV compares them as text"
 		verdict.Fix = fmt.Sprintf("set spec.server of the VSphereDeploymentZone to exactly %q", clusterServer)
 	}
@@ -47,7 +41,7 @@ func otherServer(zoneServer, clusterServer string) Zone {
 }
 
 // nearMiss names what differs between two spellings of one host, or nothing if the hosts differ.
-func nearMiss(a, b server) string {
+func nearMiss(a, b serverParts) string {
 	var parts []string
 	if a.host != b.host {
 		short, long := min(a.host, b.host), max(a.host, b.host)

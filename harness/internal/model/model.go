@@ -1,5 +1,6 @@
-// Package model is a pure model of the pinned providers: objects in, and for
-// each cluster the failure domains to expect out, with a reason for each zone.
+// Package model is a pure model: objects in, and for each cluster the failure
+// domains to expect out, with a reason for each zone. It holds what Cluster API
+// does; each cloud gives the Rules of its providers.
 package model
 
 import (
@@ -11,6 +12,7 @@ import (
 
 // Input is all that the model knows.
 type Input struct {
+	Model Model
 	// Objects are of any kind and API version. Of two with one identity, the later counts.
 	Objects []map[string]any
 	// Gates are the feature gates that are known to be set.
@@ -28,7 +30,7 @@ type Input struct {
 	Zones []string
 }
 
-// Cloud is what vCenter or Prism Central would answer.
+// Cloud is what the cloud would answer.
 type Cloud struct {
 	// Invalid names the zones that do not check out. All others do.
 	Invalid []string
@@ -44,6 +46,8 @@ type Cluster struct {
 	Infrastructure string `json:"infrastructure,omitempty"`
 	// FailureDomains are the sorted names to expect once the provider has caught up.
 	FailureDomains []string `json:"failureDomains"`
+	// Instead is set if the provider never publishes any, and says what it does.
+	Instead string `json:"-"`
 	// Undetermined is true if the input is too incomplete for FailureDomains to mean anything.
 	Undetermined bool   `json:"undetermined,omitempty"`
 	Zones        []Zone `json:"zones"`
@@ -75,7 +79,7 @@ type Zone struct {
 	Fix          string `json:"fix,omitempty"`
 }
 
-// Subnet is where an IBM Cloud VPC subnet will be.
+// Subnet is where a subnet will be, for a provider that spreads those.
 type Subnet struct {
 	Name string `json:"name"`
 	// Zone is empty if only the cloud knows.
@@ -122,9 +126,9 @@ func Explain(in Input) []Cluster {
 // Why returns sentences that say why each of the zones should or should not be a
 // failure domain of a cluster, and which known defect fits its status. Gates
 // that are not given are at their defaults.
-func Why(objects []map[string]any, gates map[string]bool, namespace, cluster string, zones []string) []string {
+func (m Model) Why(objects []map[string]any, gates map[string]bool, namespace, cluster string, zones []string) []string {
 	var sentences []string
-	for _, c := range Explain(Input{Objects: objects, Gates: gates, DefaultGates: true, Namespace: namespace, Name: cluster, Zones: zones}) {
+	for _, c := range Explain(Input{Model: m, Objects: objects, Gates: gates, DefaultGates: true, Namespace: namespace, Name: cluster, Zones: zones}) {
 		sentences = append(sentences, c.Why(zones)...)
 	}
 	return sentences

@@ -1,4 +1,4 @@
-package model
+package vsphere
 
 import (
 	"fmt"
@@ -9,33 +9,38 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
 )
 
-// selector is a VSphereCluster's failureDomainSelector.
-type selector struct {
+// zoneSelector is a VSphereCluster's failureDomainSelector.
+type zoneSelector struct {
 	parsed labels.Selector
 	// refusal is the verdict on every zone, if there is no usable selector.
-	refusal *Zone
+	refusal *model.Zone
 }
 
-func (s *subject) readSelector() selector {
-	raw := s.infra.Field("spec", "failureDomainSelector")
+func (s govmomiCluster) readSelector() zoneSelector {
+	raw := s.Infra.Field("spec", "failureDomainSelector")
 	if raw == nil {
 		const fix = "set spec.failureDomainSelector on the VSphereCluster; {} selects every zone of its server"
-		s.find(Finding{Reason: NoSelector, Message: "The VSphereCluster has no failureDomainSelector, so it selects no zone", Fix: fix})
-		s.listDefect = SelectorRemoval
-		s.condition = expectedCondition{name: "FailureDomainsReady", wrong: "False", because: "there is no selector", defect: SelectorRemoval}
-		return selector{refusal: &Zone{Reason: NoSelector, Message: "the cluster has no failureDomainSelector", Fix: fix}}
+		s.Find(model.Finding{Reason: reasonNoSelector, Message: "The VSphereCluster has no failureDomainSelector, so it selects no zone", Fix: fix})
+		if edited := fmt.Sprint(s.Infra.Field("metadata", "generation")) != "1"; edited {
+			s.ListDefect = selectorRemoval
+		}
+		s.Condition = model.ExpectedCondition{Name: "FailureDomainsReady", Wrong: "False", Because: "there is no selector", Defect: selectorRemoval}
+		return zoneSelector{refusal: &model.Zone{Reason: reasonNoSelector, Message: "the cluster has no failureDomainSelector", Fix: fix}}
 	}
 	parsed, err := parseSelector(raw)
 	if err != nil {
 		const fix = "write spec.failureDomainSelector as a label selector, with matchLabels or matchExpressions"
-		s.find(Finding{Reason: InvalidSelector, Message: "The failureDomainSelector is not valid: " + err.Error(), Fix: fix})
+		s.Find(model.Finding{Reason: reasonInvalidSelector, Message: "The failureDomainSelector is not valid: " + err.Error(), Fix: fix})
 		s.Undetermined = true
-		s.unsettle("Either the API server refuses the selector, or CAPV stops at it and keeps whatever it listed before")
-		return selector{refusal: &Zone{Reason: InvalidSelector, Message: "the cluster's failureDomainSelector is not valid", Fix: fix}}
+		s.Unsettle("Either the API server refuses the selector, or CAPV stops at it and keeps whatever it listed before")
+		return zoneSelector{refusal: &model.Zone{Reason: reasonInvalidSelector, Message: "the cluster's failureDomainSelector is not valid", Fix: fix}}
 	}
-	return selector{parsed: parsed}
+	return zoneSelector{parsed: parsed}
 }
 
 func parseSelector(raw any) (labels.Selector, error) {
@@ -50,7 +55,7 @@ func parseSelector(raw any) (labels.Selector, error) {
 	return metav1.LabelSelectorAsSelector(&typed)
 }
 
-func labelsOf(o object) labels.Set {
+func labelsOf(o history.Object) labels.Set {
 	set := labels.Set{}
 	for name, value := range o.Map("metadata", "labels") {
 		set[name], _ = value.(string)
@@ -58,10 +63,10 @@ func labelsOf(o object) labels.Set {
 	return set
 }
 
-func (sel selector) matches(zone object) bool { return sel.parsed.Matches(labelsOf(zone)) }
+func (sel zoneSelector) matches(zone history.Object) bool { return sel.parsed.Matches(labelsOf(zone)) }
 
 // mismatch is the verdict on a zone whose labels do not match. Its VSphereFailureDomain may be nil.
-func (sel selector) mismatch(zone, domain object) Zone {
+func (sel zoneSelector) mismatch(zone, domain history.Object) model.Zone {
 	own, misplaced := labelsOf(zone), labelsOf(domain)
 	var unmet, has, moves []string
 	requirements, _ := sel.parsed.Requirements()
@@ -76,25 +81,25 @@ func (sel selector) mismatch(zone, domain object) Zone {
 			has = append(has, "no label "+r.Key())
 		}
 		if misplaced.Has(r.Key()) {
-			moves = append(moves, quote(r.Key()+"="+misplaced[r.Key()]))
+			moves = append(moves, shellWord(r.Key()+"="+misplaced[r.Key()]))
 		}
 	}
 	both := maps.Clone(own)
 	maps.Copy(both, misplaced)
 	if sel.parsed.Matches(both) {
-		return Zone{Reason: LabelOnWrongKind,
+		return model.Zone{Reason: reasonLabelOnWrongKind,
 			Message: fmt.Sprintf("the label %s is on VSphereFailureDomain %s, but the selector is matched against the labels of the VSphereDeploymentZone", strings.Join(moves, ", "), domain.Name()),
-			Fix:     fmt.Sprintf("put the label on the VSphereDeploymentZone: kubectl label --overwrite vspheredeploymentzone %s %s", quote(zone.Name()), strings.Join(moves, " "))}
+			Fix:     fmt.Sprintf("put the label on the VSphereDeploymentZone: kubectl label --overwrite vspheredeploymentzone %s %s", shellWord(zone.Name()), strings.Join(moves, " "))}
 	}
-	return Zone{Reason: SelectorMismatch,
+	return model.Zone{Reason: reasonSelectorMismatch,
 		Message: fmt.Sprintf("the selector asks for %s, and it has %s", strings.Join(unmet, ", "), strings.Join(has, ", ")),
 		Fix:     "change the labels of the VSphereDeploymentZone, or the selector"}
 }
 
 var plainWord = regexp.MustCompile(`^\w[\w./=-]*$`)
 
-// quote makes text one word of a shell command.
-func quote(text string) string {
+// shellWord makes text one word of a shell command.
+func shellWord(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}

@@ -1,0 +1,161 @@
+package nutanix
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
+)
+
+var (
+	nutanixKind       = model.Kind{Group: model.InfraGroup, Name: "NutanixCluster", Namespaced: true}
+	nutanixDomainKind = model.Kind{Group: model.InfraGroup, Name: "NutanixFailureDomain", Namespaced: true}
+	metroKind         = model.Kind{Group: model.InfraGroup, Name: "NutanixMetro", Namespaced: true}
+	metroSiteKind     = model.Kind{Group: model.InfraGroup, Name: "NutanixMetroSite", Namespaced: true}
+
+	validationNotRetried = &model.Defect{ID: "prism-error-not-retried",
+		Summary: "CAPX v1.10.3 drops a failure domain when a call to Prism Central fails, and does not try again; any write to the NutanixCluster cures it"}
+)
+
+var capx = model.Model{{Provider: "capx", Kind: nutanixKind, Reads: []model.Kind{nutanixDomainKind, metroKind, metroSiteKind},
+	Judge: func(*model.World) func(*model.Subject) { return judge }}}
+
+const (
+	reasonInline            model.Reason = "Inline"
+	reasonNotReferenced     model.Reason = "NotReferenced"
+	reasonInvalid           model.Reason = "Invalid"
+	reasonConflictingFields model.Reason = "ConflictingFields"
+)
+
+const validatedCondition = "FailureDomainsValidated"
+
+// prismComplaint finds a domain's name and fault in a line of CAPX's condition.
+var prismComplaint = regexp.MustCompile(`failure domain "([^"]+)" configuration: (.*)`)
+
+// prismOutage tells a call that failed from an answer that something does not exist.
+var prismOutage = regexp.MustCompile(`(?i)internal error|connection refused|timeout|unavailable`)
+
+func judge(s *model.Subject) {
+	// CAPX lists only the control plane's domains; a worker may use any in its namespace.
+	s.Worker = func(domain string) (bool, string) {
+		kind, name := nutanixTarget(domain)
+		refused := slices.ContainsFunc(s.Zones, func(z model.Zone) bool { return z.Name == domain && z.Reason == reasonInvalid })
+		return s.World.Unreadable(kind) || s.World.Get(kind, s.Namespace, name) != nil && !refused, ""
+	}
+	references, inline := s.Infra.Items("spec", "controlPlaneFailureDomains"), s.Infra.Items("spec", "failureDomains")
+	if len(references) > 0 && len(inline) > 0 {
+		s.Find(model.Finding{Reason: reasonConflictingFields, Message: "The API server refuses a NutanixCluster with both failureDomains and controlPlaneFailureDomains",
+			Fix: "remove spec.failureDomains, which is deprecated"})
+	}
+	if len(references) > 0 && !s.Needs(nutanixDomainKind) {
+		return
+	}
+	seen := map[string]bool{}
+	for _, domain := range inline {
+		if name := domain.Text("name"); !seen[name] {
+			seen[name] = true
+			verdict := model.Zone{Name: name, Included: true, ControlPlane: domain.Bool("controlPlane"), Reason: reasonInline,
+				Message: "it is in the deprecated spec.failureDomains, which CAPX lists without asking Prism Central"}
+			if !verdict.ControlPlane {
+				verdict.Reason, verdict.Message = model.WorkersOnly, verdict.Message+"; without controlPlane: true it takes only workers"
+			}
+			s.Zones = append(s.Zones, verdict)
+		}
+	}
+	judgeReferences(s, references, seen)
+	for _, domain := range s.World.List(nutanixDomainKind, s.Namespace) {
+		if !seen[domain.Name()] {
+			s.Add(nutanixDomainKind, domain, model.Zone{Reason: reasonNotReferenced, Message: "spec.controlPlaneFailureDomains does not name it; workers can use it all the same",
+				Fix: "add it to spec.controlPlaneFailureDomains of the NutanixCluster"})
+		}
+	}
+	s.Foreign(nutanixDomainKind, s.Elsewhere)
+}
+
+func judgeReferences(s *model.Subject, references []history.Object, seen map[string]bool) {
+	complaints := map[string]string{}
+	for _, m := range prismComplaint.FindAllStringSubmatch(model.Condition(s.Infra, validatedCondition).Text("message"), -1) {
+		complaints[m[1]] = m[2]
+	}
+	recorded := model.RecordedDomains(s.Infra)
+	var unchecked []string
+	var refused, metro bool
+	// Of the domains whose recorded state is wrong, dropped counts those that a failed call explains.
+	var dropped, unexplained int
+	for _, reference := range references {
+		name := reference.Text("name")
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
+		kind, target := nutanixTarget(name)
+		metro = metro || kind != nutanixDomainKind
+		if !s.Needs(kind) {
+			continue
+		}
+		domain := s.World.Get(kind, s.Namespace, target)
+		complaint, invalid := complaints[name]
+		_, checked := recorded[name]
+		if s.World.Cloud != nil {
+			invalid, checked = slices.Contains(s.World.Cloud.Invalid, name), true
+		}
+		verdict := model.Zone{Included: true, ControlPlane: true, Reason: model.Selected, Message: "spec.controlPlaneFailureDomains names it"}
+		switch others := s.World.Anywhere(kind, target); {
+		case domain == nil && others != nil:
+			verdict = s.Elsewhere(others[0])
+		case domain == nil:
+			verdict = model.Zone{Reason: model.NotFound, Message: fmt.Sprintf("the cluster names it, but namespace %s has no %s %s", s.Namespace, kind.Name, target),
+				Fix: "create it, or correct the name in spec.controlPlaneFailureDomains"}
+		case invalid && s.World.Cloud == nil && prismOutage.MatchString(complaint):
+			verdict = model.Zone{Reason: reasonInvalid, Message: "CAPX could not check it: " + complaint, Fix: "once Prism Central answers, annotate the NutanixCluster to make CAPX look again"}
+			s.Find(model.Finding{Reason: reasonInvalid, Message: "Zone " + name + " was left out after a failed call, and may be valid", Defect: validationNotRetried})
+		case invalid:
+			verdict = model.Zone{Reason: reasonInvalid, Message: "it is invalid: " + cmp.Or(complaint, "Prism Central does not know its cluster or subnets"),
+				Fix: "replace it with one whose prismElementCluster and subnets exist; neither can be changed"}
+		case domain.Deleting():
+			verdict.Reason, verdict.Message = model.MarkedForDeletion, "CAPX lists it until it has gone, though it is marked for deletion"
+		case !checked && kind == nutanixDomainKind:
+			unchecked = append(unchecked, name)
+			verdict.Reason, verdict.Message = model.ReadinessUnknown, "the cluster names it, and it is listed if Prism Central knows its cluster and subnets"
+		}
+		if _, listed := recorded[name]; verdict.Included && !listed && prismOutage.MatchString(complaint) {
+			dropped++
+		} else if verdict.Included != listed {
+			unexplained++
+		}
+		refused = refused || !verdict.Included
+		verdict.Name, verdict.Kind, verdict.Namespace = name, kind.Name, s.Namespace
+		s.Zones = append(s.Zones, verdict)
+	}
+	switch {
+	case refused:
+		s.Condition = model.ExpectedCondition{Name: validatedCondition, Wrong: "True", Because: "a domain that the cluster names is missing or invalid", Required: true}
+	case len(unchecked) == 0 && !metro:
+		s.Condition = model.ExpectedCondition{Name: validatedCondition, Wrong: "False", Because: "no domain is missing or invalid", Required: len(references) > 0}
+	}
+	if dropped > 0 && unexplained == 0 {
+		s.ListDefect, s.Condition.Defect = validationNotRetried, validationNotRetried
+		for name := range recorded {
+			if _, wanted := s.Expected()[name]; !wanted { // The defect only ever drops a domain.
+				s.ListDefect = nil
+			}
+		}
+	}
+	if len(unchecked) > 0 {
+		s.Unsettle("Only Prism Central can tell whether the cluster and subnets of %s exist", model.Some(unchecked))
+	}
+}
+
+// nutanixTarget returns what a name in controlPlaneFailureDomains refers to.
+func nutanixTarget(name string) (model.Kind, string) {
+	for _, kind := range []model.Kind{metroKind, metroSiteKind} {
+		if target, found := strings.CutPrefix(name, kind.Name+"/"); found {
+			return kind, target
+		}
+	}
+	return nutanixDomainKind, name
+}

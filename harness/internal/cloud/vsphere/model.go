@@ -1,0 +1,54 @@
+package vsphere
+
+import "github.com/capi-sim/simctl/harness/internal/model"
+
+const topologyGroup = "topology.tanzu.vmware.com"
+
+var (
+	supervisorKind       = model.Kind{Group: "vmware." + model.InfraGroup, Name: "VSphereCluster", Namespaced: true}
+	zoneKind             = model.Kind{Group: topologyGroup, Name: "Zone", Namespaced: true}
+	availabilityZoneKind = model.Kind{Group: topologyGroup, Name: "AvailabilityZone"}
+	govmomiKind          = model.Kind{Group: model.InfraGroup, Name: "VSphereCluster", Namespaced: true}
+	deploymentZoneKind   = model.Kind{Group: model.InfraGroup, Name: "VSphereDeploymentZone"}
+	failureDomainKind    = model.Kind{Group: model.InfraGroup, Name: "VSphereFailureDomain"}
+)
+
+var capv = model.Model{
+	{Provider: "capv-supervisor", Kind: supervisorKind, Reads: []model.Kind{zoneKind, availabilityZoneKind}, Gate: zonesGate, Manager: "capv-controller-manager", IgnoresSpec: true, Judge: judgeSupervisor},
+	{Provider: "capv-govmomi", Kind: govmomiKind, Reads: []model.Kind{deploymentZoneKind, failureDomainKind}, Judge: judgeGovmomi},
+}
+
+const (
+	reasonFailureDomainMissing model.Reason = "FailureDomainMissing"
+	reasonNoResourcePool       model.Reason = "NoResourcePool"
+	reasonNoSelector           model.Reason = "NoSelector"
+	reasonInvalidSelector      model.Reason = "InvalidSelector"
+	reasonSelectorMismatch     model.Reason = "SelectorMismatch"
+	reasonLabelOnWrongKind     model.Reason = "LabelOnWrongKind"
+	reasonOtherServer          model.Reason = "OtherServer"
+	reasonServerNearMiss       model.Reason = "ServerNearMiss"
+	reasonNotReady             model.Reason = "NotReady"
+	reasonGateOff              model.Reason = "GateOff"
+	reasonGateOn               model.Reason = "GateOn"
+	reasonNoMatch              model.Reason = "NoMatch"
+	reasonAllZonesUnready      model.Reason = "AllZonesUnready"
+)
+
+var (
+	staleCondition = &model.Defect{ID: "stale-failure-domains-condition",
+		Summary: "CAPV v1.16.1 leaves FailureDomainsReady, and so Ready, False after the last selected zone has gone"}
+	selectorRemoval = &model.Defect{ID: "selector-removal-keeps-domains",
+		Summary: "CAPV v1.16.1 keeps the old failure domains and their condition when the selector is removed; use a selector that matches nothing"}
+	unpauseNotWatched = &model.Defect{ID: "unpause-not-watched", Stalls: true,
+		Summary: "CAPV v1.16.1 in supervisor mode does not notice that a Cluster was unpaused; any write to the VSphereCluster cures it"}
+	availabilityZonesNotWatched = &model.Defect{ID: "availability-zones-not-watched",
+		Summary: "CAPV v1.16.1 does not watch AvailabilityZones; any write to the VSphereCluster cures it"}
+	deletingZoneOffered = &model.Defect{ID: "deleting-zone-still-offered",
+		Summary: "CAPV v1.16.1 offers a VSphereDeploymentZone that is marked for deletion"}
+	danglingZonePublished = &model.Defect{ID: "dangling-zone-published",
+		Summary: "CAPV v1.16.1 publishes a zone whose VSphereFailureDomain is missing"}
+	unreadyZonesSilent = &model.Defect{ID: "all-zones-unready-is-silent",
+		Summary: "CAPV v1.16.1 gives no warning when every selected zone is unready"}
+	placementNeedsPool = &model.Defect{ID: "placement-needs-resource-pool",
+		Summary: "CAPV v1.16.1 places a VM by the zone's resource pool, not by its compute cluster"}
+)

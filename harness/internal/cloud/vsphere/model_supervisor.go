@@ -1,0 +1,99 @@
+package vsphere
+
+import (
+	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
+)
+
+// zonesGate is CAPV's feature gate that chooses Zones over AvailabilityZones. It is off by default.
+const zonesGate = "NamespaceScopedZones"
+
+type supervisorCluster struct{ *model.Subject }
+
+func judgeSupervisor(*model.World) func(*model.Subject) {
+	return func(s *model.Subject) { supervisorCluster{s}.judge() }
+}
+
+func (s supervisorCluster) judge() {
+	if on, known := s.Gate(); on {
+		s.judgeZones()
+	} else if s.judgeAvailabilityZones(known); known && s.missedWatchFits() {
+		s.ListDefect = availabilityZonesNotWatched
+	}
+	if s.ReportsOldPause() {
+		s.ListDefect, s.PauseDefect = unpauseNotWatched, unpauseNotWatched
+	}
+}
+
+// missedWatchFits reports whether the want of a watch could have left the recorded list.
+func (s supervisorCluster) missedWatchFits() bool {
+	recorded, created := model.RecordedDomains(s.Infra), s.Infra.Text("metadata", "creationTimestamp")
+	for _, z := range s.Zones {
+		_, listed := recorded[z.Name]
+		// The cluster's first reconcile sees the zones that are older than it. These times sort as text.
+		zoneCreated := s.World.Get(availabilityZoneKind, "", z.Name).Text("metadata", "creationTimestamp")
+		if z.Included && !listed && zoneCreated != "" && zoneCreated < created || !z.Included && listed {
+			return false
+		}
+	}
+	return capi.Provisioned(s.Infra) || len(recorded) > 0
+}
+
+func (s supervisorCluster) judgeZones() {
+	if !s.Needs(zoneKind) {
+		return
+	}
+	own := s.World.List(zoneKind, s.Namespace)
+	for _, zone := range own {
+		verdict := model.Zone{Included: true, ControlPlane: true, Reason: model.Selected, Message: "it is a Zone of the cluster's namespace"}
+		switch {
+		case zone.Deleting():
+			verdict = model.Zone{Reason: model.MarkedForDeletion, Message: "it is marked for deletion", Fix: "to keep using it, add it to the namespace again once it has gone"}
+		case zone.Bool("status", "markedForRemoval"):
+			verdict.Message += "; CAPV ignores its status.markedForRemoval"
+		}
+		s.Add(zoneKind, zone, verdict)
+	}
+	if len(own) == 0 {
+		s.Find(model.Finding{Reason: model.NoZones, Message: "Namespace " + s.Namespace + " has no Zone, and with " + zonesGate + " on CAPV does not fall back to AvailabilityZones",
+			Fix: "add zones to the vSphere Namespace"})
+	}
+	s.Foreign(zoneKind, s.Elsewhere)
+	s.Foreign(availabilityZoneKind, func(history.Object) model.Zone {
+		return model.Zone{Reason: reasonGateOn, Message: "it is an AvailabilityZone, and with the feature gate " + zonesGate + " on CAPV reads only Zones",
+			Fix: "add the zone to namespace " + s.Namespace}
+	})
+}
+
+func (s supervisorCluster) judgeAvailabilityZones(gateKnown bool) {
+	if !gateKnown {
+		s.Unsettle("The input does not say how CAPV's feature gate %[1]s is set. This answer is for its default, off; pass --feature-gates %[1]s=true or =false", zonesGate)
+	}
+	if !s.Needs(availabilityZoneKind) {
+		return
+	}
+	all := s.World.List(availabilityZoneKind, "")
+	for _, zone := range all {
+		verdict := model.Zone{Included: true, ControlPlane: true, Reason: model.Selected, Message: "with the feature gate " + zonesGate + " off, every AvailabilityZone counts"}
+		if zone.Deleting() {
+			verdict.Reason, verdict.Message = model.MarkedForDeletion, "an AvailabilityZone counts until it has gone, though this one is marked for deletion"
+		}
+		s.Add(availabilityZoneKind, zone, verdict)
+	}
+	ignored := model.Zone{Reason: reasonGateOff, Message: "it is a Zone, and with the feature gate " + zonesGate + " off CAPV reads only AvailabilityZones",
+		Fix: "run CAPV with --feature-gates=" + zonesGate + "=true"}
+	for _, zone := range s.World.List(zoneKind, s.Namespace) {
+		if s.World.Get(availabilityZoneKind, "", zone.Name()) == nil {
+			s.Add(zoneKind, zone, ignored)
+		}
+	}
+	s.Foreign(zoneKind, func(zone history.Object) model.Zone {
+		verdict := s.Elsewhere(zone)
+		verdict.Message += "; the feature gate " + zonesGate + " is off, too"
+		return verdict
+	})
+	if len(all) == 0 {
+		s.Find(model.Finding{Reason: model.NoZones, Message: "The input has no AvailabilityZone, and with " + zonesGate + " off CAPV reads nothing else"})
+	}
+}
