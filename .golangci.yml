@@ -1,7 +1,33 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert]
+  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert]
+  settings:
+    # The arrows of docs/design.md.
+    depguard:
+      rules:
+        clouds:
+          files: [$all, "!$test", "!**/harness/*.go", "!**/harness/internal/cloud/*/**"]
+          deny:
+            - {pkg: github.com/capi-sim/simctl/harness/internal/cloud/, desc: only harness imports a cloud; ask through cloud.Plugin}
+        sdks:
+          files: [$all, "!$test", "!**/harness/internal/cloud/*/**", "!**/sim/*/*.go", "!**/bench/*.go"]
+          deny:
+            - {pkg: github.com/vmware/, desc: &sdk a cloud's SDK belongs in that cloud's folder or its simulator}
+            - {pkg: github.com/IBM, desc: *sdk}
+            - {pkg: github.com/nutanix, desc: *sdk}
+        simulators:
+          files: ["**/sim/*/*.go", "**/sim/internal/**", "**/internal/pki/*.go"]
+          deny:
+            - {pkg: github.com/capi-sim/simctl/harness, desc: a simulator stands alone}
+        pure:
+          files:
+            - "**/harness/internal/{capi,check,explain,explore,model,report,result,scenario,yamlfile}/**"
+            - "**/harness/internal/{cloud,history}/*.go"
+            - "!$test"
+          deny:
+            - {pkg: github.com/capi-sim/simctl/harness/internal/env, desc: &pure this package works on values and starts nothing}
+            - {pkg: github.com/capi-sim/simctl/harness/internal/run, desc: *pure}
   exclusions:
     rules:
       # Ginkgo and Gomega are written to be dot-imported.

@@ -5,23 +5,32 @@ ACTIONLINT_VERSION := v1.7.12
 GOLANGCI_LINT ?= bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 ACTIONLINT ?= bin/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
-.PHONY: build test test-unit test-e2e lint bench dist clean
+# The race detector needs a C compiler. Go turns cgo off where there is none, and the tests then run without it.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+.PHONY: build test test-unit test-e2e test-released lint bench dist clean
 
 build:
 	go build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
 
 test: test-unit test-e2e
 
+# Vetting is left to lint, since it would analyse every dependency again for -race.
 test-unit:
-	go test $$(go list ./... | grep -v '/e2e$$')
+	go test $(RACE) -vet=off $$(go list ./... | grep -v '/e2e$$')
 
 # The suite builds every component first. It runs alone, since its scenarios have time bounds.
 test-e2e:
 	go test ./e2e -count=1 -timeout=0 -v -ginkgo.v -ginkgo.timeout=3h $(E2E_FLAGS)
 
+# Runs the scenario files of the release for real.
+test-released: build
+	bin/simctl run compat/testdata/scenarios compat/testdata/provider $(RUN_FLAGS)
+
 lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	go build ./...
 	go vet ./...
+	go test ./compat -count=1 -run TestGoAPIIsCompatible
 	$(GOLANGCI_LINT) run
 	$(ACTIONLINT)
 

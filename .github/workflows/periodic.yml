@@ -60,6 +60,22 @@ jobs:
           name: explore-${{ matrix.env }}
           command: explore --env ${{ matrix.env }} --seed ${{ github.run_number }} --for 20m
 
+  released:
+    runs-on: ubuntu-latest
+    timeout-minutes: 75
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0
+        with:
+          go-version: "1.26"
+      - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+        with:
+          path: ~/.cache/simctl
+          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*') }}
+      - run: make test-released RUN_FLAGS=--timeout=60m
+
   kind:
     runs-on: ubuntu-latest
     timeout-minutes: 75
