@@ -63,11 +63,7 @@ func (b Background) Up(ctx context.Context, options EnvironmentOptions, external
 	if managers := run.ManagersOf(set.Definitions[options.Provider], options.Machines); external != "" && !slices.Contains(managers, external) {
 		return Access{}, badInput(fmt.Errorf("unknown manager %q; %s", external, yamlfile.Suggest(external, managers)))
 	}
-	last, err := b.ask(ctx, true, request{Up: &options, Backend: options.Backend, External: external}, func(p result.Progress) {
-		if options.Output != nil {
-			_, _ = fmt.Fprintln(options.Output, p.Notice)
-		}
-	})
+	last, err := b.ask(ctx, true, request{Up: &options, Backend: options.Backend, External: external}, func(p result.Progress) { printer(options.Output)(p.Notice) })
 	if err != nil {
 		return Access{}, err
 	}

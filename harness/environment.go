@@ -49,8 +49,8 @@ func (o EnvironmentOptions) load() (*catalog.Set, *scenario.Scenario, error) {
 	return set, s, badInput(err)
 }
 
-func (o EnvironmentOptions) open(ctx context.Context, r *run.Runner, set *catalog.Set, s *scenario.Scenario, progress func(result.Progress)) (*run.Session, error) {
-	return r.Open(ctx, run.Request{Scenarios: []*scenario.Scenario{s}, Definitions: set.Definitions, Tools: r.Toolbox(set.Overrides, notices(progress))})
+func (o EnvironmentOptions) open(ctx context.Context, r *run.Runner, set *catalog.Set, s *scenario.Scenario, notice func(string)) (*run.Session, error) {
+	return r.Open(ctx, run.Request{Scenarios: []*scenario.Scenario{s}, Definitions: set.Definitions, Tools: r.Toolbox(set.Overrides, notice)})
 }
 
 // Environment is a control plane with real managers, a namespace and a simulated
@@ -73,11 +73,7 @@ func Start(ctx context.Context, options EnvironmentOptions) (*Environment, error
 		return nil, err
 	}
 	s.Needs.Exclusive = true
-	session, err := options.open(ctx, r, set, s, func(p result.Progress) {
-		if options.Output != nil {
-			_, _ = fmt.Fprintln(options.Output, p.Notice)
-		}
-	})
+	session, err := options.open(ctx, r, set, s, printer(options.Output))
 	if err != nil {
 		r.Close()
 		return nil, err

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,10 +72,12 @@ func (o Options) check() error {
 }
 
 func (o Options) terminal() *report.Terminal {
-	if o.Output == nil {
-		o.Output = io.Discard
-	}
-	return report.NewTerminal(o.Output, report.TerminalOptions{Verbose: o.Verbose})
+	return report.NewTerminal(cmp.Or(o.Output, io.Discard), report.TerminalOptions{Verbose: o.Verbose})
+}
+
+// printer returns what writes lines of progress to an output, which may be nil.
+func printer(output io.Writer) func(string) {
+	return func(line string) { _, _ = fmt.Fprintln(cmp.Or(output, io.Discard), line) }
 }
 
 func notices(progress func(result.Progress)) func(string) {

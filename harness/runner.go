@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -70,9 +69,7 @@ func (r *Runner) toolbox(set *catalog.Set) *toolbox.Toolbox {
 		r.tools[set] = r.runner.Toolbox(set.Overrides, func(line string) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			if r.options.Output != nil {
-				_, _ = fmt.Fprintln(r.options.Output, line)
-			}
+			printer(r.options.Output)(line)
 		})
 	}
 	return r.tools[set]

@@ -146,7 +146,7 @@ func (s *server) prepare(r *request, progress func(result.Progress)) (perform fu
 		}
 		s.remember(set)
 		return func(ctx context.Context) (*Report, error) {
-			_, err := r.Up.open(ctx, s.runner, set, scenario, progress)
+			_, err := r.Up.open(ctx, s.runner, set, scenario, notices(progress))
 			return nil, err
 		}, nil
 	}

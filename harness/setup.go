@@ -42,7 +42,7 @@ func Setup(ctx context.Context, selection Selection, names []string, output io.W
 		return err
 	}
 	defer r.Close()
-	tools := r.Toolbox(set.Overrides, func(line string) { _, _ = fmt.Fprintln(output, line) })
+	tools := r.Toolbox(set.Overrides, printer(output))
 	for _, name := range names {
 		if err := setUp(ctx, tools, set, name); err != nil {
 			return err

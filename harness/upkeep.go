@@ -80,7 +80,7 @@ func Download(ctx context.Context, indexURL string, output io.Writer) error {
 	if err != nil {
 		return err
 	}
-	cache := &build.Cache{Dir: dir, Notice: func(line string) { _, _ = fmt.Fprintln(output, line) }}
+	cache := &build.Cache{Dir: dir, Notice: printer(output)}
 	release, err := cache.Hold(ctx)
 	if err != nil {
 		return err

@@ -26,6 +26,8 @@ func newRun() *cobra.Command {
 	}
 	run := &cobra.Command{
 		Use: "run NAME|FILE|DIR...", Short: "Run scenarios or a suite", Args: cobra.MinimumNArgs(1), RunE: scenarios,
+		Long: `Run scenarios or a suite. A scenario's provider field names the environment that it runs in, as
+--env does for up and explore. The --provider flag says which code a component is built from.`,
 		Example: "  simctl run scenario zone-lifecycle\n  simctl run suite pr --provider capv=. --label-filter capv",
 	}
 	run.AddCommand(&cobra.Command{

@@ -3,6 +3,7 @@
 package prism
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -15,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/capi-sim/simctl/internal/pki"
 	"github.com/capi-sim/simctl/sim/internal/rest"
 	"github.com/capi-sim/simctl/sim/workload"
 )
@@ -72,8 +74,9 @@ type Server struct {
 
 // Start serves an empty Prism Central on a free loopback port.
 func Start(ctx context.Context, options Options) (*Server, error) {
-	certificate, certificatePEM, err := selfSigned()
-	if err != nil {
+	pair, err := pki.Pair{}.Issue("127.0.0.1")
+	certificate, tlsErr := pair.TLS()
+	if err := cmp.Or(err, tlsErr); err != nil {
 		return nil, fmt.Errorf("make a certificate for Prism Central: %w", err)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -81,7 +84,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 		return nil, fmt.Errorf("listen for Prism Central: %w", err)
 	}
 	s := &Server{options: options, session: rand.Text()}
-	s.endpoint = Endpoint{netip.MustParseAddrPort(listener.Addr().String()), "admin", rand.Text(), certificatePEM}
+	s.endpoint = Endpoint{netip.MustParseAddrPort(listener.Addr().String()), "admin", rand.Text(), pair.Cert}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.api = rest.NewServer(rest.API{Routes: s.routes(), Authorized: s.authorized, ErrorBody: errorBody, State: &s.mu, Observe: s.observe})
 	s.http = &http.Server{

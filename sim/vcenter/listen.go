@@ -2,17 +2,13 @@ package vcenter
 
 import (
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
 	"net"
 	"sync"
-	"time"
 
 	"github.com/vmware/govmomi/vim25/soap"
+
+	"github.com/capi-sim/simctl/internal/pki"
 )
 
 // usedAddresses holds every address that this process has served. Objects that name a closed
@@ -24,7 +20,7 @@ const freshAddressAttempts = 100
 
 // listen opens a TLS listener on loopback, and returns it with its certificate's thumbprint.
 func listen(ctx context.Context) (net.Listener, string, error) {
-	certificate, err := selfSigned()
+	config, err := pki.Pair{}.ServerConfig("127.0.0.1")
 	if err != nil {
 		return nil, "", err
 	}
@@ -34,30 +30,8 @@ func listen(ctx context.Context) (net.Listener, string, error) {
 			return nil, "", err
 		}
 		if _, used := usedAddresses.LoadOrStore(listener.Addr().String(), true); !used || attempt == freshAddressAttempts {
-			config := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
-			return tls.NewListener(listener, config), soap.ThumbprintSHA1(certificate.Leaf), nil
+			return tls.NewListener(listener, config), soap.ThumbprintSHA1(config.Certificates[0].Leaf), nil
 		}
 		_ = listener.Close()
 	}
-}
-
-func selfSigned() (tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: "simulated vCenter"},
-		NotBefore:   time.Now().Add(-time.Hour),
-		NotAfter:    time.Now().AddDate(1, 0, 0),
-		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	leaf, err := x509.ParseCertificate(der)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
 }

@@ -1,18 +1,15 @@
 package workload
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/pem"
 	"fmt"
-	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/capi-sim/simctl/internal/pki"
 )
 
 // Authority is a certificate authority in PEM, as Cluster API keeps it in a Secret.
@@ -22,13 +19,8 @@ type Authority struct {
 
 // NewAuthority makes an authority with an ECDSA key, which is far quicker to generate than RSA.
 func NewAuthority() (Authority, error) {
-	cert, key, err := sign(&x509.Certificate{
-		Subject:               pkix.Name{CommonName: "kubernetes"},
-		KeyUsage:              x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
-		IsCA:                  true,
-		BasicConstraintsValid: true,
-	}, nil)
-	return Authority{Cert: cert, Key: key}, err
+	pair, err := pki.NamedAuthority("kubernetes")
+	return Authority(pair), err
 }
 
 // Kubeconfig returns an administrator's kubeconfig for the cluster at an endpoint.
@@ -59,12 +51,11 @@ func (a Authority) parse() (*tls.Certificate, error) {
 }
 
 func (a Authority) issue(template *x509.Certificate) (cert, key []byte, err error) {
-	parent, err := a.parse()
-	if err != nil {
+	if _, err := a.parse(); err != nil {
 		return nil, nil, err
 	}
-	template.KeyUsage = x509.KeyUsageDigitalSignature
-	return sign(template, parent)
+	pair, err := pki.Pair(a).Sign(template)
+	return pair.Cert, pair.Key, err
 }
 
 // serving returns the TLS configuration of a server whose own certificate, and its clients', come from the authority.
@@ -89,27 +80,4 @@ func (a Authority) serving(template *x509.Certificate, clientAuth tls.ClientAuth
 		// A ticket would let a client of the API server resume a session with etcd.
 		SessionTicketsDisabled: true,
 	}, nil
-}
-
-// sign makes a key and a certificate for it, which is self-signed if parent is nil.
-func sign(template *x509.Certificate, parent *tls.Certificate) (cert, key []byte, err error) {
-	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, nil, err
-	}
-	if parent == nil {
-		parent = &tls.Certificate{Leaf: template, PrivateKey: private}
-	}
-	template.NotBefore = time.Now().Add(-time.Hour)
-	template.NotAfter = time.Now().AddDate(1, 0, 0)
-	certDER, err := x509.CreateCertificate(rand.Reader, template, parent.Leaf, private.Public(), parent.PrivateKey)
-	if err != nil {
-		return nil, nil, err
-	}
-	keyDER, err := x509.MarshalECPrivateKey(private)
-	if err != nil {
-		return nil, nil, err
-	}
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}),
-		pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: keyDER}), nil
 }

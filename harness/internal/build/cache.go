@@ -3,16 +3,17 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/capi-sim/simctl/harness/internal/env/process"
 )
@@ -89,36 +90,19 @@ func (c *Cache) remember(ctx context.Context, path string, compute func() ([]byt
 	return os.ReadFile(path)
 }
 
+const lockPoll = 50 * time.Millisecond
+
 // lock excludes other processes from an entry. The kernel releases it if this one is killed.
 func (c *Cache) lock(ctx context.Context, path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("%w; set SIMCTL_CACHE to a folder that can be written", err)
 	}
-	file, err := os.OpenFile(path+".lock", os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
+	lock := flock.New(path + ".lock")
+	defer time.AfterFunc(2*time.Second, func() { c.Notice("waiting for " + filepath.Base(path) + ", which another run is preparing") }).Stop()
+	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("locking %s: %w", lock, err))
 	}
-	unlock = func() { _ = file.Close() }
-	const poll, patience = 50 * time.Millisecond, 40
-	for tries := 0; ; tries++ {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return unlock, nil
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			unlock()
-			return nil, fmt.Errorf("locking %s: %w", file.Name(), err)
-		}
-		if tries == patience {
-			c.Notice("waiting for " + filepath.Base(path) + ", which another run is preparing")
-		}
-		select {
-		case <-ctx.Done():
-			unlock()
-			return nil, context.Cause(ctx)
-		case <-time.After(poll):
-		}
-	}
+	return func() { _ = lock.Close() }, nil
 }
 
 func exists(path string) bool {

@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -84,39 +84,25 @@ func size(path string) (bytes int64) {
 }
 
 // useLock is locked in common by all who use the cache, and alone by Clear. It is never removed.
-func (c *Cache) useLock() (*os.File, error) {
-	return os.OpenFile(filepath.Join(c.Dir, "in-use.lock"), os.O_CREATE|os.O_RDONLY, 0o600)
-}
+func (c *Cache) useLock() *flock.Flock { return flock.New(filepath.Join(c.Dir, "in-use.lock")) }
 
 // Hold keeps Clear from removing anything until release is called or the process ends.
 func (c *Cache) Hold(ctx context.Context) (release func(), err error) {
 	_ = os.MkdirAll(c.Dir, 0o700)
-	file, _ := c.useLock()
-	if file == nil {
-		// A cache that cannot be written can still be read, and cannot be cleared.
-		return func() {}, nil
+	lock := c.useLock()
+	// A cache that cannot be locked can still be read, and cannot be cleared.
+	if held, _ := lock.TryRLockContext(ctx, lockPoll); !held {
+		err = context.Cause(ctx)
 	}
-	release = func() { _ = file.Close() }
-	for errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		select {
-		case <-ctx.Done():
-			release()
-			return nil, context.Cause(ctx)
-		case <-time.After(50 * time.Millisecond):
-		}
-	}
-	return release, nil
+	return func() { _ = lock.Close() }, err
 }
 
 // Clear removes the entries with the given names, or all of them, and returns
 // them. It removes nothing while the cache is held.
 func (c *Cache) Clear(names ...string) ([]Entry, error) {
-	file, err := c.useLock()
-	if err == nil {
-		defer func() { _ = file.Close() }()
-		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	}
-	if errors.Is(err, syscall.EWOULDBLOCK) {
+	lock := c.useLock()
+	defer func() { _ = lock.Close() }()
+	if locked, err := lock.TryLock(); err == nil && !locked {
 		return nil, fmt.Errorf("%s is in use; wait for other runs to end, and end a kept environment with simctl down", c.Dir)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

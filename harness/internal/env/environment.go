@@ -18,7 +18,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/env/gateway"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
-	"github.com/capi-sim/simctl/harness/internal/env/pki"
+	"github.com/capi-sim/simctl/internal/pki"
 )
 
 // startTimeout bounds each wait of a start. It is generous, for a loaded machine.

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
-	"github.com/capi-sim/simctl/harness/internal/env/pki"
 	"github.com/capi-sim/simctl/harness/internal/env/process"
+	"github.com/capi-sim/simctl/internal/pki"
 )
 
 // Envtest is the default backend: etcd, kube-apiserver and kube-controller-manager as local processes.

@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -40,26 +42,13 @@ func Write(dir string, r *result.Report) error {
 		var content bytes.Buffer
 		err := format.write(&content, r)
 		if err == nil {
-			err = replaceFile(path, content.Bytes())
+			err = renameio.WriteFile(path, content.Bytes(), 0o644, renameio.WithTempDir(dir), renameio.IgnoreUmask())
 		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("write %s: %w", path, err))
 		}
 	}
 	return errors.Join(errs...)
-}
-
-func replaceFile(path string, content []byte) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(temp.Name()) }()
-	_, err = temp.Write(content)
-	if err := errors.Join(err, temp.Chmod(0o644), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
 }
 
 func writeJSON(w io.Writer, r *result.Report) error {

@@ -3,7 +3,7 @@ package report
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
+	"text/tabwriter"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
@@ -66,18 +66,16 @@ func (t *text) block(indent, words string) {
 
 // table writes rows in aligned columns.
 func (t *text) table(indent string, rows [][]string) {
-	widths := map[int]int{}
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(oneLine(cell)))
+		for _, cell := range row {
+			_, _ = fmt.Fprint(table, oneLine(cell), "\t")
 		}
+		_, _ = fmt.Fprintln(table)
 	}
-	for _, row := range rows {
-		line := indent
-		for i, cell := range row {
-			line += fmt.Sprintf("%-*s   ", widths[i], oneLine(cell))
-		}
-		t.printf("%s\n", strings.TrimRight(line, " "))
+	if _ = table.Flush(); rows != nil {
+		t.block(indent, aligned.String())
 	}
 }
 

@@ -24,7 +24,7 @@ type Scenario struct {
 	Name         string          `json:"name" doc:"Unique among the scenarios of a run."`
 	Description  string          `json:"description,omitempty"`
 	Labels       []string        `json:"labels,omitempty" doc:"Words for --label-filter and suites."`
-	Provider     string          `json:"provider" doc:"capv-supervisor, capv-govmomi, capibm, capx, or the name of a provider definition."`
+	Provider     string          `json:"provider" doc:"capv-supervisor, capv-govmomi, capibm, capx, or the name of a provider definition: what --env takes."`
 	FeatureGates map[string]bool `json:"featureGates,omitempty" doc:"Each goes to every manager that declares it."`
 	Steps        []Step          `json:"steps"`
 

@@ -43,8 +43,8 @@ func TestSavedFormsReadAlike(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean": clean, "BOM": "\ufeff" + clean, "CRLF": crlf, "CR": strings.ReplaceAll(clean, "\n", "\r"),
 		"UTF-16LE": utf16Of("\ufeff"+crlf, binary.LittleEndian), "UTF-16BE": utf16Of("\ufeff"+clean, binary.BigEndian),
-		"UTF-16 without a mark": utf16Of(clean, binary.LittleEndian),
-		"comments and anchors":  "name: né # why\nnames: [&n no, 01, 1e3, true]\nlabels: {<<: [{a: b}, {a: *n}]}\n---\n",
+		"UTF-16 without a mark": utf16Of(clean, binary.LittleEndian), "UTF-16BE without a mark": utf16Of(clean, binary.BigEndian),
+		"comments and anchors": "name: né # why\nnames: [&n no, 01, 1e3, true]\nlabels: {<<: [{a: b}, {a: *n}]}\n---\n",
 	} {
 		got, problems := read(text)
 		if problems != nil || got.Name != "né" || fmt.Sprint(got.Names, got.Labels) != "[no 01 1e3 true] map[a:b]" || got.At.Field("labels").Line != 3 {

@@ -2,33 +2,28 @@ package yamlfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"regexp"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Text turns a file as an editor or a shell saved it into UTF-8 with LF
 // line ends and no byte-order marks. Line numbers do not change.
 func Text(file string, data []byte) ([]byte, Problems) {
 	var problems Problems
-	if order := utf16Order(data); order != nil {
-		if len(data)%2 != 0 {
-			problems.Addf(Position{File: file, Line: bytes.Count(data, []byte("\n")) + 1}, "the file is UTF-16 and is cut short; save it again")
-			return nil, problems
-		}
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		data = []byte(string(utf16.Decode(units)))
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked(data)), data)
+	if mangled := []byte("\ufffd"); bytes.HasSuffix(text, mangled) && !bytes.HasSuffix(data, mangled) {
+		problems.Addf(Position{File: file, Line: bytes.Count(text, []byte("\n")) + 1}, "the file is UTF-16 and is cut short; save it again")
+		return nil, problems
 	}
-	data = bytes.ReplaceAll(data, []byte("\r\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(text, []byte("\r\r\n"), []byte("\n"))
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	// Files joined with cat keep a mark at the start of each part.
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\n\ufeff"), []byte("\n"))
+	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n"))
 	data = bytes.TrimSuffix(data, []byte("\x1a"))
 
 	line := 1
@@ -65,15 +60,10 @@ func joinSurrogates(data []byte) []byte {
 	})
 }
 
-// utf16Order recognises UTF-16 by its mark, or by the zero half of a first ASCII character.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case len(data) < 2:
-		return nil
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		return binary.BigEndian
+// unmarked decodes a file without a byte-order mark. The format allows UTF-16 there, which shows in the zero half of its first character.
+func unmarked(data []byte) transform.Transformer {
+	if zero := bytes.IndexByte(data[:min(len(data), 2)], 0); zero >= 0 {
+		return unicode.UTF16(unicode.Endianness(zero == 1), unicode.IgnoreBOM).NewDecoder()
 	}
-	return nil
+	return transform.Nop
 }

@@ -35,9 +35,9 @@ const (
 
 // Finding is the outcome of one check. Unless it is OK, its detail says what to do.
 type Finding struct {
-	Check  string `json:"check"`
-	Level  Level  `json:"level"`
-	Detail string `json:"detail"`
+	Check  string
+	Level  Level
+	Detail string
 }
 
 const (

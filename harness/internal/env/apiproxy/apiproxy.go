@@ -18,6 +18,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/endpoints/request"
 )
 
 // Fault disturbs the use of one resource.
@@ -142,20 +144,10 @@ func onlyJSON(accept string) string {
 	return strings.Join(append(forms, "application/json"), ",")
 }
 
-// resourceOf reads /api/VERSION/... or /apis/GROUP/VERSION/..., with or without a namespace.
-func resourceOf(path string) (resource schema.GroupResource) {
-	parts := strings.Split(strings.Trim(path, "/"), "/")
-	switch {
-	case parts[0] == "api" && len(parts) > 2:
-		parts = parts[2:]
-	case parts[0] == "apis" && len(parts) > 3:
-		resource.Group, parts = parts[1], parts[3:]
-	default:
-		return resource
-	}
-	if parts[0] == "namespaces" && len(parts) > 2 {
-		parts = parts[2:]
-	}
-	resource.Resource = parts[0]
-	return resource
+var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// resourceOf returns the resource that a request's path names, if any.
+func resourceOf(path string) schema.GroupResource {
+	info, _ := requests.NewRequestInfo(&http.Request{URL: &url.URL{Path: path}})
+	return schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
 }

@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/capi-sim/simctl/harness/internal/env/process"
 )
@@ -49,15 +52,11 @@ func (h Home) lock() (io.Closer, error) {
 	if err := os.MkdirAll(string(h), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(h.path("lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
+	lock := flock.New(h.path("lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return nil, cmp.Or(err, errLocked)
 	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		_ = file.Close()
-		return nil, errLocked
-	}
-	return file, nil
+	return lock, nil
 }
 
 // sweep clears up after a daemon that was killed. The caller holds the lock.

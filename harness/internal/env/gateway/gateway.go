@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/capi-sim/simctl/harness/internal/env/pki"
+	"github.com/capi-sim/simctl/internal/pki"
 )
 
 // Options configure a gateway.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/env/pki"
+	"github.com/capi-sim/simctl/internal/pki"
 )
 
 func TestEveryCallIsAnsweredLocallyOrRefused(t *testing.T) {

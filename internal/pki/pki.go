@@ -1,4 +1,4 @@
-// Package pki issues the throw-away certificates of an environment's servers.
+// Package pki issues the throw-away certificates of environments and simulators.
 package pki
 
 import (
@@ -16,7 +16,8 @@ import (
 // lifetime is long because an authority is kept with saved etcd data.
 const lifetime = 20 * 365 * 24 * time.Hour
 
-// Pair is a certificate and its key, in PEM.
+// Pair is a certificate and its key, in PEM. One that issues certificates is an
+// authority, or else the zero Pair, whose certificates are self-signed.
 type Pair struct {
 	Cert, Key []byte
 }
@@ -25,23 +26,16 @@ type Pair struct {
 func (p Pair) TLS() (tls.Certificate, error) { return tls.X509KeyPair(p.Cert, p.Key) }
 
 // NewAuthority makes a self-signed certificate authority.
-func NewAuthority() (Pair, error) {
-	return sign(&x509.Certificate{
-		Subject: pkix.Name{CommonName: "simctl " + rand.Text()}, IsCA: true, BasicConstraintsValid: true,
-		KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
-	}, nil)
+func NewAuthority() (Pair, error) { return NamedAuthority("simctl " + rand.Text()) }
+
+// NamedAuthority is NewAuthority with a given common name.
+func NamedAuthority(name string) (Pair, error) {
+	return Pair{}.Sign(&x509.Certificate{Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign})
 }
 
-// Issue signs a serving certificate for host names and addresses. p must be an authority.
+// Issue makes a serving certificate for host names and addresses.
 func (p Pair) Issue(hosts ...string) (Pair, error) {
-	authority, err := p.TLS()
-	if err != nil {
-		return Pair{}, err
-	}
-	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "simctl server"}, KeyUsage: x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-	}
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "simctl server"}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
 	for _, host := range hosts {
 		if ip := net.ParseIP(host); ip != nil {
 			template.IPAddresses = append(template.IPAddresses, ip)
@@ -49,10 +43,10 @@ func (p Pair) Issue(hosts ...string) (Pair, error) {
 			template.DNSNames = append(template.DNSNames, host)
 		}
 	}
-	return sign(template, &authority)
+	return p.Sign(template)
 }
 
-// ServerConfig returns the TLS settings of a server for the hosts. p must be an authority.
+// ServerConfig returns the TLS settings of a server for the hosts.
 func (p Pair) ServerConfig(hosts ...string) (*tls.Config, error) {
 	pair, err := p.Issue(hosts...)
 	if err != nil {
@@ -62,14 +56,19 @@ func (p Pair) ServerConfig(hosts ...string) (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, err
 }
 
-func sign(template *x509.Certificate, authority *tls.Certificate) (Pair, error) {
+// Sign makes an ECDSA key, which is far quicker than RSA, and its certificate.
+func (p Pair) Sign(template *x509.Certificate) (Pair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return Pair{}, err
 	}
-	if authority == nil {
-		authority = &tls.Certificate{Leaf: template, PrivateKey: key}
+	authority := tls.Certificate{Leaf: template, PrivateKey: key}
+	if p.Cert != nil {
+		if authority, err = p.TLS(); err != nil {
+			return Pair{}, err
+		}
 	}
+	template.KeyUsage |= x509.KeyUsageDigitalSignature
 	template.NotBefore, template.NotAfter = time.Now().Add(-24*time.Hour), time.Now().Add(lifetime)
 	cert, err := x509.CreateCertificate(rand.Reader, template, authority.Leaf, key.Public(), authority.PrivateKey)
 	if err != nil {
