@@ -8,7 +8,7 @@ ACTIONLINT ?= bin/actionlint-$(ACTIONLINT_VERSION)/actionlint
 # The race detector needs a C compiler. Go turns cgo off where there is none, and the tests then run without it.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test test-unit test-e2e test-released lint bench dist clean
+.PHONY: build test test-unit test-e2e test-released lint docs bench dist clean
 
 build:
 	go build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
@@ -39,6 +39,9 @@ bin/golangci-lint-%/golangci-lint:
 
 bin/actionlint-%/actionlint:
 	GOBIN=$(abspath $(@D)) go install github.com/rhysd/actionlint/cmd/actionlint@$*
+
+docs:
+	go test ./harness -run Reference -update
 
 # BENCH_FLAGS picks rows and rounds, such as "-rows start,reuse -rounds 5"; "-h" lists them.
 bench: build

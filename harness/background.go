@@ -14,13 +14,12 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/env/daemon"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/run"
-	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Access is how to reach an environment that is kept running.
-type Access = run.Access
+type Access = steps.Access
 
 // Background is the process that keeps environments running from one command to
 // the next. Simulators live in it, so the scenarios that use them run in it too.
@@ -60,7 +59,7 @@ func (b Background) Up(ctx context.Context, options EnvironmentOptions, external
 	if err != nil {
 		return Access{}, err
 	}
-	if managers := run.ManagersOf(set.Definitions[options.Provider], options.Machines); external != "" && !slices.Contains(managers, external) {
+	if managers := set.Definitions[options.Provider].Managers(options.Machines); external != "" && !slices.Contains(managers, external) {
 		return Access{}, badInput(fmt.Errorf("unknown manager %q; %s", external, yamlfile.Suggest(external, managers)))
 	}
 	last, err := b.ask(ctx, true, request{Up: &options, Backend: options.Backend, External: external}, func(p result.Progress) { printer(options.Output)(p.Notice) })
@@ -75,7 +74,7 @@ func (b Background) Up(ctx context.Context, options EnvironmentOptions, external
 func (b Background) Run(ctx context.Context, selection Selection, options Options, reuse, keep bool) (*Report, []Access, error) {
 	// The definitions and checkouts given to Up are known only there, so with reuse the checks are left to it.
 	if !reuse {
-		if _, err := catalog.Load(selection.query()); err != nil {
+		if _, err := load(selection.query()); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -36,7 +37,7 @@ type EnvironmentOptions struct {
 
 // load returns the definitions, and a scenario without steps that needs the environment.
 func (o EnvironmentOptions) load() (*catalog.Set, *scenario.Scenario, error) {
-	set, err := catalog.Load(catalog.Query{Clouds: clouds, ProviderFiles: o.ProviderFiles, Providers: o.Providers, AllowEmpty: true})
+	set, err := load(catalog.Query{ProviderFiles: o.ProviderFiles, Providers: o.Providers, AllowEmpty: true})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -44,7 +45,7 @@ func (o EnvironmentOptions) load() (*catalog.Set, *scenario.Scenario, error) {
 		return nil, nil, badInput(fmt.Errorf("unknown provider %q; %s", o.Provider, yamlfile.Suggest(o.Provider, slices.Collect(maps.Keys(set.Definitions)))))
 	}
 	s := &scenario.Scenario{Name: "up", Provider: o.Provider, FeatureGates: o.FeatureGates, At: yamlfile.Position{File: "feature gates"}}
-	err = scenario.ValidateFragment(s, set.Providers()).Err()
+	err = set.Format.ValidateFragment(s).Err()
 	s.Needs.Kubeadm = o.Machines
 	return set, s, badInput(err)
 }
@@ -88,18 +89,18 @@ func (e *Environment) Stop() { e.runner.Close() }
 func (e *Environment) Config() *rest.Config { return e.session.Config() }
 
 // Namespace is where steps act, and what ${NAMESPACE} stands for.
-func (e *Environment) Namespace() string { return e.session.Access().Namespace }
+func (e *Environment) Namespace() string { return e.session.Access("").Namespace }
 
 // Settings returns KUBECONFIG, and the environment variables that point the cloud's own clients, such as govc, at its simulator.
-func (e *Environment) Settings() map[string]string { return e.session.Access().Settings }
+func (e *Environment) Settings() map[string]string { return e.session.Access("").Settings }
 
 // Do performs a YAML list of steps, as in a scenario, until one fails.
-func (e *Environment) Do(ctx context.Context, steps string) ([]StepResult, error) {
-	documents, problems := yamlfile.Parse("steps", []byte(steps), yamlfile.Authored)
+func (e *Environment) Do(ctx context.Context, text string) ([]StepResult, error) {
+	documents, problems := yamlfile.Parse("steps", []byte(text), yamlfile.Authored)
 	s := *e.scenario
 	for _, d := range documents {
 		var more []scenario.Step
-		problems = append(problems, yamlfile.Decode(d, &more)...)
+		problems = append(problems, yamlfile.Decode(d, &more, e.set.Format.Keys()...)...)
 		s.Steps = append(s.Steps, more...)
 	}
 	if problems != nil {
@@ -112,9 +113,9 @@ func (e *Environment) Do(ctx context.Context, steps string) ([]StepResult, error
 // lists exactly these names, and returns how long that took from the call.
 func (e *Environment) ExpectFailureDomains(ctx context.Context, cluster string, within time.Duration, names ...string) (time.Duration, error) {
 	s := *e.scenario
-	s.At, s.Steps = yamlfile.Position{File: "ExpectFailureDomains"}, []scenario.Step{{Expect: &scenario.Expect{
-		Cluster: cluster, FailureDomains: new(scenario.FailureDomains(names)), Within: scenario.Duration(within),
-	}}}
+	s.At, s.Steps = yamlfile.Position{File: "ExpectFailureDomains"}, []scenario.Step{scenario.NewStep("expect", &scenario.Expect{
+		Cluster: cluster, Claims: yamlfile.Added{{Key: "failureDomains", Value: new(steps.FailureDomains(names))}}, Within: scenario.Duration(within),
+	})}
 	e.session.Changed("the call")
 	results, err := e.perform(ctx, &s)
 	if err != nil || results[0].ConvergenceSeconds == nil {
@@ -124,7 +125,7 @@ func (e *Environment) ExpectFailureDomains(ctx context.Context, cluster string, 
 }
 
 func (e *Environment) perform(ctx context.Context, s *scenario.Scenario) ([]StepResult, error) {
-	switch problems := scenario.ValidateFragment(s, e.set.Providers()); {
+	switch problems := e.set.Format.ValidateFragment(s); {
 	case problems != nil:
 		return nil, badInput(problems)
 	case len(s.Steps) == 0:

@@ -48,7 +48,7 @@ func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 	if err := options.Check(); err != nil {
 		return nil, badInput(err)
 	}
-	set, err := catalog.Load(catalog.Query{Clouds: clouds, Providers: o.Providers, AllowEmpty: true})
+	set, err := load(catalog.Query{Providers: o.Providers, AllowEmpty: true})
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 	}
 	defer r.Close()
 	request := run.Request{Definitions: set.Definitions, Tools: r.Toolbox(set.Overrides, meter.Notice), Parallel: o.Parallel}
-	found, err := explore.Run(ctx, options, executor(r, request, set.Providers()))
+	found, err := explore.Run(ctx, options, executor(r, request, set.Format))
 	meter.Clear()
 	if o.Artifacts != "" {
 		err = errors.Join(err, found.Save(o.Artifacts))
@@ -67,11 +67,11 @@ func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 }
 
 // executor runs generated scenarios from their text, so that what is handed over is what was run.
-func executor(r *run.Runner, base run.Request, providers map[string]scenario.Provider) explore.Executor {
+func executor(r *run.Runner, base run.Request, format scenario.Format) explore.Executor {
 	return func(ctx context.Context, scenarios []*scenario.Scenario, alone bool, finished func(result.Scenario)) error {
 		request := base
 		for _, generated := range scenarios {
-			s, err := explore.Reread(generated, providers)
+			s, err := explore.Reread(generated, format)
 			if err != nil {
 				return err
 			}

@@ -9,8 +9,9 @@ import (
 	"errors"
 	"runtime/debug"
 
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
@@ -35,7 +36,7 @@ func ExitCode(err error) int {
 func badInput(err error) error { return result.Blamed(result.BlameInput, err) }
 
 // Schema returns the JSON Schema of scenario files.
-func Schema() ([]byte, error) { return scenario.Schema() }
+func Schema() ([]byte, error) { return cloud.Format(steps.Vocabulary, clouds).Schema() }
 
 // version is set by the linker in release archives.
 var version string

@@ -26,7 +26,7 @@ type Selection struct {
 
 func (s Selection) query() catalog.Query {
 	return catalog.Query{
-		Clouds: clouds, Args: s.Scenarios, Suite: s.Suite, LabelFilter: s.LabelFilter, Shard: s.Shard, ProviderFiles: s.ProviderFiles, Providers: s.Providers,
+		Args: s.Scenarios, Suite: s.Suite, LabelFilter: s.LabelFilter, Shard: s.Shard, ProviderFiles: s.ProviderFiles, Providers: s.Providers,
 	}
 }
 
@@ -47,7 +47,7 @@ func (s Scenario) YAML() string { return s.entry.Text() }
 // Load reads and validates scenarios, without building or starting anything.
 // Its error lists every problem with its file and line.
 func Load(selection Selection) ([]Scenario, error) {
-	set, err := catalog.Load(selection.query())
+	set, err := load(selection.query())
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func Load(selection Selection) ([]Scenario, error) {
 func Lint(selection Selection) (scenarios, definitions int, err error) {
 	query := selection.query()
 	query.AllowEmpty = true
-	set, err := catalog.Load(query)
+	set, err := load(query)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -74,7 +74,7 @@ func Lint(selection Selection) (scenarios, definitions int, err error) {
 
 // Providers names the built-in providers.
 func Providers() []string {
-	set, err := catalog.Load(catalog.Query{Clouds: clouds, AllowEmpty: true})
+	set, err := load(catalog.Query{AllowEmpty: true})
 	if err != nil {
 		return nil
 	}

@@ -116,7 +116,7 @@ func (o Options) finish(terminal *report.Terminal, shard *result.Shard, r *Repor
 // report, if the input is bad; and with one if the artifacts could not be
 // written. For everything else see the report's ExitCode.
 func Run(ctx context.Context, selection Selection, options Options) (*Report, error) {
-	set, err := catalog.Load(selection.query())
+	set, err := load(selection.query())
 	if err != nil {
 		return nil, err
 	}

@@ -154,7 +154,7 @@ func (s *server) prepare(r *request, progress func(result.Progress)) (perform fu
 	query := r.Run.query()
 	query.Providers, query.ProviderFiles = maps.Clone(s.providers), slices.Concat(s.providerFiles, query.ProviderFiles)
 	maps.Copy(query.Providers, r.Run.Providers)
-	set, err := catalog.Load(query)
+	set, err := load(query)
 	if err != nil {
 		return nil, err
 	}

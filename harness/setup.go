@@ -18,7 +18,7 @@ import (
 // Setup builds the named components, or all of them, so that later runs need no
 // network. Of the selection it uses Providers and ProviderFiles.
 func Setup(ctx context.Context, selection Selection, names []string, output io.Writer) error {
-	set, err := catalog.Load(catalog.Query{Clouds: clouds, ProviderFiles: selection.ProviderFiles, Providers: selection.Providers, AllowEmpty: true})
+	set, err := load(catalog.Query{ProviderFiles: selection.ProviderFiles, Providers: selection.Providers, AllowEmpty: true})
 	if err != nil {
 		return err
 	}

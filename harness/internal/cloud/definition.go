@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -169,4 +170,27 @@ func Kinds(objects []scenario.Object) []string {
 		out = append(out, kind)
 	}
 	return out
+}
+
+// Secrets returns the values of the variables whose names say that they are credentials.
+func (d *Definition) Secrets() []string {
+	var secrets []string
+	for _, variables := range []map[string]string{d.Variables, d.Env} {
+		for name, value := range variables {
+			if credentialName.MatchString(name) && !strings.Contains(value, "${DIR}") {
+				secrets = append(secrets, value)
+			}
+		}
+	}
+	return secrets
+}
+
+var credentialName = regexp.MustCompile(`(?i)password|secret|token|api_?key|credentials`)
+
+// Managers names the managers that a scenario uses.
+func (d *Definition) Managers(kubeadm bool) []string {
+	if kubeadm {
+		return []string{scenario.CoreManager, d.Family, scenario.BootstrapManager, scenario.ControlPlaneManager}
+	}
+	return []string{scenario.CoreManager, d.Family}
 }

@@ -2,13 +2,12 @@ package cloud
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/sim/workload"
 )
 
@@ -26,8 +25,8 @@ type Driver interface {
 type Session struct {
 	// Namespace is the scenario's own. Its others begin with this and a dash.
 	Namespace string
-	// Scenario is nil for the cloud that `simctl up` offers to the user.
-	Scenario *scenario.Scenario
+	// Alone is set if no other scenario uses the environment meanwhile.
+	Alone bool
 	// Config reaches the API server as an administrator.
 	Config *rest.Config
 	// History takes the cloud's calls, warnings and mirrored state.
@@ -47,17 +46,13 @@ type Cloud interface {
 	// AddNamespace is called once a namespace of the scenario exists.
 	AddNamespace(ctx context.Context, name string) error
 	// AddZone makes the cloud's side of a zone, or finds it if it was made before,
-	// and returns more variables for its templates. An AvailabilityZone has an empty step.
-	AddZone(ctx context.Context, name string, step *scenario.AddZones) (Variables, error)
+	// and returns more variables for its templates. fields are the cloud's own, of the step.
+	AddZone(ctx context.Context, name string, fields yamlfile.Added) (Variables, error)
 	// AddCluster returns more variables for a cluster's templates.
-	AddCluster(ctx context.Context, namespace string, step *scenario.AddCluster) (Variables, error)
+	AddCluster(ctx context.Context, fields yamlfile.Added) (Variables, error)
 	// Guests returns what boots the cloud's VMs, or nil if it has none. With one,
 	// AddCluster reserves an endpoint there, as ENDPOINT_HOST and ENDPOINT_PORT.
 	Guests() *workload.Simulator
-	// Change performs a step whose verb belongs to this cloud.
-	Change(ctx context.Context, action scenario.Action) error
-	// Inject begins a fault of this cloud, and returns what ends it.
-	Inject(ctx context.Context, fault scenario.Action) (end func(), err error)
 	// Sync brings the history up to date with the cloud.
 	Sync()
 	// Abandon is called after the verdict and before the scenario's clusters are
@@ -89,27 +84,17 @@ func (NoCloud) Secrets() []string { return nil }
 func (NoCloud) AddNamespace(context.Context, string) error { return nil }
 
 // AddZone has nothing to make.
-func (NoCloud) AddZone(context.Context, string, *scenario.AddZones) (Variables, error) {
+func (NoCloud) AddZone(context.Context, string, yamlfile.Added) (Variables, error) {
 	return Variables{}, nil
 }
 
 // AddCluster has nothing to add.
-func (NoCloud) AddCluster(context.Context, string, *scenario.AddCluster) (Variables, error) {
+func (NoCloud) AddCluster(context.Context, yamlfile.Added) (Variables, error) {
 	return Variables{}, nil
 }
 
 // Guests returns none.
 func (NoCloud) Guests() *workload.Simulator { return nil }
-
-// Change refuses every step.
-func (NoCloud) Change(_ context.Context, action scenario.Action) error {
-	return fmt.Errorf("this provider's cloud cannot %s", action.Summary())
-}
-
-// Inject refuses every fault.
-func (NoCloud) Inject(_ context.Context, fault scenario.Action) (func(), error) {
-	return nil, fmt.Errorf("this provider's cloud cannot %s", fault.Summary())
-}
 
 // Sync has nothing to record.
 func (NoCloud) Sync() {}

@@ -1,6 +1,13 @@
 package cloud
 
-import "github.com/capi-sim/simctl/harness/internal/model"
+import (
+	"context"
+
+	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
 
 // Plugin is all that simctl knows of one cloud.
 type Plugin struct {
@@ -8,6 +15,10 @@ type Plugin struct {
 	Name string
 	// NewDriver makes the driver of one environment.
 	NewDriver func(*Definition) (Driver, error)
+	// Vocabulary holds its verbs, faults, claims and fields.
+	Vocabulary scenario.Vocabulary
+	// Kinds are those under which it records its state, such as history.VMKind.
+	Kinds []string
 	// Model is what its providers do with failure domains.
 	Model model.Model
 }
@@ -23,3 +34,29 @@ func Models(clouds []*Plugin) model.Model {
 
 // None is the plugin of a definition that names no cloud.
 var None = &Plugin{NewDriver: func(*Definition) (Driver, error) { return NoCloud{}, nil }}
+
+// Verb is a cloud's step. Validation sees to it that the Cloud is one that the same plugin opened.
+type Verb interface {
+	Perform(context.Context, Cloud) error
+}
+
+// Fault is a cloud's kind of fault. Inject begins it, and returns what ends it.
+type Fault interface {
+	Inject(Cloud) (end func(), err error)
+}
+
+// Claim is a cloud's kind of expectation. infrastructure is that of the expectation's cluster, if it names one.
+type Claim interface {
+	Condition(e *scenario.Expect, infrastructure history.Key) check.Condition
+}
+
+// Format returns the format that has the core's words and the clouds'.
+func Format(core scenario.Vocabulary, clouds []*Plugin) scenario.Format {
+	format := scenario.Format{Vocabularies: []scenario.Vocabulary{core}}
+	for _, plugin := range clouds {
+		vocabulary := plugin.Vocabulary
+		vocabulary.Cloud = plugin.Name
+		format.Vocabularies = append(format.Vocabularies, vocabulary)
+	}
+	return format
+}

@@ -171,7 +171,7 @@ func (e *explorer) run(ctx context.Context, scripts []*script, alone bool, verdi
 }
 
 // Reread returns a generated scenario as simctl run would read it from a file, ready to run.
-func Reread(generated *scenario.Scenario, providers map[string]scenario.Provider) (*scenario.Scenario, error) {
+func Reread(generated *scenario.Scenario, format scenario.Format) (*scenario.Scenario, error) {
 	text, err := generated.YAML()
 	if err != nil {
 		return nil, err
@@ -179,7 +179,7 @@ func Reread(generated *scenario.Scenario, providers map[string]scenario.Provider
 	s := &scenario.Scenario{}
 	documents, problems := yamlfile.Parse(generated.Name+".yaml", text, yamlfile.Authored)
 	if problems == nil {
-		problems = slices.Concat(yamlfile.Decode(documents[0], s), scenario.Validate(s, providers))
+		problems = slices.Concat(yamlfile.Decode(documents[0], s, format.Keys()...), format.Validate(s))
 	}
 	if len(problems) > 0 {
 		return nil, fmt.Errorf("simctl generated a scenario that is not valid: %s\n%s", problems.Error(), text)

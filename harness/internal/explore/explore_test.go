@@ -16,34 +16,38 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/cloud/nutanix"
 	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
-func builtIn(t *testing.T, name string) map[string]scenario.Provider {
+func builtIn(t *testing.T, name string) scenario.Format {
 	t.Helper()
 	data, err := fixtures.FS.ReadFile("providers/" + name + ".yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
+	clouds := []*cloud.Plugin{nutanix.Plugin, vsphere.Plugin}
 	documents, _ := yamlfile.Parse(name, data, yamlfile.Authored)
-	definition, problems := cloud.Parse(documents[0], []*cloud.Plugin{vsphere.Plugin, nutanix.Plugin})
+	definition, problems := cloud.Parse(documents[0], clouds)
 	if problems != nil {
 		t.Fatal(problems)
 	}
-	return map[string]scenario.Provider{name: definition.Describe(nil)}
+	format := cloud.Format(steps.Vocabulary, clouds)
+	format.Providers = map[string]scenario.Provider{name: definition.Describe(nil)}
+	return format
 }
 
 // lint writes a sequence out, and fails unless a user could run the text.
-func lint(t *testing.T, q sequence, providers map[string]scenario.Provider) []byte {
+func lint(t *testing.T, q sequence, format scenario.Format) []byte {
 	t.Helper()
 	generated := q.script("name", "prefix")
-	s, err := Reread(generated.Scenario, providers)
+	s, err := Reread(generated.Scenario, format)
 	if err != nil {
 		t.Fatal(err)
 	}
 	text, _ := generated.YAML()
-	if last := s.Steps[len(s.Steps)-1].Expect; last == nil || last.Contract == nil {
+	if last := s.Steps[len(s.Steps)-1].Expect(); last == nil || !last.At.Has("contract") {
 		t.Fatalf("the last change is not checked:\n%s", text)
 	}
 	return text
@@ -81,7 +85,7 @@ func (f flaw) execute(ctx context.Context, scenarios []*scenario.Scenario, _ boo
 		}
 		r := result.Scenario{Name: s.Name, Status: result.Passed}
 		for i, step := range s.Steps {
-			if step.Expect != nil && step.Expect.Contract != nil {
+			if e := step.Expect(); e != nil && e.Claims[0].Key == "contract" {
 				if r.Failure = f(s, s.Steps[:i]); r.Failure != nil {
 					r.Status, r.Steps = result.Failed, append(r.Steps, result.Step{Status: result.Failed})
 					break
@@ -101,7 +105,7 @@ func breach(defect string) *result.Failure {
 // onRelease fails once a zone has been released.
 func onRelease(defect string) flaw {
 	return func(_ *scenario.Scenario, steps []scenario.Step) *result.Failure {
-		if slices.ContainsFunc(steps, func(s scenario.Step) bool { return s.ReleaseZones != nil }) {
+		if slices.ContainsFunc(steps, func(s scenario.Step) bool { return s.Verb() == "releaseZones" }) {
 			return breach(defect)
 		}
 		return nil

@@ -50,7 +50,7 @@ func newFailure(s *script, r result.Scenario) *failure {
 		f.symptom, f.known = slices.Min(defects), true
 	case len(r.Failure.Observed) > 0:
 		f.symptom = writesStop
-	case s.Steps[step].Expect == nil && !r.Failure.Crashed:
+	case s.Steps[step].Expect() == nil && !r.Failure.Crashed:
 		f.symptom = changesAccepted
 	default:
 		f.symptom = managersStayUp

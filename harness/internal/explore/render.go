@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 const (
@@ -47,7 +49,9 @@ func (q sequence) script(name, prefix string) *script {
 		}
 		if s.state.checks(op) {
 			s.state.settle()
-			s.Steps = append(s.Steps, scenario.Step{Expect: &scenario.Expect{Contract: &scenario.Contract{Invalid: s.invalid()}, Within: bound, Holds: rest}})
+			s.Steps = append(s.Steps, scenario.NewStep("expect", &scenario.Expect{
+				Claims: yamlfile.Added{{Key: "contract", Value: &steps.Contract{Invalid: s.invalid()}}}, Within: bound, Holds: rest,
+			}))
 			bound = quickly
 		}
 		for len(s.operationOf) < len(s.Steps) {
@@ -85,40 +89,40 @@ func (s *script) change(op operation) scenario.Step {
 	ref := scenario.ObjectRef{Name: s.name(t), Namespace: t.namespace, Kind: map[class]string{zone: mode.zoneKind, availabilityZone: "AvailabilityZone", cluster: "Cluster"}[t.class]}
 	switch {
 	case op.verb == add && t.class == cluster:
-		step := &scenario.AddCluster{Name: s.name(t), Namespace: t.namespace, Selector: selectors[op.settings[selector]]}
+		step := &steps.AddCluster{Name: s.name(t), Namespace: t.namespace, Selector: selectors[op.settings[selector]]}
 		if slices.Contains(mode.initial[cluster], zoneList) {
 			step.Zones = new(s.listed(op.settings[zoneList]))
 		}
-		return scenario.Step{AddCluster: step}
+		return scenario.NewStep("addCluster", step)
 	case op.verb == add && t.class == availabilityZone:
-		return scenario.Step{AddAvailabilityZones: &scenario.AddAvailabilityZones{Names: names}}
+		return scenario.NewStep("addAvailabilityZones", &steps.AddAvailabilityZones{Names: names})
 	case op.verb == add:
-		step := &scenario.AddZones{Names: names, Namespace: t.namespace}
+		step := &steps.AddZones{Names: names, Namespace: t.namespace}
 		if op.settings[site] != "" {
 			step.Labels = map[string]string{string(site): op.settings[site]}
 		}
 		if spec := s.spec(op); len(spec) > 0 {
-			step.Patches = scenario.Patches{mode.zoneKind: {"spec": spec}}
+			step.Patches = steps.Patches{mode.zoneKind: {"spec": spec}}
 		}
-		return scenario.Step{AddZones: step}
+		return scenario.NewStep("addZones", step)
 	case op.verb == edit:
 		if _, onCluster := op.settings[paused]; t.class == cluster && !onCluster {
 			ref.Kind = mode.infrastructureKind
 		}
-		return scenario.Step{Patch: &scenario.Patch{Object: ref, Merge: s.merge(op)}}
+		return scenario.NewStep("patch", &steps.Patch{Object: ref, Merge: s.merge(op)})
 	case op.verb == release:
-		return scenario.Step{ReleaseZones: &scenario.ReleaseZones{Names: names, Namespace: t.namespace}}
+		return scenario.NewStep("releaseZones", &steps.ReleaseZones{Names: names, Namespace: t.namespace})
 	case t.class == zone:
-		return scenario.Step{DeleteZones: &scenario.DeleteZones{Names: names, Namespace: t.namespace, Hold: op.verb == hold}}
+		return scenario.NewStep("deleteZones", &steps.DeleteZones{Names: names, Namespace: t.namespace, Hold: op.verb == hold})
 	}
-	return scenario.Step{Delete: &scenario.Delete{Object: ref}}
+	return scenario.NewStep("delete", &steps.Delete{Object: ref})
 }
 
-var selectors = map[string]*scenario.Selector{
+var selectors = map[string]*steps.Selector{
 	"all":      {},
 	"east":     {MatchLabels: map[string]string{string(site): "east"}},
-	"not-east": {MatchExpressions: []scenario.Requirement{{Key: string(site), Operator: "NotIn", Values: []string{"east"}}}},
-	"labelled": {MatchExpressions: []scenario.Requirement{{Key: string(site), Operator: "Exists"}}},
+	"not-east": {MatchExpressions: []steps.Requirement{{Key: string(site), Operator: "NotIn", Values: []string{"east"}}}},
+	"labelled": {MatchExpressions: []steps.Requirement{{Key: string(site), Operator: "Exists"}}},
 }
 
 // listed returns the zones of a zoneList, which has a digit for each.
@@ -185,7 +189,7 @@ func (s *script) spec(op operation) scenario.Object {
 }
 
 // selectorPatch replaces a selector whole, where a plain merge would keep parts of the old one.
-func selectorPatch(s *scenario.Selector) scenario.Object {
+func selectorPatch(s *steps.Selector) scenario.Object {
 	if s == nil {
 		return nil
 	}
@@ -195,31 +199,33 @@ func selectorPatch(s *scenario.Selector) scenario.Object {
 // faultSteps returns what goes before and after an operation's change.
 func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 	mode := s.sequence.mode
-	api := scenario.APIFault{Manager: mode.manager, Kind: mode.zoneKind}
-	var f scenario.Fault
+	api := steps.APIFault{Manager: mode.manager, Kind: mode.zoneKind}
+	f := yamlfile.Entry{Key: "api", Value: &api}
 	switch op.fault {
 	case noFault:
 		return nil, nil
 	case lostSessions:
-		return []scenario.Step{{VCenter: &scenario.VCenter{DropSessions: true}}}, nil
+		return []scenario.Step{{Verbs: yamlfile.Added{{Key: "vcenter", Value: scenario.Object{"dropSessions": true}}}}}, nil
 	case killProvider, killCore:
 		// The kill follows the change, which the manager's webhooks may have to admit.
 		name := map[fault]string{killProvider: mode.manager, killCore: scenario.CoreManager}[op.fault]
-		return nil, []scenario.Step{{KillManager: &scenario.KillManager{Name: name}}, {StartManager: &scenario.StartManager{Name: name}}}
+		return nil, []scenario.Step{scenario.NewStep("killManager", &steps.KillManager{Name: name}), scenario.NewStep("startManager", &steps.StartManager{Name: name})}
 	case outage:
-		f.VCenter = &scenario.VCenterFault{Outage: true}
+		f = yamlfile.Entry{Key: "vcenter", Value: scenario.Object{"outage": true}}
 	case prismErrors:
-		f.Prism = &scenario.PrismFault{Route: "ListClusters", Status: 500}
+		f = yamlfile.Entry{Key: "prism", Value: scenario.Object{"route": "ListClusters", "status": 500}}
 	case dropEvents:
-		f.API, api.DropEvents = &api, true
+		api.DropEvents = true
 	case breakWatches:
-		f.API, api.BreakWatches = &api, true
+		api.BreakWatches = true
 	case failWrites:
-		f.API, api.FailWrites, api.Kind = &api, true, mode.infrastructureKind
+		api.FailWrites, api.Kind = true, mode.infrastructureKind
 	}
 	// The format has no sleep: a hold of something that is always true takes its place.
-	dwell := scenario.Step{Name: "let the fault bite", Expect: &scenario.Expect{
-		Object: &scenario.ObjectRef{Kind: "Cluster", Labels: map[string]string{"never": "set"}}, Absent: new(scenario.Absent(true)), Holds: rest,
-	}}
-	return []scenario.Step{{Fault: &f}}, []scenario.Step{dwell, {ClearFaults: &scenario.ClearFaults{}}}
+	dwell := scenario.NewStep("expect", &scenario.Expect{
+		Object: &scenario.ObjectRef{Kind: "Cluster", Labels: map[string]string{"never": "set"}}, Holds: rest,
+		Claims: yamlfile.Added{{Key: "absent", Value: new(steps.Absent(true))}},
+	})
+	dwell.Name = "let the fault bite"
+	return []scenario.Step{scenario.NewStep("fault", &steps.Fault{Kinds: yamlfile.Added{f}})}, []scenario.Step{dwell, scenario.NewStep("clearFaults", &steps.ClearFaults{})}
 }

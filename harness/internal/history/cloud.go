@@ -5,15 +5,9 @@ import (
 	"sync"
 )
 
-// The kinds under which the state of a simulated cloud is recorded, so that
-// checks of the cloud are functions of the history like all others.
-const (
-	VMKind     = "CloudVM"
-	SubnetKind = "CloudSubnet"
-)
-
-// IsCloudKind reports whether objects of a kind come from a simulator and not from the API server.
-func IsCloudKind(kind string) bool { return kind == VMKind || kind == SubnetKind }
+// VMKind is what a simulated cloud's VMs are recorded as, so that checks of
+// the cloud are functions of the history like all others.
+const VMKind = "CloudVM"
 
 // VM is a virtual machine as its cloud sees it.
 type VM struct {

@@ -4,15 +4,17 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
-	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/env"
 	"github.com/capi-sim/simctl/harness/internal/env/pool"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -51,21 +53,13 @@ func (u *run) newTask(s *scenario.Scenario, repeat int) *task {
 
 // blueprint is the environment that some scenarios need.
 type blueprint struct {
-	// definition is adapted to the source under test, and original is as it was written.
-	definition, original *cloud.Definition
-	gates                map[string]bool
-	backend              env.Backend
-	managers             []env.ManagerSpec
-	extra                []build.Object
-	family, key          string
-	// supplied is set if the user replaced the provider or Cluster API.
-	supplied bool
-}
-
-// site is a running environment with its cloud.
-type site struct {
-	*env.Environment
-	driver cloud.Driver
+	steps.Subject
+	gates       map[string]bool
+	backend     env.Backend
+	managers    []env.ManagerSpec
+	extra       []build.Object
+	family, key string
+	start       func(context.Context, *blueprint) (site, error)
 }
 
 // plan builds all that the tasks need before anything starts, so that no build competes with a time bound.
@@ -104,29 +98,21 @@ func (u *run) plan(ctx context.Context, tasks []*task) error {
 	return result.Blamed(result.BlameInput, problems.Err())
 }
 
-// ManagersOf names the managers that a scenario uses.
-func ManagersOf(d *cloud.Definition, kubeadm bool) []string {
-	if kubeadm {
-		return []string{scenario.CoreManager, d.Family, scenario.BootstrapManager, scenario.ControlPlaneManager}
-	}
-	return []string{scenario.CoreManager, d.Family}
-}
-
 func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool) (b *blueprint, err error) {
 	d := u.Definitions[s.Provider]
-	b = &blueprint{original: d, gates: s.FeatureGates}
-	for _, name := range ManagersOf(d, kubeadm) {
+	b = &blueprint{Subject: steps.Subject{Original: d, Tools: u.Tools}, gates: s.FeatureGates, start: u.startSite}
+	for _, name := range d.Managers(kubeadm) {
 		m, err := u.Tools.Manager(ctx, d, name, "")
 		if err != nil {
 			return nil, err
 		}
 		spec := env.ManagerSpec{Manager: m, Gates: s.FeatureGates, Proxied: slices.Contains(s.Needs.Proxied, name), External: name == u.runner.config.External}
 		if name == d.Family {
-			b.definition = d.For(m.Source.Dir)
-			spec.Flags, spec.Env, spec.Files = b.definition.Flags, d.Env, d.Files
+			b.Definition, b.SourceDir = d.For(m.Source.Dir), m.Source.Dir
+			spec.Flags, spec.Env, spec.Files = b.Definition.Flags, d.Env, d.Files
 		}
 		_, overridden := u.Tools.Overrides()[m.Source.Name]
-		b.supplied = b.supplied || spec.External || overridden && m.Source.Provenance != build.Pinned
+		b.Supplied = b.Supplied || spec.External || overridden && m.Source.Provenance != build.Pinned
 		b.managers = append(b.managers, spec)
 		b.key += spec.Fingerprint()
 	}
@@ -159,31 +145,51 @@ func (u *run) backend(ctx context.Context) (env.Backend, error) {
 
 // prepareSteps builds what a scenario's steps will run, and checks its gates against the built managers.
 func (u *run) prepareSteps(ctx context.Context, t *task, problems *yamlfile.Problems) error {
-	s, d := t.scenario, t.blueprint.original
+	s, d := t.scenario, t.blueprint.Original
 	var declared []string
 	for _, spec := range t.blueprint.managers {
 		declared = append(declared, spec.Manager.Gates...)
 	}
 	// Validation has already accepted the pinned kubeadm managers' gates, which need not be built to be known.
-	if !t.blueprint.supplied {
+	if !t.blueprint.Supplied {
 		declared = append(declared, toolbox.CoreGates...)
 	}
 	checkGates(problems, s.At, "no manager of "+s.Provider+" declares", s.FeatureGates, declared)
-	for i := range s.Steps {
-		t.blueprint.checkSourceFiles(&s.Steps[i], problems)
-		if start := s.Steps[i].Start(); start != nil {
-			m, err := u.Tools.Manager(ctx, d, start.Name, start.Version)
-			if err != nil {
-				return err
-			}
-			checkGates(problems, start.At, start.Name+" does not declare", start.FeatureGates, m.Gates)
+	for _, source := range s.Needs.Sources {
+		t.blueprint.checkSource(source, problems)
+	}
+	for _, start := range s.Needs.Starts {
+		m, err := u.Tools.Manager(ctx, d, start.Manager, start.Version)
+		if err != nil {
+			return err
 		}
+		checkGates(problems, start.At, start.Manager+" does not declare", start.Gates, m.Gates)
 	}
 	if s.Needs.Clusterctl {
 		_, err := u.Tools.Clusterctl(ctx)
 		return err
 	}
 	return nil
+}
+
+// checkSource reports a template that a step names and the provider's source lacks.
+func (b *blueprint) checkSource(source scenario.Source, problems *yamlfile.Problems) {
+	path := filepath.Join(b.SourceDir, source.Path)
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return
+	}
+	hint := "the path is relative to the source's root"
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	var names []string
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	if names != nil {
+		hint = yamlfile.Suggest(filepath.Base(path), names)
+	}
+	problems.Addf(source.At, "the source of %s has no file %s; %s", b.Definition.Family, source.Path, hint)
 }
 
 func checkGates(problems *yamlfile.Problems, at yamlfile.Position, lack string, gates map[string]bool, declared []string) {
@@ -194,23 +200,14 @@ func checkGates(problems *yamlfile.Problems, at yamlfile.Position, lack string, 
 	}
 }
 
-func (u *run) job(t *task) pool.Job[*site] {
+func (u *run) job(t *task) pool.Job[site] {
 	b, needs := t.blueprint, t.scenario.Needs
-	job := pool.Job[*site]{
+	job := pool.Job[site]{
 		Family: b.family, Key: b.key, Claims: needs.Claims, Exclusive: needs.Exclusive, Disposable: needs.Disposable,
 		Weight: 1, Capacity: u.Parallel,
-		Start: func(ctx context.Context) (*site, error) { return u.start(ctx, b) },
-		Fits:  func(s *site) bool { return s.Broken() == nil && s.Runs(b.managers) },
-		Adapt: func(ctx context.Context, s *site) error {
-			ctx, cancel := s.Watch(ctx, nil)
-			defer cancel()
-			for _, spec := range b.managers {
-				if !s.Runs([]env.ManagerSpec{spec}) {
-					u.Tools.Cache.Notice(fmt.Sprintf("starting %s anew in %s", spec.Name, s.Name))
-				}
-			}
-			return s.Update(ctx, b.managers)
-		},
+		Start: func(ctx context.Context) (site, error) { return b.start(ctx, b) },
+		Fits:  func(s site) bool { return s.Broken() == nil && s.fits(b) },
+		Adapt: func(ctx context.Context, s site) error { return s.adapt(ctx, b) },
 	}
 	if u.Parallel == 0 {
 		job.Capacity = capacityPerCore * runtime.GOMAXPROCS(0)
@@ -222,31 +219,4 @@ func (u *run) job(t *task) pool.Job[*site] {
 		}
 	}
 	return job
-}
-
-func (u *run) start(ctx context.Context, b *blueprint) (*site, error) {
-	driver, err := b.definition.Plugin.NewDriver(b.definition)
-	if err != nil {
-		return nil, err
-	}
-	started, err := env.Start(ctx, u.Tools.Cache, env.Spec{
-		Name: fmt.Sprintf("%s-%d", b.definition.Name, u.runner.sites.Add(1)), Backend: b.backend, Managers: b.managers, Extra: b.extra,
-		Simulator: driver.Handler, Failed: func(e *env.Environment) { u.saveEnvironmentLogs(e, b) },
-	})
-	if err != nil {
-		return nil, err
-	}
-	u.Tools.Cache.Notice(fmt.Sprintf("environment %s is ready (%.1fs)", started.Name, started.StartedIn.Seconds()))
-	return &site{Environment: started, driver: driver}, nil
-}
-
-// used adds an environment to the report, once for each set of gates that it runs with.
-func (u *run) used(s *site, b *blueprint) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if !slices.ContainsFunc(u.sites, func(e result.Environment) bool { return e.Name == s.Name && maps.Equal(e.FeatureGates, b.gates) }) {
-		u.sites = append(u.sites, result.Environment{
-			Name: s.Name, Provider: b.definition.Name, FeatureGates: b.gates, StartSeconds: s.StartedIn.Seconds(), Differences: s.Differences(),
-		})
-	}
 }

@@ -1,5 +1,5 @@
-// Package run runs scenarios: it plans their environments, performs their
-// steps and has the record judged. It knows providers only through their
+// Package run runs scenarios: it plans their environments, schedules them and
+// has package steps perform them. It knows providers only through their
 // definitions and drivers.
 package run
 
@@ -40,12 +40,12 @@ type Runner struct {
 	// release lets the cache be cleared.
 	release func()
 	group   *process.Group
-	pool    *pool.Pool[*site]
+	pool    *pool.Pool[site]
 	sites   atomic.Int64
 
 	mu sync.Mutex
 	// kept holds the scenarios that are left as they are, with their clouds running.
-	kept []*execution
+	kept []execution
 }
 
 // New returns a runner, which must be closed.
@@ -76,7 +76,7 @@ func (r *Runner) Configure(config Config) {
 	if config.Backend != nil {
 		options.Size = 1
 	}
-	r.config, r.pool = config, pool.New[*site](options)
+	r.config, r.pool = config, pool.New[site](options)
 }
 
 // Dir is the folder of the runner's temporary files.
@@ -85,7 +85,7 @@ func (r *Runner) Dir() string { return r.group.Dir }
 // Close stops everything. No run may be in progress.
 func (r *Runner) Close() {
 	for _, x := range r.kept {
-		x.close()
+		x.Close()
 	}
 	r.pool.Close()
 	r.group.Close()
@@ -176,7 +176,7 @@ func (u *run) perform(ctx context.Context, tasks []*task) {
 	slices.SortStableFunc(tasks, func(a, b *task) int {
 		return cmp.Or(cmp.Compare(a.outcome.Repeat, b.outcome.Repeat), cmp.Compare(rank(a), rank(b)), cmp.Compare(b.scenario.Estimate(), a.scenario.Estimate()))
 	})
-	jobs := make([]pool.Job[*site], len(tasks))
+	jobs := make([]pool.Job[site], len(tasks))
 	for i, t := range tasks {
 		jobs[i] = u.job(t)
 	}

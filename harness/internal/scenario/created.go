@@ -4,81 +4,129 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
-const clusterKind = "Cluster"
+// Place is where names are unique: a kind, and the suffix of a namespace if the kind has one.
+type Place struct{ Kind, Namespace string }
 
-// tracks reports whether objects of a kind can come only from steps, so that
+type placed struct {
+	Place
+	name string
+}
+
+// Created is what the steps so far have done to an object.
+type Created struct {
+	line                   int
+	Deleted, Held, Patched bool
+}
+
+// Tracks reports whether objects of a kind can come only from steps, so that
 // naming one that no step creates must be a slip.
-func (v *validator) tracks(kind string) bool {
-	p := v.provider
-	return kind == clusterKind || slices.Contains(p.ZoneKinds, kind) || slices.Contains(p.AvailabilityZoneKinds, kind)
+func (v *Validator) Tracks(kind string) bool {
+	p := v.Provider
+	return kind == capi.ClusterKind || slices.Contains(p.ZoneKinds, kind) || slices.Contains(p.AvailabilityZoneKinds, kind)
 }
 
-func (v *validator) placeOf(kind, namespace string) place {
-	p := v.provider
+// PlaceOf returns the place of a kind in a step's namespace.
+func (v *Validator) PlaceOf(kind, namespace string) Place {
+	p := v.Provider
 	if slices.Contains(p.AvailabilityZoneKinds, kind) || p.ZonesClusterScoped && slices.Contains(p.ZoneKinds, kind) {
-		return place{kind: kind}
+		return Place{Kind: kind}
 	}
-	return place{kind: kind, namespace: Suffix(namespace)}
+	return Place{Kind: kind, Namespace: Suffix(namespace)}
 }
 
-// create notes that an object exists from this step on, and returns what had its name before.
-func (v *validator) create(at yamlfile.Position, kind, namespace, name string) *createdObject {
-	where := v.placeOf(kind, namespace)
-	if v.created[where] == nil {
-		v.created[where] = map[string]*createdObject{}
+// Create notes that an object exists from this step on, and returns what had its name before.
+func (v *Validator) Create(at yamlfile.Position, kind, namespace, name string) *Created {
+	where := v.PlaceOf(kind, namespace)
+	if v.Created[where] == nil {
+		v.Created[where] = map[string]*Created{}
 	}
-	previous := v.created[where][name]
-	v.created[where][name] = &createdObject{line: at.Line}
+	previous := v.Created[where][name]
+	v.Created[where][name] = &Created{line: at.Line}
 	return previous
 }
 
-// createOnce is create for a verb that fails if the object exists.
-func (v *validator) createOnce(at yamlfile.Position, kind, namespace, name string) {
-	switch previous := v.create(at, kind, namespace, name); {
-	case previous == nil || v.unsure:
-	case !previous.deleted:
-		v.addf(at, "%s %q is already created on line %d; use another name, or delete it first", kind, name, previous.line)
-	case previous.held && !previous.patched:
-		v.addf(at, "%s %q is still held, so it cannot be created again; add releaseZones before this step", kind, name)
+// CreateOnce is create for a verb that fails if the object exists.
+func (v *Validator) CreateOnce(at yamlfile.Position, kind, namespace, name string) {
+	switch previous := v.Create(at, kind, namespace, name); {
+	case previous == nil || v.Unsure:
+	case !previous.Deleted:
+		v.Addf(at, "%s %q is already created on line %d; use another name, or delete it first", kind, name, previous.line)
+	case previous.Held && !previous.Patched:
+		v.Addf(at, "%s %q is still held, so it cannot be created again; add releaseZones before this step", kind, name)
 	}
 }
 
-// refuse notes an object that must be refused, so that a later step may expect it to be absent.
-func (v *validator) refuse(kind, namespace, name string) {
-	v.refused = append(v.refused, placed{v.placeOf(kind, namespace), name})
+// Refuse notes an object that must be refused, so that a later step may expect it to be absent.
+func (v *Validator) Refuse(kind, namespace, name string) {
+	v.refused = append(v.refused, placed{v.PlaceOf(kind, namespace), name})
 }
 
 // wasRefused reports whether a reference does nothing but name such an object.
-func (v *validator) wasRefused(o *ObjectRef) bool {
-	return o.Labels == nil && o.From == nil && slices.Contains(v.refused, placed{v.placeOf(o.Kind, o.Namespace), o.Name})
+func (v *Validator) wasRefused(o *ObjectRef) bool {
+	return o.Labels == nil && o.From == nil && slices.Contains(v.refused, placed{v.PlaceOf(o.Kind, o.Namespace), o.Name})
 }
 
-// existing returns an object that an earlier step creates, or reports that none does.
-func (v *validator) existing(at yamlfile.Position, what, kind, namespace, name string) *createdObject {
-	where := v.placeOf(kind, namespace)
-	if object := v.created[where][name]; object != nil {
+// Existing returns an object that an earlier step creates, or reports that none does.
+func (v *Validator) Existing(at yamlfile.Position, what, kind, namespace, name string) *Created {
+	where := v.PlaceOf(kind, namespace)
+	if object := v.Created[where][name]; object != nil {
 		return object
 	}
-	if v.unsure {
+	if v.Unsure {
 		return nil
 	}
 	hint := "add a step that does before this one"
-	if len(v.created[where]) > 0 {
-		hint = yamlfile.Suggest(name, slices.Collect(maps.Keys(v.created[where])))
+	if len(v.Created[where]) > 0 {
+		hint = yamlfile.Suggest(name, slices.Collect(maps.Keys(v.Created[where])))
 	}
-	for other, names := range v.created {
-		if other.kind == kind && names[name] != nil {
+	for other, names := range v.Created {
+		if other.Kind == kind && names[name] != nil {
 			hint = "one of that name is in another namespace, so check this step's namespace"
 		}
 	}
-	v.addf(at, "no earlier step creates %s %q; %s", what, name, hint)
+	v.Addf(at, "no earlier step creates %s %q; %s", what, name, hint)
 	return nil
 }
 
-// cluster reports a cluster that no earlier step creates.
-func (v *validator) cluster(at yamlfile.Position, namespace, name string) {
-	v.existing(at, "cluster", clusterKind, namespace, name)
+// Cluster reports a cluster that no earlier step creates.
+func (v *Validator) Cluster(at yamlfile.Position, namespace, name string) {
+	v.Existing(at, "cluster", capi.ClusterKind, namespace, name)
+}
+
+// Zone returns a zone that an earlier step creates, or reports that none does.
+func (v *Validator) Zone(at yamlfile.Position, namespace, name string) *Created {
+	kinds := v.Provider.ZoneKinds
+	if len(kinds) == 0 {
+		return nil
+	}
+	return v.Existing(at, "zone", kinds[len(kinds)-1], namespace, name)
+}
+
+// ClaimsZone reports whether a cluster-scoped zone is the scenario's own.
+func (n Needs) ClaimsZone(name string) bool {
+	return slices.Contains(n.Claims, claimOf("zone", name))
+}
+
+// clusterScopedKinds are those of Kubernetes and Cluster API.
+var clusterScopedKinds = []string{
+	"APIService", "CSIDriver", "CSINode", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding", "ClusterTrustBundle",
+	"CustomResourceDefinition", "DeviceClass", "ExtensionConfig", "FlowSchema", "IngressClass",
+	"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration", "Namespace", "Node", "PersistentVolume",
+	"PriorityClass", "PriorityLevelConfiguration", "ResourceSlice", "RuntimeClass", "ServiceCIDR", "StorageClass",
+	"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "VolumeAttachment", "VolumeAttributesClass",
+}
+
+// ClusterScoped reports whether a kind is known to have no namespace.
+func (v *Validator) ClusterScoped(kind string) bool {
+	return v.PlaceOf(kind, "any").Namespace == "" || slices.Contains(clusterScopedKinds, kind) || v.Private(kind) ||
+		slices.ContainsFunc(v.format.Vocabularies, func(c Vocabulary) bool { return slices.Contains(c.ClusterScoped, kind) })
+}
+
+// Private reports whether a kind is among the PrivateKinds of any cloud.
+func (v *Validator) Private(kind string) bool {
+	return slices.ContainsFunc(v.format.Vocabularies, func(c Vocabulary) bool { return slices.Contains(c.PrivateKinds, kind) })
 }

@@ -15,7 +15,7 @@ func (s *Scenario) Estimate() time.Duration {
 		total += setUp
 	}
 	for i := range s.Steps {
-		e := s.Steps[i].Expect
+		e := s.Steps[i].Expect()
 		if e == nil {
 			total += change
 			continue

@@ -3,6 +3,7 @@ package scenario
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -31,9 +32,14 @@ func (s *Scenario) YAML() ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// restyle uses block style down to each step's verb, and below that only around text of several lines.
+// restyle puts the keys of each slot in its place. It uses block style down to each step's verb, and below that only around text of several lines.
 func restyle(node *yaml.Node, depth int) (block bool) {
 	node.Style = 0
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if slices.Contains(slots, node.Content[i].Value) {
+			node.Content = slices.Replace(node.Content, i, i+2, node.Content[i+1].Content...)
+		}
+	}
 	block = strings.Contains(node.Value, "\n")
 	for _, child := range node.Content {
 		block = restyle(child, depth+1) || block || depth < 3 && child.Kind == yaml.MappingNode

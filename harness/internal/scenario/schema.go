@@ -2,54 +2,83 @@ package scenario
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/invopop/jsonschema"
+
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Schema returns the JSON Schema of a scenario, for editors. Validate checks more than it can.
-func Schema() ([]byte, error) {
-	reflector := jsonschema.Reflector{
-		Anonymous: true,
-		Mapper: func(t reflect.Type) *jsonschema.Schema {
-			if t == reflect.TypeFor[Duration]() {
-				return &jsonschema.Schema{Type: "string", Pattern: `^([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+$`}
-			}
-			return nil
-		},
-		ExpandedStruct: true,
+func (f Format) Schema() ([]byte, error) {
+	b := schemaBuilder{keys: f.Keys(), seen: map[reflect.Type]bool{}}
+	b.Anonymous, b.ExpandedStruct = true, true
+	b.Mapper = func(t reflect.Type) *jsonschema.Schema {
+		if t == reflect.TypeFor[Duration]() {
+			return &jsonschema.Schema{Type: "string", Pattern: `^([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+$`}
+		}
+		return nil
 	}
-	schema := reflector.Reflect(&Scenario{})
-	schema.Title = "simctl scenario"
-	annotate(schema, schema.Definitions, reflect.TypeFor[Scenario](), map[reflect.Type]bool{})
-	return json.MarshalIndent(schema, "", "  ")
+	root := b.Reflect(&Scenario{})
+	root.Title, b.definitions, b.ExpandedStruct = "simctl scenario", root.Definitions, false
+	b.complete(root, reflect.TypeFor[Scenario]())
+	delete(root.Definitions, "Added")
+	delete(root.Definitions, "Entry")
+	return json.MarshalIndent(root, "", "  ")
 }
 
-// annotate copies the doc tags of a struct, and of every struct inside it, into the schema.
-func annotate(schema *jsonschema.Schema, definitions jsonschema.Definitions, t reflect.Type, seen map[reflect.Type]bool) {
-	if seen[t] || schema == nil || schema.Properties == nil {
+type schemaBuilder struct {
+	jsonschema.Reflector
+	keys        []yamlfile.Key
+	definitions jsonschema.Definitions
+	seen        map[reflect.Type]bool
+}
+
+// complete gives the schema of a struct, and of every struct inside it, its doc tags and the keys of its slots.
+func (b *schemaBuilder) complete(schema *jsonschema.Schema, t reflect.Type) {
+	if b.seen[t] || schema == nil || schema.Properties == nil {
 		return
 	}
-	seen[t] = true
-	schema.Required = nil
+	b.seen[t], schema.Required = true, nil
 	for _, field := range reflect.VisibleFields(t) {
-		property, ok := schema.Properties.Get(jsonName(field))
-		if !ok {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if slices.Contains(slots, name) {
+			b.fill(schema, name)
+		} else if property, ok := schema.Properties.Get(name); ok {
+			if property.Description = field.Tag.Get("doc"); options == "" {
+				schema.Required = append(schema.Required, name)
+			}
+			b.inside(field.Type)
+		}
+	}
+}
+
+func (b *schemaBuilder) fill(schema *jsonschema.Schema, slot string) {
+	schema.Properties.Delete(slot)
+	for _, key := range b.keys {
+		if key.Slot != slot {
 			continue
 		}
-		property.Description = field.Tag.Get("doc")
-		if field.Tag.Get("json") == jsonName(field) {
-			schema.Required = append(schema.Required, jsonName(field))
+		property := b.ReflectFromType(key.Type)
+		maps.Copy(property.Definitions, b.definitions)
+		maps.Copy(b.definitions, property.Definitions)
+		property.Version, property.Definitions, property.Description = "", nil, key.Doc
+		schema.Properties.Set(key.Name, property)
+		b.inside(key.Type)
+		if slot == Verbs {
+			schema.OneOf = append(schema.OneOf, &jsonschema.Schema{Required: []string{key.Name}})
 		}
-		if t == reflect.TypeFor[Step]() && field.Type.Implements(reflect.TypeFor[Action]()) {
-			schema.OneOf = append(schema.OneOf, &jsonschema.Schema{Required: []string{jsonName(field)}})
-		}
-		inner := field.Type
-		for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice || inner.Kind() == reflect.Map {
-			inner = inner.Elem()
-		}
-		if inner.Kind() == reflect.Struct {
-			annotate(definitions[inner.Name()], definitions, inner, seen)
-		}
+	}
+}
+
+func (b *schemaBuilder) inside(t reflect.Type) {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Struct {
+		b.complete(b.definitions[t.Name()], t)
 	}
 }

@@ -17,15 +17,17 @@ import (
 // required. A string takes a scalar exactly as written, an any takes Value, and
 // an encoding.TextUnmarshaler parses itself. A field of type Position gets the
 // struct's place in the file, and one named Invalid is set if something inside
-// the struct could not be decoded.
-func Decode[T any](d Document, target *T) Problems {
-	dec := decoder{document: d}
+// the struct could not be decoded. A field of type Added takes the keys of its slot.
+func Decode[T any](d Document, target *T, keys ...Key) Problems {
+	dec := decoder{document: d, keys: keys, fields: map[reflect.Type]map[string]field{}}
 	dec.decode(d.Root, reflect.ValueOf(target).Elem(), "the document")
 	return dec.problems
 }
 
 type decoder struct {
 	document Document
+	keys     []Key
+	fields   map[reflect.Type]map[string]field
 	problems Problems
 }
 
@@ -130,7 +132,7 @@ func (d *decoder) decodeMap(node *yaml.Node, out reflect.Value, name string) {
 func (d *decoder) decodeStruct(node *yaml.Node, out reflect.Value, name string) {
 	at := d.document.At(node)
 	at.fields = make(map[string]int, len(node.Content)/2)
-	fields := fieldsOf(out.Type())
+	fields := d.fieldsOf(out.Type())
 	before, misspelt := len(d.problems), false
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
@@ -141,7 +143,14 @@ func (d *decoder) decodeStruct(node *yaml.Node, out reflect.Value, name string) 
 			continue
 		}
 		at.fields[key.Value] = key.Line
-		d.decode(node.Content[i+1], out.FieldByIndex(f.index), key.Value)
+		target := out.FieldByIndex(f.index)
+		if f.added == nil {
+			d.decode(node.Content[i+1], target, key.Value)
+			continue
+		}
+		value := reflect.New(f.added).Elem()
+		d.decode(node.Content[i+1], value, key.Value)
+		target.Set(reflect.Append(target, reflect.ValueOf(Entry{key.Value, value.Interface()})))
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		if fields[key].required && !at.Has(key) && !misspelt {
@@ -161,14 +170,26 @@ func (d *decoder) decodeStruct(node *yaml.Node, out reflect.Value, name string) 
 type field struct {
 	index    []int
 	required bool
+	// added is the type of a Key.
+	added reflect.Type
 }
 
-func fieldsOf(t reflect.Type) map[string]field {
+func (d *decoder) fieldsOf(t reflect.Type) map[string]field {
+	if fields := d.fields[t]; fields != nil {
+		return fields
+	}
 	fields := map[string]field{}
 	for _, f := range reflect.VisibleFields(t) {
-		if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
+		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
+		for _, key := range d.keys {
+			if key.Slot == name {
+				fields[key.Name] = field{index: f.Index, added: key.Type}
+			}
+		}
+		if name != "" && name != "-" && f.Type != reflect.TypeFor[Added]() {
 			fields[name] = field{index: f.Index, required: options == ""}
 		}
 	}
+	d.fields[t] = fields
 	return fields
 }

@@ -22,7 +22,7 @@ func parse(t *testing.T, text string) history.Object {
 }
 
 func TestEveryReferenceIsToAnEarlierObject(t *testing.T) {
-	step := &scenario.AddCluster{Name: "web", ControlPlane: &scenario.ControlPlane{Replicas: 3}, Workers: []scenario.WorkerPool{{Name: "a", FailureDomain: "z"}, {Name: "b"}}}
+	step := Machines{Cluster: "web", Replicas: 3, Workers: []Pool{{Name: "a", FailureDomain: "z"}, {Name: "b"}}}
 	template := parse(t, `{'apiVersion': 'infra.example/v1', 'kind': 'T', 'metadata': {'name': '${NAME}'}}`)
 	seen, references, domains := map[string]bool{}, 0, ""
 	for _, item := range Objects(step, template, cloud.Variables{}) {

@@ -25,6 +25,19 @@ const (
 
 type object = scenario.Object
 
+// Machines are what a cluster asks for: the replicas of its control plane, and its workers.
+type Machines struct {
+	Cluster  string
+	Replicas int
+	Workers  []Pool
+}
+
+// Pool is one MachineDeployment. FailureDomain and Class may be empty.
+type Pool struct {
+	Name, FailureDomain, Class string
+	Replicas                   int
+}
+
 // ControlPlaneRef is the controlPlaneRef of the Cluster that Objects are for.
 func ControlPlaneRef(cluster string) scenario.Object {
 	return ref(controlPlaneGroup, controlPlaneKind, cluster)
@@ -38,20 +51,20 @@ func clusterObject(apiVersion, kind, cluster, name string) object {
 	return object{"apiVersion": apiVersion, "kind": kind, "metadata": object{"name": name, "labels": object{clusterNameLabel: cluster}}}
 }
 
-// Objects returns the control plane and worker pools of a step that asks for
-// them, with their templates, in the order to create them and without a
+// Objects returns the control plane and worker pools of a cluster,
+// with their templates, in the order to create them and without a
 // namespace. The control plane has the cluster's name, and a pool CLUSTER-POOL.
-func Objects(step *scenario.AddCluster, machineTemplate scenario.Object, variables cloud.Variables) []scenario.Object {
+func Objects(m Machines, machineTemplate scenario.Object, variables cloud.Variables) []scenario.Object {
 	infrastructure := func(name string) (template, reference object) {
 		template = variables.With(cloud.Variables{"NAME": name}).Object(machineTemplate)
 		u := unstructured.Unstructured{Object: template}
 		return template, ref(u.GroupVersionKind().Group, u.GetKind(), u.GetName())
 	}
 
-	template, reference := infrastructure(step.Name)
-	controlPlane := clusterObject(controlPlaneGroup+"/v1beta2", controlPlaneKind, step.Name, step.Name)
+	template, reference := infrastructure(m.Cluster)
+	controlPlane := clusterObject(controlPlaneGroup+"/v1beta2", controlPlaneKind, m.Cluster, m.Cluster)
 	controlPlane["spec"] = object{
-		"replicas":        int64(step.ControlPlane.Replicas),
+		"replicas":        int64(m.Replicas),
 		"version":         Version,
 		"machineTemplate": object{"spec": object{"infrastructureRef": reference}},
 		// RSA keys would cost the managers seconds of CPU for each cluster.
@@ -59,12 +72,12 @@ func Objects(step *scenario.AddCluster, machineTemplate scenario.Object, variabl
 	}
 	objects := []object{template, controlPlane}
 
-	for _, pool := range step.Workers {
-		name := step.Name + "-" + pool.Name
+	for _, pool := range m.Workers {
+		name := m.Cluster + "-" + pool.Name
 		template, reference := infrastructure(name)
-		bootstrap := clusterObject(bootstrapGroup+"/v1beta2", bootstrapKind, step.Name, name)
+		bootstrap := clusterObject(bootstrapGroup+"/v1beta2", bootstrapKind, m.Cluster, name)
 		machine := object{
-			"clusterName":       step.Name,
+			"clusterName":       m.Cluster,
 			"version":           Version,
 			"bootstrap":         object{"configRef": ref(bootstrapGroup, bootstrapKind, name)},
 			"infrastructureRef": reference,
@@ -72,8 +85,8 @@ func Objects(step *scenario.AddCluster, machineTemplate scenario.Object, variabl
 		if pool.FailureDomain != "" {
 			machine["failureDomain"] = pool.FailureDomain
 		}
-		deployment := clusterObject("cluster.x-k8s.io/v1beta2", "MachineDeployment", step.Name, name)
-		deployment["spec"] = object{"clusterName": step.Name, "replicas": int64(pool.Replicas), "template": object{"spec": machine}}
+		deployment := clusterObject("cluster.x-k8s.io/v1beta2", "MachineDeployment", m.Cluster, name)
+		deployment["spec"] = object{"clusterName": m.Cluster, "replicas": int64(pool.Replicas), "template": object{"spec": machine}}
 		objects = append(objects, template, bootstrap, deployment)
 	}
 	return objects

@@ -11,13 +11,25 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/sim/ibmcloud"
 )
 
 const source = "ibmcloud"
 
 // Plugin is IBM Cloud.
-var Plugin = &cloud.Plugin{Name: "ibmcloud", NewDriver: New, Model: capibm}
+var Plugin = &cloud.Plugin{
+	Name: "ibmcloud", NewDriver: New, Model: capibm, Kinds: []string{subnetKind},
+	Vocabulary: scenario.Vocabulary{ClaimCluster: claimCluster, Words: []yamlfile.Key{
+		scenario.Word[AddVPC](scenario.Verbs, "addVPC", "Creates a VPC and its subnets in IBM Cloud."),
+		scenario.Word[IBMFault](scenario.Faults, "ibmcloud", "A fault on one route of IBM Cloud."),
+		scenario.Word[Subnets](scenario.Claims, "subnets", "The provisioned cluster, or the VPC, has exactly these subnets in the cloud, and no two overlap."),
+		scenario.Word[ClusterVPC](scenario.ClusterFields, "vpc", "The VPC to adopt or create. The default is NAME-vpc."),
+		scenario.Word[ClusterSubnetList](scenario.ClusterFields, "subnets", "The vpcSubnets to ask for."),
+		scenario.Word[ExpectedVPC](scenario.ExpectFields, "vpc", "With subnets: a VPC, in place of cluster."),
+	}},
+}
 
 type driver struct {
 	account *ibmcloud.Cloud
@@ -43,7 +55,7 @@ func (d *driver) Handler(host string) http.Handler {
 func (d *driver) Open(_ context.Context, session cloud.Session) (cloud.Cloud, error) {
 	g := &group{driver: d, name: session.Namespace, history: session.History}
 	g.mirror = history.Mirror{History: session.History, Read: g.subnets}
-	g.alone = session.Scenario != nil && session.Scenario.Needs.Exclusive
+	g.alone = session.Alone
 	d.account.AddResourceGroup(g.name)
 	d.mu.Lock()
 	defer d.mu.Unlock()

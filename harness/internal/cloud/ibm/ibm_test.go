@@ -9,17 +9,12 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/sim/ibmcloud"
 )
 
 func TestFormatKnowsTheSimulatorsRoutes(t *testing.T) {
-	routes := scenario.IBMRoutes
-	if known := slices.Sorted(slices.Values(slices.Concat(routes.Slow, routes.Others))); !slices.Equal(known, ibmcloud.Routes()) {
-		t.Errorf("the format has %v, the simulator %v", known, ibmcloud.Routes())
-	}
 	for _, route := range ibmcloud.Routes() {
-		if err := ibmcloud.New(ibmcloud.Options{}).Inject(ibmcloud.Fault{Route: route, Pending: time.Second}); (err == nil) != slices.Contains(routes.Slow, route) {
+		if err := ibmcloud.New(ibmcloud.Options{}).Inject(ibmcloud.Fault{Route: route, Pending: time.Second}); (err == nil) != slices.Contains(slowRoutes, route) {
 			t.Errorf("they disagree on whether %s can be pending: %v", route, err)
 		}
 	}
@@ -45,12 +40,12 @@ func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
 	}
 
 	// The subnet without a CIDR comes first, and must not take the other's.
-	step := &scenario.AddVPC{Name: "net", Subnets: []scenario.Subnet{
+	step := &AddVPC{Name: "net", Subnets: []Subnet{
 		{Name: "any", Zone: "eu-es-3"},
-		{Name: "fixed", Zone: "eu-es-3", CIDR: scenario.IBMAddressPrefix(2).Addr().String() + "/24"},
+		{Name: "fixed", Zone: "eu-es-3", CIDR: IBMAddressPrefix(2).Addr().String() + "/24"},
 	}}
-	check(one.Change(t.Context(), step))
-	if own, other := latest(&first).Subnets(), latest(&second).Subnets(); len(own) != 2 || !own[0].Preexisting || len(other) != 0 {
+	check(step.Perform(t.Context(), one))
+	if own, other := subnetsOf(latest(&first)), subnetsOf(latest(&second)); len(own) != 2 || !own[0].Preexisting || len(other) != 0 {
 		t.Errorf("recorded %v and %v", own, other)
 	}
 
@@ -66,5 +61,5 @@ func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
 	}
 
 	check(one.Close())
-	check(two.Change(t.Context(), step))
+	check(step.Perform(t.Context(), two))
 }

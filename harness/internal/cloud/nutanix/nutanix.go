@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/sim/prism"
 	"github.com/capi-sim/simctl/sim/workload"
 )
@@ -24,7 +24,13 @@ const (
 )
 
 // Plugin is Nutanix.
-var Plugin = &cloud.Plugin{Name: "prism", NewDriver: New, Model: capx}
+var Plugin = &cloud.Plugin{
+	Name: "prism", NewDriver: New, Model: capx, Kinds: []string{history.VMKind},
+	Vocabulary: scenario.Vocabulary{Words: []yamlfile.Key{
+		scenario.Word[Prism](scenario.Verbs, "prism", "Adds or removes a Prism Element in Prism Central."),
+		scenario.Word[PrismFault](scenario.Faults, "prism", "A fault on one route of the scenario's Prism Central."),
+	}},
+}
 
 type driver struct{}
 
@@ -87,42 +93,19 @@ func (c *site) Settings() map[string]string {
 
 func (c *site) Secrets() []string { return []string{c.prism.Endpoint().Password} }
 
-func (c *site) AddZone(_ context.Context, name string, _ *scenario.AddZones) (cloud.Variables, error) {
+func (c *site) AddZone(_ context.Context, name string, _ yamlfile.Added) (cloud.Variables, error) {
 	c.addElement(name)
 	return cloud.Variables{"ZONE_ELEMENT": name, "ZONE_SUBNET": subnetOf(name)}, nil
 }
 
 func (c *site) Guests() *workload.Simulator { return c.guests }
 
-func (c *site) AddCluster(context.Context, string, *scenario.AddCluster) (cloud.Variables, error) {
+func (c *site) AddCluster(context.Context, yamlfile.Added) (cloud.Variables, error) {
 	endpoint, err := c.guests.Reserve()
 	if err != nil {
 		return nil, err
 	}
 	return cloud.Variables{"ENDPOINT_HOST": endpoint.Host, "ENDPOINT_PORT": int64(endpoint.Port)}, nil
-}
-
-func (c *site) Change(ctx context.Context, action scenario.Action) error {
-	step, ok := action.(*scenario.Prism)
-	switch {
-	case !ok:
-		return c.NoCloud.Change(ctx, action)
-	case step.RemoveElement != "":
-		return c.prism.RemoveElement(step.RemoveElement)
-	}
-	c.addElement(step.AddElement)
-	return nil
-}
-
-func (c *site) Inject(ctx context.Context, action scenario.Action) (func(), error) {
-	step, ok := action.(*scenario.PrismFault)
-	if !ok {
-		return c.NoCloud.Inject(ctx, action)
-	}
-	return func() { c.prism.ClearFault(step.Route) }, c.prism.Inject(prism.Fault{
-		Route: step.Route, Status: step.Status, Times: (*scenario.RouteFault)(step).Count(),
-		Latency: time.Duration(step.Latency), Pending: time.Duration(step.Pending),
-	})
 }
 
 // record leaves out reads that succeed, which outnumber all other calls many times over.

@@ -25,12 +25,9 @@ func open(t *testing.T, h *history.History) cloud.Cloud {
 }
 
 func TestFormatKnowsTheSimulatorsRoutes(t *testing.T) {
-	routes, c := scenario.PrismRoutes, open(t, &history.History{})
-	if known := slices.Sorted(slices.Values(slices.Concat(routes.Slow, routes.Others))); !slices.Equal(known, prism.Routes()) {
-		t.Errorf("the format has %v, the simulator %v", known, prism.Routes())
-	}
+	c := open(t, &history.History{})
 	for _, route := range prism.Routes() {
-		if _, err := c.Inject(t.Context(), &scenario.PrismFault{Route: route, Pending: scenario.Duration(time.Second)}); (err == nil) != slices.Contains(routes.Slow, route) {
+		if _, err := (&PrismFault{cloud.RouteFault{Route: route, Pending: scenario.Duration(time.Second)}}).Inject(c); (err == nil) != slices.Contains(slowRoutes, route) {
 			t.Errorf("they disagree on whether %s can be pending: %v", route, err)
 		}
 	}

@@ -13,13 +13,24 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/sim/supervisor"
 	"github.com/capi-sim/simctl/sim/vcenter"
 	"github.com/capi-sim/simctl/sim/workload"
 )
 
 // Plugin is vSphere.
-var Plugin = &cloud.Plugin{Name: "vsphere", NewDriver: New, Model: capv}
+var Plugin = &cloud.Plugin{
+	Name: "vsphere", NewDriver: New, Model: capv, Kinds: []string{history.VMKind},
+	Vocabulary: scenario.Vocabulary{
+		ClusterScoped: []string{"ClusterVirtualMachineImage"}, PrivateKinds: []string{"VSphereClusterIdentity"},
+		Words: []yamlfile.Key{
+			scenario.Word[VCenter](scenario.Verbs, "vcenter", "Changes a tag, a pool, the sessions or a user in vCenter."),
+			scenario.Word[VCenterFault](scenario.Faults, "vcenter", "A fault in the scenario's vCenter."),
+			scenario.Word[VCenterZone](scenario.ZoneFields, "vcenter", "What the zones are in vCenter, for capv-govmomi."),
+		},
+	},
+}
 
 type driver struct {
 	supervisor bool
@@ -60,6 +71,8 @@ type site struct {
 	vcenter *vcenter.Server
 	guests  *workload.Simulator
 	mirror  history.Mirror
+	// passwords are those that steps have set.
+	passwords []string
 	// operator is nil in govmomi mode.
 	operator *supervisor.Operator
 }
@@ -98,23 +111,12 @@ func (c *site) Settings() map[string]string {
 	}
 }
 
-func (c *site) Secrets() []string {
-	secrets := []string{vcenter.Password}
-	if c.session.Scenario == nil {
-		return secrets
-	}
-	for _, step := range c.session.Scenario.Steps {
-		if step.VCenter != nil && step.VCenter.SetUser != nil {
-			secrets = append(secrets, step.VCenter.SetUser.Password)
-		}
-	}
-	return secrets
-}
+func (c *site) Secrets() []string { return append([]string{vcenter.Password}, c.passwords...) }
 
-func (c *site) AddZone(ctx context.Context, name string, step *scenario.AddZones) (cloud.Variables, error) {
+func (c *site) AddZone(ctx context.Context, name string, fields yamlfile.Added) (cloud.Variables, error) {
 	spec := vcenter.ZoneSpec{Name: name}
-	if step != nil && step.VCenter != nil {
-		spec.Datacenter, spec.HostGroup, spec.Untagged = step.VCenter.Datacenter, step.VCenter.HostGroup, step.VCenter.Untagged
+	if asked := yamlfile.Find[*VCenterZone](fields); asked != nil {
+		spec.Datacenter, spec.HostGroup, spec.Untagged = asked.Datacenter, asked.HostGroup, asked.Untagged
 	}
 	zone, err := c.vcenter.AddZone(ctx, spec)
 	if err != nil {
@@ -135,7 +137,7 @@ func (c *site) AddZone(ctx context.Context, name string, step *scenario.AddZones
 
 func (c *site) Guests() *workload.Simulator { return c.guests }
 
-func (c *site) AddCluster(context.Context, string, *scenario.AddCluster) (cloud.Variables, error) {
+func (c *site) AddCluster(context.Context, yamlfile.Added) (cloud.Variables, error) {
 	endpoint, err := c.guests.Reserve()
 	if err != nil {
 		return nil, err

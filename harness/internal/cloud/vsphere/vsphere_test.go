@@ -14,6 +14,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/sim/vcenter"
@@ -58,8 +59,8 @@ func open(t *testing.T, recorded *history.History) cloud.Cloud {
 func TestDefinitionsAgreeWithTheDriver(t *testing.T) {
 	site := open(t, &history.History{})
 	variables := site.Variables().With(
-		must(site.AddZone(t.Context(), "a", &scenario.AddZones{})),
-		must(site.AddCluster(t.Context(), "", &scenario.AddCluster{})),
+		must(site.AddZone(t.Context(), "a", nil)),
+		must(site.AddCluster(t.Context(), nil)),
 		cloud.Variables{"NAME": "a", "SELECTOR": nil},
 	)
 	for _, name := range []string{"capv-supervisor", "capv-govmomi"} {
@@ -79,7 +80,7 @@ func TestCallsAreRecordedWithoutSuccessfulLookups(t *testing.T) {
 	var recorded history.History
 	site := open(t, &recorded)
 	address := &url.URL{Scheme: "https", Host: site.Settings()["GOVC_URL"], Path: "/sdk", User: url.UserPassword(vcenter.Username, vcenter.Password)}
-	end := must(site.Inject(t.Context(), &scenario.VCenterFault{Outage: true}))
+	end := must((&vsphere.VCenterFault{Outage: true}).Inject(site))
 	if _, err := govmomi.NewClient(t.Context(), address, true); err == nil {
 		t.Error("vCenter answered in an outage")
 	}
@@ -97,9 +98,10 @@ func TestCallsAreRecordedWithoutSuccessfulLookups(t *testing.T) {
 }
 
 func TestVCenterStepsAreValidated(t *testing.T) {
-	providers := map[string]scenario.Provider{}
+	format := cloud.Format(steps.Vocabulary, []*cloud.Plugin{vsphere.Plugin})
+	format.Providers = map[string]scenario.Provider{}
 	for _, name := range []string{"capv-supervisor", "capv-govmomi"} {
-		providers[name] = definition(t, name).Describe(nil)
+		format.Providers[name] = definition(t, name).Describe(nil)
 	}
 	for _, test := range []struct{ mode, step, want string }{
 		{"govmomi", "vcenter: {detachTag: east}", ""},
@@ -120,7 +122,7 @@ func TestVCenterStepsAreValidated(t *testing.T) {
 		text := fmt.Sprintf("{apiVersion: simctl/v1, kind: Scenario, name: s, provider: capv-%s, steps: "+
 			"[{addZones: {names: [east]}}, {%s}, {expect: {calls: [{method: Login}]}}]}", test.mode, test.step)
 		var s scenario.Scenario
-		problems := append(yamlfile.Decode(parse(t, []byte(text)), &s), scenario.Validate(&s, providers)...)
+		problems := append(yamlfile.Decode(parse(t, []byte(text)), &s, format.Keys()...), format.Validate(&s)...)
 		if got := fmt.Sprint(problems); (test.want == "") != (len(problems) == 0) || !strings.Contains(got, test.want) {
 			t.Errorf("%s: got %s, want %q", test.step, got, test.want)
 		}

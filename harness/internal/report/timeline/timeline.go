@@ -165,7 +165,7 @@ func (b *builder) writesOfKind(kind string, keys []history.Key) []write {
 
 func (b *builder) write(w write, qualify bool) result.Entry {
 	name := w.Key.Name
-	if history.IsCloudKind(w.Key.Kind) {
+	if b.hop(w.Key.Kind) == "cloud" {
 		name = cmp.Or(w.Object.Text("name"), w.before.Text("name"), name)
 	} else if qualify {
 		name = w.Key.Namespace + "/" + name

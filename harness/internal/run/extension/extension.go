@@ -115,7 +115,7 @@ func handlerName(hook string) string {
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	discovery := response{Status: success}
-	for _, hook := range slices.Concat([]string{patchHook}, scenario.BlockingHooks, scenario.OtherHooks) {
+	for _, hook := range slices.Concat([]string{patchHook}, BlockingHooks, otherHooks) {
 		h := handler{Name: handlerName(hook), RequestHook: hookName{hooksVersion, hook}, TimeoutSeconds: timeoutSeconds}
 		discovery.Handlers = append(discovery.Handlers, h)
 		mux.HandleFunc("POST /"+hooksVersion+"/"+strings.ToLower(hook)+"/"+h.Name, func(w http.ResponseWriter, r *http.Request) {

@@ -96,3 +96,9 @@ func (s *Server) patches(items []item) ([]patch, error) {
 	}
 	return patches, nil
 }
+
+// The lifecycle hooks of a runtime extension. Only some can make Cluster API wait.
+var (
+	BlockingHooks = []string{"BeforeClusterCreate", "BeforeClusterUpgrade", "AfterControlPlaneUpgrade", "BeforeClusterDelete"}
+	otherHooks    = []string{"AfterControlPlaneInitialized", "AfterClusterUpgrade"}
+)

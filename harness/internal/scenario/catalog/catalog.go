@@ -29,7 +29,9 @@ type Entry struct {
 
 // Set is what a selection gives.
 type Set struct {
-	Clouds  []*cloud.Plugin
+	Clouds []*cloud.Plugin
+	// Format has every word, and every provider of Definitions.
+	Format  scenario.Format
 	Entries []Entry
 	// Definitions holds the built-in providers and the user's, by name.
 	Definitions map[string]*cloud.Definition
@@ -41,6 +43,8 @@ type Set struct {
 
 // Query says what to load.
 type Query struct {
+	// Core holds the words that need no cloud.
+	Core scenario.Vocabulary
 	// Clouds are those that a definition can name.
 	Clouds []*cloud.Plugin
 	// Args are names of built-in scenarios, files and folders. With Suite, the catalogue is taken instead.
@@ -64,7 +68,7 @@ func Load(q Query) (*Set, error) {
 }
 
 func load(q Query) (*Set, error) {
-	l := &loader{Set: Set{Clouds: q.Clouds, Definitions: map[string]*cloud.Definition{}}, read: map[string]bool{}, broken: map[string]bool{}}
+	l := &loader{Set: Set{Clouds: q.Clouds, Format: cloud.Format(q.Core, q.Clouds), Definitions: map[string]*cloud.Definition{}}, read: map[string]bool{}, broken: map[string]bool{}}
 	l.builtIn(fixtures.FS, "providers/*.yaml", "fixtures")
 	l.DefinitionFiles = nil
 	for _, path := range q.ProviderFiles {
@@ -208,7 +212,7 @@ func (l *loader) parse(path string, text []byte, builtIn, inFolder bool) {
 			l.definition(d)
 		case kind == scenario.Kind || kind == "" && ours:
 			s := &scenario.Scenario{}
-			l.problems = append(l.problems, yamlfile.Decode(d, s)...)
+			l.problems = append(l.problems, yamlfile.Decode(d, s, l.Format.Keys()...)...)
 			l.Entries = append(l.Entries, Entry{Scenario: s, BuiltIn: builtIn, text: text})
 		case ours:
 			l.problems.Addf(d.At(yamlfile.Child(d.Root, "kind")), "unknown kind %q; %s", kind, yamlfile.Suggest(kind, []string{scenario.Kind, cloud.Kind}))
@@ -232,8 +236,8 @@ func (l *loader) definition(doc yamlfile.Document) {
 	}
 }
 
-// Providers describes the set's providers for validation.
-func (s *Set) Providers() map[string]scenario.Provider {
+// providers describes the set's providers for validation.
+func (s *Set) providers() map[string]scenario.Provider {
 	providers := map[string]scenario.Provider{}
 	_, otherCore := s.Overrides[scenario.CoreManager]
 	for name, d := range s.Definitions {
@@ -246,23 +250,21 @@ func (s *Set) Providers() map[string]scenario.Provider {
 }
 
 func (l *loader) validate() {
-	providers := l.Providers()
+	l.Format.Providers = l.providers()
 	for name := range maps.Keys(l.broken) {
-		providers[name] = scenario.Provider{}
+		l.Format.Providers[name] = scenario.Provider{}
 	}
 	first := map[string]yamlfile.Position{}
 	manifests := map[string]bool{}
 	for _, entry := range l.Entries {
-		l.problems = append(l.problems, scenario.Validate(entry.Scenario, providers)...)
+		l.problems = append(l.problems, l.Format.Validate(entry.Scenario)...)
 		if at, taken := first[entry.Name]; taken && entry.Name != "" {
 			l.problems.Addf(entry.At.Field("name"), "scenario %q is already defined at %s; use another name", entry.Name, at)
 		} else {
 			first[entry.Name] = entry.At.Field("name")
 		}
-		for i := range entry.Steps {
-			if apply := entry.Steps[i].Apply; apply != nil && apply.File != "" {
-				manifests[absolute(apply.Path())] = true
-			}
+		for _, path := range entry.Needs.Manifests {
+			manifests[absolute(path)] = true
 		}
 	}
 	l.problems = append(l.problems, slices.DeleteFunc(l.unparsed, func(p yamlfile.Problem) bool { return manifests[absolute(p.At.File)] })...)

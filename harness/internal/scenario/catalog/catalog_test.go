@@ -14,6 +14,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/cloud/nutanix"
 	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
@@ -35,7 +36,7 @@ func write(t *testing.T, dir, name, text string) string {
 
 func loadText(t *testing.T, text string) (*Set, error) {
 	t.Helper()
-	return Load(Query{Clouds: clouds, Args: []string{write(t, t.TempDir(), "s.yaml", text)}})
+	return Load(Query{Core: steps.Vocabulary, Clouds: clouds, Args: []string{write(t, t.TempDir(), "s.yaml", text)}})
 }
 
 func TestBadScenarios(t *testing.T) {
@@ -45,7 +46,7 @@ func TestBadScenarios(t *testing.T) {
 		head + "  - addZones: {names: [a]}":                                 ":5: scenario \"s\" has no expectation",
 		valid + "  - addZone: {names: [a]}":                                 `:9: unknown key "addZone" in an item of steps; did you mean "addZones"`,
 		valid + "  - {addZones: {names: [a]}, addCluster: {name: b}}":       ":9: a step has one verb",
-		valid + "  - name: only":                                            ":9: the step has no verb",
+		valid + "  - name: only":                                            ":9: a step has no verb",
 		valid + "  - deleteZones: {names: [esat]}":                          `:9: no earlier step creates zone "esat"; did you mean "east"`,
 		valid + "  - deleteZones: {names: [east], namespace: b}":            "in another namespace",
 		valid + "  - releaseZones: {names: [east]}":                         ":9: zone \"east\" is not held",
@@ -53,14 +54,17 @@ func TestBadScenarios(t *testing.T) {
 		valid + "  - addZones: {names: [East]}":                             "not a valid zone name",
 		valid + "  - addCluster: {name: b, selector: {}}":                   "does not support selector",
 		valid + "  - expect: {cluster: db, failureDomains: []}":             `:9: no earlier step creates cluster "db"`,
-		valid + "  - expect: {cluster: web}":                                "expect states nothing",
+		valid + "  - expect: {cluster: web}":                                "an expectation has no claim",
 		valid + "  - expect: {cluster: web, failureDomains: [], holds: 5}":  `:9: holds: "5" is not a duration`,
 		valid + "  - expect: {object: {kind: Zone, name: x}, absent: true}": `no earlier step creates Zone "x"`,
 		valid + "  - expect: {object: {kind: Pod, name: p}, quiet: true}":   "quiet needs holds",
-		valid + "  - expect: {object: {kind: Pod, name: p}, cel: slf.a}":    ":9: bad CEL expression",
+		valid + "  - expect: {object: {kind: Pod, name: p}, cel: slf.a}":    ":9: cel: bad CEL expression",
 		valid + "  - expect: {object: {kind: Pod, name: p}, cel: 1 + 1}":    "not true or false",
 		valid + "  - apply:\n      manifest: |\n        a: 1\n        a: 2": `:12: duplicate key "a"`,
 		valid + "  - apply: {file: none.yaml}":                              "cannot be read",
+		valid + "  - fault: {prism: {route: GetVM, status: 500}}":           ":9: provider capv-supervisor does not support prism",
+		valid + "  - addCluster: {name: b, subnets: []}":                    ":9: provider capv-supervisor does not support subnets",
+		valid + "  - addVPC: {name: b}":                                     ":9: provider capv-supervisor does not support addVPC",
 		valid + "  - startManager: {name: capv}":                            "manager capv is running",
 		valid + "---\n" + valid:                                             `:12: scenario "s" is already defined`,
 		"":                                                                  "the file is empty",
@@ -164,11 +168,11 @@ func TestAFolderMayHoldManifests(t *testing.T) {
 	write(t, dir, "pod.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: ${NAMESPACE}}}")
 	write(t, dir, "other.yml", "kind: Kustomization")
 	write(t, dir, "s.yaml", valid+"  - apply: {file: pod.yaml}")
-	if set, err := Load(Query{Clouds: clouds, Args: []string{dir}}); err != nil || len(set.Entries) != 1 {
+	if set, err := Load(Query{Core: steps.Vocabulary, Clouds: clouds, Args: []string{dir}}); err != nil || len(set.Entries) != 1 {
 		t.Fatalf("got %v, %v", set, err)
 	}
 	write(t, dir, "broken.yaml", "steps: [")
-	if _, err := Load(Query{Clouds: clouds, Args: []string{dir}}); err == nil {
+	if _, err := Load(Query{Core: steps.Vocabulary, Clouds: clouds, Args: []string{dir}}); err == nil {
 		t.Error("a file that does not parse was passed over")
 	}
 }
@@ -181,7 +185,7 @@ func names(set *Set) (all []string) {
 }
 
 func TestTheCatalogue(t *testing.T) {
-	set, err := Load(Query{Clouds: clouds, Suite: "all"})
+	set, err := Load(Query{Core: steps.Vocabulary, Clouds: clouds, Suite: "all"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -213,7 +217,7 @@ func TestTheCatalogue(t *testing.T) {
 }
 
 func TestPropertyShardsCoverEachScenarioOnceAndEvenly(t *testing.T) {
-	whole, err := Load(Query{Clouds: clouds, Suite: "all"})
+	whole, err := Load(Query{Core: steps.Vocabulary, Clouds: clouds, Suite: "all"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -246,7 +250,7 @@ func TestPropertyShardsCoverEachScenarioOnceAndEvenly(t *testing.T) {
 }
 
 func TestPropertyDamagedScenariosNeverPanic(t *testing.T) {
-	whole, err := Load(Query{Clouds: clouds, Suite: "all"})
+	whole, err := Load(Query{Core: steps.Vocabulary, Clouds: clouds, Suite: "all"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -254,7 +258,7 @@ func TestPropertyDamagedScenariosNeverPanic(t *testing.T) {
 	for range 1500 {
 		words := strings.SplitAfter(whole.Entries[random.IntN(len(whole.Entries))].Text(), " ")
 		words[random.IntN(len(words))] = []string{"", "{} ", "[] ", "null, ", "-1, ", "'', ", words[random.IntN(len(words))]}[random.IntN(7)]
-		l := &loader{Set: Set{Clouds: clouds, Definitions: whole.Definitions}}
+		l := &loader{Set: Set{Clouds: clouds, Format: whole.Format, Definitions: whole.Definitions}}
 		l.parse("s.yaml", []byte(strings.Join(words, "")), false, false)
 		if l.validate(); l.problems != nil {
 			rejected++

@@ -1,0 +1,170 @@
+package ibm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim/ibmcloud"
+)
+
+// IBMRegion is the region of every VPC that a step makes.
+const IBMRegion = "eu-es"
+
+// trackedVPC is what the validator tracks VPCs as.
+const trackedVPC = "VPC"
+
+var (
+	ibmZones = []string{IBMRegion + "-1", IBMRegion + "-2", IBMRegion + "-3"}
+	ibmName  = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
+)
+
+// Subnet is a subnet of an IBM Cloud VPC.
+type Subnet struct {
+	Name string `json:"name,omitempty"`
+	Zone string `json:"zone,omitempty" doc:"Such as eu-es-1."`
+	CIDR string `json:"cidr,omitempty"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// AddVPC creates a VPC and its subnets in IBM Cloud, and nothing in Kubernetes.
+type AddVPC struct {
+	Name    string   `json:"name"`
+	Subnets []Subnet `json:"subnets,omitempty" doc:"Each needs name and zone. Without cidr it gets 256 addresses."`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (a *AddVPC) Summary() string { return "addVPC " + a.Name }
+
+// Validate implements scenario.Action.
+func (a *AddVPC) Validate(v *scenario.Validator) {
+	claimName(v, a.At.Field("name"), trackedVPC, a.Name)
+	v.CreateOnce(a.At.Field("name"), trackedVPC, "", a.Name)
+	for i, s := range a.Subnets {
+		claimName(v, s.At.Field("name"), "subnet", s.Name)
+		checkCIDR(v, s.At, s.CIDR)
+		if zone := slices.Index(ibmZones, s.Zone); zone < 0 {
+			v.Addf(s.At.Field("zone"), "%q is not a zone of %s; %s", s.Zone, IBMRegion, yamlfile.Suggest(s.Zone, ibmZones))
+		} else if cidr, err := netip.ParsePrefix(s.CIDR); err == nil {
+			if prefix := IBMAddressPrefix(zone); cidr.Bits() < prefix.Bits() || !prefix.Contains(cidr.Addr()) {
+				v.Addf(s.At.Field("cidr"), "%s is not in zone %s; use a part of %s", cidr, s.Zone, prefix)
+			}
+		}
+		for _, earlier := range a.Subnets[:i] {
+			if earlier.Name == s.Name || overlap(earlier.CIDR, s.CIDR) {
+				v.Addf(s.At, "this subnet's name or CIDR clashes with that on line %d; change one of them", earlier.At.Line)
+			}
+		}
+	}
+}
+
+// Perform implements cloud.Verb.
+func (a *AddVPC) Perform(_ context.Context, c cloud.Cloud) error {
+	g := c.(*group)
+	if err := g.driver.account.AddVPC(g.name, IBMRegion, a.Name); err != nil {
+		return err
+	}
+	// Those with a CIDR go first, so that the cloud does not hand it to another.
+	for _, withCIDR := range []bool{true, false} {
+		for _, s := range a.Subnets {
+			if (s.CIDR != "") != withCIDR {
+				continue
+			}
+			if err := g.addSubnet(a.Name, s); err != nil {
+				return fmt.Errorf("add subnet %s: %w", s.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// IBMAddressPrefix returns the address prefix of the nth zone of IBMRegion, from 0.
+func IBMAddressPrefix(zone int) netip.Prefix {
+	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 244, byte(64 * zone), 0}), 18)
+}
+
+func overlap(a, b string) bool {
+	first, _ := netip.ParsePrefix(a)
+	second, _ := netip.ParsePrefix(b)
+	return first.Overlaps(second) // False if either is not valid.
+}
+
+// claimName checks and claims a name. All the scenarios of an environment share
+// one account, in which CAPIBM adopts whatever has the name that it wants.
+func claimName(v *scenario.Validator, at yamlfile.Position, kind, name string) {
+	if !ibmName.MatchString(name) {
+		v.Addf(at, "%q is not a valid %s name; use up to 63 lower-case letters, digits and dashes, beginning with a letter", name, kind)
+	}
+	v.Claim("IBM "+kind, name)
+}
+
+func checkCIDR(v *scenario.Validator, at yamlfile.Position, text string) {
+	if cidr, err := netip.ParsePrefix(text); at.Has("cidr") && (err != nil || !cidr.Addr().Is4() || cidr != cidr.Masked() || cidr.Bits() > 29) {
+		v.Addf(at.Field("cidr"), "%q is not an IPv4 network of at least 8 addresses; write one such as 10.244.0.0/24", text)
+	}
+}
+
+// ClusterVPC is the VPC that addCluster asks for, and ClusterSubnetList its subnets.
+type (
+	ClusterVPC        string
+	ClusterSubnetList []Subnet
+)
+
+func askedFor(fields yamlfile.Added) (vpc string, subnets []Subnet) {
+	return string(*cmp.Or(yamlfile.Find[*ClusterVPC](fields), new(ClusterVPC))), *cmp.Or(yamlfile.Find[*ClusterSubnetList](fields), new(ClusterSubnetList))
+}
+
+// claimCluster leaves zones and duplicate names for the provider and the cloud to refuse.
+func claimCluster(v *scenario.Validator, at yamlfile.Position, name string, fields yamlfile.Added) {
+	v.Claim("IBM cluster", name)
+	vpc, subnets := askedFor(fields)
+	vpc = cmp.Or(vpc, name+"-vpc")
+	claimName(v, at.Field("vpc"), trackedVPC, vpc)
+	v.Create(at, trackedVPC, "", vpc)
+	for i, s := range subnets {
+		claimName(v, s.At.Field("name"), "subnet", cmp.Or(s.Name, fmt.Sprintf("%s-vpcsubnet-%d", name, i)))
+		checkCIDR(v, s.At, s.CIDR)
+	}
+	if len(subnets) == 0 {
+		for _, zone := range ibmZones {
+			v.Claim("IBM subnet", name+"-vpcsubnet-"+zone)
+		}
+	}
+}
+
+// IBMFault makes one route of IBM Cloud misbehave.
+type IBMFault struct{ cloud.RouteFault }
+
+// slowRoutes start work that a fault can keep pending.
+var slowRoutes = []string{
+	"CreateDHCPServer", "CreateLoadBalancer", "CreateResourceInstance", "CreateSubnet", "CreateTransitGateway",
+	"CreateTransitGatewayConnection", "CreateVPC",
+}
+
+// Summary implements scenario.Action.
+func (f *IBMFault) Summary() string { return f.Describe("IBM Cloud's") }
+
+// Validate implements scenario.Action.
+func (f *IBMFault) Validate(v *scenario.Validator) {
+	f.Check(v, ibmcloud.Routes(), slowRoutes)
+	// The fault would reach every scenario that shares the account.
+	v.Needs.Exclusive = true
+}
+
+// Inject implements cloud.Fault.
+func (f *IBMFault) Inject(c cloud.Cloud) (func(), error) {
+	api := c.(*group).driver.account
+	return func() { api.ClearFault(f.Route) }, api.Inject(ibmcloud.Fault{
+		Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
+	})
+}

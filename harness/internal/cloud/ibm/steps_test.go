@@ -1,0 +1,77 @@
+package ibm
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// validateCloudStep validates a scenario whose last step is on line 8.
+func validateCloudStep(t *testing.T, step string) (scenario.Needs, yamlfile.Problems) {
+	t.Helper()
+	format := cloud.Format(steps.Vocabulary, []*cloud.Plugin{Plugin})
+	format.Providers = map[string]scenario.Provider{"p": {Name: "p", Cloud: Plugin.Name, ClusterKinds: []string{"IBMPowerVSCluster"}}}
+	text := "apiVersion: simctl/v1\nkind: Scenario\nname: test\nprovider: p\nsteps:\n  - addCluster: {name: web}" +
+		"\n  - expect: {calls: [{method: Any}]}\n  - " + step
+	documents, problems := yamlfile.Parse("s.yaml", []byte(text), yamlfile.Authored)
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	var s scenario.Scenario
+	problems = append(yamlfile.Decode(documents[0], &s, format.Keys()...), format.Validate(&s)...)
+	return s.Needs, problems
+}
+
+func TestValidateCloudSteps(t *testing.T) {
+	for _, test := range []struct{ step, problem string }{
+		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-2, cidr: 10.244.64.0/24}, {name: b, zone: eu-es-2}]}", ""},
+		{"addVPC: {name: Net}", "not a valid VPC name"},
+		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-4}]}", "not a zone of eu-es"},
+		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-1, cidr: 10.244.64.0/24}]}", "use a part of 10.244.0.0/18"},
+		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-1}, {name: a, zone: eu-es-2}]}", "clashes"},
+		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-1, cidr: 10.244.0.0/20}, {name: b, zone: eu-es-1, cidr: 10.244.1.0/24}]}", "clashes"},
+		{"addCluster: {name: db, subnets: [{cidr: 10.244.0.1/24}]}", "not an IPv4 network"},
+		{"expect: {vpc: web-vpc, subnets: []}", ""},
+		{"expect: {vpc: wbe-vpc, subnets: []}", `"web-vpc"`},
+		{"expect: {subnets: []}", "one of cluster and vpc"},
+		{"expect: {cluster: web, vpc: web-vpc, failureDomains: []}", "vpc goes with subnets"},
+		{"expect: {cluster: web, subnets: [{name: a, zone: x}, {name: a, zone: x}]}", "twice"},
+		{"fault: {ibmcloud: {route: CreateSubnets, status: 500}}", `"CreateSubnet"`},
+		{"fault: {ibmcloud: {route: GetVPC, pending: 1s}}", "starts nothing"},
+		{"fault: {ibmcloud: {route: GetVPC, status: 200}}", "not an error"},
+		{"fault: {ibmcloud: {route: GetVPC, status: 500, times: 0}}", "at least 1"},
+		{"fault: {ibmcloud: {route: GetVPC}}", "does nothing"},
+	} {
+		_, problems := validateCloudStep(t, test.step)
+		if test.problem == "" && len(problems) == 0 {
+			continue
+		}
+		if test.problem == "" || len(problems) != 1 || problems[0].At.Line != 8 || !strings.Contains(problems[0].Message, test.problem) {
+			t.Errorf("%s: got %v, want %q", test.step, problems, test.problem)
+		}
+	}
+}
+
+func TestIBMScenariosAreKeptApart(t *testing.T) {
+	needs, _ := validateCloudStep(t, "addCluster: {name: db, vpc: net, subnets: [{name: a}, {}]}")
+	for _, claim := range []string{"IBM cluster db", "IBM VPC net", "IBM VPC web-vpc", "IBM subnet a", "IBM subnet db-vpcsubnet-1", "IBM subnet web-vpcsubnet-eu-es-3"} {
+		if needs.Exclusive || !slices.Contains(needs.Claims, claim) {
+			t.Errorf("%+v should share its environment, and claim %s", needs, claim)
+		}
+	}
+	for _, step := range []string{
+		"fault: {ibmcloud: {route: GetVPC, status: 500}}",
+		"patch: {object: {kind: IBMPowerVSCluster, name: web}, merge: {}}",
+		"addCluster: {name: db, patches: {IBMPowerVSCluster: {}}}",
+		"apply: {manifest: '{apiVersion: a/v1, kind: IBMPowerVSCluster, metadata: {name: db}}'}",
+	} {
+		if needs, problems := validateCloudStep(t, step); !needs.Exclusive || len(problems) > 0 {
+			t.Errorf("%s should run alone; got %+v and %v", step, needs, problems)
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package nutanix
+
+import (
+	"context"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim/prism"
+)
+
+// elementKind is what the validator tracks Prism Elements as.
+const elementKind = "Prism Element"
+
+// Prism makes one lasting change in the scenario's Prism Central, and none in Kubernetes.
+type Prism struct {
+	AddElement    string `json:"addElement,omitempty" doc:"Registers a Prism Element of this name, with the subnet NAME-subnet."`
+	RemoveElement string `json:"removeElement,omitempty" doc:"Unregisters this Prism Element, or that of this zone, with its subnet."`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (p *Prism) Summary() string {
+	if p.AddElement != "" {
+		return "prism addElement " + p.AddElement
+	}
+	return "prism removeElement " + p.RemoveElement
+}
+
+// Validate implements scenario.Action.
+func (p *Prism) Validate(v *scenario.Validator) {
+	switch {
+	case (p.AddElement == "") == (p.RemoveElement == ""):
+		v.Addf(p.At, "prism needs exactly one of addElement and removeElement")
+	case p.AddElement != "":
+		v.Name(p.At.Field("addElement"), elementKind, p.AddElement)
+		v.Create(p.At, elementKind, "", p.AddElement)
+	default:
+		noteZoneElements(v, p.At)
+		v.Existing(p.At.Field("removeElement"), elementKind, elementKind, "", p.RemoveElement)
+	}
+}
+
+// Perform implements cloud.Verb.
+func (p *Prism) Perform(_ context.Context, c cloud.Cloud) error {
+	if p.RemoveElement != "" {
+		return c.(*site).prism.RemoveElement(p.RemoveElement)
+	}
+	c.(*site).addElement(p.AddElement)
+	return nil
+}
+
+// noteZoneElements counts the zones so far, of any namespace, as Prism Elements.
+func noteZoneElements(v *scenario.Validator, at yamlfile.Position) {
+	kinds := v.Provider.ZoneKinds
+	for where, names := range v.Created {
+		if len(kinds) > 0 && where.Kind == kinds[len(kinds)-1] {
+			for name := range names {
+				v.Create(at, elementKind, "", name)
+			}
+		}
+	}
+}
+
+// PrismFault makes one route of the scenario's Prism Central misbehave.
+type PrismFault struct{ cloud.RouteFault }
+
+// slowRoutes start work that a fault can keep pending.
+var slowRoutes = []string{"AddVMCustomAttributes", "CreateVM", "DeleteVM", "PowerOffVM", "PowerOnVM"}
+
+// Summary implements scenario.Action.
+func (f *PrismFault) Summary() string { return f.Describe("Prism Central's") }
+
+// Validate implements scenario.Action.
+func (f *PrismFault) Validate(v *scenario.Validator) {
+	f.Check(v, prism.Routes(), slowRoutes)
+}
+
+// Inject implements cloud.Fault.
+func (f *PrismFault) Inject(c cloud.Cloud) (func(), error) {
+	api := c.(*site).prism
+	return func() { api.ClearFault(f.Route) }, api.Inject(prism.Fault{
+		Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
+	})
+}

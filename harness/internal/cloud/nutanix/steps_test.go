@@ -1,0 +1,44 @@
+package nutanix
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// validateCloudStep validates a scenario whose last step is on line 8.
+func validateCloudStep(t *testing.T, step string) yamlfile.Problems {
+	t.Helper()
+	format := cloud.Format(steps.Vocabulary, []*cloud.Plugin{Plugin})
+	format.Providers = map[string]scenario.Provider{"p": {Name: "p", Cloud: Plugin.Name, ZoneKinds: []string{"NutanixFailureDomain"}}}
+	text := "apiVersion: simctl/v1\nkind: Scenario\nname: test\nprovider: p\nsteps:\n  - addZones: {names: [pe-1], namespace: b}" +
+		"\n  - expect: {calls: [{method: Any}]}\n  - " + step
+	documents, problems := yamlfile.Parse("s.yaml", []byte(text), yamlfile.Authored)
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	var s scenario.Scenario
+	problems = append(yamlfile.Decode(documents[0], &s, format.Keys()...), format.Validate(&s)...)
+	return problems
+}
+
+func TestValidateCloudSteps(t *testing.T) {
+	for _, test := range []struct{ step, problem string }{
+		{"prism: {removeElement: pe-1}", ""},
+		{"prism: {removeElement: pe-2}", `"pe-1"`},
+		{"prism: {}", "exactly one"},
+		{"fault: {prism: {route: CreateVM, status: 500, pending: 1s}}", "remove status or pending"},
+	} {
+		problems := validateCloudStep(t, test.step)
+		if test.problem == "" && len(problems) == 0 {
+			continue
+		}
+		if test.problem == "" || len(problems) != 1 || problems[0].At.Line != 8 || !strings.Contains(problems[0].Message, test.problem) {
+			t.Errorf("%s: got %v, want %q", test.step, problems, test.problem)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package cloud
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// RouteFault makes one route of a simulated REST API misbehave.
+type RouteFault struct {
+	Route   string            `json:"route" doc:"An operation, such as CreateSubnet or CreateVM."`
+	Status  int               `json:"status,omitempty" doc:"Its calls are refused with this HTTP status, from 400 to 599."`
+	Latency scenario.Duration `json:"latency,omitzero" doc:"Its calls are answered this much later."`
+	Pending scenario.Duration `json:"pending,omitzero" doc:"What its calls start stays unfinished for this long."`
+	Times   *int              `json:"times,omitempty" doc:"How many calls are affected. The default is all."`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Describe says what the fault does to an API, which is named like "IBM Cloud's".
+func (f *RouteFault) Describe(api string) string {
+	var effects []string
+	if f.Latency > 0 {
+		effects = append(effects, "is late by "+f.Latency.String())
+	}
+	if f.Status != 0 {
+		effects = append(effects, fmt.Sprintf("answers %d", f.Status))
+	}
+	if f.Pending > 0 {
+		effects = append(effects, "stays pending for "+f.Pending.String())
+	}
+	text := api + " " + f.Route + " " + strings.Join(effects, " and ")
+	if f.Times != nil {
+		text += fmt.Sprintf(" (calls: %d)", *f.Times)
+	}
+	return text
+}
+
+// Check validates the fault, given all routes and those that start work which can stay pending.
+func (f *RouteFault) Check(v *scenario.Validator, all, slow []string) {
+	switch {
+	case !slices.Contains(all, f.Route):
+		v.Addf(f.At.Field("route"), "unknown route %q; %s", f.Route, yamlfile.Suggest(f.Route, all))
+	case f.Pending > 0 && !slices.Contains(slow, f.Route):
+		v.Addf(f.At.Field("pending"), "%s starts nothing that could be pending; use latency, or one of: %s", f.Route, strings.Join(slow, ", "))
+	}
+	switch {
+	case f.At.Has("status") && (f.Status < 400 || f.Status > 599):
+		v.Addf(f.At.Field("status"), "status %d is not an error; use 400 to 599", f.Status)
+	case f.Status == 0 && f.Latency == 0 && f.Pending == 0:
+		v.Addf(f.At, "the fault does nothing; add status, latency or pending")
+	case f.Status != 0 && f.Pending > 0:
+		v.Addf(f.At.Field("pending"), "a refused call starts nothing that could be pending; remove status or pending")
+	}
+	if f.Times != nil && *f.Times < 1 {
+		v.Addf(f.At.Field("times"), "times must be at least 1; leave it out to affect every call")
+	}
+}
+
+// Count returns how many calls are affected, or 0 for all.
+func (f *RouteFault) Count() int {
+	if f.Times == nil {
+		return 0
+	}
+	return *f.Times
+}

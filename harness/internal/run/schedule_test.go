@@ -1,0 +1,268 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+// script is a step that takes a second, and ends as it says.
+type script struct {
+	status result.Status
+	blame  result.Blame
+	breaks bool
+}
+
+func (script) Summary() string              { return "script" }
+func (script) Validate(*scenario.Validator) {}
+
+// fleet starts sites that have no processes, and notes what happens on them.
+type fleet struct {
+	startErr error
+
+	mu               sync.Mutex
+	started, stopped int
+	running          map[*fakeSite][]string
+	// met holds the pairs of scenarios that ran on one site at once.
+	met                    [][2]string
+	begun, cleaned, closed []string
+	now, most              int
+}
+
+func (f *fleet) locked(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change()
+}
+
+func (f *fleet) start(context.Context, *blueprint) (site, error) {
+	s := &fakeSite{fleet: f}
+	f.locked(func() { f.started++; s.name = fmt.Sprint("site-", f.started) })
+	return s, f.startErr
+}
+
+type fakeSite struct {
+	*fleet
+	name   string
+	broken atomic.Bool
+}
+
+func (s *fakeSite) Stop()                                  { s.locked(func() { s.stopped++ }) }
+func (*fakeSite) fits(*blueprint) bool                     { return true }
+func (*fakeSite) adapt(context.Context, *blueprint) error  { return nil }
+func (s *fakeSite) describe(*blueprint) result.Environment { return result.Environment{Name: s.name} }
+func (s *fakeSite) begin(t *task) execution                { return &fakeExecution{s, t.scenario.Name} }
+
+func (s *fakeSite) Broken() error {
+	if s.broken.Load() {
+		return errors.New("etcd ended")
+	}
+	return nil
+}
+
+type fakeExecution struct {
+	*fakeSite
+	scenario string
+}
+
+func (x *fakeExecution) Open(context.Context) *result.Failure {
+	x.locked(func() {
+		for _, other := range x.running[x.fakeSite] {
+			x.met = append(x.met, [2]string{min(other, x.scenario), max(other, x.scenario)})
+		}
+		x.running[x.fakeSite], x.begun = append(x.running[x.fakeSite], x.scenario), append(x.begun, x.scenario)
+		x.now++
+		x.most = max(x.most, x.now)
+	})
+	return nil
+}
+
+func (x *fakeExecution) Step(ctx context.Context, step *scenario.Step, outcome *result.Step) *result.Failure {
+	select {
+	case <-time.After(time.Second):
+	case <-ctx.Done():
+		return result.FailureOf(context.Cause(ctx))
+	}
+	s, _ := step.Action().(script)
+	x.broken.CompareAndSwap(false, s.breaks)
+	if s.blame != "" {
+		return &result.Failure{Blame: s.blame}
+	}
+	if s.status != "" {
+		outcome.Status = s.status
+	}
+	return nil
+}
+
+func (x *fakeExecution) Conclude(outcome *result.Scenario, _ string) {
+	outcome.Environment = x.name
+	x.locked(func() {
+		x.running[x.fakeSite] = slices.DeleteFunc(x.running[x.fakeSite], func(name string) bool { return name == x.scenario })
+		x.now--
+	})
+}
+
+func (x *fakeExecution) CleanUp(context.Context, bool) error {
+	x.locked(func() { x.cleaned = append(x.cleaned, x.scenario) })
+	return nil
+}
+
+func (x *fakeExecution) Close()                     { x.locked(func() { x.closed = append(x.closed, x.scenario) }) }
+func (x *fakeExecution) Access(string) steps.Access { return steps.Access{Scenario: x.scenario} }
+func (*fakeExecution) Changed(string)               {}
+func (*fakeExecution) Config() *rest.Config         { return nil }
+
+func scripted(name string, needs scenario.Needs, scripts ...script) *scenario.Scenario {
+	s := &scenario.Scenario{Name: name, Needs: needs}
+	for i, script := range scripts {
+		s.Steps = append(s.Steps, scenario.NewStep("script", script))
+		s.Steps[i].At.Line = 10 + i
+	}
+	return s
+}
+
+// schedule runs a request on the fleet, in fake time. timeout may be 0.
+func (f *fleet) schedule(t *testing.T, request Request, timeout time.Duration) (report result.Report, kept []steps.Access) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx := t.Context()
+		if timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, timeout)
+			defer cancel()
+		}
+		f.running = map[*fakeSite][]string{}
+		r := &Runner{}
+		r.Configure(Config{})
+		request.Progress = func(result.Progress) {}
+		u := &run{Request: request, runner: r}
+		u.admission, u.failFast = context.WithCancelCause(ctx)
+		defer u.failFast(nil)
+		b := &blueprint{start: f.start}
+		var tasks []*task
+		for _, s := range request.Scenarios {
+			task := u.newTask(s, 0)
+			task.blueprint, tasks = b, append(tasks, task)
+		}
+		u.perform(ctx, tasks)
+		for _, task := range tasks {
+			report.Scenarios = append(report.Scenarios, task.outcome)
+		}
+		kept = r.Kept()
+		synctest.Wait()
+		r.pool.Close()
+	})
+	return report, kept
+}
+
+func statuses(report result.Report) string {
+	var all []result.Status
+	for _, s := range report.Scenarios {
+		all = append(all, s.Status)
+	}
+	return fmt.Sprint(all)
+}
+
+func TestStatusAndExitCodeFollowTheBlame(t *testing.T) {
+	for _, c := range []struct {
+		scripts    []script
+		status     result.Status
+		steps      string
+		code, line int
+	}{
+		{[]script{{}, {}}, result.Passed, "passed passed ", 0, 0},
+		{[]script{{status: result.KnownBug}, {status: result.Fixed}}, result.KnownBug, "known-bug fixed ", 0, 0},
+		{[]script{{status: result.Fixed}, {}}, result.Fixed, "fixed passed ", 0, 0},
+		{[]script{{status: result.KnownBug}, {blame: result.BlameProvider}, {}}, result.Failed, "known-bug failed skipped ", 1, 11},
+		{[]script{{blame: result.BlameInput}, {}}, result.Error, "error skipped ", 2, 10},
+		{[]script{{blame: result.BlameEnvironment}}, result.Error, "error ", 3, 10},
+	} {
+		report, _ := new(fleet).schedule(t, Request{Scenarios: []*scenario.Scenario{scripted("s", scenario.Needs{}, c.scripts...)}}, 0)
+		outcome, got := report.Scenarios[0], ""
+		for _, step := range outcome.Steps {
+			got += string(step.Status) + " "
+		}
+		if outcome.Status != c.status || got != c.steps || report.ExitCode() != c.code || c.line != 0 && outcome.Failure.Line != c.line {
+			t.Errorf("%+v: got %s, steps %q, exit code %d and %+v", c, outcome.Status, got, report.ExitCode(), outcome.Failure)
+		}
+	}
+}
+
+func TestOnlyScenariosThatCannotAffectEachOtherMeet(t *testing.T) {
+	f := &fleet{}
+	report, _ := f.schedule(t, Request{Parallel: 10, Scenarios: []*scenario.Scenario{
+		scripted("spoils", scenario.Needs{Exclusive: true, Disposable: true}, script{}),
+		scripted("alone", scenario.Needs{Exclusive: true}, script{}),
+		scripted("a", scenario.Needs{Claims: []string{"zone east"}}, script{}),
+		scripted("b", scenario.Needs{Claims: []string{"zone east"}}, script{}),
+		scripted("c", scenario.Needs{}, script{}),
+	}}, 0)
+	if want := [][2]string{{"a", "c"}}; !slices.Equal(f.met, want) || report.ExitCode() != 0 {
+		t.Errorf("%v met, with statuses %s", f.met, statuses(report))
+	}
+	if f.stopped != f.started || len(f.cleaned) != 5 || len(f.closed) != 5 {
+		t.Errorf("left something behind: %+v", f)
+	}
+}
+
+func TestLongScenariosThatShareGoFirst(t *testing.T) {
+	f := &fleet{}
+	f.schedule(t, Request{Parallel: 1, Scenarios: []*scenario.Scenario{
+		scripted("spoils", scenario.Needs{Exclusive: true, Disposable: true}, script{}),
+		scripted("alone", scenario.Needs{Exclusive: true}, script{}),
+		scripted("short", scenario.Needs{}, script{}),
+		scripted("long", scenario.Needs{}, script{}, script{}),
+	}}, 0)
+	if got := fmt.Sprint(f.begun); got != "[long short alone spoils]" || f.most != 1 || f.started != 1 {
+		t.Errorf("ran %s, %d at once, in %d environments", got, f.most, f.started)
+	}
+}
+
+func TestWhatEndsARunEarly(t *testing.T) {
+	three := func(first script) []*scenario.Scenario {
+		return []*scenario.Scenario{scripted("a", scenario.Needs{}, first), scripted("b", scenario.Needs{}, script{}), scripted("c", scenario.Needs{}, script{})}
+	}
+	failing := three(script{blame: result.BlameProvider})
+	for name, c := range map[string]struct {
+		request  Request
+		startErr error
+		timeout  time.Duration
+		want     string
+		code     int
+		started  int
+	}{
+		"a failure does not":   {Request{Scenarios: failing}, nil, 0, "[failed passed passed]", 1, 1},
+		"fail fast":            {Request{Scenarios: failing, FailFast: true}, nil, 0, "[failed skipped skipped]", 1, 1},
+		"timeout":              {Request{Scenarios: three(script{})}, nil, 1500 * time.Millisecond, "[passed error skipped]", 3, 1},
+		"no start":             {Request{Scenarios: failing}, errors.New("no port"), 0, "[error error error]", 3, 1},
+		"a manager that exits": {Request{Scenarios: failing}, result.Blamed(result.BlameProvider, errors.New("exited")), 0, "[failed failed failed]", 1, 1},
+		"a broken site":        {Request{Scenarios: three(script{blame: result.BlameEnvironment, breaks: true})}, nil, 0, "[error passed passed]", 3, 2},
+	} {
+		f := &fleet{startErr: c.startErr}
+		c.request.Parallel = 1
+		if report, _ := f.schedule(t, c.request, c.timeout); statuses(report) != c.want || report.ExitCode() != c.code || f.started != c.started {
+			t.Errorf("%s: got %s and exit code %d, after %d starts", name, statuses(report), report.ExitCode(), f.started)
+		}
+	}
+}
+
+func TestOnlyAFailedScenarioIsKept(t *testing.T) {
+	f := &fleet{}
+	_, kept := f.schedule(t, Request{Keep: true, Scenarios: []*scenario.Scenario{
+		scripted("good", scenario.Needs{}, script{}), scripted("bad", scenario.Needs{}, script{blame: result.BlameProvider}),
+	}}, 0)
+	if len(kept) != 1 || kept[0].Scenario != "bad" || fmt.Sprint(f.cleaned) != "[good]" {
+		t.Errorf("kept %v, and cleaned up after %v", kept, f.cleaned)
+	}
+}

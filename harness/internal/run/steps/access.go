@@ -1,0 +1,44 @@
+package steps
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/capi-sim/simctl/harness/internal/env/process"
+)
+
+// Access is how a user reaches an environment that is kept running.
+type Access struct {
+	Environment string `json:"environment"`
+	// Scenario is the one whose namespace and cloud these are.
+	Scenario  string `json:"scenario"`
+	Namespace string `json:"namespace"`
+	// Settings are environment variables: KUBECONFIG, and those of the cloud's own tool.
+	Settings map[string]string `json:"settings"`
+	// Logs is the folder of the managers' logs.
+	Logs string `json:"logs"`
+	// Command starts the manager that was left to the user, and Debug does so under Delve.
+	Command string `json:"command,omitempty"`
+	Debug   string `json:"debug,omitempty"`
+}
+
+// Access returns how to reach the execution. external names a manager that is left to the user, if one is.
+func (x *Execution) Access(external string) Access {
+	a := Access{
+		Environment: x.Name, Scenario: x.Scenario.Name, Namespace: x.base,
+		Settings: map[string]string{"KUBECONFIG": x.Kubeconfig}, Logs: filepath.Dir(x.LogPath(x.Definition.Family)),
+	}
+	if x.cloud != nil {
+		maps.Copy(a.Settings, x.cloud.Settings())
+	}
+	if spec, err := x.Spec(external); err == nil {
+		command := x.Command(external)
+		setting := append([]string{"env", "-i"}, command.Env...)
+		a.Command = process.Quote(slices.Concat(setting, []string{command.Path}, command.Args)...)
+		debugBinary := filepath.Join(x.Dir, external+"-debug")
+		a.Debug = process.Quote("go", "-C", spec.Source.Dir, "build", "-gcflags=all=-N -l", "-o", debugBinary, "./"+spec.Main) + " && " +
+			process.Quote(setting...) + ` "$(command -v dlv)" ` + process.Quote(slices.Concat([]string{"exec", debugBinary, "--"}, command.Args)...)
+	}
+	return a
+}

@@ -1,0 +1,166 @@
+package steps
+
+import (
+	"context"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// Apply creates or updates any objects.
+type Apply struct {
+	Manifest string `json:"manifest,omitempty" doc:"YAML text. ${NAMESPACE} is the scenario's namespace."`
+	File     string `json:"file,omitempty" doc:"A manifest's path, relative to the scenario's file."`
+	Rejected string `json:"rejected,omitempty" doc:"The API server must refuse the objects with a message that contains this."`
+
+	At yamlfile.Position `json:"-"`
+	// Objects is read from the manifest by Validate.
+	Objects []scenario.Object `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (a *Apply) Summary() string {
+	const most = 3
+	var names []string
+	for _, object := range a.Objects[:min(most, len(a.Objects))] {
+		kind, _, name := identify(object)
+		names = append(names, kind+" "+name)
+	}
+	if len(a.Objects) > most {
+		names = append(names, "...")
+	}
+	return "apply " + strings.Join(names, ", ")
+}
+
+func identify(object scenario.Object) (kind, namespace, name string) {
+	kind, _ = object["kind"].(string)
+	metadata, _ := object["metadata"].(scenario.Object)
+	namespace, _ = metadata["namespace"].(string)
+	name, _ = metadata["name"].(string)
+	return kind, namespace, name
+}
+
+// path returns where the step's file is.
+func (a *Apply) path() string {
+	if filepath.IsAbs(a.File) {
+		return a.File
+	}
+	return filepath.Join(filepath.Dir(a.At.File), a.File)
+}
+
+// Validate implements scenario.Action.
+func (a *Apply) Validate(v *scenario.Validator) {
+	checkRejected(v, a.At, a.Rejected)
+	a.Objects = nil
+	if (a.Manifest == "") == (a.File == "") {
+		v.Addf(a.At, "apply needs exactly one of manifest and file")
+		return
+	}
+	// A manifest is nearly always a block, whose text begins on the line after its key.
+	file, offset, text := a.At.File, a.At.Field("manifest").Line, []byte(a.Manifest)
+	if !strings.Contains(a.Manifest, "\n") {
+		offset--
+	}
+	if a.File != "" {
+		var problems yamlfile.Problems
+		file, offset = a.path(), 0
+		v.Needs.Manifests = append(v.Needs.Manifests, file)
+		if text, problems = yamlfile.Load(file, yamlfile.Authored); problems != nil {
+			v.Addf(a.At.Field("file"), "%v; the path is relative to this file", problems)
+			v.Unsure = true
+			return
+		}
+	}
+	documents, problems := parseManifest(file, text)
+	for _, p := range problems {
+		v.Addf(yamlfile.Position{File: file, Line: p.At.Line + offset}, "%s", p.Message)
+		v.Unsure = true
+	}
+	if len(documents) == 0 && problems == nil {
+		v.Addf(a.At, "the manifest has no objects; add some, or remove the step")
+	}
+	for _, d := range documents {
+		nodes := []*yaml.Node{d.Root}
+		if items := yamlfile.Child(d.Root, "items"); d.Kind() == "List" && items != nil {
+			nodes = items.Content
+		}
+		for _, node := range nodes {
+			a.add(v, yamlfile.Position{File: file, Line: node.Line + offset}, node)
+		}
+	}
+}
+
+func (a *Apply) add(v *scenario.Validator, at yamlfile.Position, node *yaml.Node) {
+	object, _ := yamlfile.Value(node).(scenario.Object)
+	kind, namespace, name := identify(object)
+	if apiVersion, _ := object["apiVersion"].(string); apiVersion == "" || kind == "" || name == "" {
+		v.Addf(at, "an object needs apiVersion, kind and metadata.name; add what is missing")
+		v.Unsure = true
+		return
+	}
+	a.Objects = append(a.Objects, object)
+	applies(v, object)
+	if a.Rejected == "" {
+		v.Create(at, kind, namespace, name)
+	} else {
+		v.Refuse(kind, namespace, name)
+	}
+}
+
+// applies works out what creating an object asks of the environment.
+func applies(v *scenario.Validator, object scenario.Object) {
+	kind, namespace, name := identify(object)
+	writesFreely(v, kind)
+	if apiVersion, _ := object["apiVersion"].(string); strings.HasPrefix(kind, "Kubeadm") || kind == "ClusterClass" || strings.HasPrefix(apiVersion, "controlplane.") {
+		v.Needs.Kubeadm = true
+	}
+	switch {
+	case kind == "Namespace" && strings.HasPrefix(name, scenario.NamespaceVariable):
+	case v.Tracks(kind) && v.ClusterScoped(kind):
+		v.Needs.Exclusive = true
+	case v.Private(kind) && strings.Contains(name, scenario.NamespaceVariable):
+	case v.ClusterScoped(kind), namespace != "" && !strings.HasPrefix(namespace, scenario.NamespaceVariable):
+		v.Needs.Disposable = true
+	}
+}
+
+var (
+	variable = regexp.MustCompile(`\$\{(\w+)\}`)
+	hidden   = regexp.MustCompile(`__simctl_open__(\w+?)__simctl_close__`)
+)
+
+// parseManifest parses YAML in which ${NAME} may stand anywhere, even inside
+// {a: b}, where its braces would otherwise be syntax.
+func parseManifest(file string, text []byte) ([]yamlfile.Document, yamlfile.Problems) {
+	text, problems := yamlfile.Text(file, text)
+	if problems != nil {
+		return nil, problems
+	}
+	documents, problems := yamlfile.Parse(file, variable.ReplaceAll(text, []byte("__simctl_open__${1}__simctl_close__")), yamlfile.Authored)
+	var restore func(*yaml.Node)
+	restore = func(node *yaml.Node) {
+		node.Value = hidden.ReplaceAllString(node.Value, "$${${1}}")
+		for _, child := range node.Content {
+			restore(child)
+		}
+	}
+	for _, d := range documents {
+		restore(d.Root)
+	}
+	return documents, problems
+}
+
+func (a *Apply) perform(ctx context.Context, x *Execution) error {
+	for _, object := range render(a.Objects, x.variables()) {
+		// The first refusal settles the a: a manifest may hold what its refused object needs.
+		if err := x.applyObject(ctx, x.base, object); err != nil {
+			return rejected(a.Rejected, err)
+		}
+	}
+	return rejected(a.Rejected, nil)
+}

@@ -1,0 +1,162 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// FailureDomains claims that a cluster lists exactly these names, in any order.
+type FailureDomains []string
+
+// Describe implements scenario.Claim.
+func (f *FailureDomains) Describe(e *scenario.Expect) string {
+	return fmt.Sprintf("%s%s should have failure domains %v", e.Cluster, scenario.In(e.Namespace), []string(*f))
+}
+
+// Validate implements scenario.Claim.
+func (f *FailureDomains) Validate(v *scenario.Validator, e *scenario.Expect) {
+	e.AboutCluster(v, "failureDomains")
+	if len(slices.Compact(slices.Sorted(slices.Values(*f)))) != len(*f) {
+		v.Addf(e.At.Field("failureDomains"), "failureDomains names a zone twice; remove one")
+	}
+}
+
+func (f *FailureDomains) condition(_ context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
+	c := check.FailureDomains{Namespace: x.namespaceOf(e.Namespace), Cluster: e.Cluster, InfrastructureKind: x.Definition.InfrastructureKind(), Want: *f}
+	c.Generated = !slices.ContainsFunc(x.created, func(t target) bool {
+		return t.name == c.Cluster && t.namespace == c.Namespace && t.resource.Kind == c.InfrastructureKind
+	})
+	return c, nil
+}
+
+// CEL claims that an expression is true of every chosen object.
+type CEL string
+
+// UnmarshalText checks that the expression compiles.
+func (c *CEL) UnmarshalText(text []byte) error {
+	*c = CEL(text)
+	if _, err := expression.Compile(string(text)); err != nil {
+		return fmt.Errorf("bad CEL expression: %w; write a test of self, such as has(self.status.ready)", err)
+	}
+	return nil
+}
+
+// Describe implements scenario.Claim.
+func (c *CEL) Describe(e *scenario.Expect) string {
+	return fmt.Sprintf("%s should satisfy %s", e.Object, strings.Join(strings.Fields(string(*c)), " "))
+}
+
+// Validate implements scenario.Claim.
+func (*CEL) Validate(v *scenario.Validator, e *scenario.Expect) {
+	e.AboutObject(v, "cel", false)
+}
+
+func (c *CEL) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
+	predicate, err := expression.Compile(x.variables().Text(string(*c)))
+	if err != nil {
+		return nil, result.Blamed(result.BlameInput, err)
+	}
+	choice, err := x.choice(ctx, e.Object)
+	s := check.Satisfies{Choice: choice, Predicate: predicate.Eval}
+	if count := yamlfile.Find[*Count](e.Fields); count != nil {
+		s.Count = int(*count)
+	}
+	return s, err
+}
+
+// Count is how many objects a CEL claim must choose.
+type Count int
+
+// ValidateField implements scenario.Field.
+func (c *Count) ValidateField(v *scenario.Validator, at yamlfile.Position) {
+	if !at.Has("cel") || *c < 1 {
+		v.Addf(at.Field("count"), "count goes with cel, and is at least 1; use absent: true for none")
+	}
+}
+
+// Absent claims that no object is chosen.
+type Absent bool
+
+// Describe implements scenario.Claim.
+func (*Absent) Describe(e *scenario.Expect) string { return e.Object.String() + " should not exist" }
+
+// Validate implements scenario.Claim.
+func (a *Absent) Validate(v *scenario.Validator, e *scenario.Expect) {
+	e.AboutObject(v, "absent", true)
+	if !*a {
+		v.Addf(e.At.Field("absent"), "absent can only be true; use cel: \"true\" to say that an object exists")
+	}
+	if e.Object != nil && e.Object.From != nil {
+		v.Addf(e.At.Field("absent"), "absent would be true of any mistaken reference; choose the object by name or labels")
+	}
+}
+
+func (*Absent) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
+	choice, err := x.choice(ctx, e.Object)
+	return check.Absent{Choice: choice}, err
+}
+
+// Quiet claims that the chosen objects exist and that nothing writes to them.
+type Quiet bool
+
+// Describe implements scenario.Claim.
+func (*Quiet) Describe(e *scenario.Expect) string { return e.Object.String() + " should get no writes" }
+
+// Validate implements scenario.Claim.
+func (q *Quiet) Validate(v *scenario.Validator, e *scenario.Expect) {
+	e.AboutObject(v, "quiet", false)
+	if !*q {
+		v.Addf(e.At.Field("quiet"), "quiet can only be true; remove the step otherwise")
+	}
+	if e.Holds == 0 {
+		v.Addf(e.At.Field("quiet"), "quiet needs holds, such as holds: 2s")
+	}
+}
+
+func (*Quiet) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
+	choice, err := x.choice(ctx, e.Object)
+	return check.Quiet{Choice: choice}, err
+}
+
+// Calls claims that simulators got calls, in order, with any others between them.
+type Calls []Call
+
+// Call describes a call to a simulator or to the runtime extension.
+type Call struct {
+	Method  string `json:"method" doc:"A method, a route or a hook, as the report's timeline shows it."`
+	Target  string `json:"target,omitempty" doc:"What the call acted on begins with this."`
+	User    string `json:"user,omitempty" doc:"The login that made the call."`
+	Refused bool   `json:"refused,omitempty" doc:"The call was refused. Without this, it succeeded."`
+}
+
+// Describe implements scenario.Claim.
+func (c *Calls) Describe(*scenario.Expect) string {
+	methods := make([]string, len(*c))
+	for i, call := range *c {
+		methods[i] = call.Method
+	}
+	return "the calls should include " + strings.Join(methods, ", then ")
+}
+
+// Validate implements scenario.Claim.
+func (c *Calls) Validate(v *scenario.Validator, e *scenario.Expect) {
+	if len(*c) == 0 || e.Cluster != "" || e.Object != nil {
+		v.Addf(e.At.Field("calls"), "calls needs at least one call, and neither cluster nor object")
+	}
+}
+
+func (c *Calls) condition(_ context.Context, x *Execution, _ *scenario.Expect) (check.Condition, error) {
+	var calls check.Calls
+	for _, call := range *c {
+		calls = append(calls, check.Call{Method: call.Method, Target: x.variables().Text(call.Target), User: call.User, Refused: call.Refused})
+	}
+	return calls, nil
+}

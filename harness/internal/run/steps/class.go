@@ -1,0 +1,76 @@
+package steps
+
+import (
+	"context"
+
+	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/capi/kubeadm"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// Class makes addCluster create only a Cluster, whose topology follows a ClusterClass.
+type Class struct {
+	Name      string          `json:"name"`
+	Namespace string          `json:"namespace,omitempty" doc:"Left out, the reference has none, which means the Cluster's. ${NAMESPACE} is the scenario's own."`
+	Variables scenario.Object `json:"variables,omitempty" doc:"The topology's variables by name. They may use ${NAME}, ${ENDPOINT_HOST} and ${ENDPOINT_PORT}."`
+
+	At yamlfile.Position `json:"-"`
+}
+
+func (a *AddCluster) validateClass(v *scenario.Validator) {
+	for _, pool := range a.Workers {
+		if a.Class == nil && pool.Class != "" {
+			v.Addf(pool.At.Field("class"), "a pool has a class only if its cluster has; remove it, or give the step a class")
+		} else if a.Class != nil && pool.Class == "" {
+			v.Addf(pool.At, "pool %q needs class: one of the ClusterClass's machineDeployments", pool.Name)
+		}
+	}
+	if a.Class == nil {
+		return
+	}
+	v.Name(a.Class.At.Field("name"), "class", a.Class.Name)
+	v.Namespace(a.Class.At, a.Class.Namespace)
+	needsGate(v, a.At.Field("class"), "ClusterTopology")
+	if a.ControlPlane == nil && len(a.Workers) == 0 {
+		v.Addf(a.At.Field("class"), "every class has a control plane; add controlPlane: {replicas: 1}")
+	}
+	keys := []string{"selector", "zones"}
+	for _, field := range a.Cloud {
+		keys = append(keys, field.Key)
+	}
+	for _, key := range keys {
+		if a.At.Has(key) {
+			v.Addf(a.At.Field(key), "the class makes the infrastructure cluster, so %s would do nothing; use the class's variables, or edit its template", key)
+		}
+	}
+}
+
+// needsGate reports a feature gate that is off by default, and that the scenario does not mention.
+func needsGate(v *scenario.Validator, at yamlfile.Position, name string) {
+	if _, set := v.Scenario.FeatureGates[name]; !set && !v.Unsure {
+		v.Addf(at, "this needs a feature gate; add featureGates: {%s: true} to the scenario", name)
+	}
+}
+
+// addTopology is addCluster with a class. It creates only the Cluster, from which Cluster API makes the rest.
+func (x *Execution) addTopology(ctx context.Context, namespace string, step *AddCluster, variables cloud.Variables) error {
+	var classNamespace string
+	if step.Class.Namespace != "" {
+		classNamespace = x.namespaceOf(step.Class.Namespace)
+	}
+	if !step.ControlPlane.GenerateSecrets {
+		if err := x.supplySecrets(ctx, namespace, step.Name, variables); err != nil {
+			return err
+		}
+	}
+	cluster := scenario.Object{
+		"apiVersion": clusterAPIVersion, "kind": capi.ClusterKind, "metadata": scenario.Object{"name": step.Name},
+		// As in a manifest, NAMESPACE is the scenario's own.
+		"spec": scenario.Object{"topology": kubeadm.Topology(step.machines(), step.Class.Name, classNamespace, variables.With(x.variables()).Object(step.Class.Variables))},
+	}
+	addLabels(cluster, step.Labels)
+	_, err := x.createAll(ctx, namespace, []scenario.Object{cluster}, step.Patches)
+	return rejected(step.Rejected, err)
+}

@@ -1,0 +1,144 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/capi/kubeadm"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// AddCluster creates a Cluster and its infrastructure cluster, both of one name.
+type AddCluster struct {
+	Name      string            `json:"name"`
+	Namespace string            `json:"namespace,omitempty"`
+	Labels    map[string]string `json:"labels,omitempty" doc:"Go on the Cluster."`
+	Selector  *Selector         `json:"selector,omitempty" doc:"The failureDomainSelector. Leaving it out and {} differ."`
+	Zones     *[]string         `json:"zones,omitempty" doc:"For a provider whose clusters name their zones. The default is every zone of the namespace so far."`
+	Patches   Patches           `json:"patches,omitempty" doc:"A JSON merge patch for each kind, applied before the object is created."`
+	Rejected  string            `json:"rejected,omitempty" doc:"The API server must refuse the cluster with a message that contains this."`
+
+	Class        *Class        `json:"class,omitempty" doc:"Creates only a Cluster, with a topology of this ClusterClass."`
+	ControlPlane *ControlPlane `json:"controlPlane,omitempty" doc:"Asks for control-plane Machines."`
+	Workers      []WorkerPool  `json:"workers,omitempty"`
+
+	Cloud yamlfile.Added `json:"+addCluster,omitzero"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (a *AddCluster) Summary() string { return "addCluster " + a.Name + scenario.In(a.Namespace) }
+
+// Validate implements scenario.Action.
+func (a *AddCluster) Validate(v *scenario.Validator) {
+	v.Name(a.At.Field("name"), "cluster", a.Name)
+	v.Namespace(a.At, a.Namespace)
+	v.Labels(a.At.Field("labels"), a.Labels)
+	checkRejected(v, a.At, a.Rejected)
+	kinds := []string{capi.ClusterKind}
+	if a.Class == nil {
+		kinds = slices.Concat(kinds, v.Provider.ClusterKinds, a.machineKinds(v))
+	}
+	a.Patches.validate(v, a.At, kinds)
+	a.validateClass(v)
+	if a.Selector != nil {
+		v.Supports(a.At.Field("selector"), v.Provider.Selector, "selector")
+		a.Selector.validate(v)
+	}
+	if a.Zones != nil {
+		v.Supports(a.At.Field("zones"), v.Provider.ZoneList, "zones")
+	}
+	a.validateMachines(v)
+	if v.Added(a.At, scenario.ClusterFields, a.Cloud) && v.Cloud.ClaimCluster != nil {
+		v.Cloud.ClaimCluster(v, a.At, a.Name, a.Cloud)
+	}
+	for kind := range a.Patches {
+		writesFreely(v, kind)
+	}
+	if a.Rejected == "" {
+		v.CreateOnce(a.At.Field("name"), capi.ClusterKind, a.Namespace, a.Name)
+	} else {
+		v.Refuse(capi.ClusterKind, a.Namespace, a.Name)
+	}
+}
+
+const clusterAPIVersion = "cluster.x-k8s.io/v1beta2"
+
+func (a *AddCluster) perform(ctx context.Context, x *Execution) error {
+	namespace, err := x.namespace(ctx, a.Namespace)
+	if err != nil {
+		return err
+	}
+	variables, err := x.clusterVariables(ctx, namespace, a)
+	if err != nil {
+		return err
+	}
+	if a.Class != nil {
+		return x.addTopology(ctx, namespace, a, variables)
+	}
+	objects := render(x.Definition.Cluster, variables)
+	infrastructure := unstructured.Unstructured{Object: objects[len(objects)-1]}
+	cluster := scenario.Object{
+		"apiVersion": clusterAPIVersion, "kind": capi.ClusterKind, "metadata": scenario.Object{"name": a.Name},
+		"spec": scenario.Object{"infrastructureRef": scenario.Object{
+			"apiGroup": infrastructure.GroupVersionKind().Group, "kind": infrastructure.GetKind(), "name": a.Name,
+		}},
+	}
+	addLabels(cluster, a.Labels)
+	objects = append(objects, cluster)
+	if a.ControlPlane != nil {
+		if !a.ControlPlane.GenerateSecrets {
+			if err := x.supplySecrets(ctx, namespace, a.Name, variables); err != nil {
+				return err
+			}
+		}
+		history.Object(cluster).Map("spec")["controlPlaneRef"] = kubeadm.ControlPlaneRef(a.Name)
+		objects = append(objects, kubeadm.Objects(a.machines(), x.Definition.MachineTemplate, variables)...)
+	}
+	_, err = x.createAll(ctx, namespace, objects, a.Patches)
+	return rejected(a.Rejected, err)
+}
+
+// clusterVariables returns the variables of a cluster's templates.
+func (x *Execution) clusterVariables(ctx context.Context, namespace string, step *AddCluster) (cloud.Variables, error) {
+	// Nothing connects to the endpoint of a cluster without Machines.
+	variables := cloud.Variables{"NAME": step.Name, "NAMESPACE": namespace, "ENDPOINT_HOST": "endpoint.invalid", "ENDPOINT_PORT": int64(6443)}
+	var zones []string
+	var err error
+	if step.Zones != nil {
+		zones = *step.Zones
+	} else if x.Definition.Describe(nil).ZoneList {
+		if zones, err = x.liveZones(ctx, namespace); err != nil {
+			return nil, err
+		}
+	}
+	var names, references []any
+	for _, zone := range zones {
+		names, references = append(names, zone), append(references, scenario.Object{"name": zone})
+	}
+	variables["SELECTOR"], variables["ZONES"], variables["ZONE_REFS"] = nil, nil, nil
+	if len(names) > 0 {
+		variables["ZONES"], variables["ZONE_REFS"] = names, references
+	}
+	if step.Selector != nil {
+		data, err := json.Marshal(step.Selector)
+		if err != nil {
+			return nil, err
+		}
+		var selector scenario.Object
+		if err := json.Unmarshal(data, &selector); err != nil {
+			return nil, err
+		}
+		variables["SELECTOR"] = selector
+	}
+	ofCloud, err := x.cloud.AddCluster(ctx, step.Cloud)
+	return x.variables().With(variables, ofCloud), err
+}

@@ -1,0 +1,111 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/report/artifact"
+	"github.com/capi-sim/simctl/harness/internal/report/timeline"
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
+
+// Conclude adds the record, the logs and the warnings to an outcome, and writes its artifacts. Faults end.
+func (x *Execution) Conclude(outcome *result.Scenario, artifacts string) {
+	defer x.clearFaults()
+	outcome.Environment, outcome.Namespace, outcome.DurationSeconds = x.Name, x.base, time.Since(x.began).Seconds()
+	record, _ := x.history.Snapshot()
+	outcome.Timeline = timeline.Build(record, x.began, x.hop)
+	outcome.Warnings = x.warnings(record)
+	outcome.Placement = placements(record.Latest())
+
+	secrets := x.secrets(record)
+	folder := artifact.Folder{Root: artifacts, Name: artifact.FolderName(outcome.Name, outcome.Repeat), Secrets: secrets}
+	managers := x.Definition.Managers(x.Scenario.Needs.Kubeadm)
+	// The provider's log comes first.
+	managers[0], managers[1] = managers[1], managers[0]
+	if outcome.Failure != nil && outcome.Failure.Blame == result.BlameEnvironment {
+		managers = append(managers, build.APIServer, build.Etcd, build.ControllerManager)
+	}
+	filter := artifact.Filter{Own: append([]string{x.base}, x.zoneNames()...), Foreign: namespacePrefix, Excerpt: outcome.Status != result.Passed}
+	var problems []error
+	for _, name := range managers {
+		if i := slices.IndexFunc(x.logs, func(l artifact.Log) bool { return l.Name == name }); i >= 0 {
+			excerpt, err := folder.SaveLog(x.logs[i], filter)
+			outcome.Logs, problems = append(outcome.Logs, excerpt), append(problems, err)
+		}
+	}
+	var objects []map[string]any
+	for _, object := range record.Latest().All() {
+		objects = append(objects, object)
+	}
+	if err := errors.Join(append(problems, folder.SaveObjects(objects))...); err != nil {
+		outcome.Warnings = append(outcome.Warnings, "artifacts are incomplete: "+err.Error())
+	}
+	artifact.Scrub(outcome, secrets)
+}
+
+// zoneNames returns the names, quoted as in a log, of the scenario's cluster-scoped zones.
+func (x *Execution) zoneNames() []string {
+	var names []string
+	for key := range x.zones {
+		if key.namespace == "" {
+			names = append(names, `"`+key.name+`"`)
+		}
+	}
+	return names
+}
+
+func (x *Execution) warnings(record *history.Record) []string {
+	var warnings []string
+	for _, e := range record.Latest().Events(history.Warning) {
+		warnings = append(warnings, e.Text)
+	}
+	for _, refusal := range x.Refused() {
+		if refusal.At.After(x.began) {
+			warnings = append(warnings, fmt.Sprintf("refused a call to %s, which is outside the environment", refusal.Host))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(warnings)))
+}
+
+// secrets lists what must not reach a report: the cloud's and the definition's
+// credentials, and the data of every Secret that the scenario applies or watches.
+func (x *Execution) secrets(record *history.Record) []string {
+	secrets := x.Definition.Secrets()
+	if x.cloud != nil {
+		secrets = append(secrets, x.cloud.Secrets()...)
+	}
+	for _, version := range record.Versions() {
+		secrets = append(secrets, artifact.SecretData(version.Object)...)
+	}
+	for i := range x.Scenario.Steps {
+		if apply, ok := x.Scenario.Steps[i].Action().(*Apply); ok {
+			for _, object := range apply.Objects {
+				secrets = append(secrets, artifact.SecretData(object)...)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(secrets)))
+}
+
+// placements lists the Machines that exist, with where each claims to be and where it is.
+func placements(view history.View) []result.Placement {
+	var all []result.Placement
+	vms := view.VMs()
+	for _, object := range view.All() {
+		if key := object.Key(); key.Kind == capi.MachineKind {
+			p := check.Place(object, vms)
+			all = append(all, result.Placement{
+				Namespace: key.Namespace, Cluster: p.Cluster(), Machine: key.Name,
+				ControlPlane: p.ControlPlane(), FailureDomain: p.Claim(), CloudZone: p.Zone(),
+			})
+		}
+	}
+	return all
+}

@@ -1,0 +1,187 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/env"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/history/recorder"
+	"github.com/capi-sim/simctl/harness/internal/report/artifact"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+// stepTimeout bounds a step that is not an expectation, so that a hung API server cannot hang the run.
+const stepTimeout = 5 * time.Minute
+
+// Subject is the provider under test.
+type Subject struct {
+	// Definition is adapted to the source in SourceDir, and Original is as it was written.
+	Definition, Original *cloud.Definition
+	SourceDir            string
+	Tools                *toolbox.Toolbox
+	// Supplied is set if the user replaced the provider or Cluster API.
+	Supplied bool
+}
+
+// Execution is one scenario at work in an environment. Its methods must be called one at a time.
+type Execution struct {
+	Subject
+	*env.Environment
+	Scenario *scenario.Scenario
+
+	// base is the scenario's own namespace.
+	base  string
+	began time.Time
+	// logs holds where each log ended at the start, so that the scenario's part can be cut out.
+	logs []artifact.Log
+
+	history  history.History
+	recorder *recorder.Recorder
+	driver   cloud.Driver
+	cloud    cloud.Cloud
+	// aborted ends, with the cause, if the record can no longer be trusted.
+	aborted context.Context
+	holdings
+	last change
+	// endFaults ends the faults in progress, and onClose whatever else steps have started.
+	endFaults, onClose []func()
+}
+
+// change is the latest step that changed something, from which time bounds count.
+type change struct {
+	summary        string
+	sent, accepted time.Time
+}
+
+// namespacePrefix begins the namespace of every scenario.
+const namespacePrefix = "sim-"
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// New returns an execution, which must be closed.
+func New(s *scenario.Scenario, subject Subject, e *env.Environment, driver cloud.Driver) *Execution {
+	const longest = 63 - scenario.MaxSuffix - len("-sim--12345")
+	slug := notInName.ReplaceAllString(strings.ToLower(s.Name), "-")
+	aborted, abort := context.WithCancelCause(context.Background())
+	x := &Execution{
+		Subject: subject, Environment: e, Scenario: s, driver: driver, began: time.Now(), aborted: aborted,
+		base: strings.ReplaceAll(namespacePrefix+strings.Trim(slug[:min(len(slug), longest)], "-")+"-"+strings.ToLower(rand.Text()[:5]), "--", "-"),
+	}
+	x.recorder = recorder.New(x.Client, &x.history, abort)
+	for _, name := range x.Logs() {
+		x.logs = append(x.logs, artifact.Mark(name, x.LogPath(name)))
+	}
+	return x
+}
+
+// guarded runs some work, and ends it as soon as the record, the control plane or one of the scenario's managers breaks.
+func (x *Execution) guarded(ctx context.Context, work func(context.Context) error) *result.Failure {
+	ctx, stop := x.Watch(ctx, x.Definition.Managers(x.Scenario.Needs.Kubeadm))
+	defer stop()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(x.aborted, func() { cancel(context.Cause(x.aborted)) })()
+	if err := cmp.Or(work(ctx), context.Cause(ctx), context.Cause(x.aborted)); err != nil {
+		return x.explain(ctx, err)
+	}
+	return nil
+}
+
+// Open gives the scenario its cloud and namespace, and starts recording all that it will ask about.
+func (x *Execution) Open(ctx context.Context) *result.Failure { return x.guarded(ctx, x.open) }
+
+func (x *Execution) open(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	if err := x.CheckExternal(ctx); err != nil && len(x.Scenario.Steps) > 0 {
+		return err
+	}
+	opened, err := x.driver.Open(ctx, cloud.Session{Namespace: x.base, Alone: x.Scenario.Needs.Exclusive, Config: x.Client.Config, History: &x.history, Dir: x.Dir})
+	if err != nil {
+		return fmt.Errorf("starting the simulated cloud: %w", err)
+	}
+	x.cloud = opened
+	if _, err := x.namespace(ctx, ""); err != nil {
+		return err
+	}
+	x.last = change{summary: "the start", sent: time.Now(), accepted: time.Now()}
+	for i := range x.Scenario.Steps {
+		// A kind that is unknown now may come with a later step. If not, its own step says so.
+		if e := x.Scenario.Steps[i].Expect(); e != nil {
+			_, _ = x.condition(ctx, e)
+		}
+	}
+	return nil
+}
+
+// Close ends all that the execution has started.
+func (x *Execution) Close() {
+	for _, f := range x.onClose {
+		f()
+	}
+	if x.cloud != nil {
+		_ = x.cloud.Close()
+	}
+	x.recorder.Close()
+}
+
+// Step performs a valid step, and fills in its outcome unless it fails.
+func (x *Execution) Step(ctx context.Context, step *scenario.Step, outcome *result.Step) *result.Failure {
+	return x.guarded(ctx, func(ctx context.Context) (err error) {
+		if e := step.Expect(); e != nil {
+			err = x.expect(ctx, e, outcome)
+		} else {
+			err = x.act(ctx, step.Action())
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", outcome.Summary, err)
+		}
+		return nil
+	})
+}
+
+// Changed makes time bounds count from now, after a change that no step made.
+func (x *Execution) Changed(summary string) {
+	x.changed("%s", summary)
+	x.last.summary, x.last.sent = summary, x.last.accepted
+}
+
+// Config returns the administrator's settings.
+func (x *Execution) Config() *rest.Config { return rest.CopyConfig(x.Client.Config) }
+
+// gates returns those of the provider's manager, which a step may have restarted with others.
+func (x *Execution) gates() map[string]bool {
+	spec, _ := x.Spec(x.Definition.Family)
+	return spec.Gates
+}
+
+// explain describes an error. If something broke meanwhile, that is the cause, whatever the step made of it.
+func (x *Execution) explain(ctx context.Context, err error) *result.Failure {
+	if unmet := (*unmetError)(nil); errors.As(err, &unmet) && ctx.Err() == nil {
+		return unmet.failure
+	}
+	// The news of a process's end can trail the errors that it causes.
+	watched, cancel := x.Watch(context.WithoutCancel(ctx), nil)
+	defer cancel()
+	select {
+	case <-watched.Done():
+	case <-time.After(200 * time.Millisecond):
+	}
+	failure := result.FailureOf(cmp.Or(x.Broken(), context.Cause(ctx), err))
+	if failure.Blame == result.BlameProvider {
+		failure.Why = x.Denials()
+	}
+	return failure
+}

@@ -1,0 +1,105 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/extension"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+const extensionKind = "runtime extension"
+
+// AddExtension starts a runtime extension server, and registers it as the ExtensionConfig ${NAMESPACE}-NAME.
+type AddExtension struct {
+	Name       string          `json:"name" doc:"A class calls its patch hook as generate-patches.${NAMESPACE}-NAME."`
+	Namespaces []string        `json:"namespaces,omitempty" doc:"The namespaces of the Clusters that it serves. The default is all of the scenario's."`
+	Edits      []scenario.Edit `json:"edits,omitempty" doc:"What its patch hook does to a class's templates."`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (a *AddExtension) Summary() string { return "addExtension " + a.Name }
+
+// Validate implements scenario.Action.
+func (a *AddExtension) Validate(v *scenario.Validator) {
+	needsGate(v, a.At, "RuntimeSDK")
+	if len(a.Name) > scenario.MaxSuffix || validation.IsDNS1123Label(a.Name) != nil {
+		v.Addf(a.At.Field("name"), "%q is not a valid extension name; use up to %d lower-case letters, digits and dashes", a.Name, scenario.MaxSuffix)
+	}
+	v.CreateOnce(a.At.Field("name"), extensionKind, "", a.Name)
+	v.Create(a.At, "ExtensionConfig", "", scenario.NamespaceVariable+"-"+a.Name)
+	if a.At.Has("namespaces") && len(a.Namespaces) == 0 {
+		v.Addf(a.At.Field("namespaces"), "namespaces is empty; name one, or leave it out for all of the scenario's")
+	}
+	for _, namespace := range a.Namespaces {
+		v.NamespaceAt(a.At.Field("namespaces"), namespace)
+	}
+	for i := range a.Edits {
+		edit := &a.Edits[i]
+		edit.Validate(v)
+		if edit.Omit {
+			v.Addf(edit.At.Field("omit"), "a patch hook cannot leave a template out; use merge or json")
+		}
+	}
+}
+
+// ExtensionFault makes a lifecycle hook tell Cluster API to wait.
+type ExtensionFault struct {
+	Name   string `json:"name"`
+	Blocks string `json:"blocks" jsonschema:"enum=BeforeClusterCreate,enum=BeforeClusterUpgrade,enum=AfterControlPlaneUpgrade,enum=BeforeClusterDelete"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (f *ExtensionFault) Summary() string { return "extension " + f.Name + " blocks " + f.Blocks }
+
+// Validate implements scenario.Action.
+func (f *ExtensionFault) Validate(v *scenario.Validator) {
+	v.Existing(f.At.Field("name"), "extension", extensionKind, "", f.Name)
+	if !slices.Contains(extension.BlockingHooks, f.Blocks) {
+		v.Addf(f.At.Field("blocks"), "%q is not a hook that can block; %s", f.Blocks, yamlfile.Suggest(f.Blocks, extension.BlockingHooks))
+	}
+}
+
+// scenarioLabel is on each namespace of a scenario, and holds the name of its own.
+const scenarioLabel = "simctl/scenario"
+
+// perform starts a server that lasts until the scenario's clusters are gone, since their deletion calls it.
+func (a *AddExtension) perform(ctx context.Context, x *Execution) error {
+	server, err := extension.Start(ctx, extension.Options{Edits: a.Edits, Variables: x.variables(), History: &x.history})
+	if err != nil {
+		return err
+	}
+	x.onClose = append(x.onClose, server.Close)
+	label, values := scenarioLabel, []string{x.base}
+	if len(a.Namespaces) > 0 {
+		label, values = "kubernetes.io/metadata.name", nil
+		for _, namespace := range a.Namespaces {
+			values = append(values, x.namespaceOf(namespace))
+		}
+	}
+	if _, err := x.create(ctx, "", server.Config(x.base+"-"+a.Name, label, values)); err != nil {
+		return err
+	}
+	if x.extensions == nil {
+		x.extensions = map[string]*extension.Server{}
+	}
+	x.extensions[a.Name] = server
+	return nil
+}
+
+func (f *ExtensionFault) inject(_ context.Context, x *Execution) (end func(), err error) {
+	server := x.extensions[f.Name]
+	if server == nil {
+		return nil, result.Blamed(result.BlameInput, fmt.Errorf("there is no extension %q; add it first", f.Name))
+	}
+	return server.Block(f.Blocks), nil
+}

@@ -1,0 +1,145 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/env/apiproxy"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// Fault begins one fault, which lasts until clearFaults or the scenario's end.
+type Fault struct {
+	Kinds yamlfile.Added `json:"+fault,omitzero"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+func (f *Fault) kind() scenario.Action { return yamlfile.Find[scenario.Action](f.Kinds) }
+
+// Summary implements scenario.Action.
+func (f *Fault) Summary() string { return "fault: " + f.kind().Summary() }
+
+// Validate implements scenario.Action.
+func (f *Fault) Validate(v *scenario.Validator) {
+	v.Faults++
+	if v.One(f.At, scenario.Faults, f.Kinds, "a fault", "kind") {
+		f.kind().Validate(v)
+	}
+}
+
+func (f *Fault) perform(ctx context.Context, x *Execution) error {
+	var end func()
+	var err error
+	switch kind := f.kind().(type) {
+	case fault:
+		end, err = kind.inject(ctx, x)
+	case cloud.Fault:
+		end, err = kind.Inject(x.cloud)
+	default:
+		err = fmt.Errorf("%T has no action", kind)
+	}
+	if err == nil {
+		x.endFaults = append(x.endFaults, end)
+	}
+	return x.faulted(err, "fault began: "+f.kind().Summary())
+}
+
+// APIFault disturbs one manager's use of one kind, through a proxy in front of the API server.
+type APIFault struct {
+	Manager      string            `json:"manager" doc:"capi, kubeadm-bootstrap, kubeadm-control-plane, or the provider's family, such as capv."`
+	Kind         string            `json:"kind"`
+	DropEvents   bool              `json:"dropEvents,omitempty" doc:"Its watches get no events. When the fault ends they expire, so that it lists again."`
+	DelayEvents  scenario.Duration `json:"delayEvents,omitzero" doc:"Its watches get each event this much later."`
+	BreakWatches bool              `json:"breakWatches,omitempty" doc:"Its watches are closed, and new ones refused."`
+	FailWrites   bool              `json:"failWrites,omitempty" doc:"Its writes get status 500."`
+
+	At yamlfile.Position `json:"-"`
+}
+
+func (f *APIFault) effects() []string {
+	var effects []string
+	if f.DropEvents {
+		effects = append(effects, "drop %s's watch events of %s")
+	}
+	if f.DelayEvents > 0 {
+		effects = append(effects, "delay %s's watch events of %s by "+f.DelayEvents.String())
+	}
+	if f.BreakWatches {
+		effects = append(effects, "break %s's watches of %s")
+	}
+	if f.FailWrites {
+		effects = append(effects, "fail %s's writes to %s")
+	}
+	return effects
+}
+
+// Summary implements scenario.Action.
+func (f *APIFault) Summary() string { return fmt.Sprintf(f.effects()[0], f.Manager, f.Kind) }
+
+// Validate implements scenario.Action.
+func (f *APIFault) Validate(v *scenario.Validator) {
+	disturbs(v, f.At.Field("manager"), f.Manager)
+	if len(f.effects()) != 1 {
+		v.Addf(f.At, "an api fault needs exactly one of: dropEvents, delayEvents, breakWatches, failWrites")
+	}
+	if !slices.Contains(v.Needs.Proxied, f.Manager) {
+		v.Needs.Proxied = append(v.Needs.Proxied, f.Manager)
+	}
+}
+
+func (f *APIFault) inject(ctx context.Context, x *Execution) (end func(), err error) {
+	resource, err := x.resolve(ctx, "", f.Kind)
+	if err != nil {
+		return nil, err
+	}
+	return x.InjectAPIFault(f.Manager, apiproxy.Fault{
+		Resource: resource.GroupResource(), DropEvents: f.DropEvents, DelayEvents: time.Duration(f.DelayEvents),
+		BreakWatches: f.BreakWatches, FailWrites: f.FailWrites,
+		Bit: func(effect string) {
+			x.history.Add(history.Event{Type: history.Fault, Source: "api", Text: f.Manager + ", " + f.Kind + ": " + effect})
+		},
+	})
+}
+
+// ClearFaults ends every fault.
+type ClearFaults struct {
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (*ClearFaults) Summary() string { return "clearFaults" }
+
+// Validate implements scenario.Action.
+func (c *ClearFaults) Validate(v *scenario.Validator) {
+	if v.Faults == 0 && !v.Unsure {
+		v.Addf(c.At, "there is no fault to clear; add a fault step before this one")
+	}
+	v.Faults = 0
+}
+
+// faulted records the beginning or end of a fault, unless it failed. Time bounds count from it as from any change.
+func (x *Execution) faulted(err error, text string) error {
+	if err == nil {
+		x.last.accepted = time.Now()
+		x.history.Add(history.Event{At: x.last.accepted, Type: history.Fault, Text: text})
+	}
+	return err
+}
+
+func (*ClearFaults) perform(_ context.Context, x *Execution) error {
+	x.clearFaults()
+	return x.faulted(nil, "faults ended")
+}
+
+func (x *Execution) clearFaults() {
+	for _, end := range x.endFaults {
+		end()
+	}
+	x.endFaults = nil
+}

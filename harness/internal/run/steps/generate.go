@@ -1,0 +1,110 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/env/process"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/template"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+// Generate runs clusterctl generate cluster on a provider's shipped template, and applies what it prints.
+type Generate struct {
+	Template
+	Classes        map[string]string `json:"classes,omitempty" doc:"The ClusterClasses of the provider repository: for each name, a path in the provider's source."`
+	ClassNamespace string            `json:"classNamespace,omitempty" doc:"Written into the template's class reference before clusterctl reads it."`
+	With           []string          `json:"with,omitempty" doc:"Kinds that clusterctl must generate."`
+	Without        []string          `json:"without,omitempty" doc:"Kinds that clusterctl must not generate."`
+}
+
+// Summary implements scenario.Action.
+func (g *Generate) Summary() string { return "generate " + g.summary() }
+
+// Validate implements scenario.Action.
+func (g *Generate) Validate(v *scenario.Validator) {
+	g.check(v)
+	v.Needs.Clusterctl = true
+	for _, name := range slices.Sorted(maps.Keys(g.Classes)) {
+		v.Name(g.At.Field("classes"), "class", name)
+		readsSource(v, g.At.Field("classes"), g.Classes[name])
+	}
+	v.NamespaceAt(g.At.Field("classNamespace"), g.ClassNamespace)
+	if g.ClassNamespace != "" && g.Cluster == "" {
+		v.Addf(g.At.Field("classNamespace"), "classNamespace goes with cluster; use namespace to say where a class goes")
+	}
+	for _, kind := range g.With {
+		if slices.Contains(g.Without, kind) {
+			v.Addf(g.At.Field("without"), "%s is in both with and without; remove one", kind)
+		}
+	}
+}
+
+func (g *Generate) perform(ctx context.Context, x *Execution) error {
+	r, err := x.newRendering(ctx, &g.Template)
+	if err != nil {
+		return err
+	}
+	repository := template.Repository{Template: r.text, Classes: map[string][]byte{}, Variables: r.values}
+	if g.ClassNamespace != "" {
+		if repository.Template, err = template.WithClassNamespace(r.text, x.namespaceOf(g.ClassNamespace)); err != nil {
+			return result.Blamed(result.BlameInput, fmt.Errorf("reading %s: %w", g.Path, err))
+		}
+	}
+	for name, path := range g.Classes {
+		if repository.Classes[name], err = os.ReadFile(filepath.Join(x.SourceDir, path)); err != nil {
+			return result.Blamed(result.BlameInput, err)
+		}
+	}
+	// clusterctl wants a cluster's name even for a template that has no Cluster.
+	objects, err := x.clusterctl(ctx, repository, "generate", "cluster", cmp.Or(g.Cluster, "unused"), "--target-namespace", r.namespace)
+	if err != nil {
+		return err
+	}
+	if err := template.CheckKinds(objects, g.With, g.Without); err != nil {
+		return result.Blamed(result.BlameProvider, fmt.Errorf("clusterctl %w", err))
+	}
+	return x.applyRendered(ctx, r, objects)
+}
+
+// clusterctl runs the real program against the environment and a local repository, and returns the objects that it prints.
+func (x *Execution) clusterctl(ctx context.Context, repository template.Repository, args ...string) ([]scenario.Object, error) {
+	program, err := x.Tools.Clusterctl(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(x.Dir, "clusterctl-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	flags, err := repository.Write(dir)
+	if err != nil {
+		return nil, err
+	}
+	out, err := x.Tools.Cache.Group.Run(ctx, process.Spec{
+		Path: program, Args: slices.Concat(args, flags, []string{"--kubeconfig", x.Kubeconfig}), Dir: dir,
+		Env: append(x.ChildEnv(), "CLUSTERCTL_DISABLE_VERSIONCHECK=true"),
+	})
+	if failed := (*process.Error)(nil); errors.As(err, &failed) {
+		if strings.Contains(failed.Output, "value for variables") {
+			return nil, result.Blamed(result.BlameInput, fmt.Errorf("a variable has no value; add it to the step's variables: %w", err))
+		}
+		return nil, result.Blamed(result.BlameProvider, err)
+	} else if err != nil {
+		return nil, err
+	}
+	objects, err := template.Objects(out)
+	if err != nil {
+		return nil, result.Blamed(result.BlameProvider, fmt.Errorf("reading what clusterctl printed: %w", err))
+	}
+	return objects, nil
+}

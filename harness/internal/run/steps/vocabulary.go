@@ -1,0 +1,64 @@
+// Package steps holds the verbs, faults and claims that need no particular cloud, and performs one
+// scenario's steps. Each word has its type, validation and action in one file, and a row in Vocabulary.
+package steps
+
+import (
+	"context"
+
+	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// Vocabulary is the core of the format.
+var Vocabulary = scenario.Vocabulary{Words: []yamlfile.Key{
+	scenario.Word[AddZones](scenario.Verbs, "addZones", "Creates working zones, in the cloud and in Kubernetes."),
+	scenario.Word[AddAvailabilityZones](scenario.Verbs, "addAvailabilityZones", "Creates cluster-scoped AvailabilityZones."),
+	scenario.Word[DeleteZones](scenario.Verbs, "deleteZones", "Deletes zones."),
+	scenario.Word[ReleaseZones](scenario.Verbs, "releaseZones", "Removes the finalizer that deleteZones with hold added."),
+	scenario.Word[AddCluster](scenario.Verbs, "addCluster", "Creates a Cluster and its infrastructure cluster."),
+	scenario.Word[Apply](scenario.Verbs, "apply", "Creates or updates any objects."),
+	scenario.Word[Patch](scenario.Verbs, "patch", "Changes an object with a JSON merge patch."),
+	scenario.Word[Delete](scenario.Verbs, "delete", "Deletes an object, without waiting."),
+	scenario.Word[Scale](scenario.Verbs, "scale", "Sets the replicas of the control plane or of a worker pool."),
+	scenario.Word[Rollout](scenario.Verbs, "rollout", "Replaces the Machines of the control plane or of a worker pool."),
+	scenario.Word[ApplyTemplate](scenario.Verbs, "applyTemplate", "Applies a template that the provider ships."),
+	scenario.Word[Generate](scenario.Verbs, "generate", "Runs clusterctl generate cluster on a template that the provider ships, and applies the output."),
+	scenario.Word[AddExtension](scenario.Verbs, "addExtension", "Starts a runtime extension, and registers it."),
+	scenario.Word[StopManager](scenario.Verbs, "stopManager", "Ends a manager with SIGTERM."),
+	scenario.Word[KillManager](scenario.Verbs, "killManager", "Ends a manager with SIGKILL."),
+	scenario.Word[StartManager](scenario.Verbs, "startManager", "Starts a manager that was stopped or killed."),
+	scenario.Word[RestartManager](scenario.Verbs, "restartManager", "Stops a manager and starts it again."),
+	scenario.Word[Fault](scenario.Verbs, "fault", "Begins a fault, which lasts until clearFaults or the scenario's end."),
+	scenario.Word[ClearFaults](scenario.Verbs, "clearFaults", "Ends every fault."),
+	scenario.Word[scenario.Expect](scenario.Verbs, "expect", "States what must become or stay true."),
+
+	scenario.Word[APIFault](scenario.Faults, "api", "A fault between one manager and the Kubernetes API."),
+	scenario.Word[ExtensionFault](scenario.Faults, "extension", "A lifecycle hook of a runtime extension makes Cluster API wait."),
+
+	scenario.Word[FailureDomains](scenario.Claims, "failureDomains", "The provisioned infrastructure cluster and the Cluster both list exactly these."),
+	scenario.Word[CEL](scenario.Claims, "cel", "A CEL expression over self, true of every chosen object."),
+	scenario.Word[Absent](scenario.Claims, "absent", "The object does not exist."),
+	scenario.Word[Quiet](scenario.Claims, "quiet", "The object exists and nothing writes to it. Needs holds."),
+	scenario.Word[Machines](scenario.Claims, "machines", "The cluster's Machines run, each where it claims to, and are shared among the zones like this."),
+	scenario.Word[VMs](scenario.Claims, "vms", "The cloud holds this many virtual machines."),
+	scenario.Word[Calls](scenario.Claims, "calls", "A simulator got these calls, in this order."),
+	scenario.Word[Contract](scenario.Claims, "contract", "Every cluster of the scenario is as the failure-domain contract says. With holds, nothing writes to them or their zones."),
+	scenario.Word[Count](scenario.ExpectFields, "count", "With cel: how many objects must be chosen. The default is at least one."),
+}}
+
+// verb is a step of the core. A cloud's is a cloud.Verb.
+type verb interface {
+	perform(context.Context, *Execution) error
+}
+
+// fault is a kind of fault of the core. inject begins it, and returns what ends it.
+type fault interface {
+	inject(context.Context, *Execution) (end func(), err error)
+}
+
+// claim is a kind of expectation of the core. condition is called at the
+// scenario's start, so that recording begins then, and again at its step.
+type claim interface {
+	condition(context.Context, *Execution, *scenario.Expect) (check.Condition, error)
+}

@@ -1,0 +1,354 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// Patches holds a JSON merge patch for each kind that a verb creates, applied before creation.
+type Patches map[string]scenario.Object
+
+func (p Patches) validate(v *scenario.Validator, at yamlfile.Position, kinds []string) {
+	for _, kind := range slices.Sorted(maps.Keys(p)) {
+		if v.Provider.Name != "" && !slices.Contains(kinds, kind) {
+			v.Addf(at.Field("patches"), "this step creates no %s; %s", kind, yamlfile.Suggest(kind, kinds))
+		}
+	}
+}
+
+// AddZones creates all that makes a working zone, in the cloud and in Kubernetes.
+type AddZones struct {
+	Names     []string          `json:"names"`
+	Labels    map[string]string `json:"labels,omitempty" doc:"Go on the object that offers the zone, such as the Zone or the VSphereDeploymentZone."`
+	Namespace string            `json:"namespace,omitempty"`
+	Patches   Patches           `json:"patches,omitempty" doc:"A JSON merge patch for each kind, applied before the object is created."`
+	Cloud     yamlfile.Added    `json:"+addZones,omitzero"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (a *AddZones) Summary() string { return "addZones " + words(a.Names) + scenario.In(a.Namespace) }
+
+// Validate implements scenario.Action.
+func (a *AddZones) Validate(v *scenario.Validator) {
+	checkZoneStep(v, a.At, "addZones", a.Names, a.Namespace)
+	v.Labels(a.At.Field("labels"), a.Labels)
+	a.Patches.validate(v, a.At, v.Provider.ZoneKinds)
+	v.Added(a.At, scenario.ZoneFields, a.Cloud)
+	for _, name := range a.Names {
+		createZone(v, a.At.Field("names"), v.Provider.ZoneKinds, a.Namespace, name)
+		if v.Provider.ZonesClusterScoped {
+			v.Claim("zone", name)
+			v.Needs.Exclusive = v.Needs.Exclusive || !v.Provider.ZonesIsolated
+		}
+	}
+}
+
+func createZone(v *scenario.Validator, at yamlfile.Position, kinds []string, namespace, name string) {
+	v.Name(at, "zone", name)
+	for i, kind := range kinds {
+		if i == len(kinds)-1 {
+			v.CreateOnce(at, kind, namespace, name)
+		} else {
+			v.Create(at, kind, namespace, name)
+		}
+	}
+}
+
+// AddAvailabilityZones creates cluster-scoped AvailabilityZones.
+type AddAvailabilityZones struct {
+	Names []string `json:"names"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (a *AddAvailabilityZones) Summary() string { return "addAvailabilityZones " + words(a.Names) }
+
+// Validate implements scenario.Action.
+func (a *AddAvailabilityZones) Validate(v *scenario.Validator) {
+	v.Supports(a.At, len(v.Provider.AvailabilityZoneKinds) > 0, "addAvailabilityZones")
+	checkSomeNames(v, a.At, a.Names)
+	for _, name := range a.Names {
+		createZone(v, a.At.Field("names"), v.Provider.AvailabilityZoneKinds, "", name)
+	}
+	// Every cluster of an environment can see them.
+	v.Needs.Exclusive = true
+}
+
+// DeleteZones deletes zones.
+type DeleteZones struct {
+	Names     []string `json:"names"`
+	Namespace string   `json:"namespace,omitempty"`
+	Hold      bool     `json:"hold,omitempty" doc:"A finalizer keeps them marked for deletion until releaseZones."`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (d *DeleteZones) Summary() string {
+	return "deleteZones " + words(d.Names) + scenario.In(d.Namespace)
+}
+
+// Validate implements scenario.Action.
+func (d *DeleteZones) Validate(v *scenario.Validator) {
+	checkZoneStep(v, d.At, "deleteZones", d.Names, d.Namespace)
+	for _, name := range d.Names {
+		zone := v.Zone(d.At.Field("names"), d.Namespace, name)
+		if zone == nil {
+			continue
+		}
+		if zone.Deleted && !zone.Held && !zone.Patched && !v.Unsure {
+			v.Addf(d.At.Field("names"), "zone %q is already deleted; remove it here, or add it again first", name)
+		}
+		zone.Deleted, zone.Held = true, zone.Held || d.Hold
+	}
+}
+
+// ReleaseZones removes the finalizer that holds deleted zones.
+type ReleaseZones struct {
+	Names     []string `json:"names"`
+	Namespace string   `json:"namespace,omitempty"`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (r *ReleaseZones) Summary() string {
+	return "releaseZones " + words(r.Names) + scenario.In(r.Namespace)
+}
+
+// Validate implements scenario.Action.
+func (r *ReleaseZones) Validate(v *scenario.Validator) {
+	checkZoneStep(v, r.At, "releaseZones", r.Names, r.Namespace)
+	for _, name := range r.Names {
+		zone := v.Zone(r.At.Field("names"), r.Namespace, name)
+		if zone == nil {
+			continue
+		}
+		if !zone.Held && !v.Unsure {
+			v.Addf(r.At.Field("names"), "zone %q is not held; delete it with hold: true first", name)
+		}
+		zone.Held = false
+	}
+}
+
+func checkZoneStep(v *scenario.Validator, at yamlfile.Position, verb string, names []string, namespace string) {
+	v.Supports(at, len(v.Provider.ZoneKinds) > 0, verb)
+	checkSomeNames(v, at, names)
+	v.Namespace(at, namespace)
+}
+
+func checkSomeNames(v *scenario.Validator, at yamlfile.Position, names []string) {
+	if len(names) == 0 {
+		v.Addf(at.Field("names"), "names is empty; name at least one zone")
+	}
+}
+
+func words(names []string) string { return strings.Join(names, " ") }
+
+// holdFinalizer keeps a deleted zone marked for deletion.
+const holdFinalizer = "simctl.x-k8s.io/hold"
+
+// goneWithin is how long a deleted zone may take to go before it is created again.
+const goneWithin = scenario.DefaultWithin
+
+type zoneKey struct{ namespace, name string }
+
+func (x *Execution) zoneKey(namespace, name string) zoneKey {
+	if x.Definition.Zone.ClusterScoped {
+		return zoneKey{name: name}
+	}
+	return zoneKey{x.namespaceOf(namespace), name}
+}
+
+func (x *Execution) renderZone(ctx context.Context, templates []scenario.Object, name string, step *AddZones) ([]scenario.Object, error) {
+	variables, err := x.cloud.AddZone(ctx, name, step.Cloud)
+	if err != nil {
+		return nil, fmt.Errorf("making zone %s in the cloud: %w", name, err)
+	}
+	objects := render(templates, x.variables().With(variables, cloud.Variables{"NAME": name, "NAMESPACE": x.namespaceOf(step.Namespace)}))
+	addLabels(objects[len(objects)-1], step.Labels)
+	return objects, nil
+}
+
+func (a *AddZones) perform(ctx context.Context, x *Execution) error {
+	namespace, err := x.namespace(ctx, a.Namespace)
+	if err != nil {
+		return err
+	}
+	// The cloud goes first, so that the writes follow each other closely.
+	zones := make([][]scenario.Object, len(a.Names))
+	for i, name := range a.Names {
+		if zones[i], err = x.renderZone(ctx, x.Definition.Zone.Objects, name, a); err != nil {
+			return err
+		}
+		if err := x.makeWay(ctx, x.zones[x.zoneKey(a.Namespace, name)]); err != nil {
+			return err
+		}
+	}
+	if x.zones == nil {
+		x.zones = map[zoneKey][]target{}
+	}
+	for i, name := range a.Names {
+		if x.zones[x.zoneKey(a.Namespace, name)], err = x.createAll(ctx, namespace, zones[i], a.Patches); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeWay waits for what is left of a deleted zone to go, so that it can be created again.
+func (x *Execution) makeWay(ctx context.Context, old []target) error {
+	for _, t := range old {
+		if err := x.remove(ctx, t); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		bounded, cancel := context.WithTimeout(ctx, goneWithin)
+		err := x.awaitGone(bounded, t)
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) {
+			return result.Blamed(result.BlameProvider, fmt.Errorf("the deleted %s is still there after %s, so it cannot be created again", t, goneWithin))
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitGone waits until an object, or every object of a kind in a namespace if it has no name, is gone.
+func (x *Execution) awaitGone(ctx context.Context, t target) error {
+	scope, err := x.scope(ctx, "", t.resource.Kind, t.namespace)
+	if err != nil {
+		return err
+	}
+	scope.Name = t.name
+	if err := x.recorder.Sync(ctx, []history.Scope{scope}); err != nil {
+		return err
+	}
+	for {
+		record, more := x.history.Snapshot(scope)
+		if (check.Absent{Choice: check.Choice{Scope: scope}}).Eval(record.Latest()).OK {
+			return nil
+		}
+		select {
+		case <-more:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (a *AddAvailabilityZones) perform(ctx context.Context, x *Execution) error {
+	for _, name := range a.Names {
+		objects, err := x.renderZone(ctx, x.Definition.AvailabilityZone, name, &AddZones{})
+		if err != nil {
+			return err
+		}
+		if _, err := x.createAll(ctx, x.base, objects, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// zoneTargets returns the objects of a zone, the one that offers it last. A zone that came from a manifest is only that one.
+func (x *Execution) zoneTargets(ctx context.Context, namespace, name string) ([]target, error) {
+	key := x.zoneKey(namespace, name)
+	if targets := x.zones[key]; targets != nil {
+		return targets, nil
+	}
+	kinds := x.zoneKinds()
+	resource, err := x.resolve(ctx, "", kinds[len(kinds)-1])
+	return []target{{resource, key.namespace, name}}, err
+}
+
+func (d *DeleteZones) perform(ctx context.Context, x *Execution) error {
+	for _, name := range d.Names {
+		targets, err := x.zoneTargets(ctx, d.Namespace, name)
+		if err != nil {
+			return err
+		}
+		zone, text := targets[len(targets)-1], "%s deleted"
+		if d.Hold {
+			if err := x.setHold(ctx, zone, true); err != nil {
+				return err
+			}
+			text = "%s marked for deletion"
+		}
+		// What the zone refers to is left to the provider, which may need it to finish, or may delete it itself.
+		if err := x.remove(ctx, zone); err != nil {
+			return err
+		}
+		x.changed(text, zone)
+	}
+	return nil
+}
+
+func (r *ReleaseZones) perform(ctx context.Context, x *Execution) error {
+	for _, name := range r.Names {
+		targets, err := x.zoneTargets(ctx, r.Namespace, name)
+		if err != nil {
+			return err
+		}
+		zone := targets[len(targets)-1]
+		if err := x.setHold(ctx, zone, false); err != nil {
+			return err
+		}
+		x.changed("%s released", zone)
+	}
+	return nil
+}
+
+// setHold adds or removes the finalizer. A manager may be changing the list too, hence the optimistic lock.
+func (x *Execution) setHold(ctx context.Context, t target, hold bool) error {
+	backoff := retry.DefaultRetry
+	backoff.Steps = 50
+	return retry.RetryOnConflict(backoff, func() error {
+		object, err := x.Client.For(t.resource, t.namespace).Get(ctx, t.name, metav1.GetOptions{})
+		if err != nil || slices.Contains(object.GetFinalizers(), holdFinalizer) == hold {
+			return blameWrite("reading", t, err)
+		}
+		finalizers := slices.DeleteFunc(object.GetFinalizers(), func(f string) bool { return f == holdFinalizer })
+		if hold {
+			finalizers = append(finalizers, holdFinalizer)
+		}
+		return x.mergePatch(ctx, t, scenario.Object{"metadata": scenario.Object{"finalizers": finalizers, "resourceVersion": object.GetResourceVersion()}})
+	})
+}
+
+// liveZones names the zones of a namespace that exist and are not marked for deletion.
+func (x *Execution) liveZones(ctx context.Context, namespace string) ([]string, error) {
+	kinds := x.zoneKinds()
+	if len(kinds) == 0 {
+		return nil, nil
+	}
+	scope, err := x.scope(ctx, "", kinds[len(kinds)-1], namespace)
+	if err == nil {
+		err = x.catchUp(ctx, []history.Scope{scope})
+	}
+	record, _ := x.history.Snapshot(scope)
+	var names []string
+	for _, zone := range record.Latest().List(scope) {
+		if !zone.Deleting() {
+			names = append(names, zone.Name())
+		}
+	}
+	return names, err
+}
