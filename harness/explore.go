@@ -17,11 +17,12 @@ import (
 
 // ExploreOptions say what to search. Exactly one of Runs and For is set.
 type ExploreOptions struct {
-	// Provider is capv-supervisor, capv-govmomi or capx.
+	// Provider is capv-supervisor, capv-govmomi, capx, or a definition in ProviderFiles with the cloud and kinds of one.
 	Provider string
-	// Providers is as in Selection.
-	Providers map[string]string
-	Seed      uint64
+	// Providers and ProviderFiles are as in Selection.
+	Providers     map[string]string
+	ProviderFiles []string
+	Seed          uint64
 	// Runs is the number of sequences. For is how long to run them; shrinking comes on top.
 	Runs int
 	For  time.Duration
@@ -44,13 +45,14 @@ type Exploration = explore.Report
 func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 	output := cmp.Or(o.Output, io.Discard)
 	meter := explore.NewMeter(output)
-	options := explore.Options{Provider: o.Provider, Seed: o.Seed, Runs: o.Runs, For: o.For, IncludeKnown: o.IncludeKnown, Progress: meter.Show}
-	if err := options.Check(); err != nil {
-		return nil, badInput(err)
-	}
-	set, err := load(catalog.Query{Providers: o.Providers, AllowEmpty: true})
+	set, err := load(catalog.Query{Providers: o.Providers, ProviderFiles: o.ProviderFiles, AllowEmpty: true})
 	if err != nil {
 		return nil, err
+	}
+	options := explore.Options{Provider: o.Provider, Definitions: set.Definitions, Flags: set.Flags(),
+		Seed: o.Seed, Runs: o.Runs, For: o.For, IncludeKnown: o.IncludeKnown, Progress: meter.Show}
+	if err := options.Check(); err != nil {
+		return nil, badInput(err)
 	}
 	r, err := newRunner(Options{Parallel: o.Parallel, Artifacts: o.Artifacts}, run.Config{Persistent: true})
 	if err != nil {

@@ -10,14 +10,11 @@ import (
 
 func newExplore() *cobra.Command {
 	var options harness.ExploreOptions
-	var definitions []string
 	cmd := &cobra.Command{
 		Use: "explore --env PROVIDER", Short: "Search for provider defects with generated scenarios", Args: cobra.NoArgs,
 		Example: "  simctl explore --env capv-govmomi --seed 1 --runs 100 --provider capv=. --artifacts out",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
-			case definitions != nil:
-				return usagef("explore knows only the built-in providers; remove --provider-file")
 			case options.Parallel < 1 && cmd.Flags().Changed("parallel"):
 				return usagef("--parallel must be at least 1")
 			case cmd.Flags().Changed("for"):
@@ -39,8 +36,7 @@ func newExplore() *cobra.Command {
 	flags.BoolVar(&options.IncludeKnown, "include-known", false, "treat known defects as new: shrink them, and exit 1")
 	flags.IntVar(&options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")
 	flags.StringVar(&options.Artifacts, "artifacts", os.Getenv("ARTIFACTS"), "write the findings' scenarios and explore.json to this `DIR` (default $ARTIFACTS)")
-	bindProviders(flags, &options.Providers, &definitions)
-	_ = flags.MarkHidden("provider-file")
+	bindProviders(flags, &options.Providers, &options.ProviderFiles)
 	_ = cmd.MarkFlagRequired("env")
 	cmd.MarkFlagsMutuallyExclusive("runs", "for")
 	return cmd

@@ -21,6 +21,8 @@ type Plugin struct {
 	Kinds []string
 	// Model is what its providers do with failure domains.
 	Model model.Model
+	// Explore has a generator for each of them that can be explored.
+	Explore []Generator
 }
 
 // Models joins the models of clouds.

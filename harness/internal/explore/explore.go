@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -19,8 +21,12 @@ const batchSize = 250
 
 // Options say what to explore. Exactly one of Runs and For is set.
 type Options struct {
-	Provider string
-	Seed     uint64
+	// Provider is the name of one of Definitions.
+	Provider    string
+	Definitions map[string]*cloud.Definition
+	// Flags are those that simctl run needs to repeat a finding.
+	Flags []string
+	Seed  uint64
 	// Runs is the number of sequences. For is how long to run them; shrinking comes on top.
 	Runs int
 	For  time.Duration
@@ -57,9 +63,10 @@ type explorer struct {
 
 // Check reports bad options.
 func (o Options) Check() error {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(o.Definitions)), func(name string) bool { return modeOf(o.Definitions[name]) == nil })
 	switch {
-	case !slices.Contains(Providers(), o.Provider):
-		return fmt.Errorf("cannot explore provider %q; %s", o.Provider, yamlfile.Suggest(o.Provider, Providers()))
+	case !slices.Contains(names, o.Provider):
+		return fmt.Errorf("cannot explore provider %q; %s", o.Provider, yamlfile.Suggest(o.Provider, names))
 	case o.Runs < 0 || o.For < 0 || (o.Runs == 0) == (o.For == 0):
 		return errors.New("give either a number of runs, such as --runs 100, or a time, such as --for 10m")
 	}
@@ -72,8 +79,8 @@ func Run(ctx context.Context, o Options, execute Executor) (*Report, error) {
 		return nil, result.Blamed(result.BlameInput, err)
 	}
 	start := time.Now()
-	e := &explorer{Options: o, execute: execute, mode: modes[slices.Index(Providers(), o.Provider)],
-		report: &Report{APIVersion: result.APIVersion, Provider: o.Provider, Seed: o.Seed, Findings: []Finding{}, Known: []Finding{}}}
+	e := &explorer{Options: o, execute: execute, mode: modeOf(o.Definitions[o.Provider]),
+		report: &Report{APIVersion: result.APIVersion, Provider: o.Provider, Seed: o.Seed, flags: o.Flags, Findings: []Finding{}, Known: []Finding{}}}
 	err := e.search(ctx)
 	if err == nil {
 		err = e.triage(ctx)

@@ -21,7 +21,8 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
-func builtIn(t *testing.T, name string) scenario.Format {
+// builtIn returns a copy of a built-in definition, under another name.
+func builtIn(t *testing.T, name string) (*cloud.Definition, scenario.Format) {
 	t.Helper()
 	data, err := fixtures.FS.ReadFile("providers/" + name + ".yaml")
 	if err != nil {
@@ -33,9 +34,10 @@ func builtIn(t *testing.T, name string) scenario.Format {
 	if problems != nil {
 		t.Fatal(problems)
 	}
+	definition.Name = "copy"
 	format := cloud.Format(steps.Vocabulary, clouds)
-	format.Providers = map[string]scenario.Provider{name: definition.Describe(nil)}
-	return format
+	format.Providers = map[string]scenario.Provider{"copy": definition.Describe(nil)}
+	return definition, format
 }
 
 // lint writes a sequence out, and fails unless a user could run the text.
@@ -54,8 +56,9 @@ func lint(t *testing.T, q sequence, format scenario.Format) []byte {
 }
 
 func TestSequencesAndTheirReductionsAreValidAndRepeatable(t *testing.T) {
-	for _, m := range modes {
-		providers, distinct := builtIn(t, m.provider), map[string]bool{}
+	for _, name := range []string{"capv-supervisor", "capv-govmomi", "capx"} {
+		definition, providers := builtIn(t, name)
+		m, distinct := modeOf(definition), map[string]bool{}
 		const runs = 120
 		for run := 1; run <= runs; run++ {
 			q := generate(m, 7, run)
@@ -70,7 +73,7 @@ func TestSequencesAndTheirReductionsAreValidAndRepeatable(t *testing.T) {
 			}
 		}
 		if len(distinct) < runs-2 {
-			t.Errorf("%s: only %d of %d sequences differ", m.provider, len(distinct), runs)
+			t.Errorf("%s: only %d of %d sequences differ", name, len(distinct), runs)
 		}
 	}
 }
@@ -112,9 +115,17 @@ func onRelease(defect string) flaw {
 	}
 }
 
+func options(t *testing.T, runs int, limit time.Duration) Options {
+	t.Helper()
+	definition, _ := builtIn(t, "capv-govmomi")
+	return Options{Provider: "copy", Definitions: map[string]*cloud.Definition{"copy": definition}, Flags: []string{"--provider-file", "my copy.yaml"}, Seed: 1, Runs: runs, For: limit}
+}
+
 func explore(t *testing.T, includeKnown bool, f flaw) *Report {
 	t.Helper()
-	report, err := Run(t.Context(), Options{Provider: "capv-govmomi", Seed: 1, Runs: 80, IncludeKnown: includeKnown}, f.execute)
+	o := options(t, 80, 0)
+	o.IncludeKnown = includeKnown
+	report, err := Run(t.Context(), o, f.execute)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -131,7 +142,8 @@ func TestNewFailuresShrinkToOneConfirmedScenario(t *testing.T) {
 		total += len(f.Runs)
 		saved, _ := os.ReadFile(f.File)
 		// A cluster, and a zone that is added, held and released.
-		if changes := f.Steps - strings.Count(f.Scenario, "- expect:"); changes != 4 || !f.Confirmed || string(saved) != f.Scenario {
+		if changes := f.Steps - strings.Count(f.Scenario, "- expect:"); changes != 4 || !f.Confirmed || string(saved) != f.Scenario ||
+			f.Rerun != "simctl run "+f.File+" --provider-file 'my copy.yaml'" {
 			t.Errorf("got %+v", f)
 		}
 	}
@@ -194,13 +206,13 @@ func TestAFindingMustFailItsLastReplay(t *testing.T) {
 
 func TestScenariosThatNeverRanAreNoPass(t *testing.T) {
 	idle := func(context.Context, []*scenario.Scenario, bool, func(result.Scenario)) error { return nil }
-	if r, err := Run(t.Context(), Options{Provider: "capx", Runs: 3}, idle); err == nil || r.ExitCode() == 0 {
+	if r, err := Run(t.Context(), options(t, 3, 0), idle); err == nil || r.ExitCode() == 0 {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }
 
 func TestForEndsTheSearchButNotTheShrinking(t *testing.T) {
-	r, err := Run(t.Context(), Options{Provider: "capx", For: time.Millisecond}, flaw(func(*scenario.Scenario, []scenario.Step) *result.Failure { return breach("") }).execute)
+	r, err := Run(t.Context(), options(t, 0, time.Millisecond), flaw(func(*scenario.Scenario, []scenario.Step) *result.Failure { return breach("") }).execute)
 	if err != nil || r.Interrupted || len(r.Findings) == 0 || !r.Findings[0].Confirmed {
 		t.Errorf("got %+v, %v", r, err)
 	}
@@ -209,7 +221,7 @@ func TestForEndsTheSearchButNotTheShrinking(t *testing.T) {
 func TestInterruptKeepsWhatWasFound(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	r, err := Run(ctx, Options{Provider: "capx", Runs: 9}, flaw(func(*scenario.Scenario, []scenario.Step) *result.Failure { cancel(); return breach("") }).execute)
+	r, err := Run(ctx, options(t, 9, 0), flaw(func(*scenario.Scenario, []scenario.Step) *result.Failure { cancel(); return breach("") }).execute)
 	if !errors.Is(err, context.Canceled) || len(r.Unrepeated) != 1 || r.ExitCode() != 3 {
 		t.Errorf("got %+v, %v", r, err)
 	}

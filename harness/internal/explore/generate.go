@@ -29,7 +29,7 @@ type generator struct {
 // generate returns the sequence of a run, which depends on nothing but its arguments.
 func generate(m *mode, seed uint64, run int) sequence {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(run))), mode: m, state: newState(), zoneClass: zone, namespaces: []string{""}, muted: map[property]bool{}}
-	q := sequence{mode: m, gateOff: m.gated && run%gateOffEvery == 2}
+	q := sequence{mode: m, gateOff: m.AvailabilityZoneKinds != nil && run%gateOffEvery == 2}
 	length := 6 + g.IntN(4)
 	if q.gateOff {
 		g.zoneClass, length = availabilityZone, 4
@@ -40,7 +40,7 @@ func generate(m *mode, seed uint64, run int) sequence {
 	for _, p := range slices.Concat(m.initial[zone], m.editable[cluster]) {
 		g.muted[p] = g.oneIn(2) && p != selector && p != zoneList
 	}
-	cloudFaults := len(m.cloudFaults) > 0 && g.oneIn(5)
+	cloudFaults := len(m.Mishaps) > 0 && g.oneIn(5)
 	managerFaultAt := -1
 	if run%managerFaultEvery == 10 {
 		managerFaultAt = 3 + g.IntN(length-3)
@@ -52,7 +52,7 @@ func generate(m *mode, seed uint64, run int) sequence {
 		if op.id == managerFaultAt {
 			op.fault = pick(g, managerFaults)
 		} else if cloudFaults && g.state.checkable && g.oneIn(3) {
-			op.fault = pick(g, m.cloudFaults)
+			op.fault = fault(pick(g, m.Mishaps).Name)
 		}
 		if g.state.step(op) {
 			q.operations = append(q.operations, op)
@@ -82,7 +82,7 @@ func (g *generator) operation(newCluster bool) operation {
 		op.target.class = zone // Which the provider should ignore.
 	case g.zoneClass == availabilityZone:
 		op.verb, op.target.namespace = pick(g, []verb{add, remove}), ""
-	case g.mode.sharedZones:
+	case g.mode.ZonesClusterScoped:
 		op.target.namespace = ""
 	}
 	if op.verb == add {

@@ -1,14 +1,19 @@
 package explore
 
+import (
+	"slices"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
 // property is something that can be set on a zone or a cluster.
 type property string
 
 const (
 	site                 property = "site"
-	broken               property = "broken"
-	dangling             property = "dangling"
-	workersOnly          property = "workers-only"
-	otherServer          property = "other-server"
+	broken               property = cloud.Broken
+	dangling             property = cloud.Dangling
 	selector             property = "selector"
 	zoneList             property = "zones"
 	paused               property = "paused"
@@ -28,9 +33,6 @@ type fault string
 
 const (
 	noFault      fault = ""
-	outage       fault = "outage"
-	lostSessions fault = "lost-sessions"
-	prismErrors  fault = "prism-errors"
 	killProvider fault = "kill-provider"
 	killCore     fault = "kill-core"
 	dropEvents   fault = "drop-events"
@@ -43,43 +45,36 @@ var managerFaults = []fault{killProvider, killCore, dropEvents, breakWatches, fa
 
 // mode is what can be done to one provider.
 type mode struct {
-	provider, manager            string
-	zoneKind, infrastructureKind string
-	// sharedZones is true if zones are cluster-scoped. gated is true if NamespaceScopedZones applies.
-	sharedZones, gated bool
+	cloud.Generator
+	scenario.Provider
+	// zoneKind and infrastructureKind are those that operations change, and gate the one that chooses zones over availability zones.
+	zoneKind, infrastructureKind, gate string
 	// initial properties can be given to a new target, and editable ones changed later.
 	initial, editable map[class][]property
-	cloudFaults       []fault
 }
 
-var modes = []*mode{
-	{
-		provider: "capv-supervisor", manager: "capv", zoneKind: "Zone", infrastructureKind: "VSphereCluster", gated: true,
+// modeOf returns nil for a definition without zones, or whose cloud has no generator for its infrastructure cluster.
+func modeOf(d *cloud.Definition) *mode {
+	i := slices.IndexFunc(d.Plugin.Explore, func(g cloud.Generator) bool { return d.Model != nil && g.Kind == d.Model[0].Kind })
+	if i < 0 || d.Zone == nil {
+		return nil
+	}
+	m := &mode{Generator: d.Plugin.Explore[i], Provider: d.Describe(nil), infrastructureKind: d.InfrastructureKind(), gate: d.Model[0].Gate,
 		initial:  map[class][]property{zone: {site}},
 		editable: map[class][]property{zone: {site}, cluster: {paused, paused, pausedInfrastructure}},
-	},
-	{
-		provider: "capv-govmomi", manager: "capv", zoneKind: "VSphereDeploymentZone", infrastructureKind: "VSphereCluster", sharedZones: true,
-		initial: map[class][]property{zone: {site, broken, dangling, workersOnly, otherServer}, cluster: {selector}},
-		editable: map[class][]property{
-			zone:    {site, broken, dangling, workersOnly, otherServer},
-			cluster: {selector, selector, paused, pausedInfrastructure},
-		},
-		cloudFaults: []fault{outage, lostSessions},
-	},
-	{
-		provider: "capx", manager: "capx", zoneKind: "NutanixFailureDomain", infrastructureKind: "NutanixCluster",
-		initial:     map[class][]property{zone: {site, broken}, cluster: {zoneList}},
-		editable:    map[class][]property{zone: {site}, cluster: {zoneList, zoneList, paused, pausedInfrastructure}},
-		cloudFaults: []fault{prismErrors},
-	},
-}
-
-// Providers lists the providers that can be explored.
-func Providers() []string {
-	var names []string
-	for _, m := range modes {
-		names = append(names, m.provider)
 	}
-	return names
+	m.zoneKind = m.ZoneKinds[len(m.ZoneKinds)-1]
+	for _, flaw := range m.Flaws {
+		m.initial[zone] = append(m.initial[zone], property(flaw.Name))
+	}
+	if !m.Fixed {
+		m.editable[zone] = m.initial[zone]
+	}
+	if choice := selector; m.Choice != "" && (m.Selector || m.ZoneList) {
+		if !m.Selector {
+			choice = zoneList
+		}
+		m.initial[cluster], m.editable[cluster] = []property{choice}, []property{choice, choice, paused, pausedInfrastructure}
+	}
+	return m
 }

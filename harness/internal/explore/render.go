@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -34,10 +36,10 @@ type script struct {
 // script writes the sequence out. Zones that belong to no namespace have names that begin with the prefix.
 func (q sequence) script(name, prefix string) *script {
 	s := &script{sequence: q, prefix: prefix, state: newState(), Scenario: &scenario.Scenario{
-		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Name: name, Provider: q.mode.provider,
+		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Name: name, Provider: q.mode.Name,
 	}}
-	if q.mode.gated && !q.gateOff {
-		s.FeatureGates = map[string]bool{"NamespaceScopedZones": true}
+	if q.mode.gate != "" && !q.gateOff {
+		s.FeatureGates = map[string]bool{q.mode.gate: true}
 	}
 	bound := quickly
 	for i, op := range q.operations {
@@ -67,7 +69,7 @@ func (s *script) name(t target) string {
 		return fmt.Sprint("web-", t.number)
 	case t.class == availabilityZone:
 		return fmt.Sprint(s.prefix, "-az-", t.number)
-	case s.sequence.mode.sharedZones:
+	case s.sequence.mode.ZonesClusterScoped:
 		return fmt.Sprint(s.prefix, "-", t.number)
 	}
 	return fmt.Sprint("zone-", t.number)
@@ -86,7 +88,10 @@ func (s *script) invalid() []string {
 func (s *script) change(op operation) scenario.Step {
 	t, mode := op.target, s.sequence.mode
 	names := []string{s.name(t)}
-	ref := scenario.ObjectRef{Name: s.name(t), Namespace: t.namespace, Kind: map[class]string{zone: mode.zoneKind, availabilityZone: "AvailabilityZone", cluster: "Cluster"}[t.class]}
+	ref := scenario.ObjectRef{Name: s.name(t), Namespace: t.namespace, Kind: map[class]string{zone: mode.zoneKind, cluster: capi.ClusterKind}[t.class]}
+	if t.class == availabilityZone {
+		ref.Kind = mode.AvailabilityZoneKinds[len(mode.AvailabilityZoneKinds)-1]
+	}
 	switch {
 	case op.verb == add && t.class == cluster:
 		step := &steps.AddCluster{Name: s.name(t), Namespace: t.namespace, Selector: selectors[op.settings[selector]]}
@@ -154,7 +159,7 @@ func (s *script) merge(op operation) scenario.Object {
 
 // spec is the merge patch for the spec of what an operation adds or edits.
 func (s *script) spec(op operation) scenario.Object {
-	spec := scenario.Object{}
+	spec, mode := scenario.Object{}, s.sequence.mode
 	for _, p := range slices.Sorted(maps.Keys(op.settings)) {
 		value := op.settings[p]
 		if op.verb == add && value == "" {
@@ -163,26 +168,22 @@ func (s *script) spec(op operation) scenario.Object {
 		switch p {
 		case paused:
 			spec["paused"] = value != ""
-		case workersOnly:
-			spec["controlPlane"] = value == ""
-		case dangling:
-			spec["failureDomain"] = either(value, "missing", s.name(op.target))
-		case otherServer: // The same simulator, spelt another way.
-			spec["server"] = either(value, "https://${VSPHERE_SERVER}/sdk", "${VSPHERE_SERVER}")
-		case broken:
-			if s.sequence.mode.sharedZones {
-				spec["placementConstraint"] = scenario.Object{"folder": either(value, "missing", nil)}
-			} else {
-				spec["prismElementCluster"] = scenario.Object{"name": "missing"}
-			}
 		case selector:
-			spec["failureDomainSelector"] = selectorPatch(selectors[value])
+			spec[mode.Choice] = selectorPatch(selectors[value])
 		case zoneList:
 			var refs []scenario.Object
 			for _, name := range s.listed(value) {
 				refs = append(refs, scenario.Object{"name": name})
 			}
-			spec["controlPlaneFailureDomains"] = refs
+			spec[mode.Choice] = refs
+		}
+		for _, flaw := range mode.Flaws {
+			if flaw.Good == "${NAME}" {
+				flaw.Good = s.name(op.target)
+			}
+			if flaw.Name == string(p) {
+				spec[flaw.Field] = either(value, flaw.Bad, flaw.Good)
+			}
 		}
 	}
 	return spec
@@ -199,27 +200,26 @@ func selectorPatch(s *steps.Selector) scenario.Object {
 // faultSteps returns what goes before and after an operation's change.
 func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 	mode := s.sequence.mode
-	api := steps.APIFault{Manager: mode.manager, Kind: mode.zoneKind}
+	api := steps.APIFault{Manager: mode.Family, Kind: mode.zoneKind}
 	f := yamlfile.Entry{Key: "api", Value: &api}
 	switch op.fault {
 	case noFault:
 		return nil, nil
-	case lostSessions:
-		return []scenario.Step{{Verbs: yamlfile.Added{{Key: "vcenter", Value: scenario.Object{"dropSessions": true}}}}}, nil
 	case killProvider, killCore:
 		// The kill follows the change, which the manager's webhooks may have to admit.
-		name := map[fault]string{killProvider: mode.manager, killCore: scenario.CoreManager}[op.fault]
+		name := map[fault]string{killProvider: mode.Family, killCore: scenario.CoreManager}[op.fault]
 		return nil, []scenario.Step{scenario.NewStep("killManager", &steps.KillManager{Name: name}), scenario.NewStep("startManager", &steps.StartManager{Name: name})}
-	case outage:
-		f = yamlfile.Entry{Key: "vcenter", Value: scenario.Object{"outage": true}}
-	case prismErrors:
-		f = yamlfile.Entry{Key: "prism", Value: scenario.Object{"route": "ListClusters", "status": 500}}
 	case dropEvents:
 		api.DropEvents = true
 	case breakWatches:
 		api.BreakWatches = true
 	case failWrites:
 		api.FailWrites, api.Kind = true, mode.infrastructureKind
+	default:
+		m := mode.Mishaps[slices.IndexFunc(mode.Mishaps, func(m cloud.Mishap) bool { return m.Name == string(op.fault) })]
+		if f.Key, f.Value = m.Key, m.Value; m.Slot == scenario.Verbs {
+			return []scenario.Step{scenario.NewStep(m.Key, m.Value)}, nil
+		}
 	}
 	// The format has no sleep: a hold of something that is always true takes its place.
 	dwell := scenario.NewStep("expect", &scenario.Expect{

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -31,6 +33,8 @@ type Report struct {
 	// Errors describe the scenarios that got no verdict.
 	Errors      []string `json:"errors,omitempty"`
 	Interrupted bool     `json:"interrupted,omitempty"`
+
+	flags []string
 }
 
 // Finding is one kind of failure, with the smallest scenario that showed it.
@@ -44,9 +48,10 @@ type Finding struct {
 	// Confirmed is true if Scenario, exactly as written, failed when it was replayed.
 	Confirmed bool `json:"confirmed"`
 	Steps     int  `json:"steps"`
-	// Scenario is YAML, and File is where Save wrote it.
+	// Scenario is YAML, File is where Save wrote it, and Rerun the command that runs it.
 	Scenario string          `json:"scenario"`
 	File     string          `json:"file,omitempty"`
+	Rerun    string          `json:"rerun,omitempty"`
 	Failure  *result.Failure `json:"failure"`
 }
 
@@ -73,6 +78,7 @@ func (r *Report) Save(dir string) error {
 		for i := range findings {
 			f := &findings[i]
 			f.File = filepath.Join(dir, folder, f.Name+".yaml")
+			f.Rerun = shellescape.QuoteCommand(append([]string{"simctl", "run", f.File}, r.flags...))
 			if err := save(f.File, []byte(f.Scenario)); err != nil {
 				return err
 			}
@@ -141,7 +147,7 @@ func (f Finding) describe(b *strings.Builder, label string, evidence bool) {
 		}
 	}
 	if f.File != "" {
-		fmt.Fprintf(b, "  scenario  %s\n", f.File)
+		fmt.Fprintf(b, "  scenario  %s\n  rerun     %s\n", f.File, f.Rerun)
 	} else if evidence {
 		fmt.Fprintf(b, "\n    %s\n", strings.ReplaceAll(strings.TrimSpace(f.Scenario), "\n", "\n    "))
 	}

@@ -52,7 +52,7 @@ type operation struct {
 // sequence is a generated scenario, in a form that can shrink.
 type sequence struct {
 	mode *mode
-	// gateOff leaves NamespaceScopedZones off.
+	// gateOff leaves the mode's gate off.
 	gateOff    bool
 	operations []operation
 }
@@ -120,7 +120,7 @@ func (s *state) allows(op operation) bool {
 }
 
 func (s *state) apply(op operation) {
-	// CAPV deletes a VSphereFailureDomain along with a zone that names it, if it has seen that zone.
+	// A provider deletes the parts that a zone names, if it has seen that zone.
 	if op.settings[dangling] != "" || s.phases[op.target] == fresh && (op.verb == remove || op.verb == hold) {
 		s.littered[op.target] = true
 	}

@@ -25,7 +25,7 @@ const (
 
 // Plugin is Nutanix.
 var Plugin = &cloud.Plugin{
-	Name: "prism", NewDriver: New, Model: capx, Kinds: []string{history.VMKind},
+	Name: "prism", NewDriver: New, Model: capx, Explore: generators, Kinds: []string{history.VMKind},
 	Vocabulary: scenario.Vocabulary{Words: []yamlfile.Key{
 		scenario.Word[Prism](scenario.Verbs, "prism", "Adds or removes a Prism Element in Prism Central."),
 		scenario.Word[PrismFault](scenario.Faults, "prism", "A fault on one route of the scenario's Prism Central."),

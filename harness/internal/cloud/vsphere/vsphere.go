@@ -21,7 +21,7 @@ import (
 
 // Plugin is vSphere.
 var Plugin = &cloud.Plugin{
-	Name: "vsphere", NewDriver: New, Model: capv, Kinds: []string{history.VMKind},
+	Name: "vsphere", NewDriver: New, Model: capv, Explore: generators, Kinds: []string{history.VMKind},
 	Vocabulary: scenario.Vocabulary{
 		ClusterScoped: []string{"ClusterVirtualMachineImage"}, PrivateKinds: []string{"VSphereClusterIdentity"},
 		Words: []yamlfile.Key{
