@@ -28,9 +28,11 @@ type account struct {
 	calls []ibmcloud.Call
 }
 
-func newAccount(t *testing.T) *account {
+func newAccount(t *testing.T) *account { return newAccountWith(t, false) }
+
+func newAccountWith(t *testing.T, publishedPrefixes bool) *account {
 	a := &account{t: t}
-	a.Cloud = ibmcloud.New(ibmcloud.Options{OnChange: func() { a.changes.Add(1) }, OnCall: func(call ibmcloud.Call) {
+	a.Cloud = ibmcloud.New(ibmcloud.Options{PublishedPrefixes: publishedPrefixes, OnChange: func() { a.changes.Add(1) }, OnCall: func(call ibmcloud.Call) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.calls = append(a.calls, call)

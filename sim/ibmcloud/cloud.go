@@ -24,6 +24,9 @@ type Options struct {
 	OnCall func(Call)
 	// OnChange is called after the result of Subnets has changed.
 	OnChange func()
+	// PublishedPrefixes gives every VPC the address prefixes that IBM publishes; see AddressPrefix.
+	// Without it, regions have 10.240.0.0/16 and up in an order of the simulator's own, and eu-es has 10.244.0.0/16.
+	PublishedPrefixes bool
 }
 
 // Cloud is one IBM Cloud account. It tells services and regions apart by a

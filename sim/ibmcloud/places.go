@@ -16,7 +16,8 @@ const (
 	powerSuffix = ".power-iaas" + domain
 )
 
-var regions = []string{"au-syd", "br-sao", "ca-tor", "eu-de", "eu-es", "eu-gb", "jp-osa", "jp-tok", "us-east", "us-south"}
+// regions is in the order that numbers their address prefixes without Options.PublishedPrefixes.
+var regions = []string{"au-syd", "br-sao", "ca-tor", "eu-de", "eu-es", "eu-gb", "jp-osa", "jp-tok", "us-east", "us-south", "ca-mon", "in-che"}
 
 // datacenters lists the PowerVS zones of each PowerVS region.
 var datacenters = map[string][]string{
@@ -57,13 +58,31 @@ func zonesOf(region string) []string {
 	return []string{region + "-1", region + "-2", region + "-3"}
 }
 
+// published holds the second byte of each region's default address prefixes, from "Bring your own subnet" in IBM's VPC docs.
+var published = map[string]byte{
+	"us-south": 240, "us-east": 241, "eu-gb": 242, "eu-de": 243, "jp-tok": 244, "au-syd": 245,
+	"jp-osa": 248, "ca-tor": 249, "br-sao": 250, "eu-es": 251, "ca-mon": 253, "in-che": 254,
+}
+
+// AddressPrefix returns the /18 that IBM gives a new VPC in a zone of a region.
+func AddressPrefix(region, zone string) (netip.Prefix, error) {
+	return prefixIn(published[region], region, zone)
+}
+
 // addressPrefix returns the /18 that every VPC of a region has in a zone.
-func addressPrefix(region, zone string) (netip.Prefix, error) {
+func (c *Cloud) addressPrefix(region, zone string) (netip.Prefix, error) {
+	if c.options.PublishedPrefixes {
+		return AddressPrefix(region, zone)
+	}
+	return prefixIn(byte(240+slices.Index(regions, region)), region, zone)
+}
+
+func prefixIn(block byte, region, zone string) (netip.Prefix, error) {
 	i := slices.Index(zonesOf(region), zone)
 	if i < 0 {
 		return netip.Prefix{}, fmt.Errorf("zone %q is not in region %s, which has %s", zone, region, strings.Join(zonesOf(region), ", "))
 	}
-	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(240 + slices.Index(regions, region)), byte(64 * i), 0}), 18), nil
+	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, block, byte(64 * i), 0}), 18), nil
 }
 
 func isDatacenter(zone string) bool {

@@ -65,6 +65,8 @@ func (c *Cloud) Subnets() []Subnet {
 
 // AddSubnet creates a subnet in an existing VPC of its resource group. It
 // reads the names, the zone and the CIDR; without a CIDR the subnet gets 256 addresses.
+// With Options.PublishedPrefixes, a CIDR outside the region's prefixes becomes a further prefix of the
+// VPC, as when its owner brings their own addresses.
 func (c *Cloud) AddSubnet(want Subnet) error {
 	defer c.notify()
 	c.mu.Lock()
@@ -73,11 +75,15 @@ func (c *Cloud) AddSubnet(want Subnet) error {
 	if v == nil {
 		return fmt.Errorf("there is no VPC %q in resource group %q", want.VPC, want.ResourceGroup)
 	}
-	s, err := c.addSubnet(v, v.group, subnetSpec{name: want.Name, zone: want.Zone, cidr: want.CIDR, addresses: 256})
+	own := c.options.PublishedPrefixes && want.CIDR.IsValid() && c.zoneContaining(v.scope, want.CIDR) == ""
+	s, err := c.addSubnet(v, v.group, subnetSpec{name: want.Name, zone: want.Zone, cidr: want.CIDR, addresses: 256, own: own})
 	if err != nil {
 		return err
 	}
 	s.added = true
+	if own {
+		v.brought = append(v.brought, &zonePrefix{resource{id: s.id + "-prefix", name: s.zone, serial: len(zonesOf(v.scope)) + len(v.brought)}, s.cidr.String()})
+	}
 	return nil
 }
 
@@ -87,6 +93,8 @@ type subnetSpec struct {
 	cidr       netip.Prefix
 	addresses  uint
 	pending    time.Duration
+	// own makes the CIDR its own address prefix.
+	own bool
 }
 
 func (c *Cloud) addSubnet(v *vpc, g *group, spec subnetSpec) (*subnet, error) {
@@ -94,9 +102,12 @@ func (c *Cloud) addSubnet(v *vpc, g *group, spec subnetSpec) (*subnet, error) {
 	if err := checkName(siblings, "subnet", spec.name); err != nil {
 		return nil, err
 	}
-	prefix, err := addressPrefix(v.scope, spec.zone)
+	prefix, err := c.addressPrefix(v.scope, spec.zone)
 	if err != nil {
 		return nil, invalid("%v", err)
+	}
+	if spec.own {
+		prefix = spec.cidr
 	}
 	if spec.cidr.IsValid() {
 		err = checkCIDR(spec.cidr, prefix, siblings)
@@ -192,9 +203,9 @@ func (c *Cloud) createSubnet(r *rest.Request) (rest.Reply, error) {
 		return rest.Reply{}, invalid("give one of ipv4_cidr_block and total_ipv4_address_count")
 	}
 	if body.Zone.Name == "" {
-		body.Zone.Name = zoneContaining(v.scope, body.CIDR)
+		body.Zone.Name = c.zoneContaining(v.scope, body.CIDR)
 	}
-	s, err := c.addSubnet(v, g, subnetSpec{body.Name, body.Zone.Name, body.CIDR, body.Addresses, r.Pending})
+	s, err := c.addSubnet(v, g, subnetSpec{body.Name, body.Zone.Name, body.CIDR, body.Addresses, r.Pending, false})
 	if err != nil {
 		return rest.Reply{}, err
 	}
@@ -202,9 +213,9 @@ func (c *Cloud) createSubnet(r *rest.Request) (rest.Reply, error) {
 }
 
 // zoneContaining returns the zone whose address prefix holds the start of a CIDR, if any.
-func zoneContaining(region string, cidr netip.Prefix) string {
+func (c *Cloud) zoneContaining(region string, cidr netip.Prefix) string {
 	for _, zone := range zonesOf(region) {
-		if prefix, err := addressPrefix(region, zone); err == nil && prefix.Contains(cidr.Addr()) {
+		if prefix, err := c.addressPrefix(region, zone); err == nil && prefix.Contains(cidr.Addr()) {
 			return zone
 		}
 	}

@@ -86,3 +86,30 @@ func TestPagingSurvivesDeletions(t *testing.T) {
 	a.RemoveResourceGroup("team")
 	equal(t, len(a.Subnets()), 0)
 }
+
+func TestPublishedPrefixes(t *testing.T) {
+	a := newAccountWith(t, true)
+	for region, want := range map[string]string{
+		"us-south": "10.240", "us-east": "10.241", "eu-gb": "10.242", "eu-de": "10.243", "jp-tok": "10.244", "au-syd": "10.245",
+		"jp-osa": "10.248", "ca-tor": "10.249", "br-sao": "10.250", "eu-es": "10.251", "ca-mon": "10.253", "in-che": "10.254",
+	} {
+		client := a.region(region)
+		vpc := got(client.CreateVPC(&vpcv1.CreateVPCOptions{Name: &region, ResourceGroup: &vpcv1.ResourceGroupIdentity{ID: &a.group}}))
+		third := got(client.ListVPCAddressPrefixes(&vpcv1.ListVPCAddressPrefixesOptions{VPCID: vpc.ID})).AddressPrefixes[2]
+		equal(t, *third.Zone.Name+" "+*third.CIDR, region+"-3 "+want+".128.0/18")
+		equal(t, must(ibmcloud.AddressPrefix(region, region+"-3")).String(), *third.CIDR)
+	}
+
+	vpc := got(a.createVPC("net"))
+	equal(t, *got(a.createSubnet(vpc, "first", "eu-es-2", "", 256)).Ipv4CIDRBlock, "10.251.64.0/24")
+	if _, _, err := a.createSubnet(vpc, "outside", "eu-es-2", "10.244.64.0/24", 0); err == nil {
+		t.Error("a client made a subnet outside the prefixes")
+	}
+	add := func(cidr string) error {
+		return a.AddSubnet(ibmcloud.Subnet{ResourceGroup: "team", VPC: "net", Name: "old", Zone: "eu-es-3", CIDR: netip.MustParsePrefix(cidr)})
+	}
+	equal(t, add("10.251.0.0/24") != nil, true)
+	equal(t, add("10.244.130.0/24"), nil)
+	own := got(a.vpc.ListVPCAddressPrefixes(&vpcv1.ListVPCAddressPrefixesOptions{VPCID: vpc.ID})).AddressPrefixes[3]
+	equal(t, fmt.Sprint(*own.CIDR, " ", *own.IsDefault), "10.244.130.0/24 false")
+}

@@ -12,6 +12,8 @@ import (
 type vpc struct {
 	resource
 	securityGroupID string
+	// brought holds the address prefixes that are not default ones.
+	brought table[*zonePrefix]
 }
 
 type vpcWire struct {
@@ -129,14 +131,14 @@ func (c *Cloud) listAddressPrefixes(r *rest.Request) (rest.Reply, error) {
 	}
 	var prefixes table[*zonePrefix]
 	for i, zone := range zonesOf(v.scope) {
-		prefix, err := addressPrefix(v.scope, zone)
+		prefix, err := c.addressPrefix(v.scope, zone)
 		if err != nil {
 			return rest.Reply{}, err
 		}
 		prefixes = append(prefixes, &zonePrefix{resource{id: v.id + "-" + zone, name: zone, serial: i}, prefix.String()})
 	}
-	return collection(r, "address_prefixes", prefixes, func(p *zonePrefix) prefixWire {
-		return prefixWire{p.reference(), p.cidr, reference{Name: p.name}, true}
+	return collection(r, "address_prefixes", append(prefixes, v.brought...), func(p *zonePrefix) prefixWire {
+		return prefixWire{p.reference(), p.cidr, reference{Name: p.name}, p.serial < len(prefixes)}
 	})
 }
 

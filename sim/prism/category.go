@@ -21,7 +21,7 @@ func (c *category) fields() fields {
 }
 
 func (s *Server) categoryRoutes() []rest.Route {
-	const path = " /api/prism/v4.2/config/categories"
+	const path = " /api/prism/{version}/config/categories"
 	return []rest.Route{
 		{Name: "ListCategories", Pattern: "GET" + path, Handle: s.categories.list(&category{})},
 		{Name: "CreateCategory", Pattern: "POST" + path, Handle: s.createCategory},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/internal/rest"
 )
 
@@ -26,22 +27,28 @@ type element struct {
 	} `json:"config"`
 }
 
+func (e *element) zone() string { return e.Name }
+
 type subnet struct {
 	named
 	SubnetType string `json:"subnetType"`
 	Element    string `json:"clusterReference"`
+
+	elementName string
 }
+
+func (n *subnet) zone() string { return n.elementName }
 
 type image struct{ named }
 
 func (s *Server) inventoryRoutes() []rest.Route {
 	return []rest.Route{
-		{Name: "ListClusters", Pattern: "GET /api/clustermgmt/v4.2/config/clusters", Handle: s.elements.list(&element{})},
-		{Name: "GetCluster", Pattern: "GET /api/clustermgmt/v4.2/config/clusters/{id}", Handle: s.elements.show},
-		{Name: "ListSubnets", Pattern: "GET /api/networking/v4.2/config/subnets", Handle: s.subnets.list(&subnet{})},
-		{Name: "GetSubnet", Pattern: "GET /api/networking/v4.2/config/subnets/{id}", Handle: s.subnets.show},
-		{Name: "ListImages", Pattern: "GET /api/vmm/v4.2/content/images", Handle: s.images.list(&image{})},
-		{Name: "GetImage", Pattern: "GET /api/vmm/v4.2/content/images/{id}", Handle: s.images.show},
+		{Name: "ListClusters", Pattern: "GET /api/clustermgmt/{version}/config/clusters", Handle: s.elements.list(&element{})},
+		{Name: "GetCluster", Pattern: "GET /api/clustermgmt/{version}/config/clusters/{id}", Handle: s.elements.show},
+		{Name: "ListSubnets", Pattern: "GET /api/networking/{version}/config/subnets", Handle: s.subnets.list(&subnet{})},
+		{Name: "GetSubnet", Pattern: "GET /api/networking/{version}/config/subnets/{id}", Handle: s.subnets.show},
+		{Name: "ListImages", Pattern: "GET /api/vmm/{version}/content/images", Handle: s.images.list(&image{})},
+		{Name: "GetImage", Pattern: "GET /api/vmm/{version}/content/images/{id}", Handle: s.images.show},
 	}
 }
 
@@ -56,12 +63,12 @@ func (s *Server) AddElement(name string, subnets ...string) {
 	e := s.element(name)
 	if e == nil {
 		e = &element{named: named{newHeader("clustermgmt.v4.config.Cluster"), name}}
-		e.Config.Functions, e.Config.Available = []string{"AOS"}, true
+		e.Config.Functions, e.Config.Available = []string{"AOS"}, s.states[name] == compute.Up
 		s.elements = append(s.elements, e)
 	}
 	for _, name := range subnets {
 		if !slices.ContainsFunc(s.subnets, func(n *subnet) bool { return n.Name == name && n.Element == e.ID }) {
-			s.subnets = append(s.subnets, &subnet{named{newHeader("networking.v4.config.Subnet"), name}, "VLAN", e.ID})
+			s.subnets = append(s.subnets, &subnet{named{newHeader("networking.v4.config.Subnet"), name}, "VLAN", e.ID, e.Name})
 		}
 	}
 }

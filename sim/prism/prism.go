@@ -13,10 +13,12 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/capi-sim/simctl/internal/pki"
+	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/internal/rest"
 	"github.com/capi-sim/simctl/sim/workload"
 )
@@ -52,7 +54,6 @@ type Endpoint struct {
 type Server struct {
 	options  Options
 	endpoint Endpoint
-	session  string
 	api      *rest.Server
 	http     *http.Server
 
@@ -63,7 +64,12 @@ type Server struct {
 	// working is held by the task that is taking effect.
 	working sync.Mutex
 
-	mu         sync.Mutex
+	// passwords holds each user's password, and sessions the user of each session cookie.
+	passwords, sessions sync.Map
+
+	mu sync.Mutex
+	// states holds the state of each Prism Element by name.
+	states     map[string]compute.ZoneState
 	elements   table[*element]
 	subnets    table[*subnet]
 	images     table[*image]
@@ -83,10 +89,11 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listen for Prism Central: %w", err)
 	}
-	s := &Server{options: options, session: rand.Text()}
+	s := &Server{options: options, states: map[string]compute.ZoneState{}}
 	s.endpoint = Endpoint{netip.MustParseAddrPort(listener.Addr().String()), "admin", rand.Text(), pair.Cert}
+	s.SetUser(s.endpoint.User, s.endpoint.Password)
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
-	s.api = rest.NewServer(rest.API{Routes: s.routes(), Authorized: s.authorized, ErrorBody: errorBody, State: &s.mu, Observe: s.observe})
+	s.api = rest.NewServer(rest.API{Routes: s.routes(), Authorized: s.authorized, User: s.user, ErrorBody: errorBody, State: &s.mu, Observe: s.observe})
 	s.http = &http.Server{
 		Handler: s.api, ReadHeaderTimeout: time.Minute,
 		// A client that hangs up in mid-handshake is no news.
@@ -107,14 +114,31 @@ func (s *Server) Close() error {
 	return err
 }
 
-// Endpoint returns the server's address and its one login.
+// Endpoint returns the server's address and its first login.
 func (s *Server) Endpoint() Endpoint { return s.endpoint }
 
 func (s *Server) routes() []rest.Route {
 	return slices.Concat([]rest.Route{
 		{Name: "GetCurrentUser", Pattern: "GET /api/nutanix/v3/users/me", Handle: s.currentUser},
 		{Name: "GetVersion", Pattern: "OPTIONS /api/{namespace}/unversioned/info", Handle: version},
-	}, s.inventoryRoutes(), s.categoryRoutes(), s.vmRoutes(), s.taskRoutes())
+	}, versioned(slices.Concat(s.inventoryRoutes(), s.categoryRoutes(), s.vmRoutes(), s.taskRoutes())))
+}
+
+// versions are the minor versions of the API that are served, oldest first. They are answered alike,
+// with fields that all of them have. The SDKs of later ones negotiate down to the last.
+var versions = []string{"v4.0", "v4.1", "v4.2"}
+
+// versioned makes routes refuse a {version} that is not served.
+func versioned(routes []rest.Route) []rest.Route {
+	for i, route := range routes {
+		routes[i].Handle = func(r *rest.Request) (rest.Reply, error) {
+			if asked := r.PathValue("version"); !slices.Contains(versions, asked) {
+				return rest.Reply{}, rest.Unmodelled("API %s, only %s", asked, strings.Join(versions, ", "))
+			}
+			return route.Handle(r)
+		}
+	}
+	return routes
 }
 
 // Routes returns the names of the operations that the simulator answers, sorted. Any other gets status 501.
@@ -132,25 +156,6 @@ func (s *Server) observe(call Call) {
 	}
 }
 
-const sessionCookie = "NTNX_IAM_SESSION"
-
-func (s *Server) authorized(r *http.Request) bool {
-	if cookie, err := r.Cookie(sessionCookie); err == nil && cookie.Value == s.session {
-		return true
-	}
-	user, password, _ := r.BasicAuth()
-	return user == s.endpoint.User && password == s.endpoint.Password
+func version(*rest.Request) (rest.Reply, error) {
+	return rest.OK(envelope[string]{Data: versions[len(versions)-1]})
 }
-
-// currentUser is the one v3 call, which clients make to open a session.
-func (s *Server) currentUser(*rest.Request) (rest.Reply, error) {
-	type status struct {
-		Name string `json:"name"`
-	}
-	cookie := http.Cookie{Name: sessionCookie, Value: s.session, Path: "/", Secure: true, HttpOnly: true}
-	return rest.Reply{Status: http.StatusOK, Header: http.Header{"Set-Cookie": {cookie.String()}}, Body: struct {
-		Status status `json:"status"`
-	}{status{s.endpoint.User}}}, nil
-}
-
-func version(*rest.Request) (rest.Reply, error) { return rest.OK(envelope[string]{Data: "v4.2"}) }

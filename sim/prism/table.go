@@ -27,6 +27,8 @@ func newHeader(objectType string) header { return header{Type: objectType, ID: r
 
 func (h *header) id() string { return h.ID }
 
+func (h *header) zone() string { return "" }
+
 // reference is how one object names another on the wire.
 type reference struct {
 	ID string `json:"extId"`
@@ -49,6 +51,8 @@ type entity interface {
 	id() string
 	// label names the object in messages.
 	label() string
+	// zone names the Prism Element that the object is in, if any.
+	zone() string
 	// fields returns what a $filter can test.
 	fields() fields
 }
@@ -73,7 +77,7 @@ func (t table[T]) get(r *rest.Request) (T, error) {
 	if o == none {
 		return none, rest.Errorf(http.StatusNotFound, "ENTITY_NOT_FOUND", "there is no entity %s", r.PathValue("id"))
 	}
-	r.Target = o.label()
+	r.Target, r.Zones = o.label(), []string{o.zone()}
 	return o, nil
 }
 
@@ -106,6 +110,11 @@ func (t *table[T]) list(example T) func(*rest.Request) (rest.Reply, error) {
 			return rest.Reply{}, invalid("$page must be from 0, and $limit from 1 to %d", maxLimit)
 		}
 		all := slices.DeleteFunc(slices.Clone(*t), func(o T) bool { return !keep(o.fields()) })
+		if query.Get("$filter") != "" {
+			for _, o := range all {
+				r.Zones = append(r.Zones, o.zone())
+			}
+		}
 		body := envelope[[]T]{Metadata: &metadata{len(all)}}
 		if start := int(page) * limit; start < len(all) {
 			body.Data = all[start:min(start+limit, len(all))]

@@ -15,8 +15,10 @@ type task struct {
 	Affected  []reference `json:"entitiesAffected"`
 	Errors    []message   `json:"errorMessages,omitempty"`
 
-	vmName string
+	vmName, elementName string
 }
+
+func (t *task) zone() string { return t.elementName }
 
 func (t *task) label() string { return t.vmName }
 
@@ -30,8 +32,8 @@ func (t *task) fields() fields {
 
 func (s *Server) taskRoutes() []rest.Route {
 	return []rest.Route{
-		{Name: "ListTasks", Pattern: "GET /api/prism/v4.2/config/tasks", Handle: s.tasks.list(&task{})},
-		{Name: "GetTask", Pattern: "GET /api/prism/v4.2/config/tasks/{id}", Handle: s.tasks.show},
+		{Name: "ListTasks", Pattern: "GET /api/prism/{version}/config/tasks", Handle: s.tasks.list(&task{})},
+		{Name: "GetTask", Pattern: "GET /api/prism/{version}/config/tasks/{id}", Handle: s.tasks.show},
 	}
 }
 
@@ -41,7 +43,7 @@ func (s *Server) startTask(r *rest.Request, operation string, v *vm, effect func
 	if s.life.Err() != nil {
 		return rest.Reply{}, rest.Errorf(http.StatusServiceUnavailable, "UNAVAILABLE", "Prism Central is shutting down")
 	}
-	t := &task{header: newHeader("prism.v4.config.Task"), Operation: operation, Status: "RUNNING", Affected: []reference{{v.ID}}, vmName: v.Name}
+	t := &task{header: newHeader("prism.v4.config.Task"), Operation: operation, Status: "RUNNING", Affected: []reference{{v.ID}}, vmName: v.Name, elementName: v.elementName}
 	s.tasks = append(s.tasks, t)
 	pending := time.After(r.Pending)
 	s.running.Go(func() {
@@ -54,13 +56,19 @@ func (s *Server) startTask(r *rest.Request, operation string, v *vm, effect func
 	return rest.Reply{Status: http.StatusAccepted, Body: envelope[header]{Data: header{Type: "prism.v4.config.TaskReference", ID: t.ID}}}, nil
 }
 
-func (s *Server) finish(t *task, effect func() error) {
+// work makes a change to VMs, never at the same time as another, and reports it.
+func (s *Server) work(effect func() error) error {
 	s.working.Lock()
-	defer s.working.Unlock()
 	err := effect()
+	s.working.Unlock()
 	if s.options.OnChange != nil {
 		s.options.OnChange()
 	}
+	return err
+}
+
+func (s *Server) finish(t *task, effect func() error) {
+	err := s.work(effect)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.Status = "SUCCEEDED"

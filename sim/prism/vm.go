@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/internal/rest"
 	"github.com/capi-sim/simctl/sim/workload"
 )
@@ -30,6 +31,19 @@ func (s *Server) VMs() []VM {
 	return vms
 }
 
+// Placements returns the VMs of VMs, in the same order, with their subnets. A VM's zone is its Prism Element.
+func (s *Server) Placements() []compute.Placement {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	placements := make([]compute.Placement, len(s.vms))
+	for i, v := range s.vms {
+		placements[i] = compute.Placement{
+			ID: v.ID, Name: v.Name, Zone: v.elementName, Cluster: v.elementName, PoweredOn: v.Power == powerOn, Networks: slices.Clone(v.subnetNames),
+		}
+	}
+	return placements
+}
+
 const powerOn, powerOff = "ON", "OFF"
 
 type vm struct {
@@ -46,6 +60,9 @@ type vm struct {
 	elementName string
 	cloudInit   []byte
 	revision    int
+	subnetNames []string
+	// interrupted is set while an outage keeps the VM off. Server.working guards it.
+	interrupted bool
 }
 
 type nic struct {
@@ -74,19 +91,21 @@ type vmRequest struct {
 	}
 }
 
+func (v *vm) zone() string { return v.elementName }
+
 func (v *vm) etag() string { return strconv.Quote(strconv.Itoa(v.revision)) }
 
 func (v *vm) providerID() string { return "nutanix://" + v.ID }
 
 func (s *Server) vmRoutes() []rest.Route {
-	const all, one = " /api/vmm/v4.2/ahv/config/vms", " /api/vmm/v4.2/ahv/config/vms/{id}"
+	const all, one = " /api/vmm/{version}/ahv/config/vms", " /api/vmm/{version}/ahv/config/vms/{id}"
 	return []rest.Route{
 		{Name: "ListVMs", Pattern: "GET" + all, Handle: s.vms.list(&vm{})},
 		{Name: "GetVM", Pattern: "GET" + one, Handle: s.getVM},
 		{Name: "CreateVM", Pattern: "POST" + all, Handle: s.createVM, Slow: true},
-		{Name: "DeleteVM", Pattern: "DELETE" + one, Handle: s.changeVM("kVmDelete", s.deleteVM), Slow: true},
-		{Name: "PowerOnVM", Pattern: "POST" + one + "/$actions/power-on", Handle: s.changeVM("kVmSetPowerState", s.powerOn), Slow: true},
-		{Name: "PowerOffVM", Pattern: "POST" + one + "/$actions/power-off", Handle: s.changeVM("kVmSetPowerState", s.powerOff), Slow: true},
+		{Name: "DeleteVM", Pattern: "DELETE" + one, Handle: s.changeVM("kVmDelete", compute.Down, s.deleteVM), Slow: true},
+		{Name: "PowerOnVM", Pattern: "POST" + one + "/$actions/power-on", Handle: s.changeVM("kVmSetPowerState", compute.Up, s.powerOn), Slow: true},
+		{Name: "PowerOffVM", Pattern: "POST" + one + "/$actions/power-off", Handle: s.changeVM("kVmSetPowerState", compute.Down, s.powerOff), Slow: true},
 		{Name: "AddVMCustomAttributes", Pattern: "POST" + one + "/$actions/add-custom-attributes", Handle: s.addAttributes, Slow: true},
 	}
 }
@@ -105,13 +124,22 @@ func (s *Server) createVM(r *rest.Request) (rest.Reply, error) {
 		return rest.Reply{}, err
 	}
 	r.Target = body.Name
+	if e := s.elements.find(body.Element.ID); e != nil {
+		r.Zones = []string{e.Name}
+	}
 	if err := s.checkReferences(&body); err != nil {
 		return rest.Reply{}, err
 	}
 	v := &body.vm
 	v.header, v.Power = newHeader("vmm.v4.ahv.config.Vm"), powerOff
 	v.elementName, v.cloudInit = s.elements.find(v.Element.ID).Name, body.GuestCustomization.Config.CloudInitScript.Value
+	for _, n := range v.NICs {
+		v.subnetNames = append(v.subnetNames, s.subnets.find(n.Network.Subnet.ID).Name)
+	}
 	return s.startTask(r, "kVmCreate", v, func() error {
+		if err := s.reach(v, compute.Up); err != nil {
+			return err
+		}
 		s.update(v, func() { s.vms = append(s.vms, v) })
 		return nil
 	})
@@ -141,7 +169,8 @@ func (s *Server) checkReferences(v *vmRequest) error {
 }
 
 // changeVM returns a handler that starts a task on a VM, if the caller has its latest ETag.
-func (s *Server) changeVM(operation string, effect func(*vm)) func(*rest.Request) (rest.Reply, error) {
+// The task fails if the VM's Prism Element is in a worse state than worst.
+func (s *Server) changeVM(operation string, worst compute.ZoneState, effect func(*vm)) func(*rest.Request) (rest.Reply, error) {
 	return func(r *rest.Request) (rest.Reply, error) {
 		v, err := s.vms.get(r)
 		switch tag := r.Header.Get("If-Match"); {
@@ -158,6 +187,9 @@ func (s *Server) changeVM(operation string, effect func(*vm)) func(*rest.Request
 			s.mu.Unlock()
 			if gone {
 				return errors.New("the VM was deleted")
+			}
+			if err := s.reach(v, worst); err != nil {
+				return err
 			}
 			effect(v)
 			return nil
@@ -177,7 +209,7 @@ func (s *Server) addAttributes(r *rest.Request) (rest.Reply, error) {
 	if err := r.Decode(&body); err != nil {
 		return rest.Reply{}, err
 	}
-	return s.changeVM("kVmUpdate", func(v *vm) {
+	return s.changeVM("kVmUpdate", compute.Down, func(v *vm) {
 		s.update(v, func() {
 			v.Attributes = slices.Compact(slices.Sorted(slices.Values(append(v.Attributes, body.CustomAttributes...))))
 		})
@@ -186,6 +218,7 @@ func (s *Server) addAttributes(r *rest.Request) (rest.Reply, error) {
 
 // powerOn shows the guest's address only once the guest is up, so that its Node is there when Cluster API looks.
 func (s *Server) powerOn(v *vm) {
+	v.interrupted = false
 	s.update(v, func() { v.Power = powerOn })
 	if s.options.Guests == nil {
 		return
@@ -199,6 +232,7 @@ func (s *Server) powerOn(v *vm) {
 }
 
 func (s *Server) powerOff(v *vm) {
+	v.interrupted = false
 	if s.options.Guests != nil {
 		s.guestFailed(s.options.Guests.Shutdown(s.life, v.providerID()))
 	}

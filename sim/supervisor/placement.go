@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // placement is where a VM is to be created, as managed object IDs.
@@ -42,19 +43,33 @@ type availabilityZone struct {
 	} `json:"spec"`
 }
 
-// place finds a zone's place in vCenter, or picks a zone if name is empty.
-//
-// A zone that is asked for by name is used even if it is marked for deletion,
-// or is not one of the namespace's: refusing would hide where the provider
-// tried to put the VM from a check of placement.
-func (o *Operator) place(ctx context.Context, namespace, name string) (placement, error) {
-	local, global := o.config.Kubernetes.Resource(zones).Namespace(namespace), o.config.Kubernetes.Resource(availabilityZones)
-	if name == "" {
-		var err error
-		if name, err = pickZone(ctx, local, global); err != nil {
+// placeVM finds the place of a VM: in the zone that its label names, or else the one that it was in,
+// the one that its group gives it, or the first.
+func (o *Operator) placeVM(ctx context.Context, object *virtualMachine, v *vm) (placement, error) {
+	name := cmp.Or(object.Labels[corev1.LabelTopologyZone], v.zone)
+	switch {
+	case name != "":
+	case object.Spec.GroupName != "":
+		placed, err := o.placeGroup(ctx, object.Namespace, object.Spec.GroupName)
+		if err != nil {
 			return placement{}, err
 		}
+		if name = placed[object.Name]; name == "" {
+			return placement{}, fmt.Errorf("%w: %s does not list this VM", errGroupIncomplete, object.Spec.GroupName)
+		}
+	default:
+		usable, err := o.usableZones(ctx, object.Namespace)
+		if err != nil {
+			return placement{}, err
+		}
+		name = usable[0]
 	}
+	return o.place(ctx, object.Namespace, name)
+}
+
+// place finds a zone's place in vCenter. A zone that is marked for deletion is used, as VM Operator does for CAPV.
+func (o *Operator) place(ctx context.Context, namespace, name string) (placement, error) {
+	local, global := o.config.Kubernetes.Resource(zones).Namespace(namespace), o.config.Kubernetes.Resource(availabilityZones)
 	z, err := get[zone](ctx, local, name)
 	if err == nil {
 		if len(z.Spec.ManagedVMs.Pools) == 0 {
@@ -72,6 +87,9 @@ func (o *Operator) place(ctx context.Context, namespace, name string) (placement
 	if err != nil {
 		return placement{}, err
 	}
+	if !o.admits(az, namespace) {
+		return placement{}, fmt.Errorf("the AvailabilityZone %s does not list the namespace %s in spec.namespaces", name, namespace)
+	}
 	own := az.Spec.Namespaces[namespace]
 	where := placement{
 		zone: name, folder: own.Folder,
@@ -84,25 +102,37 @@ func (o *Operator) place(ctx context.Context, namespace, name string) (placement
 	return where, nil
 }
 
-// pickZone returns the first usable zone, by name, of the first source that has any zones.
-func pickZone(ctx context.Context, sources ...dynamic.ResourceInterface) (string, error) {
-	for _, source := range sources {
-		list, err := source.List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return "", err
-		}
-		var names []string
-		for _, item := range list.Items {
-			if item.GetDeletionTimestamp() == nil {
-				names = append(names, item.GetName())
+func (o *Operator) admits(az *availabilityZone, namespace string) bool {
+	_, listed := az.Spec.Namespaces[namespace]
+	return listed || len(az.Spec.Namespaces) == 0 && !o.config.RequireNamespace
+}
+
+// usableZones returns, sorted, the namespace's Zones that are not being deleted or, if it has no
+// Zones, such AvailabilityZones as admit it. There is at least one.
+func (o *Operator) usableZones(ctx context.Context, namespace string) ([]string, error) {
+	list, err := o.config.Kubernetes.Resource(zones).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	global := err == nil && len(list.Items) == 0
+	if global {
+		list, err = o.config.Kubernetes.Resource(availabilityZones).List(ctx, metav1.ListOptions{})
+	}
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, item := range list.Items {
+		var az availabilityZone
+		if global {
+			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &az); err != nil {
+				return nil, err
 			}
 		}
-		if len(names) > 0 {
-			return slices.Min(names), nil
-		}
-		if len(list.Items) > 0 {
-			break
+		if item.GetDeletionTimestamp() == nil && (!global || o.admits(&az, namespace)) {
+			names = append(names, item.GetName())
 		}
 	}
-	return "", errors.New("the namespace has no usable zone")
+	if len(names) == 0 {
+		return nil, errors.New("the namespace has no usable zone")
+	}
+	slices.Sort(names)
+	return names, nil
 }

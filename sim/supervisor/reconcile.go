@@ -35,7 +35,9 @@ const (
 type virtualMachine struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		ClassName string `json:"className"`
+		ClassName string   `json:"className"`
+		GroupName string   `json:"groupName"`
+		Affinity  affinity `json:"affinity"`
 		Bootstrap struct {
 			CloudInit struct {
 				RawCloudConfig struct {
@@ -65,6 +67,8 @@ type unmet struct {
 	error
 }
 
+func (u unmet) Unwrap() error { return u.error }
+
 func get[T any](ctx context.Context, resource dynamic.ResourceInterface, name string) (*T, error) {
 	object, err := resource.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
@@ -84,6 +88,7 @@ func (o *Operator) reconcile(ctx context.Context, name cache.ObjectName) error {
 	}
 	if o.vms[name] == nil {
 		o.vms[name] = &vm{}
+		o.known.Store(name, true)
 	}
 	if !slices.Contains(object.Finalizers, finalizer) {
 		if err := o.setFinalizers(ctx, object, append(object.Finalizers, finalizer)); err != nil {
@@ -91,12 +96,31 @@ func (o *Operator) reconcile(ctx context.Context, name cache.ObjectName) error {
 		}
 	}
 	problem := o.run(ctx, object, o.vms[name])
-	return errors.Join(problem, o.report(ctx, object, o.vms[name], problem))
+	if err := o.report(ctx, object, o.vms[name], problem); err != nil || problem != nil {
+		return errors.Join(problem, err)
+	}
+	if object.Spec.GroupName != "" {
+		// A VM that was placed by its label shows in its group only now.
+		if _, err := o.placeGroup(ctx, object.Namespace, object.Spec.GroupName); !errors.Is(err, errGroupIncomplete) {
+			return err
+		}
+	}
+	return nil
 }
 
-// run takes a VM from wherever an earlier attempt left it to a booted guest.
+// run takes a VM from wherever an earlier attempt left it to a booted guest. Like VM Operator, it
+// starts a VM that it finds off, and makes one again that it finds gone.
 func (o *Operator) run(ctx context.Context, object *virtualMachine, v *vm) error {
-	if v.ip != "" {
+	if err := v.refresh(ctx); err != nil {
+		return fmt.Errorf("read the VM's state: %w", err)
+	}
+	if v.booted && !v.poweredOn {
+		if err := o.config.Guests.Shutdown(ctx, v.providerID()); err != nil {
+			return err
+		}
+		v.booted = false
+	}
+	if v.booted || v.replaced && v.poweredOn {
 		return nil
 	}
 	cloudInit, err := o.cloudInit(ctx, object)
@@ -107,7 +131,7 @@ func (o *Operator) run(ctx context.Context, object *virtualMachine, v *vm) error
 		if _, err := o.config.Kubernetes.Resource(classes).Namespace(object.Namespace).Get(ctx, object.Spec.ClassName, metav1.GetOptions{}); err != nil {
 			return unmet{conditionClass, err}
 		}
-		where, err := o.place(ctx, object.Namespace, object.Labels[corev1.LabelTopologyZone])
+		where, err := o.placeVM(ctx, object, v)
 		if err != nil {
 			return unmet{conditionPlacement, err}
 		}
@@ -118,7 +142,13 @@ func (o *Operator) run(ctx context.Context, object *virtualMachine, v *vm) error
 	if err := v.powerOn(ctx); err != nil {
 		return fmt.Errorf("power on: %w", err)
 	}
-	v.ip, err = o.config.Guests.Boot(ctx, workload.Guest{Name: object.Name, ProviderID: v.providerID(), CloudInit: cloudInit})
+	if v.replaced {
+		return nil
+	}
+	ip, err := o.config.Guests.Boot(ctx, workload.Guest{Name: object.Name, ProviderID: v.providerID(), CloudInit: cloudInit})
+	if err == nil {
+		v.ip, v.booted = ip, true
+	}
 	return err
 }
 
@@ -149,8 +179,9 @@ func (o *Operator) report(ctx context.Context, object *virtualMachine, v *vm, pr
 		var prerequisite unmet
 		errors.As(problem, &prerequisite)
 		condition = metav1.Condition{Type: cmp.Or(prerequisite.condition, conditionCreated), Status: metav1.ConditionFalse, Reason: "NotReady", Message: problem.Error()}
-	} else {
-		next.UniqueID, next.PowerState = v.object.Reference().Value, "PoweredOff"
+	}
+	if v.id != "" {
+		next.UniqueID, next.PowerState = v.id, "PoweredOff"
 	}
 	if v.poweredOn {
 		next.PowerState = "PoweredOn"
@@ -167,7 +198,7 @@ func (o *Operator) report(ctx context.Context, object *virtualMachine, v *vm, pr
 
 func (o *Operator) remove(ctx context.Context, name cache.ObjectName) error {
 	v := o.vms[name]
-	if v != nil && v.object != nil {
+	if v != nil && v.id != "" {
 		if err := o.config.Guests.Shutdown(ctx, v.providerID()); err != nil {
 			return err
 		}
@@ -179,6 +210,7 @@ func (o *Operator) remove(ctx context.Context, name cache.ObjectName) error {
 		return err
 	}
 	delete(o.vms, name)
+	o.known.Delete(name)
 	return nil
 }
 

@@ -31,6 +31,7 @@ var (
 	topology   = schema.GroupVersion{Group: "topology.tanzu.vmware.com", Version: "v1alpha1"}
 
 	virtualMachines   = vmOperator.WithResource("virtualmachines")
+	groups            = vmOperator.WithResource("virtualmachinegroups")
 	classes           = vmOperator.WithResource("virtualmachineclasses")
 	zones             = topology.WithResource("zones")
 	availabilityZones = topology.WithResource("availabilityzones")
@@ -49,6 +50,9 @@ type Config struct {
 	// OnError, if set, is told why a VirtualMachine is stuck, once for each
 	// new reason. The operator keeps trying.
 	OnError func(error)
+	// RequireNamespace refuses a VM in an AvailabilityZone that lists no namespaces at all, as VM Operator
+	// does. Without it, such a zone is open to every namespace. One that lists only others is always refused.
+	RequireNamespace bool
 }
 
 // Operator runs the VirtualMachines of the namespaces that it is given.
@@ -57,6 +61,8 @@ type Operator struct {
 	queue  workqueue.TypedRateLimitingInterface[cache.ObjectName]
 	// vms belongs to the worker until that has ended.
 	vms map[cache.ObjectName]*vm
+	// known holds the keys of vms, for Resync.
+	known sync.Map
 
 	lifetime context.Context
 	stop     context.CancelFunc
@@ -124,6 +130,14 @@ func (o *Operator) AddNamespace(ctx context.Context, namespace string) error {
 	return nil
 }
 
+// Resync makes the operator compare its VirtualMachines with vCenter, as VM Operator does when it sees
+// a VM change there. Call it when one may have. It does not wait.
+func (o *Operator) Resync() {
+	for name := range o.known.Range {
+		o.queue.Add(name.(cache.ObjectName))
+	}
+}
+
 func (o *Operator) resource(namespace string) dynamic.ResourceInterface {
 	return o.config.Kubernetes.Resource(virtualMachines).Namespace(namespace)
 }
@@ -146,7 +160,7 @@ func (o *Operator) work() {
 			delete(reported, name)
 		} else {
 			o.queue.AddRateLimited(name)
-			routine := apierrors.IsConflict(err) || o.lifetime.Err() != nil
+			routine := apierrors.IsConflict(err) || errors.Is(err, errGroupIncomplete) || o.lifetime.Err() != nil
 			if !routine && o.config.OnError != nil && reported[name] != err.Error() {
 				reported[name] = err.Error()
 				o.config.OnError(fmt.Errorf("VirtualMachine %s: %w", name.Name, err))

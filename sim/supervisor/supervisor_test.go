@@ -35,11 +35,14 @@ func must[T any](value T, err error) T {
 // world has the compute clusters DC0_C0 and DC0_C1, and the namespace "ns".
 type world struct {
 	*Operator
-	t      *testing.T
-	finder *find.Finder
+	t        *testing.T
+	finder   *find.Finder
+	endpoint workload.Endpoint
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t *testing.T) *world { return newWorldWith(t, Config{}) }
+
+func newWorldWith(t *testing.T, config Config) *world {
 	model := simulator.VPX()
 	model.Cluster, model.ClusterHost, model.Host, model.Machine = 2, 1, 0, 0
 	t.Cleanup(model.Remove)
@@ -51,11 +54,12 @@ func newWorld(t *testing.T) *world {
 	kubernetes := fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{
 		virtualMachines: "VirtualMachineList", zones: "ZoneList", availabilityZones: "AvailabilityZoneList",
 	})
-	w := &world{Operator: Start(Config{Kubernetes: kubernetes, VCenter: vcenter, Guests: guests}), t: t, finder: find.NewFinder(vcenter)}
+	config.Kubernetes, config.VCenter, config.Guests = kubernetes, vcenter, guests
+	w := &world{Operator: Start(config), endpoint: must(guests.Reserve()), t: t, finder: find.NewFinder(vcenter)}
 	t.Cleanup(func() { _ = w.Close(context.Background()) })
 
 	ca := must(workload.NewAuthority())
-	cloudInit := fmt.Sprintf("write_files:\n- {path: /run/kubeadm/kubeadm.yaml, content: '{kind: ClusterConfiguration, controlPlaneEndpoint: \"%s\"}'}\n", must(guests.Reserve()))
+	cloudInit := fmt.Sprintf("write_files:\n- {path: /run/kubeadm/kubeadm.yaml, content: '{kind: ClusterConfiguration, controlPlaneEndpoint: \"%s\"}'}\n", w.endpoint)
 	for _, stem := range []string{"/etc/kubernetes/pki/ca", "/etc/kubernetes/pki/etcd/ca"} {
 		cloudInit += fmt.Sprintf("- {path: %s.crt, content: %q}\n- {path: %[1]s.key, content: %[3]q}\n", stem, ca.Cert, ca.Key)
 	}

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -17,14 +18,35 @@ import (
 // vm is how far one VirtualMachine has got in vCenter.
 type vm struct {
 	// object is nil while there is no VM.
-	object     *object.VirtualMachine
-	uuid, zone string
-	poweredOn  bool
+	object *object.VirtualMachine
+	// id, uuid and zone outlast a VM that is destroyed behind the operator's back.
+	id, uuid, zone string
+	poweredOn      bool
 	// ip is set once the guest has booted.
 	ip string
+	// booted is set while the guest runs.
+	booted bool
+	// replaced is set once a VM whose guest had booted has gone. Its successor has a fresh disk and
+	// stale bootstrap data, so it never becomes the Node.
+	replaced bool
 }
 
 func (v *vm) providerID() string { return "vsphere://" + v.uuid }
+
+// refresh reads what has become of the VM.
+func (v *vm) refresh(ctx context.Context) error {
+	if v.object == nil {
+		return nil
+	}
+	state, err := v.object.PowerState(ctx)
+	if fault.Is(err, &types.ManagedObjectNotFound{}) {
+		v.object, v.replaced = nil, v.ip != ""
+	} else if err != nil {
+		return err
+	}
+	v.poweredOn = state == types.VirtualMachinePowerStatePoweredOn
+	return nil
+}
 
 func (v *vm) create(ctx context.Context, client *vim25.Client, name cache.ObjectName, where placement) error {
 	pool, datastore, err := where.resources(ctx, client)
@@ -35,12 +57,13 @@ func (v *vm) create(ctx context.Context, client *vim25.Client, name cache.Object
 	if err != nil {
 		return err
 	}
-	id := string(uuid.NewUUID())
+	dir := string(uuid.NewUUID())
+	id := cmp.Or(v.uuid, dir)
 	task, err := folder.CreateVM(ctx, types.VirtualMachineConfigSpec{
 		Name:    name.Name,
 		Uuid:    id,
 		GuestId: string(types.VirtualMachineGuestOsIdentifierOtherLinux64Guest),
-		Files:   &types.VirtualMachineFileInfo{VmPathName: fmt.Sprintf("[%s] %s/%s.vmx", datastore, id, name.Name)},
+		Files:   &types.VirtualMachineFileInfo{VmPathName: fmt.Sprintf("[%s] %s/%s.vmx", datastore, dir, name.Name)},
 	}, pool, nil)
 	if err != nil {
 		return err
@@ -53,7 +76,7 @@ func (v *vm) create(ctx context.Context, client *vim25.Client, name cache.Object
 	if !ok {
 		return fmt.Errorf("vCenter returned %T in place of a VM", info.Result)
 	}
-	*v = vm{object: object.NewVirtualMachine(client, ref), uuid: id, zone: where.zone}
+	v.object, v.id, v.uuid, v.zone = object.NewVirtualMachine(client, ref), ref.Value, id, where.zone
 	return nil
 }
 
@@ -108,11 +131,19 @@ func (v *vm) powerOn(ctx context.Context) error {
 		return nil
 	}
 	err := finish(ctx, v.object.PowerOn)
+	// vSphere HA may have got there first.
+	var state *types.InvalidPowerState
+	if _, ok := fault.As(err, &state); ok && state.ExistingState == types.VirtualMachinePowerStatePoweredOn {
+		err = nil
+	}
 	v.poweredOn = err == nil
 	return err
 }
 
 func (v *vm) destroy(ctx context.Context) error {
+	if v.object == nil {
+		return nil
+	}
 	err := finish(ctx, v.object.PowerOff)
 	if err == nil || fault.Is(err, &types.InvalidPowerState{}) {
 		err = finish(ctx, v.object.Destroy)

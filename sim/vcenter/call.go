@@ -16,6 +16,8 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/capi-sim/simctl/sim/compute"
 )
 
 const (
@@ -35,6 +37,11 @@ type Call struct {
 	User string
 	// Error is why the call was refused, or empty. A task that starts and then fails has none.
 	Error string
+	// Zones are those whose compute cluster, host, pool, VM group, VM, or own datastore, folder or network the
+	// request names. Reading a tag is about no zone, because a client must read them all to find one by name.
+	Zones compute.Zones
+	// Faulted is set if a fault took effect on the call.
+	Faulted bool
 }
 
 // request is a call with what is needed to serve it.
@@ -63,13 +70,15 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	var call request
 	if strings.HasPrefix(r.URL.Path, "/sdk") || strings.HasPrefix(r.URL.Path, "/pbm") {
 		call = s.soapRequest(r, body)
+		call.Zones = s.zonesNamed(xmlValue.FindAllSubmatch(body, -1))
 	} else {
 		call = restRequest(r)
+		call.Zones = s.zonesNamed(jsonValue.FindAllSubmatch(body, -1))
 	}
 	call.User = cmp.Or(call.User, s.userOf(call.session))
 
 	answer := httptest.NewRecorder()
-	if !s.misbehave(r.Context(), answer, call) {
+	if !s.misbehave(r.Context(), answer, &call) {
 		s.service.ServeMux.ServeHTTP(answer, r)
 	}
 	if answer.Code >= http.StatusBadRequest {
@@ -116,6 +125,25 @@ func (s *Server) soapRequest(r *http.Request, body []byte) request {
 		}
 	}
 	return call
+}
+
+var (
+	xmlValue  = regexp.MustCompile(`>([^<]+)<`)
+	jsonValue = regexp.MustCompile(`"([^"]*)"`)
+)
+
+// zonesNamed returns the zones of the objects whose IDs or paths are among the values in a request.
+func (s *Server) zonesNamed(values [][][]byte) compute.Zones {
+	var zones []string
+	for _, match := range values {
+		value := string(match[1])
+		if vm := s.machines.get(types.ManagedObjectReference{Type: "VirtualMachine", Value: value}); vm != nil {
+			zones = append(zones, s.describe(vm).Zone)
+		} else if zone, ok := s.owners.Load(value); ok {
+			zones = append(zones, zone.(string))
+		}
+	}
+	return compute.ZonesOf(zones...)
 }
 
 var restID = regexp.MustCompile(`/(id:[^/]*|[0-9a-f]{8}-[0-9a-f-]{27})`)

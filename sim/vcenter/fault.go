@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +21,8 @@ type Fault struct {
 	Fail bool
 	// Times limits the fault to so many calls. Zero means no limit.
 	Times int
+	// Hits, if set, counts the calls that the fault has taken effect on.
+	Hits *atomic.Int64
 }
 
 // Inject starts a fault, and returns a function that ends it. Faults add up.
@@ -44,6 +47,9 @@ func (s *Server) faultFor(method string) Fault {
 			return false
 		}
 		sum = Fault{Latency: sum.Latency + f.Latency, Outage: sum.Outage || f.Outage, Fail: sum.Fail || f.Fail}
+		if f.Hits != nil {
+			f.Hits.Add(1)
+		}
 		f.Times--
 		return f.Times == 0
 	})
@@ -57,8 +63,9 @@ const systemError = `<?xml version="1.0" encoding="UTF-8"?>
 </soapenv:Fault></soapenv:Body></soapenv:Envelope>`
 
 // misbehave applies the faults to a call, and reports whether that has answered it.
-func (s *Server) misbehave(ctx context.Context, w http.ResponseWriter, call request) (answered bool) {
+func (s *Server) misbehave(ctx context.Context, w http.ResponseWriter, call *request) (answered bool) {
 	fault := s.faultFor(call.Method)
+	call.Faulted = fault != Fault{}
 	if fault.Latency > 0 {
 		select {
 		case <-time.After(fault.Latency):

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/simulator"
@@ -42,14 +43,17 @@ type Defaults struct {
 	Template string
 	// StoragePolicy is the name of a policy that every datastore satisfies.
 	StoragePolicy string
+	// ZonalStoragePolicy is the name of a policy that only the dedicated zones' own datastores satisfy.
+	ZonalStoragePolicy string
 }
 
 // Defaults returns the objects that lie in no zone.
 func (s *Server) Defaults() Defaults {
 	return Defaults{
-		Placement:     placement(defaultDatacenter, defaultCluster, poolName),
-		Template:      path.Join("/", defaultDatacenter, "vm", templateName),
-		StoragePolicy: "vSAN Default Storage Policy",
+		Placement:          placement(defaultDatacenter, defaultCluster, poolName),
+		Template:           path.Join("/", defaultDatacenter, "vm", templateName),
+		StoragePolicy:      "vSAN Default Storage Policy",
+		ZonalStoragePolicy: zonalPolicy,
 	}
 }
 
@@ -77,6 +81,7 @@ func (s *Server) populate(ctx context.Context) (err error) {
 	if s.tags, err = newTagger(ctx, s.service.ServeMux); err != nil {
 		return err
 	}
+	s.policies.add(zonalPolicy)
 	dc, err := s.ensureDatacenter(defaultDatacenter)
 	if err != nil {
 		return err
@@ -115,19 +120,25 @@ func (s *Server) ensureDatacenter(name string) (*datacenter, error) {
 		dc.Datacenter = simulator.NewDatacenter(ctx, &root.Folder)
 		dc.Name = name
 	})
-	vms := s.folder(dc.VmFolder)
-	err := s.call(vms, func(ctx *simulator.Context) soap.HasFault {
-		body := vms.CreateFolder(ctx, &types.CreateFolder{Name: folderName})
-		if body.Fault() == nil {
-			dc.machines = s.folder(body.(*methods.CreateFolderBody).Res.Returnval)
-		}
-		return body
-	})
-	if err != nil {
+	var err error
+	if dc.machines, err = s.addFolder(dc, folderName); err != nil {
 		return nil, fmt.Errorf("create datacenter %s: %w", name, err)
 	}
 	s.datacenters[name] = dc
 	return dc, nil
+}
+
+// addFolder adds a folder for VMs.
+func (s *Server) addFolder(dc *datacenter, name string) (folder *simulator.Folder, err error) {
+	vms := s.folder(dc.VmFolder)
+	err = s.call(vms, func(ctx *simulator.Context) soap.HasFault {
+		body := vms.CreateFolder(ctx, &types.CreateFolder{Name: name})
+		if body.Fault() == nil {
+			folder = s.folder(body.(*methods.CreateFolderBody).Res.Returnval)
+		}
+		return body
+	})
+	return folder, err
 }
 
 func (s *Server) addCluster(dc *datacenter, name string) (cluster *simulator.ClusterComputeResource, err error) {
@@ -143,7 +154,7 @@ func (s *Server) addCluster(dc *datacenter, name string) (cluster *simulator.Clu
 
 // addHost adds a host with only what VMs need of one. The simulator's own hosts each carry a deep
 // copy of a full ESXi configuration, which would be most of the cost of an instance.
-func (s *Server) addHost(cluster *simulator.ClusterComputeResource, name string) (types.ManagedObjectReference, error) {
+func (s *Server) addHost(cluster *simulator.ClusterComputeResource, name string) (*simulator.HostSystem, error) {
 	host := &simulator.HostSystem{}
 	host.Name = name + "-host"
 	host.Summary.Config.Name = host.Name
@@ -151,15 +162,42 @@ func (s *Server) addHost(cluster *simulator.ClusterComputeResource, name string)
 	host.Summary.Runtime = &host.Runtime
 	host.Summary.Host = &host.Self
 	s.locked(cluster, func(ctx *simulator.Context) {
-		host.Network = cluster.Network
+		host.Network = slices.Clone(cluster.Network[:1]) // Any others are of other hosts.
 		ctx.Map.PutEntity(cluster, host)
 		cluster.Host = append(cluster.Host, host.Self)
 	})
 	// Every datacenter mounts the same folder, so a clone can cross from one to another.
-	storage := &simulator.HostDatastoreSystem{Host: &host.HostSystem}
-	return host.Self, s.call(host, func(ctx *simulator.Context) soap.HasFault {
-		return storage.CreateLocalDatastore(ctx, &types.CreateLocalDatastore{Name: datastoreName, Path: s.dir})
+	_, err := s.mount(host, datastoreName, s.dir)
+	return host, err
+}
+
+// mount gives a host its datacenter's datastore of a name, which is created if need be.
+func (s *Server) mount(host *simulator.HostSystem, name, dir string) (datastore types.ManagedObjectReference, err error) {
+	err = s.call(host, func(ctx *simulator.Context) soap.HasFault {
+		storage := &simulator.HostDatastoreSystem{Host: &host.HostSystem}
+		storage.Datastore = slices.Clone(host.Datastore)
+		body := storage.CreateLocalDatastore(ctx, &types.CreateLocalDatastore{Name: name, Path: dir})
+		if body.Fault() == nil {
+			datastore = host.Datastore[len(host.Datastore)-1]
+		}
+		return body
 	})
+	return datastore, err
+}
+
+// addNetwork adds a standard port group to one host.
+func (s *Server) addNetwork(dc *datacenter, host *simulator.HostSystem, name string) types.ManagedObjectReference {
+	ctx, folder := s.operator(), s.folder(dc.NetworkFolder)
+	network := &mo.Network{Name: name, Host: []types.ManagedObjectReference{host.Self}}
+	network.Entity().Name = name
+	network.Summary = &types.NetworkSummary{Network: &network.Self, Name: name, Accessible: true}
+	ctx.Map.PutEntity(folder, network)
+	cluster := ctx.Map.Get(*host.Parent).(*simulator.ClusterComputeResource)
+	ctx.Map.AppendReference(ctx, folder, &folder.ChildEntity, network.Self)
+	ctx.Map.AppendReference(ctx, dc.Datacenter, &dc.Network, network.Self)
+	ctx.Map.AppendReference(ctx, host, &host.Network, network.Self)
+	ctx.WithLock(cluster, func() { cluster.Network = append(slices.Clone(cluster.Network), network.Self) })
+	return network.Self
 }
 
 // addPool adds a pool under a cluster's root pool. CreateResourcePool would write its name to a

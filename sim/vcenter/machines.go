@@ -55,6 +55,13 @@ func (m *machines) all() []*simulator.VirtualMachine {
 	return slices.Collect(maps.Values(m.built))
 }
 
+// get returns nil unless there is such a VM, and it is built.
+func (m *machines) get(ref types.ManagedObjectReference) *simulator.VirtualMachine {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.built[ref]
+}
+
 func (m *machines) expectClone(request *types.CloneVM_Task) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -86,10 +93,10 @@ func (m *machines) Reference() types.ManagedObjectReference {
 
 func (m *machines) PutObject(*simulator.Context, mo.Reference) {}
 
-// UpdateObject looks only for the end of a task, since every change that matters is made by one.
+// UpdateObject looks only for the success of a task, since every change that matters is made by one.
 func (m *machines) UpdateObject(ctx *simulator.Context, object mo.Reference, _ []types.PropertyChange) {
 	task, ok := object.(*mo.Task)
-	if !ok || task.Info.CompleteTime == nil {
+	if !ok || task.Info.CompleteTime == nil || task.Info.Error != nil {
 		return
 	}
 	if ref, ok := task.Info.Result.(types.ManagedObjectReference); ok {
@@ -111,40 +118,55 @@ func (m *machines) RemoveObject(_ *simulator.Context, ref types.ManagedObjectRef
 }
 
 func (m *machines) signal() {
+	notify(m.changed)
+}
+
+func notify(changed chan<- struct{}) {
 	select {
-	case m.changed <- struct{}{}:
+	case changed <- struct{}{}:
 	default:
 	}
+}
+
+// life is how follow reaches the goroutine of a guest.
+type life struct {
+	end context.CancelFunc
+	// changed tells it to look at its VM's power state.
+	changed chan struct{}
 }
 
 // follow reports changes, and starts and ends guests, until the server closes.
 func (m *machines) follow() {
 	s := m.server
-	running := map[*simulator.VirtualMachine]context.CancelFunc{}
+	running := map[*simulator.VirtualMachine]life{}
 	for {
 		select {
 		case <-s.life.Done():
 			return
 		case <-m.changed:
 		}
+		s.settle()
 		if s.options.OnChange != nil {
 			s.options.OnChange()
 		}
 		vms := m.all()
-		for vm, end := range running {
-			if !slices.Contains(vms, vm) {
-				end()
+		for vm, guest := range running {
+			if slices.Contains(vms, vm) {
+				notify(guest.changed)
+			} else {
+				guest.end()
 				delete(running, vm)
 			}
 		}
 		for _, vm := range vms {
-			if running[vm] != nil || s.options.OnPowerOn == nil {
+			if running[vm].end != nil || s.options.OnPowerOn == nil {
 				continue
 			}
 			if guest, ok := s.bootable(vm); ok {
 				ctx, end := context.WithCancel(s.life)
-				running[vm] = end
-				s.tasks.Go(func() { s.runGuest(ctx, vm, guest) })
+				changed := make(chan struct{}, 1)
+				running[vm] = life{end, changed}
+				s.tasks.Go(func() { s.runGuest(ctx, vm, guest, changed) })
 			}
 		}
 	}
@@ -173,17 +195,34 @@ func (s *Server) bootable(vm *simulator.VirtualMachine) (Guest, bool) {
 	return guest, len(guest.UserData) > 0
 }
 
-// runGuest lasts as long as the VM, so that its two hooks are called in order.
-func (s *Server) runGuest(ctx context.Context, vm *simulator.VirtualMachine, guest Guest) {
+// runGuest lasts as long as the VM, so that its hooks are called in order.
+func (s *Server) runGuest(ctx context.Context, vm *simulator.VirtualMachine, guest Guest, changed <-chan struct{}) {
+	s.boot(ctx, vm, guest)
+	for booted := true; ctx.Err() == nil; {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		if s.options.OnPowerOff == nil || s.life.Err() != nil || s.runs(vm) == booted {
+			continue
+		}
+		if booted = !booted; booted {
+			s.boot(ctx, vm, guest)
+		} else {
+			s.options.OnPowerOff(guest)
+		}
+	}
+	if s.life.Err() == nil && s.options.OnDestroy != nil {
+		s.options.OnDestroy(guest)
+	}
+}
+
+func (s *Server) boot(ctx context.Context, vm *simulator.VirtualMachine, guest Guest) {
 	if ip := s.options.OnPowerOn(ctx, guest); ip != "" && ctx.Err() == nil {
 		// This is the simulator's way to set what VMware Tools would report. It fails only if the VM has gone.
 		spec := types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "SET.guest.ipAddress", Value: ip}}}
 		_, _ = s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {
 			return vm.ReconfigVMTask(ctx, &types.ReconfigVM_Task{This: vm.Self, Spec: spec}).(*methods.ReconfigVM_TaskBody).Res.Returnval
 		})
-	}
-	<-ctx.Done()
-	if s.life.Err() == nil && s.options.OnDestroy != nil {
-		s.options.OnDestroy(guest)
 	}
 }

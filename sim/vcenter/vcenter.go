@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	pbmsim "github.com/vmware/govmomi/pbm/simulator"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/simulator/vpx"
 	clustersim "github.com/vmware/govmomi/vapi/cluster/simulator"
@@ -41,6 +40,9 @@ type Options struct {
 	// OnPowerOn boots the guest of a VM that has cloud-init data, the first time it is powered on,
 	// and returns the address that the VM then reports, if any. The context ends with the VM.
 	OnPowerOn func(context.Context, Guest) (ip string)
+	// OnPowerOff is called when a VM that was given to OnPowerOn has stopped. If it is set,
+	// OnPowerOn is called again each time that the VM starts again.
+	OnPowerOff func(Guest)
 	// OnDestroy is called when a VM that was given to OnPowerOn has been destroyed.
 	OnDestroy func(Guest)
 }
@@ -66,6 +68,14 @@ type Server struct {
 	datacenters map[string]*datacenter
 
 	machines *machines
+	policies *policies
+	// owners holds the name of a zone under the ID and the path of each object that is that zone's alone.
+	owners sync.Map
+
+	// powering serialises what is done to VMs behind clients' backs, and guards interrupted,
+	// which holds the VMs that an outage has stopped.
+	powering    sync.Mutex
+	interrupted map[*simulator.VirtualMachine]bool
 
 	// mu guards the fields below. No lock of the simulator is taken while it is held.
 	mu        sync.Mutex
@@ -92,6 +102,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 		options: options, address: listener.Addr().String(), thumbprint: thumbprint, dir: dir,
 		datacenters: map[string]*datacenter{}, zones: map[string]*zone{},
 		passwords: map[string]string{Username: Password}, sessions: map[session]string{},
+		interrupted: map[*simulator.VirtualMachine]bool{},
 	}
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.machines = newMachines(s)
@@ -120,7 +131,9 @@ func (s *Server) assemble() {
 
 	own := &url.URL{Scheme: "https", Host: s.address, Path: registry.Path, User: url.UserPassword(Username, Password)}
 	s.service.RegisterSDK(registry)
-	s.service.RegisterSDK(pbmsim.New())
+	registry.Put(&refuser{mo.ExtensibleManagedObject{Self: refuserRef}})
+	s.policies = newPolicies(s)
+	s.service.RegisterSDK(s.policies.registry)
 	patterns, rest := vapisim.New(own, registry)
 	for _, pattern := range patterns {
 		s.service.Handle(pattern, rest)
@@ -139,7 +152,7 @@ func (s *Server) assemble() {
 const maxWaitSeconds = 1
 
 // intercept sees each decoded SOAP call before the simulator does.
-func (s *Server) intercept(_ *simulator.Context, method *simulator.Method) (mo.Reference, types.BaseMethodFault) {
+func (s *Server) intercept(ctx *simulator.Context, method *simulator.Method) (mo.Reference, types.BaseMethodFault) {
 	switch request := method.Body.(type) {
 	case *types.WaitForUpdatesEx:
 		if request.Options == nil {
@@ -150,6 +163,12 @@ func (s *Server) intercept(_ *simulator.Context, method *simulator.Method) (mo.R
 		}
 	case *types.CloneVM_Task:
 		s.machines.expectClone(request)
+	}
+	// A client without a session is left for the simulator to turn away.
+	if ctx.Session != nil {
+		if fault := s.admit(method); fault != nil {
+			refuse(ctx, method, fault)
+		}
 	}
 	return nil, nil
 }

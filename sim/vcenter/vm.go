@@ -3,10 +3,14 @@ package vcenter
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/capi-sim/simctl/sim/compute"
 )
 
 // VM is a virtual machine as vCenter sees it.
@@ -34,7 +38,43 @@ func (s *Server) VMs() []VM {
 	return vms
 }
 
-// describe goes by the resource pool, because the simulator leaves a clone on its template's host.
+// Placements returns the VMs of VMs, in the same order, with all that they were given.
+func (s *Server) Placements() []compute.Placement {
+	var placements []compute.Placement
+	for _, vm := range s.machines.all() {
+		described := s.describe(vm)
+		p := compute.Placement{ID: described.UUID, Name: described.Name, Zone: described.Zone, PoweredOn: described.PoweredOn, Cluster: described.ComputeCluster}
+		s.locked(vm, func(*simulator.Context) {
+			p.Host, p.Folder = path.Base(s.pathOf(vm.Runtime.Host)), s.pathOf(vm.Parent)
+			p.ResourcePool = s.pathOf(vm.ResourcePool)
+			for _, datastore := range vm.Datastore {
+				p.Datastores = append(p.Datastores, s.pathOf(&datastore))
+			}
+			for _, device := range vm.Config.Hardware.Device {
+				if card, ok := device.GetVirtualDevice().Backing.(*types.VirtualEthernetCardNetworkBackingInfo); ok {
+					p.Networks = append(p.Networks, s.pathOf(card.Network))
+				}
+			}
+		})
+		placements = append(placements, p)
+	}
+	slices.SortFunc(placements, func(a, b compute.Placement) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
+	return placements
+}
+
+// pathOf returns the inventory path of an object, or nothing if there is no such object.
+func (s *Server) pathOf(ref *types.ManagedObjectReference) string {
+	if ref == nil {
+		return ""
+	}
+	entity, ok := s.registry().Get(*ref).(mo.Entity)
+	if !ok || entity.Entity().Parent == nil {
+		return ""
+	}
+	return s.pathOf(entity.Entity().Parent) + "/" + entity.Entity().Name
+}
+
+// describe goes by the resource pool and the VM group, which are what a provider chooses.
 func (s *Server) describe(vm *simulator.VirtualMachine) VM {
 	var described VM
 	var cluster *simulator.ClusterComputeResource

@@ -5,11 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/capi-sim/simctl/sim/compute"
 )
 
 // The categories of the tags that mark regions and zones.
@@ -31,6 +36,9 @@ type ZoneSpec struct {
 	HostGroup bool
 	// Untagged creates the zone's tag without attaching it.
 	Untagged bool
+	// Dedicated gives the zone a folder of its own, and a datastore and a network that only its host has.
+	// The shared ones can still be used in it.
+	Dedicated bool
 }
 
 // Zone says where a zone is.
@@ -43,12 +51,19 @@ type Zone struct {
 	HostGroup, VMGroup string
 	// The managed object IDs of the compute cluster, the pool and the folder.
 	ClusterID, PoolID, FolderID string
+	// Host is the name of the zone's one host.
+	Host string
+	// StoragePolicy names a policy that only the zone's own datastore satisfies. It is empty unless the zone is dedicated.
+	StoragePolicy string
 }
 
 type zone struct {
 	Zone
 	spec    ZoneSpec
 	cluster *simulator.ClusterComputeResource
+	host    *simulator.HostSystem
+	// state is guarded by Server.mu.
+	state compute.ZoneState
 	// tagged is the object that the zone's tag belongs on.
 	tagged types.ManagedObjectReference
 	// pool and PoolID change when the pool is restored, and are guarded by Server.building.
@@ -64,7 +79,7 @@ func (s *Server) AddZone(ctx context.Context, spec ZoneSpec) (Zone, error) {
 	s.building.Lock()
 	defer s.building.Unlock()
 	if z, err := s.zone(spec.Name); err == nil {
-		if z.spec.Datacenter != spec.Datacenter || z.spec.HostGroup != spec.HostGroup {
+		if z.spec.Datacenter != spec.Datacenter || z.spec.HostGroup != spec.HostGroup || z.spec.Dedicated != spec.Dedicated {
 			return Zone{}, fmt.Errorf("zone %s already exists in another form, at %s", spec.Name, z.ComputeCluster)
 		}
 		return z.Zone, nil
@@ -104,7 +119,7 @@ func (s *Server) buildZone(ctx context.Context, spec ZoneSpec) (*zone, error) {
 		if z.cluster, err = s.addCluster(dc, spec.Name+"-cluster"); err != nil {
 			return nil, err
 		}
-		if _, err := s.addHost(z.cluster, spec.Name); err != nil {
+		if z.host, err = s.addHost(z.cluster, spec.Name); err != nil {
 			return nil, err
 		}
 		z.tagged, z.Region = z.cluster.Self, spec.Datacenter+"-region"
@@ -112,10 +127,57 @@ func (s *Server) buildZone(ctx context.Context, spec ZoneSpec) (*zone, error) {
 	z.pool = s.addPool(z.cluster, spec.Name)
 	z.Placement = placement(spec.Datacenter, z.cluster.Name, spec.Name)
 	z.ClusterID, z.PoolID, z.FolderID = z.cluster.Self.Value, z.pool.Value, dc.machines.Self.Value
+	z.Host = z.host.Name
+	s.own(z, z.host.Self.Value, z.PoolID, z.ResourcePool)
+	if spec.HostGroup {
+		s.own(z, z.VMGroup)
+	} else {
+		s.own(z, z.ClusterID, z.ComputeCluster, z.cluster.ResourcePool.Value)
+	}
+	if spec.Dedicated {
+		if err := s.dedicate(z, dc); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.tags.set(ctx, tag{RegionCategory, z.Region}, region, true); err != nil {
 		return nil, err
 	}
 	return z, s.tags.set(ctx, tag{ZoneCategory, spec.Name}, z.tagged, !spec.Untagged)
+}
+
+// own notes that the objects with these IDs and paths are a zone's alone.
+func (s *Server) own(z *zone, names ...string) {
+	for _, name := range names {
+		s.owners.Store(name, z.Name)
+	}
+}
+
+// dedicate gives a zone its own datastore, with its policies, and its own folder and network.
+func (s *Server) dedicate(z *zone, dc *datacenter) error {
+	z.Datastore = path.Join(z.Datacenter, "datastore", z.Name+"-datastore")
+	z.Folder = path.Join(z.Datacenter, "vm", z.Name+"-"+folderName)
+	z.Network = path.Join(z.Datacenter, "network", z.Name+"-network")
+	z.StoragePolicy = z.Name + "-storage"
+
+	// The shared datastore is the parent, and none of its VMs has a name like this.
+	dir := filepath.Join(s.dir, "."+z.host.Self.Value)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	datastore, err := s.mount(z.host, path.Base(z.Datastore), dir)
+	if err != nil {
+		return err
+	}
+	s.policies.add(z.StoragePolicy, datastore)
+	s.policies.add(zonalPolicy, datastore)
+	folder, err := s.addFolder(dc, path.Base(z.Folder))
+	if err != nil {
+		return err
+	}
+	z.FolderID = folder.Self.Value
+	network := s.addNetwork(dc, z.host, path.Base(z.Network))
+	s.own(z, z.Datastore, datastore.Value, z.Folder, z.FolderID, z.Network, network.Value)
+	return nil
 }
 
 func (s *Server) buildHostGroup(z *zone, dc *datacenter) (err error) {
@@ -125,9 +187,10 @@ func (s *Server) buildHostGroup(z *zone, dc *datacenter) (err error) {
 		}
 	}
 	z.cluster, z.HostGroup, z.VMGroup = dc.stretched, z.Name+"-hosts", z.Name+"-vms"
-	if z.tagged, err = s.addHost(z.cluster, z.Name); err != nil {
+	if z.host, err = s.addHost(z.cluster, z.Name); err != nil {
 		return err
 	}
+	z.tagged = z.host.Self
 	add := types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationAdd}
 	change := &types.ClusterConfigSpecEx{
 		GroupSpec: []types.ClusterGroupSpec{
@@ -137,7 +200,7 @@ func (s *Server) buildHostGroup(z *zone, dc *datacenter) (err error) {
 			{ArrayUpdateSpec: add, Info: &types.ClusterVmGroup{ClusterGroupInfo: types.ClusterGroupInfo{Name: z.VMGroup}}},
 		},
 		RulesSpec: []types.ClusterRuleSpec{{ArrayUpdateSpec: add, Info: &types.ClusterVmHostRuleInfo{
-			ClusterRuleInfo: types.ClusterRuleInfo{Name: z.Name, Enabled: types.NewBool(true), Mandatory: types.NewBool(true)},
+			ClusterRuleInfo: types.ClusterRuleInfo{Name: z.Name, Enabled: types.NewBool(true), Mandatory: types.NewBool(!z.spec.Dedicated)},
 			VmGroupName:     z.VMGroup, AffineHostGroupName: z.HostGroup,
 		}}},
 	}
@@ -198,6 +261,7 @@ func (s *Server) RestorePool(zoneName string) error {
 		if s.registry().Get(z.pool) == nil {
 			z.pool = s.addPool(z.cluster, z.Name)
 			z.PoolID = z.pool.Value
+			s.own(z, z.PoolID)
 		}
 		return nil
 	})

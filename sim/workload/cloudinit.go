@@ -29,14 +29,15 @@ type kubeadmSetup struct {
 	ca, etcdCA Authority
 	// clusterConfiguration is given to the first guest, and token to all others.
 	clusterConfiguration, token string
+	addons                      addons
 }
 
 // kubeadmDocument holds the fields that matter here of ClusterConfiguration,
 // InitConfiguration and JoinConfiguration, which are alike in v1beta3 and v1beta4.
 type kubeadmDocument struct {
-	Kind                 string    `json:"kind"`
-	ControlPlaneEndpoint string    `json:"controlPlaneEndpoint"`
-	KubernetesVersion    string    `json:"kubernetesVersion"`
+	Kind                 string `json:"kind"`
+	ControlPlaneEndpoint string `json:"controlPlaneEndpoint"`
+	addons               `json:",inline"`
 	ControlPlane         *struct{} `json:"controlPlane"`
 	NodeRegistration     struct {
 		Taints []corev1.Taint `json:"taints"`
@@ -95,6 +96,7 @@ func (s *kubeadmSetup) read(file string) error {
 		switch doc.Kind {
 		case "ClusterConfiguration":
 			s.role, s.endpoint = initControlPlane, doc.ControlPlaneEndpoint
+			s.addons = doc.addons
 			s.clusterConfiguration = string(bytes.TrimPrefix(text, []byte("---\n")))
 		case "InitConfiguration":
 			s.taints = doc.NodeRegistration.Taints

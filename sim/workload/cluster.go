@@ -20,13 +20,13 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	inmemory "sigs.k8s.io/cluster-api/test/infrastructure/inmemory/pkg/runtime"
 	inmemoryapi "sigs.k8s.io/cluster-api/test/infrastructure/inmemory/pkg/server/api"
-	inmemoryetcd "sigs.k8s.io/cluster-api/test/infrastructure/inmemory/pkg/server/etcd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -49,7 +49,10 @@ var scheme = sync.OnceValue(func() *runtime.Scheme {
 // cluster is the state of one Kubernetes cluster, and the handlers that serve it.
 type cluster struct {
 	objects   inmemory.Client
-	api, etcd http.Handler
+	options   Options
+	api       http.Handler
+	etcd      *etcd
+	authority Authority
 	ca        *x509.Certificate
 	apiTLS    *tls.Config
 	// etcdTLS is nil until the first guest brings etcd's authority.
@@ -57,7 +60,7 @@ type cluster struct {
 }
 
 // newCluster makes an empty cluster, whose background work ends with lifetime.
-func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority) (*cluster, error) {
+func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority, options Options) (*cluster, error) {
 	parsed, err := ca.parse()
 	if err != nil {
 		return nil, err
@@ -78,11 +81,13 @@ func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority) (*clu
 	}
 	resolve := func(string) (string, error) { return resourceGroup, nil }
 	return &cluster{
-		objects: manager.GetResourceGroup(resourceGroup).GetClient(),
-		api:     inmemoryapi.NewAPIServerHandler(manager, logr.Discard(), resolve),
-		etcd:    inmemoryetcd.NewEtcdServerHandler(manager, logr.Discard(), resolve),
-		ca:      parsed.Leaf,
-		apiTLS:  apiTLS,
+		objects:   manager.GetResourceGroup(resourceGroup).GetClient(),
+		api:       inmemoryapi.NewAPIServerHandler(manager, logr.Discard(), resolve),
+		etcd:      newEtcd(options.Outages),
+		options:   options,
+		authority: ca,
+		ca:        parsed.Leaf,
+		apiTLS:    apiTLS,
 	}, nil
 }
 
@@ -101,6 +106,11 @@ func (c *cluster) initialize(ctx context.Context, setup kubeadmSetup) error {
 		return fmt.Errorf("etcd: %w", err)
 	}
 	c.etcdTLS.Store(etcdTLS)
+	if c.options.Addons {
+		if err := c.create(ctx, setup.addons.objects()...); err != nil {
+			return err
+		}
+	}
 	return c.create(ctx,
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}},
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespacePublic}},
@@ -118,6 +128,9 @@ func (c *cluster) admit(ctx context.Context, setup kubeadmSetup) error {
 	}
 	if setup.role == joinControlPlane && !c.trusts(setup.ca) {
 		return errors.New("the guest's certificate authority is not the cluster's")
+	}
+	if c.etcd.quorum().Err() != nil {
+		return fmt.Errorf("the cluster at %s cannot be joined: etcd has no quorum", setup.endpoint)
 	}
 	id, password, _ := strings.Cut(setup.token, ".")
 	var token corev1.Secret
@@ -137,6 +150,23 @@ func (c *cluster) version(ctx context.Context) (string, error) {
 	var doc kubeadmDocument
 	err := yaml.Unmarshal([]byte(configMap.Data[clusterConfigurationKey]), &doc)
 	return doc.KubernetesVersion, err
+}
+
+// modify changes the object with a key, if there is one, and starts again if another writer got there first.
+func modify[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, c *cluster, key client.ObjectKey, change func(P)) error {
+	for {
+		object := P(new(T))
+		if err := c.objects.Get(ctx, key, object); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		change(object)
+		if err := c.objects.Update(ctx, object); !apierrors.IsConflict(err) {
+			return client.IgnoreNotFound(err)
+		}
+	}
 }
 
 // create adds those of the objects that do not exist, in order.

@@ -2,13 +2,11 @@ package workload
 
 import (
 	"context"
-	"strconv"
-	"time"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
-	cloudv1 "sigs.k8s.io/cluster-api/test/infrastructure/inmemory/pkg/cloud/api/v1alpha1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -17,66 +15,106 @@ const (
 	controlPlaneRole = "node-role.kubernetes.io/control-plane"
 )
 
-// start registers a guest's static pods and its Node. The Node comes last,
+// healthy holds the conditions that a kubelet reports when all is well.
+var healthy = []corev1.NodeCondition{
+	{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady"},
+	{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientMemory"},
+	{Type: corev1.NodeDiskPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasNoDiskPressure"},
+	{Type: corev1.NodePIDPressure, Status: corev1.ConditionFalse, Reason: "KubeletHasSufficientPID"},
+}
+
+// start registers a guest's etcd member, its static pods and its Node. The Node comes last,
 // because it is what wakes Cluster API, which waits long if a pod is missing.
 func (c *cluster) start(ctx context.Context, m *machine) error {
-	version, err := c.version(ctx)
-	if err != nil {
+	if m.setup.role != worker {
+		c.etcd.start(m.memberID(), m.Name)
+	}
+	if err := c.create(ctx, append(m.staticPods(), m.node())...); err != nil {
 		return err
 	}
-	if err := c.create(ctx, append(m.staticPods(), m.node(version))...); err != nil {
-		return err
-	}
-	return c.setReady(ctx, m, corev1.ConditionTrue)
+	return c.setReachable(ctx, m, true)
 }
 
 // stop leaves the Node in place, as a real shutdown does: deleting it is Cluster API's job.
 func (c *cluster) stop(ctx context.Context, m *machine) error {
-	for _, pod := range m.staticPods() {
-		if err := c.objects.Delete(ctx, pod); client.IgnoreNotFound(err) != nil {
+	c.etcd.stop(m.memberID())
+	if c.options.Outages {
+		return nil
+	}
+	return c.deletePods(ctx, m.Name)
+}
+
+func (c *cluster) deletePods(ctx context.Context, node string) error {
+	var pods corev1.PodList
+	if err := c.objects.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node}); err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		if err := c.objects.Delete(ctx, &pod); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
-	return client.IgnoreNotFound(c.setReady(ctx, m, corev1.ConditionUnknown))
+	return nil
 }
 
-func (c *cluster) setReady(ctx context.Context, m *machine, ready corev1.ConditionStatus) error {
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		var node corev1.Node
-		if err := c.objects.Get(ctx, client.ObjectKey{Name: m.Name}, &node); err != nil {
+// setReachable marks a guest's static pods and its Node as the node lifecycle controller does when a
+// kubelet is lost, or as that controller and the kubelet do when it is back.
+func (c *cluster) setReachable(ctx context.Context, m *machine, reachable bool) error {
+	ready := corev1.ConditionFalse
+	if reachable {
+		ready = corev1.ConditionTrue
+	}
+	for _, pod := range m.staticPods() {
+		err := modify(ctx, c, client.ObjectKeyFromObject(pod), func(pod *corev1.Pod) {
+			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: ready}}
+		})
+		if err != nil {
 			return err
 		}
-		for i, condition := range node.Status.Conditions {
-			if condition.Type == corev1.NodeReady && condition.Status != ready {
-				node.Status.Conditions[i] = nodeCondition(corev1.NodeReady, ready)
-				return c.objects.Update(ctx, &node)
-			}
+	}
+	return modify(ctx, c, client.ObjectKey{Name: m.Name}, func(node *corev1.Node) {
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnreachable })
+		if !reachable {
+			node.Spec.Taints = append(node.Spec.Taints,
+				corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule},
+				corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute, TimeAdded: new(metav1.Now())})
 		}
-		return nil
+		for _, want := range healthy {
+			if !reachable {
+				want.Status, want.Reason, want.Message = corev1.ConditionUnknown, "NodeStatusUnknown", "Kubelet stopped posting node status."
+			}
+			setCondition(node, want)
+		}
 	})
 }
 
-func nodeCondition(conditionType corev1.NodeConditionType, status corev1.ConditionStatus) corev1.NodeCondition {
-	return corev1.NodeCondition{Type: conditionType, Status: status, LastTransitionTime: metav1.Now()}
+// setCondition keeps a condition whose status is right, since a MachineHealthCheck counts from its last transition.
+func setCondition(node *corev1.Node, want corev1.NodeCondition) {
+	want.LastTransitionTime = metav1.Now()
+	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == want.Type })
+	if i < 0 {
+		node.Status.Conditions = append(node.Status.Conditions, want)
+	} else if node.Status.Conditions[i].Status != want.Status {
+		node.Status.Conditions[i] = want
+	}
 }
 
-func (m *machine) node(version string) *corev1.Node {
+func (m *machine) memberID() uint64 { return uint64(m.serial) + 1 }
+
+func (m *machine) node() *corev1.Node {
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: m.Name, Labels: map[string]string{corev1.LabelHostname: m.Name}},
+		ObjectMeta: metav1.ObjectMeta{Name: m.Name, UID: uuid.NewUUID(), Labels: map[string]string{corev1.LabelHostname: m.Name}},
 		Spec:       corev1.NodeSpec{ProviderID: m.ProviderID, Taints: m.setup.taints},
 		Status: corev1.NodeStatus{
-			NodeInfo: corev1.NodeSystemInfo{KubeletVersion: version, OperatingSystem: "linux"},
+			NodeInfo: corev1.NodeSystemInfo{KubeletVersion: m.version, OperatingSystem: "linux"},
 			Addresses: []corev1.NodeAddress{
 				{Type: corev1.NodeInternalIP, Address: m.ip.String()},
 				{Type: corev1.NodeHostName, Address: m.Name},
 			},
-			Conditions: []corev1.NodeCondition{
-				nodeCondition(corev1.NodeReady, corev1.ConditionTrue),
-				nodeCondition(corev1.NodeMemoryPressure, corev1.ConditionFalse),
-				nodeCondition(corev1.NodeDiskPressure, corev1.ConditionFalse),
-				nodeCondition(corev1.NodePIDPressure, corev1.ConditionFalse),
-			},
 		},
+	}
+	for _, condition := range healthy {
+		setCondition(node, condition)
 	}
 	if m.setup.role != worker {
 		node.Labels[controlPlaneRole] = ""
@@ -92,15 +130,7 @@ func (m *machine) staticPods() []client.Object {
 	if m.setup.role == worker {
 		return nil
 	}
-	etcd := m.staticPod(etcdComponent)
-	etcd.Annotations[cloudv1.EtcdClusterIDAnnotationName] = "1"
-	etcd.Annotations[cloudv1.EtcdMemberIDAnnotationName] = strconv.Itoa(m.serial + 1)
-	// The member with the latest time leads. Giving each one a time long past,
-	// and earlier than its elders', means that joining never takes the lead and
-	// that there is always a successor.
-	longAgo := time.Date(2000, time.January, 1, 0, 0, -m.serial, 0, time.UTC)
-	etcd.Annotations[cloudv1.EtcdLeaderFromAnnotationName] = longAgo.Format(time.RFC3339)
-	return []client.Object{etcd, m.staticPod("kube-apiserver"), m.staticPod("kube-controller-manager"), m.staticPod("kube-scheduler")}
+	return []client.Object{m.staticPod(etcdComponent), m.staticPod("kube-apiserver"), m.staticPod("kube-controller-manager"), m.staticPod("kube-scheduler")}
 }
 
 func (m *machine) staticPod(component string) *corev1.Pod {
@@ -108,6 +138,7 @@ func (m *machine) staticPod(component string) *corev1.Pod {
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: metav1.NamespaceSystem,
 			Name:      component + "-" + m.Name,
+			UID:       uuid.NewUUID(),
 			Labels:    map[string]string{"component": component, "tier": "control-plane"},
 			// A drain leaves mirror pods alone.
 			Annotations: map[string]string{corev1.MirrorPodAnnotationKey: component},

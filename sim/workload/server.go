@@ -13,12 +13,15 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // server is the listener of one cluster. It serves both the API and etcd,
 // because the in-memory API forwards every pod's ports to its own address.
 type server struct {
 	endpoint Endpoint
+	options  Options
 	// cluster is nil until the endpoint is opened.
 	cluster atomic.Pointer[cluster]
 
@@ -32,13 +35,16 @@ type server struct {
 
 type connKey struct{}
 
-func listen() (*server, error) {
+// observer is the common name of the clients of RESTConfig.
+const observer = "simctl-observer"
+
+func listen(options Options) (*server, error) {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return nil, err
 	}
 	addr := listener.Addr().(*net.TCPAddr)
-	s := &server{endpoint: Endpoint{Host: addr.IP.String(), Port: addr.Port}}
+	s := &server{endpoint: Endpoint{Host: addr.IP.String(), Port: addr.Port}, options: options}
 	s.lifetime, s.cancel = context.WithCancel(context.Background())
 	s.http = &http.Server{
 		Handler:           s,
@@ -66,7 +72,7 @@ func (s *server) open(ca Authority) (*cluster, error) {
 		}
 		return c, nil
 	}
-	c, err := newCluster(s.lifetime, s.endpoint, ca)
+	c, err := newCluster(s.lifetime, s.endpoint, ca, s.options)
 	if err != nil {
 		return nil, err
 	}
@@ -98,11 +104,17 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer s.busy.RUnlock()
 	c := s.cluster.Load()
+	quorum := c.etcd.quorum()
 	switch {
 	case len(r.TLS.VerifiedChains) == 0:
 		http.Error(w, "Unauthorized", http.StatusUnauthorized)
 	case forEtcd(r.TLS.ServerName):
-		c.etcd.ServeHTTP(w, r)
+		c.etcd.server.ServeHTTP(w, r)
+	case r.TLS.PeerCertificates[0].Subject.CommonName == observer && !strings.HasSuffix(r.URL.Path, "/portforward"):
+		c.serveAPI(w, r)
+	case quorum.Err() != nil:
+		// kube-apiserver then fails its own health checks, and so drops out from behind the endpoint.
+		writeError(w, apierrors.NewServiceUnavailable("etcd has no quorum"))
 	case strings.HasSuffix(r.URL.Path, "/portforward"):
 		// The handler takes over the connection, so http.Server.Close misses it,
 		// and dials the request's host, which must be nobody but us.
@@ -111,9 +123,11 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r.Host = s.endpoint.String()
 		c.api.ServeHTTP(w, r)
 	default:
-		// The handler keeps process-wide metrics for each host that it has seen.
-		r.Host = resourceGroup
-		c.api.ServeHTTP(w, r)
+		// Watches end with the quorum.
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(quorum, cancel)()
+		c.serveAPI(w, r.WithContext(ctx))
 	}
 }
 

@@ -8,12 +8,17 @@ package workload
 
 import (
 	"context"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"strconv"
 	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
 )
 
 var errClosed = errors.New("the workload simulator is closed")
@@ -37,8 +42,27 @@ type Guest struct {
 	CloudInit []byte
 }
 
+// Options make a Simulator model more than it does by default.
+type Options struct {
+	// Outages makes a guest that shuts down be lost as a real one is: its static Pods stay, its etcd
+	// member stays in the list, and without a quorum the cluster's API answers only clients of RESTConfig.
+	// Otherwise its Pods and its member go, and the API always answers.
+	Outages bool
+	// NodeGrace is how long a Node stays Ready after its guest has stopped, as kube-controller-manager's
+	// --node-monitor-grace-period. With some, managers never see the Nodes go one by one when a quorum is lost at once.
+	NodeGrace time.Duration
+	// Addons gives each cluster the kube-proxy DaemonSet and the CoreDNS Deployment and ConfigMap that
+	// KubeadmControlPlane upgrades. They have no Pods.
+	Addons bool
+	// KubeletVersion returns the version of Kubernetes in a guest's image, which its cloud-init data does not say.
+	// If it is nil or returns nothing, the guest has the version in the cluster's kubeadm-config when it first boots.
+	KubeletVersion func(Guest) string
+}
+
 // Simulator holds any number of clusters. It is safe for concurrent use.
 type Simulator struct {
+	options Options
+
 	mu       sync.Mutex
 	closed   bool
 	servers  map[string]*server  // by endpoint
@@ -54,11 +78,18 @@ type machine struct {
 	// serial counts the guests that booted before it.
 	serial  int
 	running bool
+	// version is that of its kubelet.
+	version string
+	// lost is the timer that will mark its Node, if it has stopped and Options.NodeGrace is set.
+	lost *time.Timer
 }
 
 // New returns a simulator with no clusters. It costs nothing until Reserve is called.
-func New() *Simulator {
-	return &Simulator{servers: map[string]*server{}, machines: map[string]*machine{}}
+func New() *Simulator { return NewWithOptions(Options{}) }
+
+// NewWithOptions is New with options.
+func NewWithOptions(options Options) *Simulator {
+	return &Simulator{options: options, servers: map[string]*server{}, machines: map[string]*machine{}}
 }
 
 // Reserve binds a free loopback port for a cluster's controlPlaneEndpoint.
@@ -69,7 +100,7 @@ func (s *Simulator) Reserve() (Endpoint, error) {
 	if s.closed {
 		return Endpoint{}, errClosed
 	}
-	srv, err := listen()
+	srv, err := listen(s.options)
 	if err != nil {
 		return Endpoint{}, fmt.Errorf("reserve a control-plane endpoint: %w", err)
 	}
@@ -106,16 +137,20 @@ func (s *Simulator) server(ctx context.Context, endpoint string) (*server, error
 // the guest's address, which is one set aside for documentation. When it
 // returns, the guest's Node is Ready. Booting a running guest changes nothing.
 func (s *Simulator) Boot(ctx context.Context, guest Guest) (string, error) {
+	var version string
+	if s.options.KubeletVersion != nil {
+		version = s.options.KubeletVersion(guest)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	m, err := s.boot(ctx, guest)
+	m, err := s.boot(ctx, guest, version)
 	if err != nil {
 		return "", fmt.Errorf("boot %s: %w", guest.Name, err)
 	}
 	return m.ip.String(), nil
 }
 
-func (s *Simulator) boot(ctx context.Context, guest Guest) (*machine, error) {
+func (s *Simulator) boot(ctx context.Context, guest Guest, version string) (*machine, error) {
 	if s.closed {
 		return nil, errClosed
 	}
@@ -125,13 +160,18 @@ func (s *Simulator) boot(ctx context.Context, guest Guest) (*machine, error) {
 		if m, err = s.install(ctx, guest); err != nil {
 			return nil, err
 		}
+		if m.version = version; version == "" {
+			if m.version, err = m.cluster.version(ctx); err != nil {
+				return nil, err
+			}
+		}
 		s.machines[guest.ProviderID] = m
 	}
 	if !m.running {
 		if err := m.cluster.start(ctx, m); err != nil {
 			return nil, err
 		}
-		m.running = true
+		m.running, m.lost = true, nil
 	}
 	return m, nil
 }
@@ -162,7 +202,7 @@ func (s *Simulator) install(ctx context.Context, guest Guest) (*machine, error) 
 	return m, m.cluster.admit(ctx, setup)
 }
 
-// Shutdown stops a guest: its static pods go, and its Node stops being Ready.
+// Shutdown stops a guest: its Node becomes unreachable, and the rest is as Options.Outages says.
 // A guest that is not running is left as it is.
 func (s *Simulator) Shutdown(ctx context.Context, providerID string) error {
 	s.mu.Lock()
@@ -171,11 +211,55 @@ func (s *Simulator) Shutdown(ctx context.Context, providerID string) error {
 	if s.closed || m == nil || !m.running {
 		return nil
 	}
-	if err := m.cluster.stop(ctx, m); err != nil {
+	err := m.cluster.stop(ctx, m)
+	if err == nil && s.options.NodeGrace == 0 {
+		err = m.cluster.setReachable(ctx, m, false)
+	}
+	if err != nil {
 		return fmt.Errorf("shut down %s: %w", m.Name, err)
 	}
 	m.running = false
+	if s.options.NodeGrace > 0 {
+		s.loseLater(m)
+	}
 	return nil
+}
+
+// loseLater marks a guest's Node after the grace period, unless the guest has booted since.
+func (s *Simulator) loseLater(m *machine) {
+	var timer *time.Timer
+	timer = time.AfterFunc(s.options.NodeGrace, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if !s.closed && m.lost == timer {
+			// The store is in memory, and an object that has gone is no error.
+			_ = m.cluster.setReachable(context.Background(), m, false)
+		}
+	})
+	m.lost = timer
+}
+
+// RESTConfig returns an administrator's access to the cluster at an endpoint, which works even while
+// etcd has no quorum. It fails until the cluster's first guest has booted or Open has been called.
+func (s *Simulator) RESTConfig(ctx context.Context, endpoint Endpoint) (*rest.Config, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	srv, err := s.server(ctx, endpoint.String())
+	if err != nil {
+		return nil, err
+	}
+	c := srv.cluster.Load()
+	if c == nil {
+		return nil, fmt.Errorf("no API server is running at %s yet", endpoint)
+	}
+	cert, key, err := c.authority.issue(&x509.Certificate{Subject: pkix.Name{CommonName: observer}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
+	if err != nil {
+		return nil, err
+	}
+	return &rest.Config{
+		Host: "https://" + endpoint.String(), QPS: -1,
+		TLSClientConfig: rest.TLSClientConfig{CAData: c.authority.Cert, CertData: cert, KeyData: key},
+	}, nil
 }
 
 // Close ends every cluster and waits until its connections are gone.

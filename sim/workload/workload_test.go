@@ -48,9 +48,11 @@ type fixture struct {
 	client     *corev1client.CoreV1Client
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t *testing.T) *fixture { return newFixtureOf(t, New()) }
+
+func newFixtureOf(t *testing.T, simulator *Simulator) *fixture {
 	t.Parallel()
-	f := &fixture{Simulator: New(), t: t, ca: must(NewAuthority()), etcdCA: must(NewAuthority())}
+	f := &fixture{Simulator: simulator, t: t, ca: must(NewAuthority()), etcdCA: must(NewAuthority())}
 	t.Cleanup(f.Close)
 	f.endpoint = must(f.Reserve())
 	f.config = must(clientcmd.RESTConfigFromKubeConfig(must(f.ca.Kubeconfig("web", f.endpoint))))

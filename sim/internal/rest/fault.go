@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -23,6 +24,8 @@ type Fault struct {
 	Pending time.Duration
 	// Times is how many calls are affected. Zero means all.
 	Times int
+	// Hits, if set, counts the calls that the fault has taken effect on.
+	Hits *atomic.Int64
 }
 
 // check reports why a fault cannot be injected into an API with these routes.
@@ -98,6 +101,10 @@ func (fs *faults) take(route string) Fault {
 }
 
 func (f Fault) apply(r *Request) error {
+	r.faulted = f.Route != ""
+	if f.Hits != nil {
+		f.Hits.Add(1)
+	}
 	if f.Latency > 0 {
 		select {
 		case <-time.After(f.Latency):

@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/capi-sim/simctl/sim/compute"
 )
 
 const maxBody = 4 << 20
@@ -35,8 +37,11 @@ type Request struct {
 	Pending time.Duration
 	// Target and Owner are set by the handler, for the observer.
 	Target, Owner string
+	// Zones are those that the handler found the call to be about.
+	Zones []string
 
-	body []byte
+	body    []byte
+	faulted bool
 }
 
 // Decode reads the JSON body.
@@ -84,6 +89,12 @@ type Call struct {
 	Error string
 	// Unmodelled is set if the simulator lacks what was asked for.
 	Unmodelled bool
+	// User is who the caller is, or claims to be, if the API has users.
+	User string
+	// Zones are those of the objects that the call named or looked up. A call that a fault refused has none.
+	Zones compute.Zones
+	// Faulted is set if a fault took effect on the call.
+	Faulted bool
 }
 
 // API describes a simulated API.
@@ -93,6 +104,8 @@ type API struct {
 	Service func(host string) string
 	// Authorized reports whether a request has good credentials.
 	Authorized func(*http.Request) bool
+	// User names the caller. It may be nil.
+	User func(*http.Request) string
 	// ErrorBody returns the wire form of a refusal.
 	ErrorBody func(*http.Request, *Error) any
 	// State is held while a handler runs and its reply is encoded.
@@ -134,12 +147,15 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	request := &Request{Request: r}
 	reply, body, err := s.answer(route, w, request)
-	call := Call{Route: route.Name, Target: request.Target, Owner: request.Owner, Status: reply.Status}
+	call := Call{
+		Route: route.Name, Target: request.Target, Owner: request.Owner, Status: reply.Status,
+		Zones: compute.ZonesOf(request.Zones...), Faulted: request.faulted,
+	}
 	if err != nil {
 		s.refuse(w, r, call, err)
 		return
 	}
-	s.api.Observe(call)
+	s.observe(r, call)
 	maps.Copy(w.Header(), reply.Header)
 	send(w, reply.Status, body)
 }
@@ -168,9 +184,16 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, call Call, err e
 	refusal := &Error{Status: http.StatusInternalServerError, Code: "internal_error", Message: err.Error()}
 	errors.As(err, &refusal)
 	call.Status, call.Error, call.Unmodelled = refusal.Status, refusal.Message, refusal.Code == "not_implemented"
-	s.api.Observe(call)
+	s.observe(r, call)
 	body, _ := json.Marshal(s.api.ErrorBody(r, refusal)) // Error bodies hold only strings and numbers.
 	send(w, refusal.Status, body)
+}
+
+func (s *Server) observe(r *http.Request, call Call) {
+	if s.api.User != nil {
+		call.User = s.api.User(r)
+	}
+	s.api.Observe(call)
 }
 
 func send(w http.ResponseWriter, status int, body []byte) {

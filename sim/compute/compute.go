@@ -1,0 +1,67 @@
+// Package compute is what every simulated cloud that has VMs offers alike: a view of where they
+// are, and ways to lose a zone or a VM behind the provider's back.
+package compute
+
+import (
+	"slices"
+	"strings"
+)
+
+// Cloud is a simulated cloud that has VMs. None of its methods is a call that faults or observers see.
+type Cloud interface {
+	// Placements returns every VM.
+	Placements() []Placement
+	// SetZoneState takes a zone down, which stops its VMs, or brings it up, which starts those again.
+	SetZoneState(zone string, state ZoneState) error
+	// PowerOffVM stops the VM with an ID, if it runs. It then stays off when its zone comes up.
+	PowerOffVM(id string) error
+	// PowerOnVM starts the VM with an ID, if it does not run. It fails in a zone that is not up.
+	PowerOnVM(id string) error
+	// DestroyVM stops and removes the VM with an ID.
+	DestroyVM(id string) error
+}
+
+// Placement is where a VM is, as its cloud has it. What a cloud does not model is empty.
+type Placement struct {
+	// ID is what the VM's provider ID ends with.
+	ID, Name  string
+	Zone      string
+	PoweredOn bool
+	// Cluster is the name of its compute cluster or Prism Element, and Host that of its host.
+	Cluster, Host string
+	// ResourcePool, Folder, Datastores and Networks are as a provider's objects name them: inventory
+	// paths in vCenter, and names of subnets in Prism Central. Networks are in the order of the VM's cards.
+	ResourcePool, Folder string
+	Datastores, Networks []string
+}
+
+// ZoneState is how much of a zone works.
+type ZoneState int
+
+const (
+	// Up is a zone that works.
+	Up ZoneState = iota
+	// Down is a zone in which no VM runs, starts or is created. Its VMs can be deleted.
+	Down
+	// Disconnected is Down, and its VMs cannot be deleted either, as when the cloud cannot reach their hosts.
+	Disconnected
+)
+
+// Zones is a set of zones' names. It is a string so that the structs that hold it can be compared.
+type Zones string
+
+const separator = "\n"
+
+// ZonesOf returns the set of the names that are not empty.
+func ZonesOf(names ...string) Zones {
+	sorted := slices.Compact(slices.Sorted(slices.Values(names)))
+	return Zones(strings.TrimPrefix(strings.Join(sorted, separator), separator))
+}
+
+// List returns the names, sorted.
+func (z Zones) List() []string {
+	if z == "" {
+		return nil
+	}
+	return strings.Split(string(z), separator)
+}

@@ -1,0 +1,123 @@
+package vcenter
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/capi-sim/simctl/sim/compute"
+)
+
+var _ compute.Cloud = (*Server)(nil)
+
+// SetZoneState sets the state of a zone's host. Unless it is up, the host is not responding, its VMs
+// are off, and tasks that would create or start one there fail with HostNotConnected. Guests follow in their own time.
+func (s *Server) SetZoneState(name string, state compute.ZoneState) error {
+	z, err := s.zone(name)
+	if err != nil {
+		return err
+	}
+	connection := types.HostSystemConnectionStateNotResponding
+	if state == compute.Up {
+		connection = types.HostSystemConnectionStateConnected
+	}
+	s.locked(z.host, func(ctx *simulator.Context) {
+		ctx.Update(z.host, []types.PropertyChange{{Name: "runtime.connectionState", Val: connection}})
+	})
+	s.mu.Lock()
+	z.state = state
+	s.mu.Unlock()
+	s.settle()
+	return nil
+}
+
+func (s *Server) stateOf(host types.ManagedObjectReference) compute.ZoneState {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, z := range s.zones {
+		if z.host.Self == host {
+			return z.state
+		}
+	}
+	return compute.Up
+}
+
+// settle puts each VM on the host of its rule, stops those on a host that is down, and starts them
+// again, as vSphere HA does, once it is up. A task here fails only if a client's got there first.
+func (s *Server) settle() {
+	s.powering.Lock()
+	defer s.powering.Unlock()
+	for _, vm := range s.machines.all() {
+		s.obeyRule(vm)
+		if up := s.stateOf(s.hostOf(vm)) == compute.Up; up && s.interrupted[vm] {
+			delete(s.interrupted, vm)
+			_ = s.setPower(vm, true)
+		} else if !up && s.runs(vm) {
+			s.interrupted[vm] = s.setPower(vm, false) == nil
+		}
+	}
+}
+
+func (s *Server) runs(vm *simulator.VirtualMachine) (on bool) {
+	s.locked(vm, func(*simulator.Context) { on = vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn })
+	return on
+}
+
+func (s *Server) setPower(vm *simulator.VirtualMachine, on bool) error {
+	if s.runs(vm) == on {
+		return nil
+	}
+	_, err := s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {
+		if on {
+			return vm.PowerOnVMTask(ctx, &types.PowerOnVM_Task{This: vm.Self}).(*methods.PowerOnVM_TaskBody).Res.Returnval
+		}
+		return vm.PowerOffVMTask(ctx, &types.PowerOffVM_Task{This: vm.Self}).(*methods.PowerOffVM_TaskBody).Res.Returnval
+	})
+	return err
+}
+
+// PowerOffVM stops the VM with a BIOS UUID.
+func (s *Server) PowerOffVM(uuid string) error {
+	return s.withVM(uuid, func(vm *simulator.VirtualMachine) error {
+		delete(s.interrupted, vm)
+		return s.setPower(vm, false)
+	})
+}
+
+// PowerOnVM starts the VM with a BIOS UUID.
+func (s *Server) PowerOnVM(uuid string) error {
+	return s.withVM(uuid, func(vm *simulator.VirtualMachine) error {
+		s.obeyRule(vm)
+		if s.stateOf(s.hostOf(vm)) != compute.Up {
+			return errors.New("the VM's host is not responding")
+		}
+		return s.setPower(vm, true)
+	})
+}
+
+// DestroyVM stops and removes the VM with a BIOS UUID.
+func (s *Server) DestroyVM(uuid string) error {
+	return s.withVM(uuid, func(vm *simulator.VirtualMachine) error {
+		delete(s.interrupted, vm)
+		_, err := s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {
+			// With a task of its own for this, a client could start the VM again in between.
+			ctx.Update(vm, []types.PropertyChange{{Name: "runtime.powerState", Val: types.VirtualMachinePowerStatePoweredOff}})
+			return vm.DestroyTask(ctx, &types.Destroy_Task{This: vm.Self}).(*methods.Destroy_TaskBody).Res.Returnval
+		})
+		return err
+	})
+}
+
+func (s *Server) withVM(uuid string, change func(*simulator.VirtualMachine) error) error {
+	s.powering.Lock()
+	defer s.powering.Unlock()
+	for _, vm := range s.machines.all() {
+		if s.describe(vm).UUID == uuid {
+			return change(vm)
+		}
+	}
+	return fmt.Errorf("vCenter has no VM %q", uuid)
+}

@@ -1,0 +1,226 @@
+package vcenter_test
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/vmware/govmomi/fault"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/pbm"
+	pbmtypes "github.com/vmware/govmomi/pbm/types"
+	"github.com/vmware/govmomi/vapi/tags"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim/vcenter"
+)
+
+// place clones as CAPV does: with cloud-init data, no host, and a new card in place of the template's.
+func (c *client) place(ctx context.Context, name string, to vcenter.Placement) (*object.VirtualMachine, error) {
+	template := must(c.VirtualMachine(ctx, "/dc0/vm/node-template"))
+	devices := must(template.Device(ctx))
+	card := must(devices.CreateEthernetCard("vmxnet3", must(must(c.Network(ctx, to.Network)).EthernetCardBackingInfo(ctx))))
+	folder := must(c.Folder(ctx, to.Folder))
+	info, err := must(template.Clone(ctx, folder, name, types.VirtualMachineCloneSpec{
+		Config: &types.VirtualMachineConfigSpec{
+			ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "hello"}},
+			DeviceChange: []types.BaseVirtualDeviceConfigSpec{
+				&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationRemove, Device: devices.SelectByType((*types.VirtualEthernetCard)(nil))[0]},
+				&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationAdd, Device: card},
+			},
+		},
+		Location: types.VirtualMachineRelocateSpec{
+			Folder:    types.NewReference(folder.Reference()),
+			Pool:      types.NewReference(must(c.ResourcePool(ctx, to.ResourcePool)).Reference()),
+			Datastore: types.NewReference(must(c.Datastore(ctx, to.Datastore)).Reference()),
+		},
+	})).WaitForResult(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return object.NewVirtualMachine(c.vim, info.Result.(types.ManagedObjectReference)), nil
+}
+
+func (c *client) join(ctx context.Context, vm *object.VirtualMachine, zone vcenter.Zone) {
+	check(must(must(c.ClusterComputeResource(ctx, zone.ComputeCluster)).Reconfigure(ctx, &types.ClusterConfigSpecEx{GroupSpec: []types.ClusterGroupSpec{{
+		ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationEdit},
+		Info:            &types.ClusterVmGroup{ClusterGroupInfo: types.ClusterGroupInfo{Name: zone.VMGroup}, Vm: []types.ManagedObjectReference{vm.Reference()}},
+	}}}, true)).Wait(ctx))
+}
+
+func placementOf(server *vcenter.Server, name string) compute.Placement {
+	all := server.Placements()
+	return all[slices.IndexFunc(all, func(p compute.Placement) bool { return p.Name == name })]
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func TestVMShowsWhatItWasGiven(t *testing.T) {
+	ctx, server := t.Context(), start(t, vcenter.Options{})
+	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", Dedicated: true}))
+	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b", Dedicated: true}))
+	far := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "far", Dedicated: true, Datacenter: "west"}))
+	c, shared := admin(t, server), server.Defaults()
+	equal(t, "paths", a.Datastore+" "+a.Folder+" "+a.Network, "/dc0/datastore/a-datastore /dc0/vm/a-machines /dc0/network/a-network")
+	equal(t, "folder ID", must(c.Folder(ctx, a.Folder)).Reference().Value, a.FolderID)
+	with := func(p vcenter.Placement, change func(*vcenter.Placement)) vcenter.Placement { change(&p); return p }
+	for name, to := range map[string]vcenter.Placement{
+		"own": a.Placement, "elsewhere": far.Placement,
+		"shared-datastore": with(a.Placement, func(p *vcenter.Placement) { p.Datastore = shared.Datastore }),
+		"shared-folder":    with(a.Placement, func(p *vcenter.Placement) { p.Folder = shared.Folder }),
+		"shared-network":   with(a.Placement, func(p *vcenter.Placement) { p.Network = shared.Network }),
+		"other-network":    with(a.Placement, func(p *vcenter.Placement) { p.Network = b.Network }),
+	} {
+		vm := must(c.place(ctx, name, to))
+		zone := path.Base(to.ResourcePool)
+		got := placementOf(server, name)
+		equal(t, name, fmt.Sprintln(got.Zone, got.Host, got.ResourcePool, got.Folder, got.Datastores, got.Networks),
+			fmt.Sprintln(zone, zone+"-host", to.ResourcePool, to.Folder, []string{to.Datastore}, []string{to.Network}))
+		equal(t, "the host that a client sees", must(must(vm.HostSystem(ctx)).ObjectName(ctx)), got.Host)
+		check(must(vm.Destroy(ctx)).Wait(ctx))
+	}
+	for what, test := range map[string]struct {
+		to   vcenter.Placement
+		want types.BaseMethodFault
+	}{
+		"another zone's datastore":     {with(a.Placement, func(p *vcenter.Placement) { p.Datastore = b.Datastore }), &types.InvalidDatastore{}},
+		"another datacenter's folder":  {with(a.Placement, func(p *vcenter.Placement) { p.Folder = far.Folder }), &types.InvalidDatastore{}},
+		"another datacenter's network": {with(a.Placement, func(p *vcenter.Placement) { p.Network = far.Network }), &types.InvalidDeviceBacking{}},
+	} {
+		equal(t, what+" is refused", fault.Is(errorOf(c.place(ctx, "bad", test.to)), test.want), true)
+	}
+}
+
+func TestStoragePolicyCanStrandAVMAtTheOtherSite(t *testing.T) {
+	ctx, server := t.Context(), start(t, vcenter.Options{})
+	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", HostGroup: true, Dedicated: true}))
+	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b", HostGroup: true, Dedicated: true}))
+	must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "other", Dedicated: true}))
+	c := admin(t, server)
+	var hubs []pbmtypes.PbmPlacementHub
+	for _, datastore := range must(must(c.ClusterComputeResource(ctx, a.ComputeCluster)).Datastores(ctx)) {
+		hubs = append(hubs, pbmtypes.PbmPlacementHub{HubType: "Datastore", HubId: datastore.Reference().Value})
+	}
+	policies := must(pbm.NewClient(ctx, c.vim))
+	for policy, want := range map[string]string{
+		server.Defaults().StoragePolicy: "a-datastore b-datastore shared", server.Defaults().ZonalStoragePolicy: "a-datastore b-datastore",
+		b.StoragePolicy: "b-datastore", "other-storage": "",
+	} {
+		requirement := &pbmtypes.PbmPlacementCapabilityProfileRequirement{ProfileId: pbmtypes.PbmProfileId{UniqueId: must(policies.ProfileIDByName(ctx, policy))}}
+		var names []string
+		for _, hub := range must(policies.CheckRequirements(ctx, hubs, nil, []pbmtypes.BasePbmPlacementRequirement{requirement})).CompatibleDatastores() {
+			names = append(names, must(object.NewDatastore(c.vim, types.ManagedObjectReference{Type: hub.HubType, Value: hub.HubId}).ObjectName(ctx)))
+		}
+		slices.Sort(names)
+		equal(t, policy, strings.Join(names, " "), want)
+	}
+	for datastore, host := range map[string]string{a.Datastore: a.Host, b.Datastore: b.Host, server.Defaults().Datastore: b.Host} {
+		to := b.Placement
+		to.Datastore = datastore
+		vm := must(c.place(ctx, "on-"+path.Base(datastore), to))
+		c.join(ctx, vm, b)
+		check(must(vm.PowerOn(ctx)).Wait(ctx))
+		got := placementOf(server, "on-"+path.Base(datastore))
+		equal(t, "a VM of b on "+datastore, got.Zone+" "+got.Host, "b "+host)
+	}
+}
+
+func TestZoneGoesDownAndComesBack(t *testing.T) {
+	for _, hostGroup := range []bool{false, true} {
+		events := make(chan string, 100)
+		ctx, server := t.Context(), start(t, vcenter.Options{
+			OnPowerOn:  func(_ context.Context, guest vcenter.Guest) string { events <- "on " + guest.Name; return "" },
+			OnPowerOff: func(guest vcenter.Guest) { events <- "off " + guest.Name },
+			OnDestroy:  func(guest vcenter.Guest) { events <- "gone " + guest.Name },
+		})
+		next := func(want string) { t.Helper(); equal(t, "the next event", <-events, want) }
+		c, zones, vms := admin(t, server), map[string]vcenter.Zone{}, map[string]*object.VirtualMachine{}
+		for _, name := range []string{"a", "b"} {
+			zones[name] = must(server.AddZone(ctx, vcenter.ZoneSpec{Name: name, HostGroup: hostGroup, Dedicated: true}))
+			if vms[name] = must(c.place(ctx, name, zones[name].Placement)); hostGroup {
+				c.join(ctx, vms[name], zones[name])
+			}
+			check(must(vms[name].PowerOn(ctx)).Wait(ctx))
+			next("on " + name)
+		}
+		refused := func(what string, err error) {
+			t.Helper()
+			equal(t, what+" is refused", fault.Is(err, &types.HostNotConnected{}), true)
+		}
+		check(server.SetZoneState("b", compute.Disconnected))
+		next("off b")
+		equal(t, "power", fmt.Sprint(must(vms["a"].PowerState(ctx)), " ", must(vms["b"].PowerState(ctx))), "poweredOn poweredOff")
+		var host mo.HostSystem
+		check(vms["b"].Properties(ctx, must(vms["b"].HostSystem(ctx)).Reference(), []string{"runtime"}, &host))
+		equal(t, "host", host.Runtime.ConnectionState, types.HostSystemConnectionStateNotResponding)
+		refused("a clone", errorOf(c.place(ctx, "new", zones["b"].Placement)))
+		refused("a start", must(vms["b"].PowerOn(ctx)).Wait(ctx))
+		refused("a deletion", must(vms["b"].Destroy(ctx)).Wait(ctx))
+		check(server.SetZoneState("b", compute.Up))
+		next("on b")
+
+		id := vms["a"].UUID(ctx)
+		check(server.PowerOffVM(id))
+		next("off a")
+		check(server.SetZoneState("a", compute.Down))
+		equal(t, "a start in a zone that is down fails", server.PowerOnVM(id) != nil, true)
+		check(server.SetZoneState("a", compute.Up))
+		equal(t, "a VM that was off runs", placementOf(server, "a").PoweredOn, false)
+		check(server.PowerOnVM(id))
+		next("on a")
+		check(server.DestroyVM(id))
+		next("off a")
+		next("gone a")
+		equal(t, "a missing VM is an error", server.DestroyVM(id) != nil, true)
+
+		check(server.SetZoneState("b", compute.Down))
+		check(must(vms["b"].Destroy(ctx)).Wait(ctx))
+		equal(t, "VMs left", len(server.Placements()), 0)
+	}
+}
+
+func TestCallsNameTheirZonesAndFaults(t *testing.T) {
+	var mu sync.Mutex
+	var calls []vcenter.Call
+	ctx, server := t.Context(), start(t, vcenter.Options{OnCall: func(call vcenter.Call) {
+		mu.Lock()
+		defer mu.Unlock()
+		calls = append(calls, call)
+	}})
+	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", Dedicated: true}))
+	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b", Dedicated: true}))
+	c := admin(t, server)
+	about := func(what string, do func(), want string) {
+		t.Helper()
+		calls = nil
+		do()
+		mu.Lock()
+		defer mu.Unlock()
+		var zones []string
+		for _, call := range calls {
+			zones = append(zones, call.Zones.List()...)
+		}
+		equal(t, what, strings.Join(compute.ZonesOf(zones...).List(), " "), want)
+	}
+	about("finding a pool", func() { must(c.ResourcePool(ctx, b.ResourcePool)) }, "b")
+	about("reading an object's tags", func() {
+		c.tagsOn(ctx, types.ManagedObjectReference{Type: "ClusterComputeResource", Value: a.ClusterID})
+	}, "a")
+	about("listing tags", func() { must(tags.NewManager(c.rest).GetTags(ctx)) }, "")
+	about("a clone into no zone", func() { must(c.place(ctx, "stray", server.Defaults().Placement)) }, "")
+	var vm *object.VirtualMachine
+	about("a clone", func() { vm = must(c.place(ctx, "node", a.Placement)) }, "a")
+
+	var hits, misses atomic.Int64
+	server.Inject(vcenter.Fault{Method: "PowerOnVM_Task", Fail: true, Times: 1, Hits: &hits})
+	server.Inject(vcenter.Fault{Method: "Login", Fail: true, Hits: &misses})
+	about("starts", func() { _, _ = vm.PowerOn(ctx); must(vm.PowerOn(ctx)) }, "a")
+	equal(t, "faults", fmt.Sprint(calls[0].Faulted, calls[1].Faulted, hits.Load(), misses.Load()), "true false 1 0")
+}
