@@ -41,9 +41,9 @@ type ZoneState int
 const (
 	// Up is a zone that works.
 	Up ZoneState = iota
-	// Down is a zone in which no VM runs, starts or is created. Its VMs can be deleted.
+	// Down is a zone in which no VM runs, starts or is created. A provider can still power off and delete its VMs.
 	Down
-	// Disconnected is Down, and its VMs cannot be deleted either, as when the cloud cannot reach their hosts.
+	// Disconnected is Down, and it cannot do that either, as when the cloud cannot reach their hosts.
 	Disconnected
 )
 

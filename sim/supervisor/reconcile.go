@@ -109,18 +109,18 @@ func (o *Operator) reconcile(ctx context.Context, name cache.ObjectName) error {
 }
 
 // run takes a VM from wherever an earlier attempt left it to a booted guest. Like VM Operator, it
-// starts a VM that it finds off, and makes one again that it finds gone.
+// starts a VM that it finds off, makes one again that it finds gone, and leaves one that is disconnected.
 func (o *Operator) run(ctx context.Context, object *virtualMachine, v *vm) error {
 	if err := v.refresh(ctx); err != nil {
 		return fmt.Errorf("read the VM's state: %w", err)
 	}
-	if v.booted && !v.poweredOn {
+	if v.booted && (!v.poweredOn || v.disconnected) {
 		if err := o.config.Guests.Shutdown(ctx, v.providerID()); err != nil {
 			return err
 		}
 		v.booted = false
 	}
-	if v.booted || v.replaced && v.poweredOn {
+	if v.booted || v.disconnected || v.replaced && v.poweredOn {
 		return nil
 	}
 	cloudInit, err := o.cloudInit(ctx, object)

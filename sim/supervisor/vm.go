@@ -22,6 +22,8 @@ type vm struct {
 	// id, uuid and zone outlast a VM that is destroyed behind the operator's back.
 	id, uuid, zone string
 	poweredOn      bool
+	// disconnected is set while its host is down. poweredOn is then what vCenter last heard.
+	disconnected bool
 	// ip is set once the guest has booted.
 	ip string
 	// booted is set while the guest runs.
@@ -38,13 +40,15 @@ func (v *vm) refresh(ctx context.Context) error {
 	if v.object == nil {
 		return nil
 	}
-	state, err := v.object.PowerState(ctx)
+	var found mo.VirtualMachine
+	err := v.object.Properties(ctx, v.object.Reference(), []string{"runtime.powerState", "runtime.connectionState"}, &found)
 	if fault.Is(err, &types.ManagedObjectNotFound{}) {
 		v.object, v.replaced = nil, v.ip != ""
 	} else if err != nil {
 		return err
 	}
-	v.poweredOn = state == types.VirtualMachinePowerStatePoweredOn
+	v.poweredOn = found.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn
+	v.disconnected = found.Runtime.ConnectionState == types.VirtualMachineConnectionStateDisconnected
 	return nil
 }
 
@@ -131,11 +135,6 @@ func (v *vm) powerOn(ctx context.Context) error {
 		return nil
 	}
 	err := finish(ctx, v.object.PowerOn)
-	// vSphere HA may have got there first.
-	var state *types.InvalidPowerState
-	if _, ok := fault.As(err, &state); ok && state.ExistingState == types.VirtualMachinePowerStatePoweredOn {
-		err = nil
-	}
 	v.poweredOn = err == nil
 	return err
 }

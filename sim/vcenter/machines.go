@@ -138,7 +138,7 @@ type life struct {
 // follow reports changes, and starts and ends guests, until the server closes.
 func (m *machines) follow() {
 	s := m.server
-	running := map[*simulator.VirtualMachine]life{}
+	lives := map[*simulator.VirtualMachine]life{}
 	for {
 		select {
 		case <-s.life.Done():
@@ -150,22 +150,22 @@ func (m *machines) follow() {
 			s.options.OnChange()
 		}
 		vms := m.all()
-		for vm, guest := range running {
+		for vm, guest := range lives {
 			if slices.Contains(vms, vm) {
 				notify(guest.changed)
 			} else {
 				guest.end()
-				delete(running, vm)
+				delete(lives, vm)
 			}
 		}
 		for _, vm := range vms {
-			if running[vm].end != nil || s.options.OnPowerOn == nil {
+			if lives[vm].end != nil || s.options.OnPowerOn == nil {
 				continue
 			}
 			if guest, ok := s.bootable(vm); ok {
 				ctx, end := context.WithCancel(s.life)
 				changed := make(chan struct{}, 1)
-				running[vm] = life{end, changed}
+				lives[vm] = life{end, changed}
 				s.tasks.Go(func() { s.runGuest(ctx, vm, guest, changed) })
 			}
 		}
@@ -177,7 +177,7 @@ func (s *Server) bootable(vm *simulator.VirtualMachine) (Guest, bool) {
 	var guest Guest
 	settings := map[string]string{}
 	s.locked(vm, func(*simulator.Context) {
-		if vm.Runtime.PowerState != types.VirtualMachinePowerStatePoweredOn {
+		if !running(vm) {
 			return
 		}
 		guest = Guest{UUID: vm.Config.Uuid, Name: vm.Name}

@@ -13,8 +13,9 @@ import (
 
 var _ compute.Cloud = (*Server)(nil)
 
-// SetZoneState sets the state of a zone's host. Unless it is up, the host is not responding, its VMs
-// are off, and tasks that would create or start one there fail with HostNotConnected. Guests follow in their own time.
+// SetZoneState sets the state of a zone's host. Unless it is up, the host is not responding, and tasks
+// that would create or start a VM there fail with HostNotConnected. Its VMs stop, and VMs shows them off,
+// but clients see them as disconnected, with their last power state. Guests follow in their own time.
 func (s *Server) SetZoneState(name string, state compute.ZoneState) error {
 	z, err := s.zone(name)
 	if err != nil {
@@ -45,29 +46,42 @@ func (s *Server) stateOf(host types.ManagedObjectReference) compute.ZoneState {
 	return compute.Up
 }
 
-// settle puts each VM on the host of its rule, stops those on a host that is down, and starts them
-// again, as vSphere HA does, once it is up. A task here fails only if a client's got there first.
+// settle puts each VM on the host of its rule, and connects or disconnects it with that host.
 func (s *Server) settle() {
 	s.powering.Lock()
 	defer s.powering.Unlock()
 	for _, vm := range s.machines.all() {
 		s.obeyRule(vm)
-		if up := s.stateOf(s.hostOf(vm)) == compute.Up; up && s.interrupted[vm] {
-			delete(s.interrupted, vm)
-			_ = s.setPower(vm, true)
-		} else if !up && s.runs(vm) {
-			s.interrupted[vm] = s.setPower(vm, false) == nil
+		want := types.VirtualMachineConnectionStateDisconnected
+		if s.stateOf(s.hostOf(vm)) == compute.Up {
+			want = types.VirtualMachineConnectionStateConnected
 		}
+		s.locked(vm, func(ctx *simulator.Context) {
+			if vm.Runtime.ConnectionState != want {
+				ctx.Update(vm, []types.PropertyChange{{Name: "runtime.connectionState", Val: want}, {Name: "summary.runtime.connectionState", Val: want}})
+				s.machines.signal()
+			}
+		})
 	}
 }
 
+// running reports whether a VM really runs: a disconnected one keeps the power state that vCenter
+// last heard of. The caller holds the VM's lock.
+func running(vm *simulator.VirtualMachine) bool {
+	return vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn && vm.Runtime.ConnectionState == types.VirtualMachineConnectionStateConnected
+}
+
 func (s *Server) runs(vm *simulator.VirtualMachine) (on bool) {
-	s.locked(vm, func(*simulator.Context) { on = vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn })
+	s.locked(vm, func(*simulator.Context) { on = running(vm) })
 	return on
 }
 
 func (s *Server) setPower(vm *simulator.VirtualMachine, on bool) error {
-	if s.runs(vm) == on {
+	var already bool
+	s.locked(vm, func(*simulator.Context) {
+		already = on == (vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn)
+	})
+	if already {
 		return nil
 	}
 	_, err := s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {
@@ -81,10 +95,7 @@ func (s *Server) setPower(vm *simulator.VirtualMachine, on bool) error {
 
 // PowerOffVM stops the VM with a BIOS UUID.
 func (s *Server) PowerOffVM(uuid string) error {
-	return s.withVM(uuid, func(vm *simulator.VirtualMachine) error {
-		delete(s.interrupted, vm)
-		return s.setPower(vm, false)
-	})
+	return s.withVM(uuid, func(vm *simulator.VirtualMachine) error { return s.setPower(vm, false) })
 }
 
 // PowerOnVM starts the VM with a BIOS UUID.
@@ -101,7 +112,6 @@ func (s *Server) PowerOnVM(uuid string) error {
 // DestroyVM stops and removes the VM with a BIOS UUID.
 func (s *Server) DestroyVM(uuid string) error {
 	return s.withVM(uuid, func(vm *simulator.VirtualMachine) error {
-		delete(s.interrupted, vm)
 		_, err := s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {
 			// With a task of its own for this, a client could start the VM again in between.
 			ctx.Update(vm, []types.PropertyChange{{Name: "runtime.powerState", Val: types.VirtualMachinePowerStatePoweredOff}})

@@ -156,12 +156,16 @@ func TestZoneGoesDownAndComesBack(t *testing.T) {
 		}
 		check(server.SetZoneState("b", compute.Disconnected))
 		next("off b")
-		equal(t, "power", fmt.Sprint(must(vms["a"].PowerState(ctx)), " ", must(vms["b"].PowerState(ctx))), "poweredOn poweredOff")
+		equal(t, "what runs", fmt.Sprint(placementOf(server, "a").PoweredOn, placementOf(server, "b").PoweredOn), "true false")
+		var seen mo.VirtualMachine
+		check(vms["b"].Properties(ctx, vms["b"].Reference(), []string{"runtime"}, &seen))
+		equal(t, "what a client sees", fmt.Sprint(seen.Runtime.ConnectionState, " ", seen.Runtime.PowerState), "disconnected poweredOn")
 		var host mo.HostSystem
 		check(vms["b"].Properties(ctx, must(vms["b"].HostSystem(ctx)).Reference(), []string{"runtime"}, &host))
 		equal(t, "host", host.Runtime.ConnectionState, types.HostSystemConnectionStateNotResponding)
 		refused("a clone", errorOf(c.place(ctx, "new", zones["b"].Placement)))
 		refused("a start", must(vms["b"].PowerOn(ctx)).Wait(ctx))
+		refused("a stop", must(vms["b"].PowerOff(ctx)).Wait(ctx))
 		refused("a deletion", must(vms["b"].Destroy(ctx)).Wait(ctx))
 		check(server.SetZoneState("b", compute.Up))
 		next("on b")
@@ -181,6 +185,7 @@ func TestZoneGoesDownAndComesBack(t *testing.T) {
 		equal(t, "a missing VM is an error", server.DestroyVM(id) != nil, true)
 
 		check(server.SetZoneState("b", compute.Down))
+		check(must(vms["b"].PowerOff(ctx)).Wait(ctx))
 		check(must(vms["b"].Destroy(ctx)).Wait(ctx))
 		equal(t, "VMs left", len(server.Placements()), 0)
 	}

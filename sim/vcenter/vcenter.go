@@ -72,10 +72,8 @@ type Server struct {
 	// owners holds the name of a zone under the ID and the path of each object that is that zone's alone.
 	owners sync.Map
 
-	// powering serialises what is done to VMs behind clients' backs, and guards interrupted,
-	// which holds the VMs that an outage has stopped.
-	powering    sync.Mutex
-	interrupted map[*simulator.VirtualMachine]bool
+	// powering serialises what is done to VMs behind clients' backs.
+	powering sync.Mutex
 
 	// mu guards the fields below. No lock of the simulator is taken while it is held.
 	mu        sync.Mutex
@@ -102,7 +100,6 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 		options: options, address: listener.Addr().String(), thumbprint: thumbprint, dir: dir,
 		datacenters: map[string]*datacenter{}, zones: map[string]*zone{},
 		passwords: map[string]string{Username: Password}, sessions: map[session]string{},
-		interrupted: map[*simulator.VirtualMachine]bool{},
 	}
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.machines = newMachines(s)

@@ -81,7 +81,7 @@ func (s *Server) describe(vm *simulator.VirtualMachine) VM {
 	s.locked(vm, func(ctx *simulator.Context) {
 		described = VM{
 			UUID: vm.Config.Uuid, Name: vm.Name, IP: vm.Guest.IpAddress,
-			PoweredOn: vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn,
+			PoweredOn: running(vm),
 		}
 		if vm.ResourcePool == nil {
 			return

@@ -2,16 +2,21 @@ package supervisor
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/vmware/govmomi"
 	"github.com/vmware/govmomi/object"
 	vim "github.com/vmware/govmomi/vim25/types"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim/vcenter"
 )
 
 func eventually(t *testing.T, want string, get func() string) {
@@ -82,10 +87,6 @@ func TestVMIsRestartedOrMadeAgain(t *testing.T) {
 	w.run("z", ClassName, "boot")
 	first := w.await(booted).Status
 	vm := object.NewVirtualMachine(w.config.VCenter, vim.ManagedObjectReference{Type: "VirtualMachine", Value: first.UniqueID})
-	nodes := corev1client.NewForConfigOrDie(must(w.config.Guests.RESTConfig(ctx, w.endpoint))).Nodes()
-	ready := func() string {
-		return string(must(nodes.Get(ctx, "a", metav1.GetOptions{})).Status.Conditions[0].Status)
-	}
 	power := func() string { return string(must(vm.PowerState(ctx))) }
 
 	// In maintenance mode its host cannot start it.
@@ -94,10 +95,10 @@ func TestVMIsRestartedOrMadeAgain(t *testing.T) {
 	must(0, finish(ctx, vm.PowerOff))
 	w.Resync()
 	w.await(func(v *virtualMachine) bool { return v.Status.PowerState == "PoweredOff" })
-	eventually(t, string(corev1.ConditionUnknown), ready)
+	eventually(t, string(corev1.ConditionUnknown), w.ready)
 	must(must(host.ExitMaintenanceMode(ctx, 0)).WaitForResult(ctx))
 	eventually(t, "poweredOn", power)
-	eventually(t, string(corev1.ConditionTrue), ready)
+	eventually(t, string(corev1.ConditionTrue), w.ready)
 
 	must(must(host.EnterMaintenanceMode(ctx, 0, false, nil)).WaitForResult(ctx))
 	must(0, finish(ctx, vm.PowerOff))
@@ -107,7 +108,37 @@ func TestVMIsRestartedOrMadeAgain(t *testing.T) {
 	second := w.await(func(v *virtualMachine) bool {
 		return v.Status.UniqueID != first.UniqueID && v.Status.PowerState == "PoweredOn"
 	}).Status
-	if second.BiosUUID != first.BiosUUID || ready() != string(corev1.ConditionUnknown) {
-		t.Errorf("the second VM is %+v, and Ready is %s", second, ready())
+	if second.BiosUUID != first.BiosUUID || w.ready() != string(corev1.ConditionUnknown) {
+		t.Errorf("the second VM is %+v, and Ready is %s", second, w.ready())
 	}
+}
+
+func TestGuestFollowsItsZone(t *testing.T) {
+	ctx, w := t.Context(), newWorld(t)
+	server := must(vcenter.Start(ctx, vcenter.Options{Dir: t.TempDir(), OnChange: w.Resync}))
+	t.Cleanup(func() { _ = server.Close() })
+	address := &url.URL{Scheme: "https", Host: server.Address(), Path: "/sdk", User: url.UserPassword(vcenter.Username, vcenter.Password)}
+	w.config.VCenter = must(govmomi.NewClient(ctx, address, true)).Client
+	zone := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "z", Dedicated: true}))
+	w.add(zones, "ns", "{metadata: {name: z}, spec: {managedVMs: {poolMoIDs: [%s], folderMoID: %s}}}", zone.PoolID, zone.FolderID)
+	must(0, server.SetZoneState("z", compute.Down))
+	w.run("z", ClassName, "boot")
+	w.await(func(v *virtualMachine) bool {
+		return len(v.Status.Conditions) > 0 && strings.Contains(v.Status.Conditions[0].Message, "HostNotConnected")
+	})
+	must(0, server.SetZoneState("z", compute.Up))
+	w.await(booted)
+	if got := server.Placements()[0]; got.Host != zone.Host || got.Folder != zone.Folder || got.ResourcePool != zone.ResourcePool {
+		t.Errorf("the VM is at %+v", got)
+	}
+	must(0, server.SetZoneState("z", compute.Down))
+	eventually(t, string(corev1.ConditionUnknown), w.ready)
+	must(0, server.SetZoneState("z", compute.Up))
+	eventually(t, string(corev1.ConditionTrue), w.ready)
+}
+
+// ready returns the status of the Ready condition of the Node "a".
+func (w *world) ready() string {
+	nodes := corev1client.NewForConfigOrDie(must(w.config.Guests.RESTConfig(w.t.Context(), w.endpoint))).Nodes()
+	return string(must(nodes.Get(w.t.Context(), "a", metav1.GetOptions{})).Status.Conditions[0].Status)
 }
