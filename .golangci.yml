@@ -22,7 +22,7 @@ linters:
             - {pkg: github.com/capi-sim/simctl/harness, desc: a simulator stands alone}
         pure:
           files:
-            - "**/harness/internal/{capi,check,explain,explore,model,report,result,scenario,yamlfile}/**"
+            - "**/harness/internal/{capi,check,explain,model,report,result,scenario,yamlfile}/**"
             - "**/harness/internal/{cloud,history}/*.go"
             - "!$test"
           deny:

@@ -59,6 +59,14 @@ var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
 		))
 	})
 
+	// Its edit is the one above, so Go has compiled it already.
+	It("goes as the tutorial says", Label("tutorial"), func(ctx context.Context) {
+		before := readFile(checkout, controller)
+		DeferCleanup(os.WriteFile, filepath.Join(checkout, controller), []byte(before), fs.FileMode(0o600))
+		followTutorial(ctx, checkout)
+		Expect(readFile(checkout, controller)).To(Equal(before))
+	})
+
 	const zoneHandler = "handler.EnqueueRequestsFromMapFunc(reconciler.deploymentZoneToCluster)"
 	DescribeTable("fails when its watch of deployment zones",
 		func(ctx context.Context, handler, scenario string) {
