@@ -2,9 +2,11 @@ package e2e_test
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -80,20 +82,35 @@ var _ = Describe("a run's processes", Label("processes"), func() {
 	DescribeTable("end with it, and its reports are written",
 		func(ctx context.Context, signal syscall.Signal) {
 			artifacts := GinkgoT().TempDir()
-			c := box.startHolding(ctx, "--artifacts", artifacts)
+			c := box.startHolding(ctx, "--artifacts", artifacts, "--repeat", "100000000", "--parallel", "1")
 			Expect(c.Process.Signal(signal)).To(Succeed())
 			c.wait().exits(3)
 			box.expectEmpty(ctx)
-			Expect(readReport(artifacts).Interrupted).To(BeTrue())
+			Expect(readReport(artifacts)).To(SatisfyAll(HaveField("Interrupted", true), HaveField("Scenarios", HaveLen(1))))
 		},
 		Entry("after Ctrl-C", syscall.SIGINT),
 		Entry("after SIGTERM", syscall.SIGTERM),
 	)
 
-	It("do not survive SIGKILL", func(ctx context.Context) {
-		c := box.startHolding(ctx)
+	It("end with its reports when Ctrl-C has ended the reader of its output too", func(ctx context.Context) {
+		artifacts := GinkgoT().TempDir()
+		cmd := exec.CommandContext(ctx, binary, "run", "zone-lifecycle", "--verbose", "--artifacts", artifacts)
+		pipe, err := cmd.StdoutPipe()
+		Expect(errors.Join(err, cmd.Start())).To(Succeed())
+		// The next write is seconds after the first expectation begins.
+		Eventually(gbytes.BufferReader(pipe)).Should(gbytes.Say("should have failure domains"))
+		Expect(errors.Join(pipe.Close(), cmd.Process.Signal(syscall.SIGINT))).To(Succeed())
+		Expect(cmd.Wait()).To(MatchError("exit status 3"))
+		Expect(readReport(artifacts).Interrupted).To(BeTrue())
+	})
+
+	It("do not survive SIGKILL, and nor does an earlier run's report", func(ctx context.Context) {
+		artifacts := GinkgoT().TempDir()
+		simctl(ctx, "report", "merge", "../compat/testdata/report.json", "--artifacts", artifacts).exits(1)
+		c := box.startHolding(ctx, "--artifacts", artifacts)
 		Expect(c.Process.Kill()).To(Succeed())
 		c.wait()
+		Expect(os.ReadDir(artifacts)).To(BeEmpty())
 		Eventually(box.processes).WithContext(ctx).Should(BeEmpty())
 		box.expectEmpty(ctx)
 	})

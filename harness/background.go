@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/env/daemon"
@@ -38,6 +39,7 @@ type request struct {
 	Run      *Selection
 	Options  Options
 	Keep     bool
+	Reuse    bool
 }
 
 // reply is progress, or else the last word.
@@ -72,6 +74,9 @@ func (b Background) Up(ctx context.Context, options EnvironmentOptions, external
 // Run is the package's Run, in the background process. With reuse an
 // environment must be up. With keep, the scenarios that fail stay until Down.
 func (b Background) Run(ctx context.Context, selection Selection, options Options, reuse, keep bool) (*Report, []Access, error) {
+	if err := ClearArtifacts(options.Artifacts); err != nil {
+		return nil, nil, err
+	}
 	// The definitions and checkouts given to Up are known only there, so with reuse the checks are left to it.
 	if !reuse {
 		if _, err := load(selection.query()); err != nil {
@@ -86,10 +91,17 @@ func (b Background) Run(ctx context.Context, selection Selection, options Option
 		remote.Artifacts, _ = filepath.Abs(remote.Artifacts)
 	}
 	terminal := options.terminal()
-	last, err := b.ask(ctx, !reuse, request{Run: &selection, Options: remote, Backend: options.Backend, Keep: keep}, terminal.Progress)
+	last, err := b.ask(ctx, !reuse, request{Run: &selection, Options: remote, Backend: options.Backend, Keep: keep, Reuse: reuse}, terminal.Progress)
+	if ctx.Err() != nil && last.Report == nil {
+		last.Report, err = &Report{APIVersion: result.APIVersion, StartedAt: time.Now(), Interrupted: true}, nil
+	}
 	if err != nil {
 		terminal.Summary(nil)
 		return nil, nil, err
+	}
+	if last.Report.Interrupted && ctx.Err() != nil {
+		// The background process knows only that the request was withdrawn.
+		last.Report.Failure = result.FailureOf(context.Cause(ctx))
 	}
 	return last.Report, last.Kept, options.finish(terminal, last.Report.Shard, last.Report)
 }

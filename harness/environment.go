@@ -18,6 +18,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // EnvironmentOptions describe an environment.
@@ -143,7 +144,7 @@ func (e *Environment) perform(ctx context.Context, s *scenario.Scenario) ([]Step
 			for _, o := range failure.Observed {
 				lines = append(lines, fmt.Sprintf("  %s  %s  %s", o.Subject, o.State, o.Note))
 			}
-			return results, result.Blamed(failure.Blame, errors.New(strings.Join(append(lines, failure.Why...), "\n")))
+			return results, result.Blamed(failure.Blame, errors.New(plain.Text(strings.Join(append(lines, failure.Why...), "\n"))))
 		}
 	}
 	return results, nil

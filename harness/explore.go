@@ -13,6 +13,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/run"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // ExploreOptions say what to search. Exactly one of Runs and For is set.
@@ -43,6 +44,9 @@ type Exploration = explore.Report
 // those that fail, and leaves nothing running. If it ends early it returns an
 // error with what it had found. Otherwise see the report's ExitCode.
 func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
+	if err := ClearExploration(o.Artifacts); err != nil {
+		return nil, err
+	}
 	output := cmp.Or(o.Output, io.Discard)
 	meter := explore.NewMeter(output)
 	set, err := load(catalog.Query{Providers: o.Providers, ProviderFiles: o.ProviderFiles, AllowEmpty: true})
@@ -65,7 +69,7 @@ func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 	if o.Artifacts != "" {
 		err = errors.Join(err, found.Save(o.Artifacts))
 	}
-	return found, errors.Join(err, found.WriteText(output))
+	return found, errors.Join(err, found.WriteText(plain.Writer{To: output}))
 }
 
 // executor runs generated scenarios from their text, so that what is handed over is what was run.

@@ -16,6 +16,8 @@ type Selection struct {
 	Suite string
 	// LabelFilter is in Ginkgo's syntax.
 	LabelFilter string
+	// Only, if set, keeps just the scenarios of these names.
+	Only []string
 	// Shard is I/N, counting from 1.
 	Shard string
 	// ProviderFiles hold provider definitions. Those among Scenarios are read too.
@@ -26,7 +28,7 @@ type Selection struct {
 
 func (s Selection) query() catalog.Query {
 	return catalog.Query{
-		Args: s.Scenarios, Suite: s.Suite, LabelFilter: s.LabelFilter, Shard: s.Shard, ProviderFiles: s.ProviderFiles, Providers: s.Providers,
+		Args: s.Scenarios, Suite: s.Suite, LabelFilter: s.LabelFilter, Only: s.Only, Shard: s.Shard, ProviderFiles: s.ProviderFiles, Providers: s.Providers,
 	}
 }
 

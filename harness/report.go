@@ -13,15 +13,16 @@ import (
 // Output and Verbose. A missing shard shows in the report's ExitCode; a repeated
 // or foreign one is an error.
 func MergeReports(paths []string, options Options) (*Report, error) {
+	if err := ClearArtifacts(options.Artifacts, paths...); err != nil {
+		return nil, err
+	}
 	var parts []report.Part
-	for _, given := range paths {
-		for _, path := range reportsIn(given) {
-			r, err := report.Read(path)
-			if err != nil {
-				return nil, err
-			}
-			parts = append(parts, report.Part{Name: path, Report: r})
+	for _, path := range reportsIn(paths, options.Artifacts) {
+		r, err := report.Read(path)
+		if err != nil {
+			return nil, err
 		}
+		parts = append(parts, report.Part{Name: path, Report: r})
 	}
 	merged, err := report.Merge(parts)
 	if err == nil {
@@ -37,23 +38,31 @@ func MergeReports(paths []string, options Options) (*Report, error) {
 	return merged, report.Write(options.Artifacts, merged)
 }
 
-// reportsIn returns the reports one level below a folder that has none of its own, and otherwise the path itself.
-func reportsIn(path string) []string {
+// reportsIn returns the reports one level below each folder that has none of its own, and otherwise the path itself.
+// What an earlier merge wrote to the output folder does not count.
+func reportsIn(paths []string, output string) (all []string) {
 	has := func(dir string) bool {
+		if isReportOf(output, dir) {
+			r, _ := report.Read(dir)
+			return r != nil && r.Shard != nil
+		}
 		_, err := os.Stat(filepath.Join(dir, report.JSONName))
 		return err == nil
 	}
-	var below []string
-	entries, _ := os.ReadDir(path)
-	for _, entry := range entries {
-		if dir := filepath.Join(path, entry.Name()); has(dir) {
-			below = append(below, dir)
+	for _, path := range paths {
+		var below []string
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			if dir := filepath.Join(path, entry.Name()); has(dir) {
+				below = append(below, dir)
+			}
 		}
+		if has(path) || below == nil {
+			below = []string{path}
+		}
+		all = append(all, below...)
 	}
-	if has(path) || below == nil {
-		return []string{path}
-	}
-	return below
+	return all
 }
 
 // CompareReports writes how a later run differs from an earlier one, given the

@@ -7,15 +7,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
 	"github.com/capi-sim/simctl/harness/internal/env"
-	"github.com/capi-sim/simctl/harness/internal/env/process"
 	"github.com/capi-sim/simctl/harness/internal/report"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // Backend chooses the control plane. The zero value is envtest.
@@ -63,12 +64,10 @@ func (o Options) check() error {
 	if o.Parallel < 0 || o.Repeat < 0 {
 		return badInput(errors.New("--parallel and --repeat cannot be negative"))
 	}
-	if o.Artifacts != "" {
-		if err := os.MkdirAll(o.Artifacts, 0o755); err != nil {
-			return badInput(fmt.Errorf("--artifacts: %w", err))
-		}
+	if o.Artifacts == "" {
+		return nil
 	}
-	return nil
+	return aboutArtifacts(os.MkdirAll(o.Artifacts, 0o755))
 }
 
 func (o Options) terminal() *report.Terminal {
@@ -77,35 +76,34 @@ func (o Options) terminal() *report.Terminal {
 
 // printer returns what writes lines of progress to an output, which may be nil.
 func printer(output io.Writer) func(string) {
-	return func(line string) { _, _ = fmt.Fprintln(cmp.Or(output, io.Discard), line) }
+	return func(line string) { _, _ = fmt.Fprintln(cmp.Or(output, io.Discard), plain.Text(line)) }
 }
 
 func notices(progress func(result.Progress)) func(string) {
 	return func(line string) { progress(result.Progress{Notice: line}) }
 }
 
-// request describes a run of some of a set's scenarios.
-func (o Options) request(set *catalog.Set, entries []catalog.Entry, tools *toolbox.Toolbox, progress func(result.Progress)) run.Request {
+// request describes a run of some of a set's scenarios. flags are added to their rerun commands.
+func (o Options) request(set *catalog.Set, entries []catalog.Entry, tools *toolbox.Toolbox, progress func(result.Progress), flags ...string) run.Request {
 	request := run.Request{
 		Definitions: set.Definitions, Tools: tools, Progress: progress,
 		Parallel: o.Parallel, Repeat: o.Repeat, FailFast: o.FailFast, Artifacts: o.Artifacts,
 	}
-	arguments := map[*scenario.Scenario]string{}
+	commands := map[*scenario.Scenario]string{}
+	flags = slices.Concat(set.Flags(), o.Backend.flags(), flags)
 	for _, entry := range entries {
 		request.Scenarios = append(request.Scenarios, entry.Scenario)
-		arguments[entry.Scenario] = entry.Argument()
+		commands[entry.Scenario] = plain.Command(slices.Concat([]string{"simctl", "run", "scenario"}, entry.Arguments(), flags)...)
 	}
-	request.Rerun = func(s *scenario.Scenario) string {
-		words := append([]string{"simctl", "run", "scenario", arguments[s]}, set.Flags()...)
-		return process.Quote(append(words, o.Backend.flags()...)...)
-	}
+	request.Rerun = func(s *scenario.Scenario) string { return commands[s] }
 	return request
 }
 
-// finish completes a report, prints its summary and writes its files.
+// finish completes a report, writes its files and prints its summary.
 func (o Options) finish(terminal *report.Terminal, shard *result.Shard, r *Report) error {
 	r.SimctlVersion, r.Shard = Version(), shard
-	terminal.Summary(r)
+	// The files come first, since the output may be a pipe that is full or closed.
+	defer terminal.Summary(r)
 	if o.Artifacts == "" {
 		return nil
 	}
@@ -116,6 +114,9 @@ func (o Options) finish(terminal *report.Terminal, shard *result.Shard, r *Repor
 // report, if the input is bad; and with one if the artifacts could not be
 // written. For everything else see the report's ExitCode.
 func Run(ctx context.Context, selection Selection, options Options) (*Report, error) {
+	if err := ClearArtifacts(options.Artifacts); err != nil {
+		return nil, err
+	}
 	set, err := load(selection.query())
 	if err != nil {
 		return nil, err

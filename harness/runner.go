@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -27,6 +28,9 @@ type Runner struct {
 
 // NewRunner returns a runner, which must be closed. It starts nothing until it has a scenario to run.
 func NewRunner(options Options) (*Runner, error) {
+	if err := ClearArtifacts(options.Artifacts); err != nil {
+		return nil, err
+	}
 	inner, err := newRunner(options, run.Config{Persistent: true})
 	if err != nil {
 		return nil, err
@@ -51,6 +55,7 @@ func (r *Runner) Run(ctx context.Context, s Scenario) error {
 		r.whole = Report{APIVersion: outcome.APIVersion, SimctlVersion: Version(), StartedAt: outcome.StartedAt}
 	}
 	r.whole.Components, r.whole.DurationSeconds = outcome.Components, time.Since(r.whole.StartedAt).Seconds()
+	r.whole.Interrupted, r.whole.Failure = r.whole.Interrupted || outcome.Interrupted, cmp.Or(r.whole.Failure, outcome.Failure)
 	r.whole.Scenarios = append(r.whole.Scenarios, outcome.Scenarios...)
 	if code := outcome.ExitCode(); code != 0 {
 		blames := map[int]result.Blame{1: result.BlameProvider, 2: result.BlameInput, 3: result.BlameEnvironment}

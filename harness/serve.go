@@ -158,7 +158,12 @@ func (s *server) prepare(r *request, progress func(result.Progress)) (perform fu
 	if err != nil {
 		return nil, err
 	}
-	prepared := r.Options.request(set, set.Entries, s.runner.Toolbox(set.Overrides, notices(progress)), progress)
+	var flags []string
+	if r.Reuse {
+		// The backend, and a manager that the user started, are known only here.
+		flags = []string{"--reuse"}
+	}
+	prepared := r.Options.request(set, set.Entries, s.runner.Toolbox(set.Overrides, notices(progress)), progress, flags...)
 	prepared.Keep = r.Keep
 	return func(ctx context.Context) (*Report, error) {
 		outcome := s.runner.Run(ctx, prepared)

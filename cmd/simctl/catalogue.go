@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capi-sim/simctl/harness"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 func newList() *cobra.Command {
@@ -34,7 +35,7 @@ func newList() *cobra.Command {
 	return cmd
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func oneLine(text string) string { return plain.Line(strings.Join(strings.Fields(text), " ")) }
 
 func newShow() *cobra.Command {
 	return &cobra.Command{

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capi-sim/simctl/harness"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 func newExplain() *cobra.Command {
@@ -28,7 +29,7 @@ func newExplain() *cobra.Command {
 			if format == "json" {
 				return explanation.WriteJSON(cmd.OutOrStdout())
 			}
-			return explanation.WriteText(cmd.OutOrStdout())
+			return explanation.WriteText(plain.Writer{To: cmd.OutOrStdout()})
 		},
 	}
 	flags := cmd.Flags()

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/capi-sim/simctl/harness"
@@ -35,8 +33,8 @@ func newExplore() *cobra.Command {
 	flags.DurationVar(&options.For, "for", 0, "run sequences for this long instead; shrinking comes on top")
 	flags.BoolVar(&options.IncludeKnown, "include-known", false, "treat known defects as new: shrink them, and exit 1")
 	flags.IntVar(&options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")
-	flags.StringVar(&options.Artifacts, "artifacts", os.Getenv("ARTIFACTS"), "write the findings' scenarios and explore.json to this `DIR` (default $ARTIFACTS)")
 	bindProviders(flags, &options.Providers, &options.ProviderFiles)
+	bindArtifacts(flags, &options.Artifacts, "the findings' scenarios and explore.json")
 	_ = cmd.MarkFlagRequired("env")
 	cmd.MarkFlagsMutuallyExclusive("runs", "for")
 	return cmd

@@ -26,7 +26,13 @@ func main() {
 	ctrllog.SetLogger(logr.Discard())
 
 	// The first signal ends the run with its reports; the second ends simctl at once, and the watchdog clears up.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, func() { time.AfterFunc(echoWindow, stop) })
+	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, cancel := context.WithCancelCause(context.Background())
+	context.AfterFunc(signalled, func() {
+		// Ctrl-C also ends the reader of a pipe, and writing to that must not end simctl before its reports.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		cancel(context.Cause(signalled))
+		time.AfterFunc(echoWindow, stop)
+	})
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/capi-sim/simctl/harness"
@@ -31,7 +29,7 @@ func newMerge() *cobra.Command {
 			return exitCode(merged.ExitCode())
 		},
 	}
-	cmd.Flags().StringVar(&options.Artifacts, "artifacts", os.Getenv("ARTIFACTS"), "write the merged reports to this `DIR` (default $ARTIFACTS)")
+	bindArtifacts(cmd.Flags(), &options.Artifacts, "the merged reports")
 	cmd.Flags().BoolVarP(&options.Verbose, "verbose", "v", false, "show the convergence times of every scenario")
 	return cmd
 }

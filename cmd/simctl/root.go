@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capi-sim/simctl/harness"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 const usageExitCode = 2
@@ -39,6 +40,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetErr(stderr)
 
 	cmd, err := root.ExecuteContextC(ctx)
+	stderr = plain.Writer{To: stderr}
 	var code exitCode
 	switch {
 	case err == nil:
@@ -46,7 +48,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	case errors.As(err, &code):
 		return int(code)
 	case !began || errors.As(err, &usageError{}):
-		_, _ = fmt.Fprintf(stderr, "%v\nSee `%s --help`.\n", err, cmd.CommandPath())
+		_, _ = fmt.Fprintf(stderr, "%v\nSee `%s --help`.\n", errors.Join(err, clearArtifacts(cmd, args)), cmd.CommandPath())
 		return usageExitCode
 	}
 	_, _ = fmt.Fprintln(stderr, err)

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,8 +44,9 @@ func newRun() *cobra.Command {
 	bindProviders(flags, &f.selection.Providers, &f.selection.ProviderFiles)
 	bindBackend(flags, &f.options.Backend)
 	flags.StringVar(&f.selection.LabelFilter, "label-filter", "", "run only the scenarios that match this `EXPR`, in Ginkgo's syntax")
+	flags.StringArrayVar(&f.selection.Only, "only", nil, "of the files and folders, run only the scenario of this `NAME` (repeatable)")
 	flags.StringVar(&f.selection.Shard, "shard", "", "run part `I/N` of the selection, counting from 1")
-	flags.StringVar(&f.options.Artifacts, "artifacts", os.Getenv("ARTIFACTS"), "write reports, logs and object dumps to this `DIR` (default $ARTIFACTS)")
+	bindArtifacts(flags, &f.options.Artifacts, "reports, logs and object dumps")
 	flags.IntVar(&f.options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")
 	flags.IntVar(&f.options.Repeat, "repeat", 1, "run each scenario `N` times, and report flakes and percentiles")
 	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "start no more scenarios once one has failed")

@@ -147,3 +147,16 @@ func TestMovingAnyVMBreaksPlacement(t *testing.T) {
 		}
 	}
 }
+
+func TestAVMIsShownByName(t *testing.T) {
+	vm := history.VM{ID: "4211-aa", Name: "web-1"}.Object()
+	var h history.History
+	h.Put(vm.Key(), vm)
+	before, _ := h.Snapshot()
+	rows := Absent{Choice{Scope: history.Scope{Kind: history.VMKind}}}.Eval(before.Latest()).Rows
+	h.Put(vm.Key(), nil)
+	after, _ := h.Snapshot()
+	if len(rows) != 1 || rows[0].Subject != "CloudVM web-1" || after.Title(vm.Key()) != "CloudVM web-1" {
+		t.Errorf("got %+v, and %q once it is gone", rows, after.Title(vm.Key()))
+	}
+}

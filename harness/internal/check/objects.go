@@ -66,7 +66,7 @@ func (c Choice) each(view history.View, judge func(history.Object) Row) Finding 
 	}
 	for _, object := range objects {
 		row := judge(object)
-		row.Subject = object.Key().String()
+		row.Subject = object.Title()
 		finding.OK = finding.OK && row.Note == ""
 		finding.Rows = append(finding.Rows, row)
 	}
@@ -110,7 +110,7 @@ func (a Absent) Eval(view history.View) Finding {
 	objects, _ := a.Objects(view)
 	finding := Finding{OK: len(objects) == 0}
 	for _, object := range objects {
-		row := Row{Subject: object.Key().String(), State: "exists", Note: "not marked for deletion"}
+		row := Row{Subject: object.Title(), State: "exists", Note: "not marked for deletion"}
 		if object.Deleting() {
 			row.Note = fmt.Sprint("marked for deletion, held by ", object.Field("metadata", "finalizers"))
 		}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"reflect"
 	"sync"
 )
@@ -27,6 +28,23 @@ func (vm VM) Object() Object {
 		"kind": VMKind, "metadata": map[string]any{"name": vm.ID},
 		"name": vm.Name, "zone": vm.Zone, "location": vm.Location, "poweredOn": vm.PoweredOn,
 	}
+}
+
+// Title names an object in a message. A VM is recorded under its ID, since names can repeat, and shown by its name.
+func (o Object) Title() string {
+	key := o.Key()
+	if key.Kind == VMKind {
+		key.Name = cmp.Or(o.Text("name"), key.Name)
+	}
+	return key.String()
+}
+
+// Title is that of the object of a key, even if it is gone.
+func (r *Record) Title(key Key) string {
+	if versions := r.Of(key); key.Kind == VMKind && len(versions) > 0 {
+		return versions[0].Object.Title()
+	}
+	return key.String()
 }
 
 // VMs returns the virtual machines that exist.

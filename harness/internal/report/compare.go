@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // What counts as noise. Managers reconcile an object at most once a second and
@@ -149,10 +150,10 @@ func (c *Comparison) String() string {
 		out.table("", append([][]string{{"", "before", "after", "samples", "scenario", "step"}}, rows...))
 	}
 	for _, name := range c.Broken {
-		out.printf("BROKEN   %s failed only in the second run\n", oneLine(name))
+		out.printf("BROKEN   %s failed only in the second run\n", plain.Line(name))
 	}
 	for _, note := range c.Notes {
-		out.printf("note: %s\n", oneLine(note))
+		out.printf("note: %s\n", plain.Line(note))
 	}
 	out.printf("%s compared: %d slower, %d faster, %d within noise\n",
 		plural(c.Compared, "step"), len(c.Slower), len(c.Faster), c.Compared-len(c.Slower)-len(c.Faster))

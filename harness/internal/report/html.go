@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 var (
@@ -64,7 +65,6 @@ func writeHTML(w io.Writer, r *result.Report) error {
 		"logClass":  logClass,
 		"misplaced": misplaced,
 		"offset":    offset,
-		"printable": printable,
 		"stepTitle": stepTitle,
 		"timing":    timing,
 		"title":     title,
@@ -85,7 +85,8 @@ func writeHTML(w io.Writer, r *result.Report) error {
 		}
 		p.Cards = append(p.Cards, c)
 	}
-	return tmpl.Execute(w, p)
+	// A template writes each value apart from the markup around it.
+	return tmpl.Execute(plain.Writer{To: w}, p)
 }
 
 func zoneColumns(placements []result.Placement) []zoneColumn {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 type junitTotals struct {
@@ -61,7 +62,7 @@ func junitTime(seconds float64) string { return fmt.Sprintf("%.3f", seconds) }
 func writeJUnit(w io.Writer, r *result.Report) error {
 	suite := junitSuite{Timestamp: r.StartedAt.UTC().Format(time.RFC3339)}
 	for _, c := range r.Components {
-		suite.Properties = append(suite.Properties, junitProperty{c.Name, c.Version})
+		suite.Properties = append(suite.Properties, junitProperty{plain.Line(c.Name), plain.Line(c.Version)})
 	}
 	for _, s := range r.Scenarios {
 		suite.Cases = append(suite.Cases, junitCaseOf(s))
@@ -91,12 +92,12 @@ func writeJUnit(w io.Writer, r *result.Report) error {
 }
 
 func junitCaseOf(s result.Scenario) junitCase {
-	c := junitCase{Name: oneLine(title(s)), ClassName: cmp.Or(s.Provider, "simctl"), File: s.File, Line: s.Line, Time: junitTime(s.DurationSeconds)}
+	c := junitCase{Name: plain.Line(title(s)), ClassName: plain.Line(cmp.Or(s.Provider, "simctl")), File: plain.Line(s.File), Line: s.Line, Time: junitTime(s.DurationSeconds)}
 	var body text
 	body.scenario(s, true)
-	problem := &junitProblem{Message: oneLine(reason(s)), Body: body.String()}
+	problem := &junitProblem{Message: plain.Line(reason(s)), Body: body.String()}
 	if s.Failure != nil {
-		problem.Type = string(s.Failure.Blame)
+		problem.Type = plain.Line(string(s.Failure.Blame))
 	}
 	switch known(s.Status) {
 	case result.Failed:
@@ -107,7 +108,7 @@ func junitCaseOf(s result.Scenario) junitCase {
 		c.Skipped = &junitProblem{Message: "not run"}
 	case result.KnownBug:
 		// JUnit has no status for an expected failure; skipped is the custom.
-		c.Skipped = &junitProblem{Message: "known bug: " + oneLine(bugs(s))}
+		c.Skipped = &junitProblem{Message: "known bug: " + plain.Line(bugs(s))}
 		c.Output = body.String()
 	default:
 		c.Output = body.String()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // GitHub refuses a job summary of more than 1 MiB.
@@ -92,7 +93,7 @@ func (t *text) fenced(body string) {
 
 // code puts text in a table cell. Only in a code span are links, mentions and markup all inert.
 func code(s string) string {
-	if s = clip(strings.TrimSpace(oneLine(s)), maxMarkdownCell); s == "" {
+	if s = clip(strings.TrimSpace(plain.Line(s)), maxMarkdownCell); s == "" {
 		return ""
 	}
 	ticks := fence(s, 1)

@@ -14,6 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // JSONName is the file that Read reads from a folder.
@@ -22,11 +23,35 @@ const JSONName = "report.json"
 var formats = []struct {
 	file  string
 	write func(io.Writer, *result.Report) error
+	// mark, near a file's start, tells it from another program's of the same name.
+	mark string
 }{
-	{JSONName, writeJSON},
-	{"junit.xml", writeJUnit},
-	{"report.html", writeHTML},
-	{"summary.md", writeMarkdown},
+	{JSONName, writeJSON, jsonMark},
+	{"junit.xml", writeJUnit, `<testsuites name="simctl"`},
+	{"report.html", writeHTML, "<title>simctl: "},
+	{"summary.md", writeMarkdown, "## simctl "},
+}
+
+const jsonMark = `"apiVersion": "` + result.APIVersion + `"`
+
+// Clear removes the reports that Write left in dir.
+func Clear(dir string) error {
+	var errs []error
+	for _, format := range formats {
+		errs = append(errs, removeMarked(filepath.Join(dir, format.file), format.mark))
+	}
+	return errors.Join(errs...)
+}
+
+// ClearJSON removes a file if it is one of simctl's JSON reports.
+func ClearJSON(path string) error { return removeMarked(path, jsonMark) }
+
+func removeMarked(path, mark string) error {
+	const near = 1024
+	if head, _ := yamlfile.Load(path, yamlfile.Limits{Bytes: near}); !bytes.Contains(head, []byte(mark)) {
+		return nil
+	}
+	return os.Remove(path)
 }
 
 // Write writes report.json, junit.xml, report.html and summary.md into dir,

@@ -238,3 +238,25 @@ func TestRepeatsHaveAFlakeRateAndASpread(t *testing.T) {
 	}
 	mustContain(t, shown(r, TerminalOptions{}), "1 of 40 runs failed (flake rate 2.5%)", "20.00s   38.00s   39.00s")
 }
+
+func TestNoFormPassesOnEscapesOrLogCommands(t *testing.T) {
+	const x = "\x1b[31m\u009b2J##[error]a ##vso[task.complete]\n::error::b\n/lgtm\r/retest [[ATTACHMENT|c]]"
+	r := hostile(x)
+	forms := written(t, r)
+	delete(forms, JSONName)
+	var screen strings.Builder
+	terminal := NewTerminal(&screen, TerminalOptions{Verbose: true})
+	terminal.Progress(result.Progress{Running: &result.Running{Name: x, Summary: x}})
+	terminal.Summary(r)
+	forms["terminal"] = screen.String()
+	for name, content := range forms {
+		t.Run(name, func(t *testing.T) {
+			mustContain(t, content, "#[error]a")
+			mustLack(t, content, "\x1b", "\u009b", "[31m", "\r", "##[", "##vso[", "::error", "[[ATTACHMENT")
+			// Prow reads commands at the start of a line, in a comment that quotes one of these.
+			if name != "report.html" {
+				mustLack(t, content, "\n/", "&#xA;/")
+			}
+		})
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 const (
@@ -116,7 +117,7 @@ func (t *Terminal) begin(out *text, r result.Running) {
 		t.running = append(t.running, activity{r, time.Now()})
 	}
 	if t.options.Verbose && t.size == nil {
-		out.printf("      %s  %d/%d %s\n", oneLine(runName(r.Name, r.Repeat)), r.Step, r.Steps, oneLine(r.Summary))
+		out.printf("      %s  %d/%d %s\n", plain.Line(runName(r.Name, r.Repeat)), r.Step, r.Steps, plain.Line(r.Summary))
 		t.atBreak = false
 	}
 }
@@ -186,7 +187,7 @@ func (t *Terminal) live() string {
 	}
 	for _, a := range rows {
 		line := fmt.Sprintf("%4.0fs %-*s  %d/%d %s", time.Since(a.since).Seconds(), nameWidth, runName(a.Name, a.Repeat), a.Step, a.Steps, a.Summary)
-		out.printf("%s\n", out.paint(dim, clip(oneLine(line), width-1)))
+		out.printf("%s\n", out.paint(dim, clip(plain.Line(line), width-1)))
 	}
 	status := "setting up"
 	if t.planned > 0 {

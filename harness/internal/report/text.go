@@ -6,6 +6,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // style is the parameter of an ANSI colour sequence.
@@ -46,7 +47,7 @@ func (t *text) printf(format string, args ...any) { _, _ = fmt.Fprintf(t, format
 
 // paint is also the gate for text that stays on one line: it makes it printable.
 func (t *text) paint(s style, words string) string {
-	if words = oneLine(words); !t.colour || words == "" {
+	if words = plain.Line(words); !t.colour || words == "" {
 		return words
 	}
 	return "\x1b[" + string(s) + "m" + words + "\x1b[0m"
@@ -59,7 +60,7 @@ func (t *text) badge(status result.Status) string {
 
 // block writes text of any number of lines, each after the indent.
 func (t *text) block(indent, words string) {
-	for line := range strings.SplitSeq(strings.TrimRight(printable(words), "\n"), "\n") {
+	for line := range strings.SplitSeq(strings.TrimRight(plain.Text(words), "\n"), "\n") {
 		t.printf("%s\n", strings.TrimRight(indent+line, " "))
 	}
 }
@@ -70,7 +71,7 @@ func (t *text) table(indent string, rows [][]string) {
 	table := tabwriter.NewWriter(&aligned, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
 		for _, cell := range row {
-			_, _ = fmt.Fprint(table, oneLine(cell), "\t")
+			_, _ = fmt.Fprint(table, plain.Line(cell), "\t")
 		}
 		_, _ = fmt.Fprintln(table)
 	}
@@ -83,7 +84,7 @@ func (t *text) table(indent string, rows [][]string) {
 func (t *text) scenario(s result.Scenario, detail bool) {
 	t.printf("%s%s  ", t.badge(s.Status), t.paint(bold, title(s)))
 	if where := location(s); broke(s.Status) && where != "" {
-		t.printf("%s  ", oneLine(where))
+		t.printf("%s  ", plain.Line(where))
 	}
 	t.printf("%s\n", t.paint(dim, "("+duration(s.DurationSeconds)+")"))
 	if detail && s.Status.OK() {
@@ -102,7 +103,7 @@ func (t *text) scenario(s result.Scenario, detail bool) {
 		t.block("  ", reason(s))
 	}
 	for _, warning := range s.Warnings {
-		t.printf("  %s %s\n", t.paint(yellow, "warning"), oneLine(warning))
+		t.printf("  %s %s\n", t.paint(yellow, "warning"), plain.Line(warning))
 	}
 	if broke(s.Status) {
 		t.pointers(s)
@@ -113,14 +114,14 @@ func (t *text) knownBugs(s result.Scenario, detail bool) {
 	for _, step := range s.Steps {
 		switch step.Status {
 		case result.KnownBug:
-			t.printf("  %s %s\n", t.paint(yellow, "known bug"), oneLine(strings.TrimSpace(step.KnownBug)))
+			t.printf("  %s %s\n", t.paint(yellow, "known bug"), plain.Line(strings.TrimSpace(step.KnownBug)))
 			if detail && step.Evidence != nil {
 				var evidence text
 				evidence.failure(step.Evidence)
 				t.block("  ", evidence.String())
 			}
 		case result.Fixed:
-			t.printf("  %s %s\n", t.paint(cyan, "no longer fails"), oneLine(strings.TrimSpace(step.KnownBug)))
+			t.printf("  %s %s\n", t.paint(cyan, "no longer fails"), plain.Line(strings.TrimSpace(step.KnownBug)))
 		}
 	}
 }
@@ -142,7 +143,7 @@ func (t *text) failure(f *result.Failure) {
 			width = max(width, len(offset(e.Seconds)))
 		}
 		for _, e := range f.Events {
-			t.printf("    %s  %s\n", t.paint(dim, fmt.Sprintf("%*s", width, offset(e.Seconds))), oneLine(e.Text))
+			t.printf("    %s  %s\n", t.paint(dim, fmt.Sprintf("%*s", width, offset(e.Seconds))), plain.Line(e.Text))
 			for _, line := range e.Diff {
 				t.printf("    %*s    %s\n", width, "", t.paint(dim, line))
 			}
@@ -176,16 +177,16 @@ func blameNote(f *result.Failure) string {
 func (t *text) pointers(s result.Scenario) {
 	for _, log := range s.Logs {
 		if log.Path != "" {
-			t.printf("  %s   %s\n", t.paint(dim, "logs"), oneLine(log.Path))
+			t.printf("  %s   %s\n", t.paint(dim, "logs"), plain.Line(log.Path))
 		} else if len(log.Lines) > 0 {
-			t.printf("  %s   %s (--artifacts DIR saves all of it)\n", t.paint(dim, "logs"), oneLine(log.Component))
+			t.printf("  %s   %s (--artifacts DIR saves all of it)\n", t.paint(dim, "logs"), plain.Line(log.Component))
 			for _, line := range log.Lines[max(len(log.Lines)-logTail, 0):] {
-				t.printf("    %s\n", t.paint(dim, clip(oneLine(line), 240)))
+				t.printf("    %s\n", t.paint(dim, clip(plain.Line(line), 240)))
 			}
 		}
 	}
 	if s.Rerun != "" {
-		t.printf("  %s  %s\n", t.paint(dim, "rerun"), oneLine(s.Rerun))
+		t.printf("  %s  %s\n", t.paint(dim, "rerun"), plain.Line(s.Rerun))
 	}
 }
 
@@ -220,7 +221,7 @@ func (t *text) summary(r *result.Report) {
 		listed[s.Name] = true
 		t.printf("  %s\n", t.paint(dim, "# "+s.Name+": "+clip(reason(s), 90)))
 		if s.Rerun != "" {
-			t.printf("  %s\n", oneLine(s.Rerun))
+			t.printf("  %s\n", plain.Line(s.Rerun))
 		}
 	}
 	if len(listed) > 0 {

@@ -3,11 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
@@ -166,25 +164,3 @@ func firstLine(s string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
 	return line
 }
-
-var escapeSequence = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
-
-// printable removes whatever could move a terminal's cursor or reorder text, and keeps line ends.
-func printable(s string) string {
-	if strings.ContainsRune(s, 0x1b) {
-		s = escapeSequence.ReplaceAllString(s, "")
-	}
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n':
-			return r
-		case r == '\t':
-			return ' '
-		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
-			return -1
-		}
-		return r
-	}, s)
-}
-
-func oneLine(s string) string { return strings.ReplaceAll(printable(s), "\n", " ") }

@@ -24,15 +24,15 @@ type execution interface {
 	Config() *rest.Config
 }
 
-// execute runs a task to its outcome, and releases its lease.
-func (u *run) execute(ctx context.Context, t *task, lease *pool.Lease[site]) {
+// execute runs a task to its outcome, and releases its lease. It reports whether the task got an environment.
+func (u *run) execute(ctx context.Context, t *task, lease *pool.Lease[site]) bool {
 	s, err := lease.Wait(u.admission)
 	if err != nil {
 		if u.admission.Err() == nil {
 			u.fail(t, result.FailureOf(err))
 		}
 		lease.Release(nil)
-		return
+		return false
 	}
 	u.used(s.describe(t.blueprint))
 	x := s.begin(t)
@@ -42,7 +42,7 @@ func (u *run) execute(ctx context.Context, t *task, lease *pool.Lease[site]) {
 	x.Conclude(&t.outcome, u.Artifacts)
 	if u.Keep && !t.outcome.Status.OK() && ctx.Err() == nil && s.Broken() == nil {
 		u.runner.keep(x, t, lease)
-		return
+		return true
 	}
 	// The scenario's clean-up is left to the pool.
 	pinned := lease.Pinned()
@@ -53,6 +53,7 @@ func (u *run) execute(ctx context.Context, t *task, lease *pool.Lease[site]) {
 		defer x.Close()
 		return x.CleanUp(ctx, pinned)
 	})
+	return true
 }
 
 func (u *run) fail(t *task, failure *result.Failure) {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -143,13 +144,11 @@ func (r *Runner) Run(ctx context.Context, request Request) *result.Report {
 	}
 
 	var tasks []*task
-	for repeat := range max(1, request.Repeat) {
-		for _, s := range request.Scenarios {
-			tasks = append(tasks, u.newTask(s, repeat))
-		}
+	for _, s := range request.Scenarios {
+		tasks = append(tasks, u.newTask(s, 0))
 	}
 	if err := u.plan(ctx, tasks); err == nil {
-		u.perform(ctx, tasks)
+		tasks = u.perform(ctx, tasks)
 	} else if ctx.Err() == nil {
 		report.Failure = result.FailureOf(err)
 		for _, t := range tasks {
@@ -169,26 +168,60 @@ func (r *Runner) Run(ctx context.Context, request Request) *result.Report {
 	return report
 }
 
-func (u *run) perform(ctx context.Context, tasks []*task) {
-	u.Progress(result.Progress{Planned: len(tasks)})
+// lookahead is about how many tasks wait in the pool at once, which is more than a machine can run.
+// Further repeats are made as those end, so that any number of them costs only what has run.
+const lookahead = 256
+
+// perform runs each scenario's first task and its repeats. It returns the first tasks, and then the repeats that were not skipped.
+func (u *run) perform(ctx context.Context, first []*task) []*task {
+	times, scenarios := max(1, u.Repeat), max(1, len(first))
+	u.Progress(result.Progress{Planned: len(first) * min(times, math.MaxInt/scenarios)})
 	// Those that share go first, so that the others can take over their environments; and long ones before short.
-	tasks = slices.Clone(tasks)
-	slices.SortStableFunc(tasks, func(a, b *task) int {
-		return cmp.Or(cmp.Compare(a.outcome.Repeat, b.outcome.Repeat), cmp.Compare(rank(a), rank(b)), cmp.Compare(b.scenario.Estimate(), a.scenario.Estimate()))
+	queue := slices.SortedStableFunc(slices.Values(first), func(a, b *task) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.scenario.Estimate(), a.scenario.Estimate()))
 	})
-	jobs := make([]pool.Job[site], len(tasks))
-	for i, t := range tasks {
+	// Each scenario has several tasks waiting, or the pool would stop its environment between two of them.
+	ahead := min(times, max(4, lookahead/scenarios))
+	for i := range len(first) * (ahead - 1) {
+		queue = append(queue, u.after(queue[i], 1))
+	}
+	jobs := make([]pool.Job[site], len(queue))
+	for i, t := range queue {
 		jobs[i] = u.job(t)
 	}
 	var running sync.WaitGroup
+	repeats := make([][]*task, len(queue))
 	for i, lease := range u.runner.pool.Enqueue(jobs...) {
 		running.Go(func() {
-			t := tasks[i]
-			u.execute(ctx, t, lease)
-			u.Progress(result.Progress{Finished: &t.outcome})
+			for t := queue[i]; ; {
+				began := u.execute(ctx, t, lease)
+				if t.outcome.Repeat > 1 {
+					if t.outcome.Status == result.Skipped {
+						return
+					}
+					repeats[i] = append(repeats[i], t)
+				}
+				u.Progress(result.Progress{Finished: &t.outcome})
+				// An environment that did not start would only fail again.
+				if !began || u.admission.Err() != nil || times-max(1, t.outcome.Repeat) < ahead {
+					return
+				}
+				t = u.after(t, ahead)
+				lease = u.runner.pool.Enqueue(u.job(t))[0]
+			}
 		})
 	}
 	running.Wait()
+	all := slices.Concat(first, slices.Concat(repeats...))
+	slices.SortStableFunc(all, func(a, b *task) int { return cmp.Compare(a.outcome.Repeat, b.outcome.Repeat) })
+	return all
+}
+
+// after returns the task that comes some repeats after another.
+func (u *run) after(t *task, repeats int) *task {
+	next := u.newTask(t.scenario, t.outcome.Repeat-1+repeats)
+	next.blueprint = t.blueprint
+	return next
 }
 
 func rank(t *task) int {

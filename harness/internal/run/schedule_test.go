@@ -155,8 +155,7 @@ func (f *fleet) schedule(t *testing.T, request Request, timeout time.Duration) (
 			task := u.newTask(s, 0)
 			task.blueprint, tasks = b, append(tasks, task)
 		}
-		u.perform(ctx, tasks)
-		for _, task := range tasks {
+		for _, task := range u.perform(ctx, tasks) {
 			report.Scenarios = append(report.Scenarios, task.outcome)
 		}
 		kept = r.Kept()

@@ -8,6 +8,9 @@ import (
 
 // dispatch places every waiting job that it can, and stops the environments that are no longer of use.
 func (p *Pool[E]) dispatch() {
+	for _, s := range p.slots {
+		clear(s.fit)
+	}
 	for i := 0; i < len(p.waiting) && p.ctx.Err() == nil; {
 		l := p.waiting[i]
 		if p.load > 0 && p.load+l.job.Weight > l.job.Capacity {
@@ -66,7 +69,7 @@ func (p *Pool[E]) place(job Job[E]) *slot[E] {
 		p.makeRoom()
 		return nil
 	}
-	s := &slot[E]{family: job.Family}
+	s := &slot[E]{family: job.Family, fit: map[string]bool{}}
 	s.ctx, s.cancel = context.WithCancel(p.ctx)
 	p.slots = append(p.slots, s)
 	p.begin(s, job)
@@ -115,7 +118,10 @@ func (s *slot[E]) fits(job Job[E]) bool {
 	if s.change != nil {
 		return s.key == job.Key
 	}
-	return job.Fits(s.env)
+	if _, asked := s.fit[job.Key]; !asked {
+		s.fit[job.Key] = job.Fits(s.env)
+	}
+	return s.fit[job.Key]
 }
 
 // conflicts says what stands in a job's way: a running job, a clean-up, or one that has outlasted patience.

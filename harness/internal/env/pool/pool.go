@@ -67,6 +67,8 @@ type slot[E Environment] struct {
 	// change is the start or adaptation in progress, if any.
 	change *change
 	leases []*Lease[E]
+	// fit holds the answers of Job.Fits by key, for one dispatch. They are slow, and hundreds of waiting jobs share a key.
+	fit map[string]bool
 	// ctx ends the slot's clean-ups.
 	ctx      context.Context
 	cancel   context.CancelFunc

@@ -5,7 +5,10 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -46,24 +49,59 @@ func (f Folder) write(name string, data []byte) (path string, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return "", err
 	}
-	return path, os.WriteFile(path, []byte(redact.Text(string(data), f.Secrets)), 0o644)
+	// The file is listed first, so that even a run that is killed leaves none unlisted.
+	list, err := os.OpenFile(filepath.Join(f.Root, listName), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
+	if err != nil {
+		return "", err
+	}
+	_, err = fmt.Fprintln(list, filepath.Join(f.Name, name))
+	return path, errors.Join(err, list.Close(), os.WriteFile(path, []byte(redact.Text(string(data), f.Secrets)), 0o644))
 }
 
-// SaveObjects writes objects.yaml, which `simctl explain -f` can read.
+// listName is the file of a root that lists what simctl wrote below it. Anything else there is the user's.
+const listName = ".simctl-files"
+
+// Clear removes the logs and dumps that earlier runs wrote, and the folders that this leaves empty.
+func Clear(dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	list, _ := root.ReadFile(listName)
+	for name := range strings.Lines(string(list) + listName) {
+		name = strings.TrimSuffix(name, "\n")
+		if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if folder, err := root.Lstat(filepath.Dir(name)); err == nil && folder.IsDir() {
+			_ = root.Remove(filepath.Dir(name))
+		}
+	}
+	return nil
+}
+
+// notInYAML matches the characters that JSON leaves as they are, and YAML reads only when they are escaped.
+var notInYAML = regexp.MustCompile(`[\x7f-\x9f\x{feff}\x{fffe}\x{ffff}]`)
+
+// SaveObjects writes objects.yaml, which `simctl explain -f` can read. An object that cannot be written does not stop the others.
 func (f Folder) SaveObjects(objects []map[string]any) error {
 	if f.Root == "" {
 		return nil
 	}
 	var documents [][]byte
+	var errs []error
 	for _, object := range objects {
-		document, err := yaml.Marshal(redact.Object(object))
-		if err != nil {
-			return err
+		document, err := json.Marshal(redact.Object(object))
+		if err == nil {
+			document, err = yaml.JSONToYAML(notInYAML.ReplaceAllFunc(document, func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(c)[0]) }))
 		}
-		documents = append(documents, document)
+		if errs = append(errs, err); err == nil {
+			documents = append(documents, document)
+		}
 	}
 	_, err := f.write("objects.yaml", bytes.Join(documents, []byte("---\n")))
-	return err
+	return errors.Join(append(errs, err)...)
 }
 
 // shortestSecret keeps a Secret's values such as "true" or "admin" from blanking ordinary words.

@@ -1,26 +1,101 @@
 package artifact
 
 import (
+	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 func TestALogKeepsOnlyTheScenariosOwnPart(t *testing.T) {
-	const before = "I before\n"
-	path := filepath.Join(t.TempDir(), "log")
-	if err := os.WriteFile(path, []byte(before), 0o600); err != nil {
+	const (
+		before  = "I before Cluster=\"sim-a-k3j2x/web\"\n"
+		mine    = "I hunter2 Cluster=\"sim-a-k3j2x/web\"\n"
+		long    = "E failed err=<\n\twhy\n > Cluster=\"sim-a-k3j2x-b/web\"\n"
+		zone    = "E no pool VSphereDeploymentZone=\"sim-north\" reconcileID=\"1\"\n"
+		general = "E failed to watch\n"
+	)
+	for _, theirs := range []string{
+		"",
+		"I similar Cluster=\"sim-a-k3j2y/web\"\n\tgoes on\n",
+		"E late key err=<\n\twhy\n > Cluster=\"sim-b-abcde/web\"\n",
+		"E in the text err=\"get /namespaces/sim-b-abcde/secrets\"\n",
+		"I our zone Cluster=\"sim-b-abcde/web\" VSphereDeploymentZone=\"sim-north\"\n",
+		"E no namespace VSphereDeploymentZone=\"sim-north-2\" reconcileID=\"2\"\n",
+		"E same word controller=\"east\" VSphereDeploymentZone=\"west\"\n",
+	} {
+		path := filepath.Join(t.TempDir(), "log")
+		write(t, path, before)
+		log := Mark("capv", path)
+		write(t, path, before+mine+theirs+long+zone+general)
+		folder := Folder{Root: t.TempDir(), Name: "a", Secrets: []string{"hunter2"}}
+		excerpt, err := folder.SaveLog(log, Filter{Namespace: "sim-a-k3j2x", Names: []string{"sim-north", "east"}, Excerpt: true})
+		saved, _ := os.ReadFile(excerpt.Path)
+		want := strings.Replace(mine, "hunter2", "[redacted]", 1) + long + zone
+		if err != nil || string(saved) != want+general {
+			t.Errorf("beside %q, saved %q, %v", theirs, saved, err)
+		}
+		if theirs == "" {
+			want += general
+		}
+		if !slices.Equal(strings.Fields(strings.Join(excerpt.Lines, " ")), strings.Fields(want)) {
+			t.Errorf("beside %q, the excerpt is %q", theirs, excerpt.Lines)
+		}
+	}
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	log := Mark("capv", path)
-	if err := os.WriteFile(path, []byte(before+"I \"sim-a\" hunter2\nI \"sim-b\" theirs\n\tgoes on\nI general\n"), 0o600); err != nil {
+}
+
+func TestPropertyADumpHoldsAnyText(t *testing.T) {
+	pieces := []string{"a", " ", "\n", "\r", "\t", "\x00", "\x1b[31m", "\x7f", "\u0085", "\u009b", "\u2028", "\ufeff", "\uffff", "😀", `\`, `"`, "---", ": "}
+	random, folder := rand.New(rand.NewPCG(1, 1)), Folder{Root: t.TempDir(), Name: "a"}
+	for range 300 {
+		note := ""
+		for range random.IntN(6) {
+			note += pieces[random.IntN(len(pieces))]
+		}
+		if err := folder.SaveObjects([]map[string]any{{"annotations": map[string]any{"note": note}}}); err != nil {
+			t.Fatalf("%q: %v", note, err)
+		}
+		documents, problems := yamlfile.ReadFile(filepath.Join(folder.Root, "a", "objects.yaml"), yamlfile.Dumped)
+		if problems != nil || yamlfile.Child(yamlfile.Child(documents[0].Root, "annotations"), "note").Value != note {
+			t.Fatalf("%q does not read back: %v", note, problems)
+		}
+	}
+}
+
+func TestClearRemovesOnlyWhatWasSaved(t *testing.T) {
+	root, outside := t.TempDir(), filepath.Join(t.TempDir(), "mine")
+	for _, name := range []string{"a", "b", "a"} {
+		if err := (Folder{Root: root, Name: name}).SaveObjects(nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(t, filepath.Join(root, "b", "notes.log"), "")
+	if err := Clear(root); err != nil {
 		t.Fatal(err)
 	}
-	excerpt, err := Folder{Root: t.TempDir(), Name: "a", Secrets: []string{"hunter2"}}.SaveLog(log, Filter{Own: []string{"sim-a"}, Foreign: "sim-", Excerpt: true})
-	saved, _ := os.ReadFile(excerpt.Path)
-	if err != nil || string(saved) != "I \"sim-a\" [redacted]\nI general\n" || !slices.Equal(excerpt.Lines, []string{`I "sim-a" [redacted]`}) {
-		t.Errorf("got %q, %q, %v", saved, excerpt.Lines, err)
+	var left []string
+	_ = fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error { left = append(left, path); return err })
+	if !slices.Equal(left, []string{".", "b", "b/notes.log"}) {
+		t.Errorf("left %q", left)
+	}
+
+	write(t, outside, "")
+	relative, _ := filepath.Rel(root, outside)
+	write(t, filepath.Join(root, listName), relative+"\n")
+	if err := Clear(root); err == nil {
+		t.Error("a list that leads out of the folder was followed")
 	}
 }
 

@@ -1,10 +1,8 @@
 package artifact
 
 import (
-	"bytes"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/report/redact"
@@ -33,16 +31,6 @@ func Mark(name, path string) Log {
 	return log
 }
 
-// Filter picks one scenario's lines out of a log that many share.
-type Filter struct {
-	// Own holds texts that mark a line as the scenario's.
-	Own []string
-	// Foreign, if set, marks any other line that holds it as another scenario's.
-	Foreign string
-	// Excerpt asks for the last of the scenario's own lines, for the report.
-	Excerpt bool
-}
-
 // SaveLog writes NAME.log without the lines of other scenarios.
 func (f Folder) SaveLog(log Log, filter Filter) (result.LogExcerpt, error) {
 	excerpt := result.LogExcerpt{Component: log.Name}
@@ -53,30 +41,15 @@ func (f Folder) SaveLog(log Log, filter Filter) (result.LogExcerpt, error) {
 	if err != nil {
 		return excerpt, err
 	}
-	var kept bytes.Buffer
-	var own []string
-	keep := true
-	for line := range strings.Lines(text) {
-		// An indented line continues the one before it.
-		if !strings.HasPrefix(line, "\t") && !strings.HasPrefix(line, " ") {
-			mine := slices.ContainsFunc(filter.Own, func(mark string) bool { return strings.Contains(line, mark) })
-			keep = mine || filter.Foreign == "" || !strings.Contains(line, `"`+filter.Foreign)
-			if mine || keep && strings.HasPrefix(line, "E") {
-				own = append(own, line)
-			}
-		}
-		if keep {
-			kept.WriteString(line)
-		}
-	}
+	kept, own := filter.apply(text)
 	if filter.Excerpt {
 		clean := redact.For(f.Secrets)
 		for _, line := range own[max(0, len(own)-excerptLines):] {
-			line = clean(strings.TrimSpace(line))
+			line = strings.Join(strings.Fields(clean(line)), " ")
 			excerpt.Lines = append(excerpt.Lines, strings.ToValidUTF8(line[:min(len(line), excerptWidth)], ""))
 		}
 	}
-	excerpt.Path, err = f.write(log.Name+".log", kept.Bytes())
+	excerpt.Path, err = f.write(log.Name+".log", kept)
 	return excerpt, err
 }
 

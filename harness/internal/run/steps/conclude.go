@@ -32,7 +32,7 @@ func (x *Execution) Conclude(outcome *result.Scenario, artifacts string) {
 	if outcome.Failure != nil && outcome.Failure.Blame == result.BlameEnvironment {
 		managers = append(managers, build.APIServer, build.Etcd, build.ControllerManager)
 	}
-	filter := artifact.Filter{Own: append([]string{x.base}, x.zoneNames()...), Foreign: namespacePrefix, Excerpt: outcome.Status != result.Passed}
+	filter := artifact.Filter{Namespace: x.base, Names: x.zoneNames(), Alone: x.Scenario.Needs.Exclusive, Excerpt: outcome.Status != result.Passed}
 	var problems []error
 	for _, name := range managers {
 		if i := slices.IndexFunc(x.logs, func(l artifact.Log) bool { return l.Name == name }); i >= 0 {
@@ -50,12 +50,12 @@ func (x *Execution) Conclude(outcome *result.Scenario, artifacts string) {
 	artifact.Scrub(outcome, secrets)
 }
 
-// zoneNames returns the names, quoted as in a log, of the scenario's cluster-scoped zones.
+// zoneNames returns the names of the scenario's cluster-scoped zones.
 func (x *Execution) zoneNames() []string {
 	var names []string
 	for key := range x.zones {
 		if key.namespace == "" {
-			names = append(names, `"`+key.name+`"`)
+			names = append(names, key.name)
 		}
 	}
 	return names

@@ -83,9 +83,9 @@ func moments(record *history.Record, subjects []history.Key, w check.Window, ver
 	var silent []string
 	for _, key := range subjects[:min(mostEvents, len(subjects))] {
 		if versions := writesBetween(record, key, w.Sent, verdict.At); len(versions) > 0 {
-			writes = append(writes, entry(versions[len(versions)-1].At, result.EntryWrite, fmt.Sprintf("last write to %s, of %d since the change", key, len(versions))))
+			writes = append(writes, entry(versions[len(versions)-1].At, result.EntryWrite, fmt.Sprintf("last write to %s, of %d since the change", record.Title(key), len(versions))))
 		} else {
-			silent = append(silent, key.String())
+			silent = append(silent, record.Title(key))
 		}
 	}
 	end := "deadline"

@@ -66,7 +66,7 @@ type change struct {
 }
 
 // namespacePrefix begins the namespace of every scenario.
-const namespacePrefix = "sim-"
+const namespacePrefix = artifact.NamespacePrefix
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 

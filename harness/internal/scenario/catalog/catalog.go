@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,6 +24,8 @@ type Entry struct {
 	*scenario.Scenario
 	BuiltIn bool
 	text    []byte
+	// shared is set if its file holds other scenarios too.
+	shared bool
 }
 
 // Set is what a selection gives.
@@ -55,6 +56,8 @@ type Query struct {
 	// Providers maps a component to the folder or version that replaces its pin.
 	Providers   map[string]string
 	LabelFilter string
+	// Only, if set, keeps just the scenarios of these names.
+	Only []string
 	// Shard is I/N, or empty.
 	Shard string
 	// AllowEmpty accepts a selection with no scenario, as when only definitions are wanted.
@@ -164,62 +167,8 @@ func (l *loader) argument(arg string) error {
 		l.file(arg, false)
 		return nil
 	}
-	return filepath.WalkDir(arg+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		hidden := strings.HasPrefix(entry.Name(), ".") && filepath.Clean(path) != filepath.Clean(arg)
-		if extension := strings.ToLower(filepath.Ext(path)); !hidden && !entry.IsDir() && (extension == ".yaml" || extension == ".yml") {
-			l.file(path, true)
-		}
-		if hidden && entry.IsDir() {
-			return filepath.SkipDir
-		}
-		return nil
-	})
-}
-
-func absolute(path string) string {
-	abs, _ := filepath.Abs(path)
-	return abs
-}
-
-func (l *loader) file(path string, inFolder bool) {
-	if l.read[absolute(path)] {
-		return
-	}
-	l.read[absolute(path)] = true
-	text, problems := yamlfile.Load(path, yamlfile.Authored)
-	if l.problems = append(l.problems, problems...); problems == nil {
-		l.parse(path, text, false, inFolder)
-	}
-}
-
-// parse adds a file's documents. In a folder, those that are not simctl's at all are passed over.
-func (l *loader) parse(path string, text []byte, builtIn, inFolder bool) {
-	documents, problems := yamlfile.Parse(path, text, yamlfile.Authored)
-	if inFolder {
-		l.unparsed = append(l.unparsed, problems...)
-	} else if l.problems = append(l.problems, problems...); documents == nil && problems == nil {
-		l.problems.Addf(yamlfile.Position{File: path, Line: 1}, "the file is empty; `simctl show zone-lifecycle` prints a scenario to start from")
-	}
-	for _, d := range documents {
-		version := yamlfile.Child(d.Root, "apiVersion")
-		ours := version != nil && strings.HasPrefix(version.Value, "simctl") || yamlfile.Child(d.Root, "steps") != nil || d.Kind() == scenario.Kind
-		switch kind := d.Kind(); {
-		case !ours && inFolder:
-		case kind == cloud.Kind:
-			l.definition(d)
-		case kind == scenario.Kind || kind == "" && ours:
-			s := &scenario.Scenario{}
-			l.problems = append(l.problems, yamlfile.Decode(d, s, l.Format.Keys()...)...)
-			l.Entries = append(l.Entries, Entry{Scenario: s, BuiltIn: builtIn, text: text})
-		case ours:
-			l.problems.Addf(d.At(yamlfile.Child(d.Root, "kind")), "unknown kind %q; %s", kind, yamlfile.Suggest(kind, []string{scenario.Kind, cloud.Kind}))
-		default:
-			l.problems.Addf(d.At(d.Root), "this is not a scenario; one begins with apiVersion: %s and kind: %s", scenario.APIVersion, scenario.Kind)
-		}
-	}
+	l.folder(arg)
+	return nil
 }
 
 func (l *loader) definition(doc yamlfile.Document) {

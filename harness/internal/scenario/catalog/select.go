@@ -43,6 +43,16 @@ func (s *Set) narrow(q Query) error {
 	if len(s.Entries) == 0 && !q.AllowEmpty {
 		return errors.New("no scenario found; name a built-in one (see `simctl list`), a file or a folder")
 	}
+	if len(q.Only) > 0 {
+		var names []string
+		for _, entry := range s.Entries {
+			names = append(names, entry.Name)
+		}
+		if i := slices.IndexFunc(q.Only, func(name string) bool { return !slices.Contains(names, name) }); i >= 0 {
+			return fmt.Errorf("--only: the selection has no scenario %q; %s", q.Only[i], yamlfile.Suggest(q.Only[i], names))
+		}
+		s.Entries = slices.DeleteFunc(s.Entries, func(e Entry) bool { return !slices.Contains(q.Only, e.Name) })
+	}
 	if q.LabelFilter != "" {
 		matches, err := types.ParseLabelFilter(q.LabelFilter)
 		if err != nil {
@@ -106,15 +116,19 @@ func (e Entry) Text() string {
 	return strings.Join(lines[begin:end], "")
 }
 
-// Argument returns what selects the scenario on a command line.
-func (e Entry) Argument() string {
+// Arguments returns what selects the scenario alone on a command line.
+func (e Entry) Arguments() []string {
+	file := e.At.File
+	if strings.HasPrefix(file, "-") || !strings.ContainsAny(file, "/.") {
+		file = "./" + file
+	}
 	switch {
 	case e.BuiltIn:
-		return e.Name
-	case strings.HasPrefix(e.At.File, "-") || !strings.ContainsAny(e.At.File, "/."):
-		return "./" + e.At.File
+		return []string{e.Name}
+	case e.shared:
+		return []string{file, "--only", e.Name}
 	}
-	return e.At.File
+	return []string{file}
 }
 
 // Flags returns the command-line flags that give the set's definitions and overrides.

@@ -1,0 +1,77 @@
+package artifact
+
+import (
+	"regexp"
+	"strings"
+)
+
+// NamespacePrefix begins the namespace of every scenario. Five random characters end it.
+const NamespacePrefix = "sim-"
+
+var (
+	anyNamespace = regexp.MustCompile(`(?:^|[^\w-])` + NamespacePrefix + `(?:[a-z0-9-]*-)?[a-z2-7]{5}\b`)
+	// objectKey comes before an object's name, in klog's text form or in JSON.
+	objectKey = `(?: (?:[A-Z]\w*|name)=|"name":)"`
+	anyObject = regexp.MustCompile(objectKey + `|\breconcileID\b`)
+)
+
+// Filter picks one scenario's entries out of a log that many share. The zero value keeps them all.
+type Filter struct {
+	// Namespace is the scenario's own, with which its others begin.
+	Namespace string
+	// Names are those of its cluster-scoped objects.
+	Names []string
+	// Alone is set if no other scenario ran in the environment meanwhile.
+	Alone bool
+	// Excerpt asks for the last of the scenario's own entries, for the report.
+	Excerpt bool
+}
+
+// apply returns the entries that are the scenario's, and the log without those that may be another's.
+// An entry about no object stays in the log, and is the scenario's only if it is an error that no other can have caused.
+func (f Filter) apply(log string) (kept []byte, own []string) {
+	if f.Namespace == "" {
+		return []byte(log), nil
+	}
+	names := make([]string, len(f.Names))
+	for i, name := range f.Names {
+		names[i] = regexp.QuoteMeta(name)
+	}
+	named := regexp.MustCompile(objectKey + `(?:` + strings.Join(names, "|") + `)"`)
+
+	var errorsToo []string
+	shared := false
+	for _, entry := range entries(log) {
+		switch {
+		case strings.Contains(entry, f.Namespace):
+		case strings.Contains(entry, NamespacePrefix) && anyNamespace.MatchString(named.ReplaceAllString(entry, "")):
+			shared = true
+			continue
+		case f.Names != nil && named.MatchString(entry):
+		case !f.Alone && anyObject.MatchString(entry):
+			shared = true
+			continue
+		default:
+			if kept = append(kept, entry...); entry[0] == 'E' {
+				errorsToo = append(errorsToo, entry)
+			}
+			continue
+		}
+		kept, own, errorsToo = append(kept, entry...), append(own, entry), append(errorsToo, entry)
+	}
+	if f.Alone || !shared {
+		return kept, errorsToo
+	}
+	return kept, own
+}
+
+// entries returns each line of a log together with the indented lines after it, since those can name its object.
+func entries(log string) (all []string) {
+	start, end := 0, 0
+	for line := range strings.Lines(log) {
+		if end += len(line); end == len(log) || log[end] != ' ' && log[end] != '\t' {
+			all, start = append(all, log[start:end]), end
+		}
+	}
+	return all
+}

@@ -1,0 +1,112 @@
+package catalog
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// absolute is the same for every path that leads to one file.
+func absolute(path string) string {
+	abs, _ := filepath.Abs(path)
+	if target, err := filepath.EvalSymlinks(abs); err == nil {
+		return target
+	}
+	return abs
+}
+
+// firstVisit is false for a file or folder that was reached before, by any path. So links cannot loop.
+func (l *loader) firstVisit(path string) bool {
+	path = absolute(path)
+	first := !l.read[path]
+	l.read[path] = true
+	return first
+}
+
+var (
+	yamlExtension = regexp.MustCompile(`(?i)\.ya?ml$`)
+	anyExtension  = regexp.MustCompile(`(?i)\.[a-z]+$`)
+)
+
+// folder adds the YAML files of a folder and of those in it, through links too. Hidden ones are left out.
+func (l *loader) folder(dir string) {
+	if !l.firstVisit(dir) {
+		return
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		l.problems.Addf(yamlfile.Position{File: dir}, "cannot be read: %v", errors.Unwrap(err))
+	}
+	for _, entry := range entries {
+		path, isYAML := filepath.Join(dir, entry.Name()), yamlExtension.MatchString(entry.Name())
+		switch info, err := os.Stat(path); {
+		case strings.HasPrefix(entry.Name(), "."):
+		case err != nil && (isYAML || !anyExtension.MatchString(path)):
+			l.problems.Addf(yamlfile.Position{File: path}, "cannot be read: %v; if it is a link, mend or remove it", errors.Unwrap(err))
+		case err == nil && info.IsDir():
+			l.folder(path)
+		case isYAML:
+			l.file(path, true)
+		}
+	}
+}
+
+func (l *loader) file(path string, inFolder bool) {
+	if !l.firstVisit(path) {
+		return
+	}
+	text, problems := yamlfile.Load(path, yamlfile.Authored)
+	if l.problems = append(l.problems, problems...); problems == nil {
+		l.parse(path, text, false, inFolder)
+	}
+}
+
+// ours reports whether a document is meant for simctl, however wrong or incomplete it is.
+func ours(d yamlfile.Document) bool {
+	version := yamlfile.Child(d.Root, "apiVersion")
+	return version != nil && strings.HasPrefix(version.Value, "simctl") || yamlfile.Child(d.Root, "steps") != nil || d.Kind() == scenario.Kind ||
+		d.Root.Kind == yaml.SequenceNode && slices.ContainsFunc(d.Root.Content, func(step *yaml.Node) bool { return yamlfile.Child(step, "expect") != nil })
+}
+
+// parse adds a file's documents. In a folder, a file that has nothing for simctl is passed over. Part of a file never is.
+func (l *loader) parse(path string, text []byte, builtIn, inFolder bool) {
+	documents, problems := yamlfile.Parse(path, text, yamlfile.Authored)
+	if inFolder && !slices.ContainsFunc(documents, ours) {
+		l.unparsed = append(l.unparsed, problems...)
+		// It is still an error to name such a file.
+		delete(l.read, absolute(path))
+		return
+	}
+	if l.problems = append(l.problems, problems...); documents == nil && problems == nil {
+		l.problems.Addf(yamlfile.Position{File: path, Line: 1}, "the file is empty; `simctl show zone-lifecycle` prints a scenario to start from")
+	}
+	first := len(l.Entries)
+	for i, d := range documents {
+		switch kind := d.Kind(); {
+		case kind == cloud.Kind:
+			l.definition(d)
+		case kind == scenario.Kind || kind == "" && ours(d) && d.Root.Kind == yaml.MappingNode:
+			s := &scenario.Scenario{}
+			l.problems = append(l.problems, yamlfile.Decode(d, s, l.Format.Keys()...)...)
+			l.Entries = append(l.Entries, Entry{Scenario: s, BuiltIn: builtIn, text: text})
+		case kind != "" && ours(d):
+			l.problems.Addf(d.At(yamlfile.Child(d.Root, "kind")), "unknown kind %q; %s", kind, yamlfile.Suggest(kind, []string{scenario.Kind, cloud.Kind}))
+		case i > 0 && ours(documents[i-1]):
+			l.problems.Addf(d.At(d.Root), "this is not a scenario; if it belongs to the one above, remove the --- between them")
+		default:
+			l.problems.Addf(d.At(d.Root), "this is not a scenario; one begins with apiVersion: %s and kind: %s", scenario.APIVersion, scenario.Kind)
+		}
+	}
+	for i := first; i < len(l.Entries); i++ {
+		l.Entries[i].shared = len(l.Entries) > first+1
+	}
+}
