@@ -15,7 +15,7 @@ var _ = Describe("IBM Cloud and Nutanix", Label("clouds"), func() {
 		output := simctl(ctx, "run", "scenario", "ibm-subnets-round-robin", "--provider", "capibm=v0.9.0", "--artifacts", artifacts).exits(1)
 
 		// That release gives the second and third subnets the whole prefix of the first zone.
-		const clash = "CIDR 10.244.0.0/18 overlaps 10.244.0.0/18 of subnet seven-b in eu-es-1"
+		const clash = "CIDR 10.251.0.0/18 overlaps 10.251.0.0/18 of subnet seven-b in eu-es-1"
 		Expect(output).To(MatchRegexp(`CreateSubnet seven-c +refused +` + regexp.QuoteMeta(clash)))
 		Expect(readFile(artifacts, "junit.xml")).To(ContainSubstring(clash))
 		Expect(readReport(artifacts).Components).To(ContainElement(And(HaveField("Name", "capibm"), HaveField("Version", "v0.9.0"))))

@@ -5,13 +5,13 @@ description: A subnet that already exists is adopted, and outlives the cluster, 
 labels: [periodic, subnets]
 provider: capibm
 steps:
-  - addVPC: {name: estate, subnets: [{name: estate-old, zone: eu-es-3, cidr: 10.244.130.0/24}]}
+  - addVPC: {name: estate, subnets: [{name: estate-old, zone: eu-es-3, cidr: 10.251.130.0/24}]}
   - addCluster: {name: tenant, vpc: estate, subnets: [{name: estate-old}, {name: estate-new}]}
   - expect:
       cluster: tenant
       within: 60s
       subnets:
-        - &old {name: estate-old, zone: eu-es-3, cidr: 10.244.130.0/24, adopted: true}
+        - &old {name: estate-old, zone: eu-es-3, cidr: 10.251.130.0/24, adopted: true}
         - {name: estate-new, zone: eu-es-2}
   - delete: {object: {kind: Cluster, name: tenant}}
   # CAPIBM waits up to a minute after each thing that it deletes.

@@ -5,10 +5,10 @@ description: A subnet should get the CIDR that it asks for.
 labels: [periodic, known-bug]
 provider: capibm
 steps:
-  - addCluster: {name: sized, subnets: [{name: sized-a, zone: eu-es-1, cidr: 10.244.8.0/22}]}
+  - addCluster: {name: sized, subnets: [{name: sized-a, zone: eu-es-1, cidr: 10.251.8.0/22}]}
   - expect: {cluster: sized, subnets: [{name: sized-a, zone: eu-es-1}], within: 60s}
   - expect:
       cluster: sized
-      subnets: [{name: sized-a, zone: eu-es-1, cidr: 10.244.8.0/22}]
+      subnets: [{name: sized-a, zone: eu-es-1, cidr: 10.251.8.0/22}]
       holds: 1s
       knownBug: CAPIBM ignores vpcSubnets[].cidr, and always asks for any 256 addresses.

@@ -140,3 +140,29 @@ steps:
   - delete: {object: {kind: Cluster, name: web}}
   - expect: {object: {kind: Cluster, name: web}, absent: true, within: 5m}
   - expect: {vms: {count: 0}, holds: 1s}
+---
+apiVersion: simctl/v1
+kind: Scenario
+name: govmomi-zone-named-differently
+description: A deployment zone need not have the name of its failure domain, and its VM gets all that it names.
+labels: [periodic, placement]
+provider: capv-govmomi
+steps:
+  - addZones: {names: [named-rack]}
+  - apply:
+      manifest: |
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+        kind: VSphereDeploymentZone
+        metadata: {name: named-team, labels: {team: red}}
+        spec:
+          server: ${VSPHERE_SERVER}
+          failureDomain: named-rack
+          placementConstraint: {resourcePool: named-rack-cluster/Resources/named-rack, folder: named-rack-machines}
+  - addCluster: {name: web, selector: {matchLabels: {team: red}}, controlPlane: {replicas: 1}}
+  - expect: {cluster: web, machines: {zones: {named-team: 1}, onlyEverIn: [named-team], maxSkew: 0}, within: 3m}
+  - expect:
+      object: {kind: CloudVM, labels: {}}
+      cel: >-
+        self.folder == '/dc0/vm/named-rack-machines' && self.datastore == '/dc0/datastore/named-rack-datastore' &&
+        self.networks == ['/dc0/network/named-rack-network'] && self.host == 'named-rack-host'
+      holds: 1s

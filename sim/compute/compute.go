@@ -31,8 +31,13 @@ type Placement struct {
 	Cluster, Host string
 	// ResourcePool, Folder, Datastores and Networks are as a provider's objects name them: inventory
 	// paths in vCenter, and names of subnets in Prism Central. Networks are in the order of the VM's cards.
+	// The first datastore holds the VM. A clone whose disk was resized also lists its template's.
 	ResourcePool, Folder string
 	Datastores, Networks []string
+	// Groups are the VM groups that hold it, and the host groups that hold its host.
+	Groups []string
+	// IDs holds the cloud's own ID of its Cluster and of each of its other places, under the name or path given here.
+	IDs map[string]string
 }
 
 // ZoneState is how much of a zone works.

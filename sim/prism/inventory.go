@@ -73,6 +73,16 @@ func (s *Server) AddElement(name string, subnets ...string) {
 	}
 }
 
+// ElementID returns the extId of a Prism Element, or nothing if there is none of that name.
+func (s *Server) ElementID(name string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e := s.element(name); e != nil {
+		return e.ID
+	}
+	return ""
+}
+
 // RemoveElement unregisters a Prism Element and its subnets. Its VMs stay as they are.
 func (s *Server) RemoveElement(name string) error {
 	s.mu.Lock()

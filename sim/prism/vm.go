@@ -39,6 +39,10 @@ func (s *Server) Placements() []compute.Placement {
 	for i, v := range s.vms {
 		placements[i] = compute.Placement{
 			ID: v.ID, Name: v.Name, Zone: v.elementName, Cluster: v.elementName, PoweredOn: v.Power == powerOn, Networks: slices.Clone(v.subnetNames),
+			IDs: map[string]string{v.elementName: v.Element.ID},
+		}
+		for j, name := range v.subnetNames {
+			placements[i].IDs[name] = v.NICs[j].Network.Subnet.ID
 		}
 	}
 	return placements

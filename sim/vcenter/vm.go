@@ -44,18 +44,30 @@ func (s *Server) Placements() []compute.Placement {
 	for _, vm := range s.machines.all() {
 		described := s.describe(vm)
 		p := compute.Placement{ID: described.UUID, Name: described.Name, Zone: described.Zone, PoweredOn: described.PoweredOn, Cluster: described.ComputeCluster}
-		s.locked(vm, func(*simulator.Context) {
-			p.Host, p.Folder = path.Base(s.pathOf(vm.Runtime.Host)), s.pathOf(vm.Parent)
-			p.ResourcePool = s.pathOf(vm.ResourcePool)
+		p.IDs = map[string]string{}
+		note := func(ref *types.ManagedObjectReference) string {
+			found := s.pathOf(ref)
+			if found != "" {
+				p.IDs[found] = ref.Value
+			}
+			return found
+		}
+		var cluster *simulator.ClusterComputeResource
+		s.locked(vm, func(ctx *simulator.Context) {
+			p.Host, p.Folder, p.ResourcePool = path.Base(s.pathOf(vm.Runtime.Host)), note(vm.Parent), note(vm.ResourcePool)
 			for _, datastore := range vm.Datastore {
-				p.Datastores = append(p.Datastores, s.pathOf(&datastore))
+				p.Datastores = append(p.Datastores, note(&datastore))
 			}
 			for _, device := range vm.Config.Hardware.Device {
 				if card, ok := device.GetVirtualDevice().Backing.(*types.VirtualEthernetCardNetworkBackingInfo); ok {
-					p.Networks = append(p.Networks, s.pathOf(card.Network))
+					p.Networks = append(p.Networks, note(card.Network))
 				}
 			}
+			cluster = clusterOf(ctx, vm)
 		})
+		if cluster != nil {
+			p.IDs[p.Cluster], p.Groups = cluster.Self.Value, s.groupsOf(cluster, vm.Self, s.hostOf(vm))
+		}
 		placements = append(placements, p)
 	}
 	slices.SortFunc(placements, func(a, b compute.Placement) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
@@ -83,12 +95,7 @@ func (s *Server) describe(vm *simulator.VirtualMachine) VM {
 			UUID: vm.Config.Uuid, Name: vm.Name, IP: vm.Guest.IpAddress,
 			PoweredOn: running(vm),
 		}
-		if vm.ResourcePool == nil {
-			return
-		}
-		if pool, ok := ctx.Map.Get(*vm.ResourcePool).(*simulator.ResourcePool); ok {
-			cluster, _ = ctx.Map.Get(pool.Owner).(*simulator.ClusterComputeResource)
-		}
+		cluster = clusterOf(ctx, vm)
 	})
 	if cluster != nil {
 		described.ComputeCluster, described.Zone = cluster.Name, s.zoneOf(vm.Self, cluster)
@@ -96,15 +103,38 @@ func (s *Server) describe(vm *simulator.VirtualMachine) VM {
 	return described
 }
 
-func (s *Server) zoneOf(vm types.ManagedObjectReference, cluster *simulator.ClusterComputeResource) string {
-	var groups []string
+// clusterOf returns the owner of a VM's resource pool, if any. The caller holds the VM's lock.
+func clusterOf(ctx *simulator.Context, vm *simulator.VirtualMachine) (cluster *simulator.ClusterComputeResource) {
+	if vm.ResourcePool == nil {
+		return nil
+	}
+	if pool, ok := ctx.Map.Get(*vm.ResourcePool).(*simulator.ResourcePool); ok {
+		cluster, _ = ctx.Map.Get(pool.Owner).(*simulator.ClusterComputeResource)
+	}
+	return cluster
+}
+
+// groupsOf names the VM groups and host groups of a cluster that hold any of some VMs and hosts.
+func (s *Server) groupsOf(cluster *simulator.ClusterComputeResource, members ...types.ManagedObjectReference) (names []string) {
 	s.locked(cluster, func(*simulator.Context) {
 		for _, group := range cluster.ConfigurationEx.(*types.ClusterConfigInfoEx).Group {
-			if vms, ok := group.(*types.ClusterVmGroup); ok && slices.Contains(vms.Vm, vm) {
-				groups = append(groups, vms.Name)
+			var held []types.ManagedObjectReference
+			switch g := group.(type) {
+			case *types.ClusterVmGroup:
+				held = g.Vm
+			case *types.ClusterHostGroup:
+				held = g.Host
+			}
+			if slices.ContainsFunc(members, func(m types.ManagedObjectReference) bool { return slices.Contains(held, m) }) {
+				names = append(names, group.GetClusterGroupInfo().Name)
 			}
 		}
 	})
+	return names
+}
+
+func (s *Server) zoneOf(vm types.ManagedObjectReference, cluster *simulator.ClusterComputeResource) string {
+	groups := s.groupsOf(cluster, vm)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(s.zones)) {

@@ -15,6 +15,7 @@ import (
 // shared among the zones as the other fields say.
 type Machines struct {
 	Namespace, Cluster string
+	Locator            Locator
 	// ControlPlane, Workers and Pool narrow the choice from all of the cluster's Machines.
 	ControlPlane, Workers bool
 	Pool                  string
@@ -42,7 +43,7 @@ func (m Machines) cluster() history.Key {
 
 // Scopes implements Condition.
 func (m Machines) Scopes() []history.Scope {
-	return []history.Scope{m.machines(), history.Scope(m.cluster()), {Kind: history.VMKind}}
+	return append([]history.Scope{m.machines(), history.Scope(m.cluster()), {Kind: history.VMKind}}, m.Locator.Reads...)
 }
 
 func (m Machines) chooses(p Placed) bool {
@@ -55,6 +56,7 @@ func (m Machines) chooses(p Placed) bool {
 func (m Machines) Eval(view history.View) Finding {
 	var rows []Row
 	vms, counts, owners := view.VMs(), tally{}, map[*history.VM]string{}
+	names := m.names(view)
 	for _, machine := range view.List(m.machines()) {
 		p := Place(machine, vms)
 		rival := owners[p.VM]
@@ -64,15 +66,17 @@ func (m Machines) Eval(view history.View) Finding {
 		if !m.chooses(p) {
 			continue
 		}
+		var zone string
 		if p.VM != nil {
-			counts[p.VM.Zone]++
+			zone = m.Locator.zone(view, p, names)
+			counts[zone]++
 		}
-		note := p.problem()
+		note := p.problem(view, m.Locator)
 		switch {
 		case note != "":
 		case rival != "":
 			note = "the VM is also that of " + rival
-		case m.In != nil && !slices.Contains(m.In, p.Zone()):
+		case m.In != nil && !slices.Contains(m.In, zone):
 			note = fmt.Sprintf("outside %v", m.In)
 		case m.Replaced && !appearedAfterChange(view, machine.Key()):
 			note = "not replaced"
@@ -82,6 +86,26 @@ func (m Machines) Eval(view history.View) Finding {
 	summary := Row{Subject: "their VMs", State: counts.String(), Note: m.distribution(view, len(rows), counts)}
 	rows = append(append(rows, m.strays(view)...), summary)
 	return Finding{OK: !slices.ContainsFunc(rows, func(r Row) bool { return r.Note != "" }), Rows: rows}
+}
+
+// names returns the zones that the counts are compared with.
+func (m Machines) names(view history.View) []string {
+	names := slices.Concat(slices.Sorted(maps.Keys(m.Zones)), m.In)
+	if len(names) > 0 {
+		return names
+	}
+	return m.offered(view)
+}
+
+// offered returns the failure domains that the Cluster offers to such Machines.
+func (m Machines) offered(view history.View) []string {
+	var names []string
+	for _, domain := range view.Get(m.cluster()).Items("status", "failureDomains") {
+		if !m.ControlPlane || domain.Bool("controlPlane") {
+			names = append(names, domain.Text("name"))
+		}
+	}
+	return names
 }
 
 func appearedAfterChange(view history.View, key history.Key) bool {
@@ -110,11 +134,7 @@ func (m Machines) distribution(view history.View, chosen int, counts tally) stri
 func (m Machines) skew(view history.View, counts tally) string {
 	zones := m.In
 	if zones == nil {
-		for _, domain := range view.Get(m.cluster()).Items("status", "failureDomains") {
-			if !m.ControlPlane || domain.Bool("controlPlane") {
-				zones = append(zones, domain.Text("name"))
-			}
-		}
+		zones = m.offered(view)
 	}
 	if len(zones) == 0 || counts[""] > 0 {
 		return "a skew needs failure domains, and every VM in a zone"
@@ -154,7 +174,9 @@ func (m Machines) strays(view history.View) []Row {
 		}
 		for _, vm := range vms {
 			// A VM may be in no zone until it is powered on, as when it has yet to join a VM group.
-			if zone := vm.Object.Text("zone"); vm.Object.Bool("poweredOn") && runsOn(p.Machine, vm.Key.Name) {
+			if vm.Object.Bool("poweredOn") && runsOn(p.Machine, vm.Key.Name) {
+				p.VM = new(history.VMOf(vm.Object))
+				zone := m.Locator.zone(view, p, m.OnlyEverIn)
 				report(version.Key, "once ran in "+location(history.VM{Zone: zone}), zone)
 			}
 		}

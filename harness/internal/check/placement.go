@@ -70,8 +70,7 @@ func location(vm history.VM) string {
 }
 
 // problem says why the Machine is not running where it claims to, or returns "".
-func (p Placed) problem() string {
-	reported := p.Machine.Text("status", "failureDomain")
+func (p Placed) problem(view history.View, l Locator) string {
 	switch {
 	case p.Machine.Deleting():
 		return "being deleted"
@@ -79,10 +78,10 @@ func (p Placed) problem() string {
 		return p.waiting("no provider ID yet")
 	case p.VM == nil:
 		return "the cloud has no VM for " + p.Machine.Text("spec", "providerID")
-	case p.Claim() != "" && p.Claim() != p.VM.Zone:
-		return "the VM is not in " + p.Claim()
-	case reported != "" && reported != p.VM.Zone:
-		return "status.failureDomain says " + reported
+	}
+	switch misplaced := l.misplaced(view, p); {
+	case misplaced != "":
+		return misplaced
 	case !p.VM.PoweredOn:
 		return "the VM is powered off"
 	case p.Machine.Text("status", "nodeRef", "name") == "":

@@ -19,6 +19,8 @@ type Plugin struct {
 	Vocabulary scenario.Vocabulary
 	// Kinds are those under which it records its state, such as history.VMKind.
 	Kinds []string
+	// Locate compares a VM with a failure domain. It may read the definition's zones and infrastructure cluster.
+	Locate check.Locate
 	// Model is what its providers do with failure domains.
 	Model model.Model
 	// Explore has a generator for each of them that can be explored.

@@ -20,13 +20,47 @@ type VM struct {
 	// Location names the place in the cloud's own words, for messages.
 	Location  string
 	PoweredOn bool
+
+	// The rest is as in compute.Placement, and empty where the cloud has no such thing.
+	Cluster, Host, ResourcePool, Folder string
+	// Datastore is the one that holds its configuration.
+	Datastore        string
+	Networks, Groups []string
+	IDs              map[string]string
 }
 
 // Object returns the form in which the VM is recorded.
 func (vm VM) Object() Object {
+	ids := map[string]any{}
+	for name, id := range vm.IDs {
+		ids[name] = id
+	}
 	return Object{
 		"kind": VMKind, "metadata": map[string]any{"name": vm.ID},
 		"name": vm.Name, "zone": vm.Zone, "location": vm.Location, "poweredOn": vm.PoweredOn,
+		"cluster": vm.Cluster, "host": vm.Host, "resourcePool": vm.ResourcePool, "folder": vm.Folder, "datastore": vm.Datastore,
+		"networks": list(vm.Networks), "groups": list(vm.Groups), "ids": ids,
+	}
+}
+
+func list(texts []string) []any {
+	items := make([]any, len(texts))
+	for i, text := range texts {
+		items[i] = text
+	}
+	return items
+}
+
+// VMOf reads a recorded VM.
+func VMOf(o Object) VM {
+	ids := map[string]string{}
+	for name := range o.Map("ids") {
+		ids[name] = o.Text("ids", name)
+	}
+	return VM{
+		ID: o.Name(), Name: o.Text("name"), Zone: o.Text("zone"), Location: o.Text("location"), PoweredOn: o.Bool("poweredOn"),
+		Cluster: o.Text("cluster"), Host: o.Text("host"), ResourcePool: o.Text("resourcePool"), Folder: o.Text("folder"), Datastore: o.Text("datastore"),
+		Networks: o.Texts("networks"), Groups: o.Texts("groups"), IDs: ids,
 	}
 }
 
@@ -51,7 +85,7 @@ func (r *Record) Title(key Key) string {
 func (v View) VMs() []VM {
 	var vms []VM
 	for _, o := range v.List(Scope{Kind: VMKind}) {
-		vms = append(vms, VM{ID: o.Name(), Name: o.Text("name"), Zone: o.Text("zone"), Location: o.Text("location"), PoweredOn: o.Bool("poweredOn")})
+		vms = append(vms, VMOf(o))
 	}
 	return vms
 }

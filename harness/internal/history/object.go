@@ -44,6 +44,18 @@ func (o Object) Items(path ...string) []Object {
 	return items
 }
 
+// Texts returns the strings in the list at a path.
+func (o Object) Texts(path ...string) []string {
+	list, _ := o.Field(path...).([]any)
+	var texts []string
+	for _, item := range list {
+		if s, ok := item.(string); ok {
+			texts = append(texts, s)
+		}
+	}
+	return texts
+}
+
 // Name returns metadata.name.
 func (o Object) Name() string { return o.Text("metadata", "name") }
 

@@ -41,7 +41,7 @@ type driver struct {
 // New returns the driver of one environment.
 func New(*cloud.Definition) (cloud.Driver, error) {
 	d := &driver{groups: map[string]*group{}}
-	d.account = ibmcloud.New(ibmcloud.Options{OnCall: d.record, OnChange: d.sync})
+	d.account = ibmcloud.New(ibmcloud.Options{OnCall: d.record, OnChange: d.sync, PublishedPrefixes: true})
 	return d, nil
 }
 

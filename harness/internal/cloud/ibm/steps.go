@@ -56,7 +56,10 @@ func (a *AddVPC) Validate(v *scenario.Validator) {
 		if zone := slices.Index(ibmZones, s.Zone); zone < 0 {
 			v.Addf(s.At.Field("zone"), "%q is not a zone of %s; %s", s.Zone, IBMRegion, yamlfile.Suggest(s.Zone, ibmZones))
 		} else if cidr, err := netip.ParsePrefix(s.CIDR); err == nil {
-			if prefix := IBMAddressPrefix(zone); cidr.Bits() < prefix.Bits() || !prefix.Contains(cidr.Addr()) {
+			// A CIDR outside the region's prefixes is the user's own.
+			prefix := IBMAddressPrefix(zone)
+			inRegion := slices.ContainsFunc([]int{0, 1, 2}, func(i int) bool { return IBMAddressPrefix(i).Overlaps(cidr) })
+			if inRegion && (cidr.Bits() < prefix.Bits() || !prefix.Contains(cidr.Addr())) {
 				v.Addf(s.At.Field("cidr"), "%s is not in zone %s; use a part of %s", cidr, s.Zone, prefix)
 			}
 		}
@@ -90,7 +93,8 @@ func (a *AddVPC) Perform(_ context.Context, c cloud.Cloud) error {
 
 // IBMAddressPrefix returns the address prefix of the nth zone of IBMRegion, from 0.
 func IBMAddressPrefix(zone int) netip.Prefix {
-	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 244, byte(64 * zone), 0}), 18)
+	prefix, _ := ibmcloud.AddressPrefix(IBMRegion, ibmZones[zone]) // Each of these zones has one.
+	return prefix
 }
 
 func overlap(a, b string) bool {
@@ -110,7 +114,7 @@ func claimName(v *scenario.Validator, at yamlfile.Position, kind, name string) {
 
 func checkCIDR(v *scenario.Validator, at yamlfile.Position, text string) {
 	if cidr, err := netip.ParsePrefix(text); at.Has("cidr") && (err != nil || !cidr.Addr().Is4() || cidr != cidr.Masked() || cidr.Bits() > 29) {
-		v.Addf(at.Field("cidr"), "%q is not an IPv4 network of at least 8 addresses; write one such as 10.244.0.0/24", text)
+		v.Addf(at.Field("cidr"), "%q is not an IPv4 network of at least 8 addresses; write one such as 10.251.0.0/24", text)
 	}
 }
 

@@ -29,13 +29,14 @@ func validateCloudStep(t *testing.T, step string) (scenario.Needs, yamlfile.Prob
 
 func TestValidateCloudSteps(t *testing.T) {
 	for _, test := range []struct{ step, problem string }{
-		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-2, cidr: 10.244.64.0/24}, {name: b, zone: eu-es-2}]}", ""},
+		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-2, cidr: 10.251.64.0/24}, {name: b, zone: eu-es-2}]}", ""},
+		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-2, cidr: 10.244.64.0/24}]}", ""},
 		{"addVPC: {name: Net}", "not a valid VPC name"},
 		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-4}]}", "not a zone of eu-es"},
-		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-1, cidr: 10.244.64.0/24}]}", "use a part of 10.244.0.0/18"},
+		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-1, cidr: 10.251.64.0/24}]}", "use a part of 10.251.0.0/18"},
 		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-1}, {name: a, zone: eu-es-2}]}", "clashes"},
-		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-1, cidr: 10.244.0.0/20}, {name: b, zone: eu-es-1, cidr: 10.244.1.0/24}]}", "clashes"},
-		{"addCluster: {name: db, subnets: [{cidr: 10.244.0.1/24}]}", "not an IPv4 network"},
+		{"addVPC: {name: net, subnets: [{name: a, zone: eu-es-1, cidr: 10.251.0.0/20}, {name: b, zone: eu-es-1, cidr: 10.251.1.0/24}]}", "clashes"},
+		{"addCluster: {name: db, subnets: [{cidr: 10.251.0.1/24}]}", "not an IPv4 network"},
 		{"expect: {vpc: web-vpc, subnets: []}", ""},
 		{"expect: {vpc: wbe-vpc, subnets: []}", `"web-vpc"`},
 		{"expect: {subnets: []}", "one of cluster and vpc"},

@@ -12,6 +12,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/prism"
 	"github.com/capi-sim/simctl/sim/workload"
 )
@@ -25,7 +26,7 @@ const (
 
 // Plugin is Nutanix.
 var Plugin = &cloud.Plugin{
-	Name: "prism", NewDriver: New, Model: capx, Explore: generators, Kinds: []string{history.VMKind},
+	Name: "prism", NewDriver: New, Model: capx, Locate: locate, Explore: generators, Kinds: []string{history.VMKind},
 	Vocabulary: scenario.Vocabulary{Words: []yamlfile.Key{
 		scenario.Word[Prism](scenario.Verbs, "prism", "Adds or removes a Prism Element in Prism Central."),
 		scenario.Word[PrismFault](scenario.Faults, "prism", "A fault on one route of the scenario's Prism Central."),
@@ -41,7 +42,7 @@ func New(*cloud.Definition) (cloud.Driver, error) { return driver{}, nil }
 func (driver) Handler(string) http.Handler { return nil }
 
 func (driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, error) {
-	c := &site{history: session.History, guests: workload.New()}
+	c := &site{history: session.History, guests: cloud.NewGuests()}
 	c.mirror = history.Mirror{History: session.History, Read: c.vms}
 	var err error
 	c.prism, err = prism.Start(ctx, prism.Options{Guests: c.guests, OnCall: c.record, OnChange: c.Sync, OnGuestError: c.guestFailed})
@@ -95,8 +96,11 @@ func (c *site) Secrets() []string { return []string{c.prism.Endpoint().Password}
 
 func (c *site) AddZone(_ context.Context, name string, _ yamlfile.Added) (cloud.Variables, error) {
 	c.addElement(name)
-	return cloud.Variables{"ZONE_ELEMENT": name, "ZONE_SUBNET": subnetOf(name)}, nil
+	return cloud.Variables{"ZONE_ELEMENT": name, "ZONE_ELEMENT_UUID": c.prism.ElementID(name), "ZONE_SUBNET": subnetOf(name)}, nil
 }
+
+// Compute implements cloud.Computer.
+func (c *site) Compute() compute.Cloud { return c.prism }
 
 func (c *site) Guests() *workload.Simulator { return c.guests }
 
@@ -124,15 +128,13 @@ func (c *site) Sync() { c.mirror.Sync() }
 
 // vms takes a VM's zone from its Prism Element, since a zone's has the zone's name.
 func (c *site) vms() []history.Object {
-	var objects []history.Object
-	for _, vm := range c.prism.VMs() {
-		recorded := history.VM{ID: vm.ID, Name: vm.Name, Location: "Prism Element " + vm.Element, PoweredOn: vm.PoweredOn}
-		if vm.Element != defaultElement {
-			recorded.Zone = vm.Element
+	placements := c.prism.Placements()
+	for i := range placements {
+		if placements[i].Zone == defaultElement {
+			placements[i].Zone = ""
 		}
-		objects = append(objects, recorded.Object())
 	}
-	return objects
+	return cloud.VMs(placements, elementKind)
 }
 
 func (c *site) Close() error {

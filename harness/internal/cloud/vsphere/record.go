@@ -3,6 +3,7 @@ package vsphere
 import (
 	"strings"
 
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/sim/vcenter"
 )
@@ -28,12 +29,12 @@ func (c *site) record(call vcenter.Call) {
 
 func (c *site) Sync() { c.mirror.Sync() }
 
-func (c *site) vms() []history.Object {
-	var objects []history.Object
-	for _, vm := range c.vcenter.VMs() {
-		objects = append(objects, history.VM{
-			ID: vm.UUID, Name: vm.Name, Zone: vm.Zone, Location: "compute cluster " + vm.ComputeCluster, PoweredOn: vm.PoweredOn,
-		}.Object())
+// changed also tells the VM Operator stand-in, which restarts a VM that is off.
+func (c *site) changed() {
+	c.Sync()
+	if operator := c.operator.Load(); operator != nil {
+		operator.Resync()
 	}
-	return objects
 }
+
+func (c *site) vms() []history.Object { return cloud.VMs(c.vcenter.Placements(), "compute cluster") }

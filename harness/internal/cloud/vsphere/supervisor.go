@@ -38,7 +38,7 @@ func (d *driver) startOperator(ctx context.Context, c *site) error {
 	if err := session.NewManager(client).Login(ctx, url.UserPassword(operatorUser, vcenter.Password)); err != nil {
 		return err
 	}
-	c.operator = supervisor.Start(supervisor.Config{Kubernetes: kubernetes, VCenter: client, Guests: c.guests, OnError: c.warn})
+	c.operator.Store(supervisor.Start(supervisor.Config{Kubernetes: kubernetes, VCenter: client, Guests: c.guests, OnError: c.warn}))
 	return nil
 }
 
@@ -55,17 +55,17 @@ func (d *driver) install(ctx context.Context, kubernetes dynamic.Interface) erro
 }
 
 func (c *site) AddNamespace(ctx context.Context, name string) error {
-	if c.operator == nil {
+	if c.operator.Load() == nil {
 		return nil
 	}
-	return c.operator.AddNamespace(ctx, name)
+	return c.operator.Load().AddNamespace(ctx, name)
 }
 
 func (c *site) stopOperator() error {
-	if c.operator == nil {
+	if c.operator.Load() == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
 	defer cancel()
-	return c.operator.Close(ctx)
+	return c.operator.Load().Close(ctx)
 }

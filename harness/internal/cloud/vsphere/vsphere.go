@@ -9,11 +9,13 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/supervisor"
 	"github.com/capi-sim/simctl/sim/vcenter"
 	"github.com/capi-sim/simctl/sim/workload"
@@ -21,7 +23,7 @@ import (
 
 // Plugin is vSphere.
 var Plugin = &cloud.Plugin{
-	Name: "vsphere", NewDriver: New, Model: capv, Explore: generators, Kinds: []string{history.VMKind},
+	Name: "vsphere", NewDriver: New, Model: capv, Locate: locate, Explore: generators, Kinds: []string{history.VMKind},
 	Vocabulary: scenario.Vocabulary{
 		ClusterScoped: []string{"ClusterVirtualMachineImage"}, PrivateKinds: []string{"VSphereClusterIdentity"},
 		Words: []yamlfile.Key{
@@ -50,10 +52,12 @@ func New(definition *cloud.Definition) (cloud.Driver, error) {
 func (*driver) Handler(string) http.Handler { return nil }
 
 func (d *driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, error) {
-	c := &site{session: session, guests: workload.New()}
+	c := &site{session: session, guests: cloud.NewGuests()}
 	c.mirror = history.Mirror{History: session.History, Read: c.vms}
 	var err error
-	c.vcenter, err = vcenter.Start(ctx, vcenter.Options{Dir: session.Dir, OnCall: c.record, OnChange: c.Sync, OnPowerOn: c.boot, OnDestroy: c.shutDown})
+	c.vcenter, err = vcenter.Start(ctx, vcenter.Options{
+		Dir: session.Dir, OnCall: c.record, OnChange: c.changed, OnPowerOn: c.boot, OnPowerOff: c.shutDown, OnDestroy: c.shutDown,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +78,7 @@ type site struct {
 	// passwords are those that steps have set.
 	passwords []string
 	// operator is nil in govmomi mode.
-	operator *supervisor.Operator
+	operator atomic.Pointer[supervisor.Operator]
 }
 
 // Variables have the names that CAPV's shipped templates use.
@@ -92,6 +96,8 @@ func (c *site) Variables() cloud.Variables {
 		"VSPHERE_NETWORK":        defaults.Network,
 		"VSPHERE_TEMPLATE":       defaults.Template,
 		"VSPHERE_STORAGE_POLICY": defaults.StoragePolicy,
+
+		"VSPHERE_ZONAL_STORAGE_POLICY": defaults.ZonalStoragePolicy,
 
 		// Nothing in a simulated guest reads these two.
 		"VSPHERE_SSH_AUTHORIZED_KEY": "ssh-ed25519 unused",
@@ -114,7 +120,7 @@ func (c *site) Settings() map[string]string {
 func (c *site) Secrets() []string { return append([]string{vcenter.Password}, c.passwords...) }
 
 func (c *site) AddZone(ctx context.Context, name string, fields yamlfile.Added) (cloud.Variables, error) {
-	spec := vcenter.ZoneSpec{Name: name}
+	spec := vcenter.ZoneSpec{Name: name, Dedicated: true}
 	if asked := yamlfile.Find[*VCenterZone](fields); asked != nil {
 		spec.Datacenter, spec.HostGroup, spec.Untagged = asked.Datacenter, asked.HostGroup, asked.Untagged
 	}
@@ -134,6 +140,9 @@ func (c *site) AddZone(ctx context.Context, name string, fields yamlfile.Added) 
 	}
 	return variables, nil
 }
+
+// Compute implements cloud.Computer.
+func (c *site) Compute() compute.Cloud { return c.vcenter }
 
 func (c *site) Guests() *workload.Simulator { return c.guests }
 

@@ -128,13 +128,27 @@ func (m *Machines) Validate(v *scenario.Validator, e *scenario.Expect) {
 	}
 }
 
-func (m *Machines) condition(_ context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
+func (m *Machines) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
+	locator, err := x.locator(ctx, x.namespaceOf(e.Namespace))
 	return check.Machines{
-		Namespace: x.namespaceOf(e.Namespace), Cluster: e.Cluster,
+		Namespace: x.namespaceOf(e.Namespace), Cluster: e.Cluster, Locator: locator,
 		ControlPlane: m.Role == RoleControlPlane, Workers: m.Role == RoleWorker, Pool: m.Pool,
 		Count: m.Total(), Zones: m.Zones, Spread: m.Spread,
 		In: m.In, OnlyEverIn: m.OnlyEverIn, MaxSkew: m.MaxSkew, Replaced: m.Replaced,
-	}, nil
+	}, err
+}
+
+// locator returns what resolves the failure domains of a namespace's Machines.
+func (x *Execution) locator(ctx context.Context, namespace string) (check.Locator, error) {
+	l := check.Locator{Locate: x.Definition.Plugin.Locate}
+	for _, kind := range x.domainKinds() {
+		scope, err := x.scope(ctx, "", kind, namespace)
+		if err != nil {
+			return l, err
+		}
+		l.Reads = append(l.Reads, scope)
+	}
+	return l, nil
 }
 
 func checkOneTotal(v *scenario.Validator, at yamlfile.Position, claim string, keys ...string) {

@@ -34,13 +34,18 @@ func (x *Execution) scope(ctx context.Context, apiVersion, kind, namespace strin
 
 func (x *Execution) zoneKinds() []string { return cloud.Kinds(x.Definition.ZoneObjects()) }
 
+// domainKinds returns the kinds that can define the scenario's failure domains.
+func (x *Execution) domainKinds() []string {
+	kinds := append(x.zoneKinds(), x.Definition.InfrastructureKind())
+	if x.Scenario.Needs.Exclusive {
+		kinds = append(kinds, cloud.Kinds(x.Definition.AvailabilityZone)...)
+	}
+	return kinds
+}
+
 // recordDefaults starts recording what every report shows of a namespace.
 func (x *Execution) recordDefaults(ctx context.Context, namespace string) error {
-	templates := slices.Concat(x.Definition.ZoneObjects(), x.Definition.Cluster[len(x.Definition.Cluster)-1:])
-	if x.Scenario.Needs.Exclusive {
-		templates = append(templates, x.Definition.AvailabilityZone...)
-	}
-	kinds := append(cloud.Kinds(templates), capi.ClusterKind)
+	kinds := append(x.domainKinds(), capi.ClusterKind)
 	if x.Scenario.Needs.Kubeadm {
 		kinds = append(kinds, capi.MachineKind, "KubeadmControlPlane", "MachineDeployment")
 	}

@@ -1,0 +1,36 @@
+package cloud
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim/workload"
+)
+
+// Computer is a Cloud that has VMs, which steps can stop behind the provider's back.
+type Computer interface {
+	Compute() compute.Cloud
+}
+
+// nodeGrace is how long a Node outlives its guest. A real one does for 50 seconds, which would only be waited out.
+const nodeGrace = time.Second
+
+// NewGuests returns the guests of a cloud's VMs.
+func NewGuests() *workload.Simulator {
+	return workload.NewWithOptions(workload.Options{Outages: true, Addons: true, NodeGrace: nodeGrace})
+}
+
+// VMs returns a cloud's VMs as they are recorded. clusterKind is its word for a Placement's Cluster.
+func VMs(placements []compute.Placement, clusterKind string) []history.Object {
+	objects := make([]history.Object, len(placements))
+	for i, p := range placements {
+		objects[i] = history.VM{
+			ID: p.ID, Name: p.Name, Zone: p.Zone, Location: clusterKind + " " + p.Cluster, PoweredOn: p.PoweredOn,
+			Cluster: p.Cluster, Host: p.Host, ResourcePool: p.ResourcePool, Folder: p.Folder, Datastore: cmp.Or(p.Datastores...),
+			Networks: p.Networks, Groups: p.Groups, IDs: p.IDs,
+		}.Object()
+	}
+	return objects
+}
