@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/capi-sim/simctl/sim/internal/rest"
 )
 
@@ -80,7 +82,7 @@ func (c *Cloud) createDHCPServer(r *rest.Request, w *workspace) (rest.Reply, err
 	if err := checkName(c.dhcpServers.in(w.id), "DHCP server", body.Name); err != nil {
 		return rest.Reply{}, err
 	}
-	d := &dhcpServer{resource: c.newResource(body.Name, w.id, w.group, r.Pending), networkID: rest.NewUUID()}
+	d := &dhcpServer{resource: c.newResource(body.Name, w.id, w.group, r.Pending), networkID: uuid.NewString()}
 	c.dhcpServers = append(c.dhcpServers, d)
 	return rest.Reply{Status: http.StatusAccepted, Body: d.wire()}, nil
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/capi-sim/simctl/sim/internal/rest"
 )
 
@@ -29,7 +31,7 @@ func (r *resource) base() *resource { return r }
 
 func (c *Cloud) newResource(name, scope string, g *group, pending time.Duration) resource {
 	c.serial++
-	return resource{id: rest.NewUUID(), name: name, group: g, scope: scope, serial: c.serial, readyAt: time.Now().Add(pending)}
+	return resource{id: uuid.NewString(), name: name, group: g, scope: scope, serial: c.serial, readyAt: time.Now().Add(pending)}
 }
 
 // state returns one of two words, by whether the object is ready yet.

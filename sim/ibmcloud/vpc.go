@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/capi-sim/simctl/sim/internal/rest"
 )
 
@@ -49,7 +51,7 @@ func (c *Cloud) addVPC(g *group, region, name string, pending time.Duration) (*v
 	if err := checkName(c.vpcs.in(region), "VPC", name); err != nil {
 		return nil, err
 	}
-	v := &vpc{resource: c.newResource(name, region, g, pending), securityGroupID: rest.NewUUID()}
+	v := &vpc{resource: c.newResource(name, region, g, pending), securityGroupID: uuid.NewString()}
 	c.vpcs = append(c.vpcs, v)
 	return v, nil
 }
@@ -159,6 +161,6 @@ func (c *Cloud) createRule(r *rest.Request) (rest.Reply, error) {
 	if err := r.Decode(&rule); err != nil {
 		return rest.Reply{}, err
 	}
-	rule.ID = rest.NewUUID()
+	rule.ID = uuid.NewString()
 	return created(rule)
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/capi-sim/simctl/sim/internal/rest"
 )
 
@@ -23,7 +25,7 @@ type header struct {
 	ID       string   `json:"extId"`
 }
 
-func newHeader(objectType string) header { return header{Type: objectType, ID: rest.NewUUID()} }
+func newHeader(objectType string) header { return header{Type: objectType, ID: uuid.NewString()} }
 
 func (h *header) id() string { return h.ID }
 

@@ -3,9 +3,9 @@ package vsphere
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -81,7 +81,7 @@ func (sel zoneSelector) mismatch(zone, domain history.Object) model.Zone {
 			has = append(has, "no label "+r.Key())
 		}
 		if misplaced.Has(r.Key()) {
-			moves = append(moves, shellWord(r.Key()+"="+misplaced[r.Key()]))
+			moves = append(moves, shellescape.Quote(r.Key()+"="+misplaced[r.Key()]))
 		}
 	}
 	both := maps.Clone(own)
@@ -89,19 +89,9 @@ func (sel zoneSelector) mismatch(zone, domain history.Object) model.Zone {
 	if sel.parsed.Matches(both) {
 		return model.Zone{Reason: reasonLabelOnWrongKind,
 			Message: fmt.Sprintf("the label %s is on VSphereFailureDomain %s, but the selector is matched against the labels of the VSphereDeploymentZone", strings.Join(moves, ", "), domain.Name()),
-			Fix:     fmt.Sprintf("put the label on the VSphereDeploymentZone: kubectl label --overwrite vspheredeploymentzone %s %s", shellWord(zone.Name()), strings.Join(moves, " "))}
+			Fix:     fmt.Sprintf("put the label on the VSphereDeploymentZone: kubectl label --overwrite vspheredeploymentzone %s %s", shellescape.Quote(zone.Name()), strings.Join(moves, " "))}
 	}
 	return model.Zone{Reason: reasonSelectorMismatch,
 		Message: fmt.Sprintf("the selector asks for %s, and it has %s", strings.Join(unmet, ", "), strings.Join(has, ", ")),
 		Fix:     "change the labels of the VSphereDeploymentZone, or the selector"}
-}
-
-var plainWord = regexp.MustCompile(`^\w[\w./=-]*$`)
-
-// shellWord makes text one word of a shell command.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // Launcher stands in for a binary that a library starts, as envtest does. It
@@ -28,7 +30,7 @@ type Launcher struct {
 func (g *Group) NewLauncher(path, binary string, env []string, log io.Writer) (*Launcher, error) {
 	l := &Launcher{Path: path, pidFile: g.pidFile(), done: make(chan struct{})}
 	command := append(append([]string{"/usr/bin/env", "-i"}, env...), "/bin/sh", "-c", enrol, l.pidFile, binary)
-	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --help ] && exit 0\nexec %s \"$@\"\n", Quote(command...))
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --help ] && exit 0\nexec %s \"$@\"\n", shellescape.QuoteCommand(command))
 	// A fork while the script is open for writing would make running it fail with ETXTBSY.
 	syscall.ForkLock.RLock()
 	err := os.WriteFile(path, []byte(script), 0o700)

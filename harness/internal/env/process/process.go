@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // enrol registers the shell's process id in the file $0 and becomes the command,
@@ -106,7 +108,7 @@ func (g *Group) Run(ctx context.Context, spec Spec) (stdout []byte, err error) {
 		return nil, context.Cause(ctx)
 	}
 	if p.err != nil {
-		return out.Bytes(), &Error{Command: Quote(append([]string{spec.Path}, spec.Args...)...), Output: diagnostics.String(), Err: p.err}
+		return out.Bytes(), &Error{Command: shellescape.QuoteCommand(append([]string{spec.Path}, spec.Args...)), Output: diagnostics.String(), Err: p.err}
 	}
 	return out.Bytes(), nil
 }

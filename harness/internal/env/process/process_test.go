@@ -1,9 +1,7 @@
 package process
 
 import (
-	"math/rand/v2"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -37,20 +35,5 @@ func TestAChildGetsOnlyItsOwnEnvironment(t *testing.T) {
 	_, err := group(t).Run(t.Context(), Spec{Path: "/bin/sh", Args: []string{"-c", `echo "[$KUBECONFIG]" >&2; exit 4`}})
 	if err == nil || !strings.HasSuffix(err.Error(), "exit status 4\n[]") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestPropertyQuotedWordsStayText(t *testing.T) {
-	random := rand.New(rand.NewPCG(7, 7))
-	const alphabet = "a '\"$`\\;&|*~#(){}<>!\n-="
-	words := make([]string, 300)
-	for i := range words {
-		for range random.IntN(6) {
-			words[i] += string(alphabet[random.IntN(len(alphabet))])
-		}
-	}
-	out, err := group(t).Run(t.Context(), Spec{Path: "/bin/sh", Args: []string{"-c", `printf '%s/' ` + Quote(words...)}})
-	if got := strings.Split(strings.TrimSuffix(string(out), "/"), "/"); err != nil || !slices.Equal(got, words) {
-		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/env/process"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // Access is how a user reaches an environment that is kept running.
@@ -35,10 +35,10 @@ func (x *Execution) Access(external string) Access {
 	if spec, err := x.Spec(external); err == nil {
 		command := x.Command(external)
 		setting := append([]string{"env", "-i"}, command.Env...)
-		a.Command = process.Quote(slices.Concat(setting, []string{command.Path}, command.Args)...)
+		a.Command = plain.Command(slices.Concat(setting, []string{command.Path}, command.Args)...)
 		debugBinary := filepath.Join(x.Dir, external+"-debug")
-		a.Debug = process.Quote("go", "-C", spec.Source.Dir, "build", "-gcflags=all=-N -l", "-o", debugBinary, "./"+spec.Main) + " && " +
-			process.Quote(setting...) + ` "$(command -v dlv)" ` + process.Quote(slices.Concat([]string{"exec", debugBinary, "--"}, command.Args)...)
+		a.Debug = plain.Command("go", "-C", spec.Source.Dir, "build", "-gcflags=all=-N -l", "-o", debugBinary, "./"+spec.Main) + " && " +
+			plain.Command(setting...) + ` "$(command -v dlv)" ` + plain.Command(slices.Concat([]string{"exec", debugBinary, "--"}, command.Args)...)
 	}
 	return a
 }
