@@ -48,9 +48,14 @@ func (s sandbox) processes(ctx context.Context) map[int]string {
 // kill kills the process of the sandbox that runs a program.
 func (s sandbox) kill(ctx context.Context, program string) {
 	GinkgoHelper()
+	s.signal(ctx, program, syscall.SIGKILL)
+}
+
+func (s sandbox) signal(ctx context.Context, program string, signal syscall.Signal) {
+	GinkgoHelper()
 	for pid, commandLine := range s.processes(ctx) {
 		if strings.Contains(commandLine, "/"+program+" --") {
-			Expect(syscall.Kill(pid, syscall.SIGKILL)).To(Succeed())
+			Expect(syscall.Kill(pid, signal)).To(Succeed())
 			return
 		}
 	}

@@ -18,7 +18,7 @@ var wrongSteps = []struct{ name, step, message string }{
 	{"missing-zone", "expect: {cluster: web, failureDomains: [a, zone-9], holds: 1s}", "missing: zone-9"},
 	{"unexpected-zone", "expect: {cluster: web, failureDomains: [], holds: 1s}", "unexpected: a"},
 	{"false-cel", `expect: {object: {kind: Cluster, name: web}, cel: 'self.metadata.name == "db"', holds: 1s}`, "the expression is not true"},
-	{"missing-field", "expect: {object: {kind: Cluster, name: web}, cel: '!self.status.nothing', within: 1s}", "no such key"},
+	{"missing-field", "expect: {object: {kind: Cluster, name: web}, cel: '!self.spec.paused', within: 1s}", "no such key"},
 	{"missing-object", `expect: {object: {kind: ConfigMap, name: none}, cel: "true", within: 1s}`, "does not exist"},
 	{"empty-selection", `expect: {object: {kind: Cluster, labels: {a: b}}, cel: "true", within: 1s}`, "does not exist"},
 	{"present", "expect: {object: {kind: Zone, name: a}, absent: true, within: 1s}", "not marked for deletion"},
@@ -27,6 +27,8 @@ var wrongSteps = []struct{ name, step, message string }{
 	{"deadline-passed", "expect: {cluster: web, failureDomains: [a], within: 1ms}", "when its deadline had passed"},
 	{"no-call", "expect: {calls: [{method: PowerOnVM_Task}], within: 1s}", "no such call"},
 	{"stale-marker", "expect: {cluster: web, failureDomains: [a], knownBug: long gone}", "is stale"},
+	{"stale-state", "deleteZones: {names: [a]}\n  - expect: {cluster: web, failureDomains: [a], within: 3s}", "it had been true, and stopped being so"},
+	{"second-bug", "expect: {cluster: web, failureDomains: [a, b], holds: 1s, knownBug: x, instead: {failureDomains: []}}", "This is not the known bug"},
 	{"accepted", "apply: {manifest: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}', rejected: nope}", "accepted it"},
 	{"other-refusal", "apply: {manifest: '{apiVersion: v1, kind: ConfigMap, metadata: {name: C}}', rejected: nope}", "the refusal should contain"},
 }

@@ -18,6 +18,8 @@ type Selection struct {
 	LabelFilter string
 	// Only, if set, keeps just the scenarios of these names.
 	Only []string
+	// Fixed names the scenarios whose known bugs the provider under test no longer has. If one returns, the scenario fails.
+	Fixed []string
 	// Shard is I/N, counting from 1.
 	Shard string
 	// ProviderFiles hold provider definitions. Those among Scenarios are read too.
@@ -28,7 +30,8 @@ type Selection struct {
 
 func (s Selection) query() catalog.Query {
 	return catalog.Query{
-		Args: s.Scenarios, Suite: s.Suite, LabelFilter: s.LabelFilter, Only: s.Only, Shard: s.Shard, ProviderFiles: s.ProviderFiles, Providers: s.Providers,
+		Args: s.Scenarios, Suite: s.Suite, LabelFilter: s.LabelFilter, Only: s.Only, Fixed: s.Fixed,
+		Shard: s.Shard, ProviderFiles: s.ProviderFiles, Providers: s.Providers,
 	}
 }
 

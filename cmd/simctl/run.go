@@ -45,6 +45,7 @@ func newRun() *cobra.Command {
 	bindBackend(flags, &f.options.Backend)
 	flags.StringVar(&f.selection.LabelFilter, "label-filter", "", "run only the scenarios that match this `EXPR`, in Ginkgo's syntax")
 	flags.StringArrayVar(&f.selection.Only, "only", nil, "of the files and folders, run only the scenario of this `NAME` (repeatable)")
+	flags.StringArrayVar(&f.selection.Fixed, "fixed", nil, "fail if the known bugs of the scenario of this `NAME` show, since they have been fixed (repeatable)")
 	flags.StringVar(&f.selection.Shard, "shard", "", "run part `I/N` of the selection, counting from 1")
 	bindArtifacts(flags, &f.options.Artifacts, "reports, logs and object dumps")
 	flags.IntVar(&f.options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")

@@ -9,7 +9,6 @@ steps:
   - addZones: {names: [zone-1, zone-2]}
   - addCluster: {name: web}
   - expect: {cluster: web, failureDomains: [zone-1, zone-2], within: 60s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - fault: {api: {manager: capv, kind: Zone, delayEvents: 8s}}
   - addZones: {names: [zone-3]}
   - deleteZones: {names: [zone-1]}

@@ -9,7 +9,6 @@ steps:
   - addZones: {names: [zone-1, zone-2]}
   - addCluster: {name: web}
   - expect: {cluster: web, failureDomains: [zone-1, zone-2], within: 60s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - restartManager: {name: capi, version: v1.13.1}
   - addZones: {names: [zone-3]}
   - expect: {cluster: web, failureDomains: [zone-1, zone-2, zone-3], within: 60s}

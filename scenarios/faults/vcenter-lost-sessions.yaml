@@ -8,7 +8,6 @@ steps:
   - addZones: {names: [session-a]}
   - addCluster: {name: web, selector: {}}
   - expect: {cluster: web, failureDomains: [session-a], within: 60s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - vcenter: {dropSessions: true}
   - addZones: {names: [session-b]}
   - expect: {object: {kind: VSphereDeploymentZone, name: session-b}, cel: self.status.ready}

@@ -8,7 +8,6 @@ steps:
   - addZones: {names: [outage-a]}
   - addCluster: {name: web, selector: {}}
   - expect: {cluster: web, failureDomains: [outage-a], within: 60s}
-  - expect: {object: {kind: VSphereDeploymentZone, name: outage-a}, quiet: true, within: 30s, holds: 2s}
   - fault: {vcenter: {outage: true}}
   - addZones: {names: [outage-b]}
   - expect:

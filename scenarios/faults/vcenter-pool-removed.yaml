@@ -8,7 +8,6 @@ steps:
   - addZones: {names: [pool-kept, pool-lost]}
   - addCluster: {name: web, selector: {}}
   - expect: {cluster: web, failureDomains: [pool-kept, pool-lost], within: 60s}
-  - expect: {object: {kind: VSphereDeploymentZone, name: pool-lost}, quiet: true, within: 30s, holds: 2s}
   - vcenter: {removePool: pool-lost}
   - name: nudge, since CAPV does not watch vCenter and checks a ready zone only at its resync
     patch:

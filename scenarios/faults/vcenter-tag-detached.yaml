@@ -8,7 +8,6 @@ steps:
   - addZones: {names: [tag-kept, tag-lost]}
   - addCluster: {name: web, selector: {}}
   - expect: {cluster: web, failureDomains: [tag-kept, tag-lost], within: 60s}
-  - expect: {object: {kind: VSphereDeploymentZone, name: tag-lost}, quiet: true, within: 30s, holds: 2s}
   - vcenter: {detachTag: tag-lost}
   - name: nudge, since CAPV does not watch vCenter and checks a ready zone only at its resync
     patch:

@@ -28,7 +28,6 @@ steps:
   - expect: {cluster: web, failureDomains: [users-a]}
   - name: the zone is checked with the cluster's login
     expect: {calls: [{method: POST cis/tagging/tag-association list-attached-tags, user: alice}]}
-  - expect: {object: {kind: VSphereDeploymentZone, name: users-a}, quiet: true, within: 30s, holds: 2s}
   - addCluster:
       name: db
       selector: {}

@@ -12,3 +12,4 @@ steps:
       subnets: [{name: sized-a, zone: eu-es-1, cidr: 10.251.8.0/22}]
       holds: 1s
       knownBug: CAPIBM ignores vpcSubnets[].cidr, and always asks for any 256 addresses.
+      instead: {object: {kind: CloudSubnet, labels: {}}, cel: "self.name == 'sized-a' && self.cidr.endsWith('/24')"}

@@ -14,3 +14,4 @@ steps:
       subnets: [{name: nodes, zone: eu-es-2}]
       holds: 1s
       knownBug: CAPIBM looks a subnet up by name in the whole region, so it adopts that of the other cluster's VPC.
+      instead: {object: {kind: CloudSubnet, labels: {}}, cel: "self.vpc == 'first-vpc'", count: 1}

@@ -8,13 +8,13 @@ steps:
   - addAvailabilityZones: {names: [zone-1]}
   - addCluster: {name: web}
   - expect: {cluster: web, failureDomains: [zone-1], within: 60s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 4s}
   - addAvailabilityZones: {names: [zone-2]}
   - expect:
       cluster: web
       failureDomains: [zone-1, zone-2]
       within: 10s
       knownBug: CAPV does not watch AvailabilityZones.
+      instead: {failureDomains: [zone-1]}
   - name: any write to the VSphereCluster cures it, so the cause is a missing watch
     patch:
       object: {kind: VSphereCluster, name: web}

@@ -32,3 +32,6 @@ steps:
       cel: "true"
       holds: 1s
       knownBug: "a patch of the class sets files: [], which the KubeadmConfigTemplate CRD refuses"
+      instead:
+        object: {kind: Cluster, name: web}
+        cel: self.status.conditions.exists(c, c.type == 'TopologyReconciled' && c.message.contains('spec.template.spec.files'))

@@ -8,7 +8,6 @@ steps:
   - addZones: {names: [held-a, held-b]}
   - addCluster: {name: web, selector: {}}
   - expect: {cluster: web, failureDomains: [held-a, held-b], within: 60s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - deleteZones: {names: [held-b], hold: true}
   - name: CAPV has seen the deletion
     expect:

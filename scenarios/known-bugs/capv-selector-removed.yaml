@@ -16,3 +16,4 @@ steps:
       failureDomains: []
       within: 10s
       knownBug: CAPV keeps the old list when the selector is removed.
+      instead: {failureDomains: [deselect-a]}

@@ -19,3 +19,4 @@ steps:
       cel: self.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')
       within: 15s
       knownBug: CAPV leaves FailureDomainsReady, and so Ready, False when no zone is left.
+      instead: {cel: "self.status.conditions.exists(c, c.type == 'FailureDomainsReady' && c.status == 'False') && !has(self.status.failureDomains)"}

@@ -13,16 +13,15 @@ steps:
   - expect:
       object: {kind: Cluster, name: web}
       cel: &paused self.status.conditions.exists(c, c.type == 'Paused' && c.status == 'True')
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - addZones: {names: [zone-2]}
   - expect: {object: {kind: VSphereCluster, name: web}, cel: *paused}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 4s}
   - patch: {object: {kind: Cluster, name: web}, merge: {spec: {paused: false}}}
   - expect:
       cluster: web
       failureDomains: [zone-1, zone-2]
       within: 10s
       knownBug: In supervisor mode CAPV does not watch Clusters, so it misses the unpausing.
+      instead: {failureDomains: [zone-1]}
   - name: any write to the VSphereCluster cures it, so the cause is a missing watch
     patch:
       object: {kind: VSphereCluster, name: web}

@@ -20,6 +20,7 @@ steps:
       cel: has(self.metadata.deletionTimestamp)
       holds: 30s
       knownBug: CAPV does not count Machines that are being deleted, so the zone goes first, and their VMs and cluster are never deleted.
+      instead: {absent: true}
   - patch:
       object: {kind: Machine, labels: {}}
       merge: {metadata: {annotations: {pre-terminate.delete.hook.machine.cluster.x-k8s.io/slow: null}}}

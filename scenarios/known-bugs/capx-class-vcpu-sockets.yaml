@@ -24,3 +24,4 @@ steps:
       count: 2
       holds: 1s
       knownBug: The class declares vcpuSockets, and has no patch that uses it.
+      instead: {cel: self.spec.template.spec.vcpuSockets == 2}

@@ -15,14 +15,13 @@ steps:
         self.status.ready && self.status.conditions.exists(c,
         c.type == 'FailureDomainsValidated' && c.status == 'False' && c.message.contains('injected fault'))
       within: 60s
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 70s, holds: 2s}
-  - expect: {object: {kind: NutanixCluster, name: web}, quiet: true, within: 70s, holds: 2s}
   - clearFaults: {}
   - expect:
       cluster: web
       failureDomains: [pe-1]
       within: 30s
       knownBug: CAPX takes a failed call for a misconfigured failure domain, and does not try again.
+      instead: {failureDomains: []}
   - name: any write to the NutanixCluster cures it, so the cause is a missing retry
     patch: {object: {kind: NutanixCluster, name: web}, merge: {metadata: {annotations: {nudge: "1"}}}}
   - expect: {cluster: web, failureDomains: [pe-1], within: 10s}

@@ -9,16 +9,11 @@ steps:
   - addCluster: {name: web, zones: [pe-1, pe-3]}
   - name: pe-2 is not named, and pe-3 does not exist yet
     expect: {cluster: web, failureDomains: [pe-1], within: 60s}
-  # Once writes have stopped, only CAPX's watch of NutanixFailureDomains can bring the next change.
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 70s, holds: 2s}
-  - expect: {object: {kind: NutanixCluster, name: web}, quiet: true, within: 70s, holds: 2s}
   - addZones: {names: [pe-3]}
   - expect: {cluster: web, failureDomains: [pe-1, pe-3], within: 10s}
   - patch:
       object: {kind: NutanixCluster, name: web}
       merge: {spec: {controlPlaneFailureDomains: [{name: pe-2}, {name: pe-3}]}}
   - expect: {cluster: web, failureDomains: [pe-2, pe-3], within: 10s}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 70s, holds: 2s}
-  - expect: {object: {kind: NutanixCluster, name: web}, quiet: true, within: 70s, holds: 2s}
   - deleteZones: {names: [pe-3]}
   - expect: {cluster: web, failureDomains: [pe-2], within: 10s, holds: 1s}

@@ -17,8 +17,6 @@ steps:
         self.status.failureDomains.map(d, d.controlPlane) == [true, true, true, false, true]
       holds: 1s
   - expect: {object: {kind: Cluster, name: web}, cel: *roles, holds: 1s}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - patch:
       object: {kind: VSphereDeploymentZone, name: role-d}
       merge: {spec: {controlPlane: true}}

@@ -13,9 +13,6 @@ steps:
   # A plain deletion also sends updates, which would hide a watch that ignores deletions.
   - deleteZones: {names: [last], hold: true}
   - expect: {object: {kind: VSphereDeploymentZone, name: last}, cel: size(self.metadata.finalizers) == 1}
-  - expect: {object: {kind: VSphereDeploymentZone, name: last}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: Cluster, name: db, namespace: team-b}, quiet: true, within: 30s, holds: 2s}
   - releaseZones: {names: [last]}
   - expect: {cluster: web, failureDomains: [], within: 10s}
   - expect: {cluster: db, namespace: team-b, failureDomains: [], within: 10s}

@@ -8,13 +8,9 @@ steps:
   - addZones: {names: [life-b, life-c]}
   - addCluster: {name: web, selector: {}}
   - expect: {cluster: web, failureDomains: [life-b, life-c], within: 60s}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - addZones: {names: [life-a]}
   - expect: {cluster: web, failureDomains: [life-a, life-b, life-c], within: 10s}
   - name: a zone is listed before it is checked, so see that it passes
     expect: {object: {kind: VSphereDeploymentZone, name: life-a}, cel: self.status.ready}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - deleteZones: {names: [life-c]}
   - expect: {cluster: web, failureDomains: [life-a, life-b], within: 10s}

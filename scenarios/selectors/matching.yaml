@@ -25,8 +25,6 @@ steps:
   - expect: {cluster: no-selector, failureDomains: [], within: 60s, holds: 1s}
   - name: the label on the VSphereFailureDomain selects nothing
     expect: {cluster: by-cpd, failureDomains: [], within: 60s, holds: 1s}
-  - expect: {object: {kind: Cluster, name: by-cpd}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, name: by-cpd}, quiet: true, within: 30s, holds: 2s}
   - patch:
       object: {kind: VSphereDeploymentZone, name: cpd1}
       merge: {metadata: {labels: {cpd: cpd1}}}

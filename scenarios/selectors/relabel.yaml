@@ -9,14 +9,10 @@ steps:
   - addZones: {names: [relabel-b], labels: {tier: silver}}
   - addCluster: {name: web, selector: {matchLabels: {tier: gold}}}
   - expect: {cluster: web, failureDomains: [relabel-a], within: 60s}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - patch:
       object: {kind: VSphereDeploymentZone, name: relabel-b}
       merge: {metadata: {labels: {tier: gold}}}
   - expect: {cluster: web, failureDomains: [relabel-a, relabel-b], within: 10s}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - patch:
       object: {kind: VSphereDeploymentZone, name: relabel-a}
       merge: {metadata: {labels: {tier: null}}}

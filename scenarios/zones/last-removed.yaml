@@ -9,8 +9,6 @@ steps:
   - addZones: {names: [zone-1]}
   - addCluster: {name: web}
   - expect: {cluster: web, failureDomains: [zone-1], within: 60s}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - deleteZones: {names: [zone-1]}
   - expect: {cluster: web, failureDomains: [], within: 10s, holds: 2s}
   - addZones: {names: [zone-2]}

@@ -9,8 +9,6 @@ steps:
   - addZones: {names: [zone-1, zone-2]}
   - addCluster: {name: web}
   - expect: {cluster: web, failureDomains: [zone-1, zone-2], within: 60s}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   - deleteZones: {names: [zone-2], hold: true}
   - expect: {cluster: web, failureDomains: [zone-1], within: 10s}
   - expect: {object: {kind: Zone, name: zone-2}, cel: has(self.metadata.deletionTimestamp)}

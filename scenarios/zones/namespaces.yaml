@@ -14,8 +14,6 @@ steps:
   - expect: {cluster: web, failureDomains: [zone-1], within: 60s}
   - expect: {cluster: db, failureDomains: [zone-1], within: 60s}
   - expect: {cluster: web, namespace: team-b, failureDomains: [zone-1, zone-3], within: 60s}
-  - expect: {object: {kind: Cluster, labels: {}}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, labels: {}}, quiet: true, within: 30s, holds: 2s}
   # One event must reach both clusters.
   - addZones: {names: [zone-2]}
   - expect: {cluster: web, failureDomains: [zone-1, zone-2], within: 10s}

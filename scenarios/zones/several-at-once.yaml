@@ -9,8 +9,6 @@ steps:
   - addZones: {names: [zone-5, zone-1, zone-3]}
   - addCluster: {name: web}
   - expect: {cluster: web, failureDomains: [zone-1, zone-3, zone-5], within: 60s}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}
   # What remains was created as 3, 2, 6, so no rotation of that order passes for sorted.
   - addZones: {names: [zone-2, zone-4, zone-6]}
   - deleteZones: {names: [zone-1, zone-4]}
@@ -23,5 +21,3 @@ steps:
         self.status.failureDomains.all(d, d.controlPlane)
       holds: 1s
   - expect: {object: {kind: Cluster, name: web}, cel: *sorted, holds: 1s}
-  - expect: {object: {kind: Cluster, name: web}, quiet: true, within: 30s, holds: 2s}
-  - expect: {object: {kind: VSphereCluster, name: web}, quiet: true, within: 30s, holds: 2s}

@@ -32,6 +32,19 @@ func (v *vpc) wire() vpcWire {
 	return vpcWire{v.reference(), v.crn(), v.state("pending", "available"), v.group.reference(), reference{ID: v.securityGroupID}}
 }
 
+// VPCs names the VPCs of a resource group.
+func (c *Cloud) VPCs(resourceGroup string) []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var names []string
+	for _, v := range c.vpcs {
+		if v.group.name == resourceGroup {
+			names = append(names, v.name)
+		}
+	}
+	return names
+}
+
 // AddVPC creates a VPC, with an address prefix in each zone, in an existing resource group.
 func (c *Cloud) AddVPC(resourceGroup, region, name string) error {
 	c.mu.Lock()

@@ -42,6 +42,8 @@ type Call struct {
 	Zones compute.Zones
 	// Faulted is set if a fault took effect on the call.
 	Faulted bool
+	// Unmodelled is set if the call was refused because the simulator lacks its method or route.
+	Unmodelled bool
 }
 
 // request is a call with what is needed to serve it.
@@ -82,6 +84,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.service.ServeMux.ServeHTTP(answer, r)
 	}
 	if answer.Code >= http.StatusBadRequest {
+		call.Unmodelled = !call.Faulted && unmodelled.Match(answer.Body.Bytes())
 		call.Error = failure(answer)
 	} else if call.login {
 		s.opened(call, answer)
@@ -128,8 +131,10 @@ func (s *Server) soapRequest(r *http.Request, body []byte) request {
 }
 
 var (
-	xmlValue  = regexp.MustCompile(`>([^<]+)<`)
-	jsonValue = regexp.MustCompile(`"([^"]*)"`)
+	// unmodelled matches what vcsim answers to a method or a route that it lacks.
+	unmodelled = regexp.MustCompile(`^404 page not found|no vmomi type defined|"(MethodNotFound|NotImplemented)"`)
+	xmlValue   = regexp.MustCompile(`>([^<]+)<`)
+	jsonValue  = regexp.MustCompile(`"([^"]*)"`)
 )
 
 // zonesNamed returns the zones of the objects whose IDs or paths are among the values in a request.

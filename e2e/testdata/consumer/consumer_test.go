@@ -52,6 +52,12 @@ func TestEnvironment(t *testing.T) {
 	_, err = env.ExpectFailureDomains(ctx, "web", time.Minute, "a", "b")
 	g.Expect(err).NotTo(HaveOccurred())
 
+	// The contract is about the zones and clusters of every call so far.
+	_, err = env.Do(ctx, `[addZones: {names: [d]}, expect: {contract: {}, within: 1m}, deleteZones: {names: [d]}]`)
+	g.Expect(err).NotTo(HaveOccurred())
+	_, err = env.Do(ctx, `[expect: {contract: {}, within: 1m}]`)
+	g.Expect(err).NotTo(HaveOccurred())
+
 	settings := env.Settings()
 	address, err := soap.ParseURL(strings.Replace(settings["GOVC_USERNAME"], "@", "%40", 1) + ":" + settings["GOVC_PASSWORD"] + "@" + settings["GOVC_URL"])
 	g.Expect(err).NotTo(HaveOccurred())

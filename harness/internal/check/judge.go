@@ -15,6 +15,8 @@ type Window struct {
 	Start time.Time
 	// Within and Holds are the bounds. Either may be zero.
 	Within, Holds time.Duration
+	// Stalls are the times at which a manager or the API server did not answer. They do not count towards a hold.
+	Stalls history.Spans
 }
 
 // Deadline is the latest moment at which the condition may become true.
@@ -61,7 +63,8 @@ type stretch struct{ begin, end time.Time }
 // Only a stretch that lasts into the expectation's own step counts, so a state
 // that had already passed by then cannot satisfy it. A hold must also last to
 // the end of the record, so that a write made during the hold and seen just
-// after it still breaks it.
+// after it still breaks it. So must a stretch from before the change: the
+// managers may not have reacted yet, so the caller judges again once they have.
 func Judge(c Condition, record *history.Record, w Window) Verdict {
 	deadline := w.Deadline()
 	var broken time.Time
@@ -70,12 +73,12 @@ func Judge(c Condition, record *history.Record, w Window) Verdict {
 		if s.begin.After(deadline) || !open && !s.end.After(w.Start) {
 			continue
 		}
-		from := latest(s.begin, w.Accepted)
+		from := history.Latest(s.begin, w.Accepted)
 		if w.Within == 0 {
 			from = w.Start
 		}
-		switch done := from.Add(w.Holds); {
-		case w.Holds == 0 || open && !record.Until.Before(done):
+		switch done := w.Stalls.After(from, w.Holds); {
+		case w.Holds == 0 && (open || s.begin.After(w.Sent)), open && !record.Until.Before(done):
 			return Verdict{Outcome: Met, At: s.begin, AlreadyTrue: !s.begin.After(w.Sent), Convergence: max(0, s.begin.Sub(w.Accepted))}
 		case open:
 			return Verdict{At: done}
@@ -127,11 +130,4 @@ func stretches(c Condition, record *history.Record, w Window) []stretch {
 		previous = finding
 	}
 	return all
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -2,7 +2,9 @@ package check
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,6 +49,9 @@ func TestJudge(t *testing.T) {
 		{"late, though true when the step begins", "F....T.", flagIsOn, 6, 3, 0, Missed, 4},
 		{"in time, though the step begins late", "F.T....", flagIsOn, 6, 3, 0, Met, 2},
 		{"true only before the step", "T.F....", flagIsOn, 3, 4, 0, Missed, 5},
+		{"true before the change, and no longer", "T.F...", flagIsOn, 1, 3, 0, Broken, 2},
+		{"true before the change, and true again", "T.FT..", flagIsOn, 1, 3, 0, Met, 3},
+		{"true for a moment after the change", "F.TF..", flagIsOn, 1, 3, 0, Met, 2},
 		{"too soon to tell", "F..", flagIsOn, 1, 3, 0, Undecided, 4},
 		{"no object", ".....", flagIsOn, 1, 3, 0, Missed, 4},
 		{"held", "F.T..", flagIsOn, 1, 3, 2, Met, 2},
@@ -90,7 +95,8 @@ func TestPropertyJudgeAgreesWithASecondBySecondModel(t *testing.T) {
 		want := false
 		for begin := 1; begin <= 1+within; begin++ {
 			end := max(begin, start)
-			if holds > 0 {
+			// What has been true since before the change must last, like a hold.
+			if holds > 0 || !slices.Contains(on[1:begin+1], false) {
 				end = len(on) - 1
 			}
 			whole := true
@@ -109,5 +115,37 @@ func TestPropertyJudgeAgreesWithASecondBySecondModel(t *testing.T) {
 	}
 	if met == 0 || met == 5000 {
 		t.Errorf("%d were met, so the cases are one-sided", met)
+	}
+}
+
+func TestAHoldDoesNotCountWhileAProgramIsSilent(t *testing.T) {
+	w := changedAtOne(1, 0, 2)
+	w.Stalls = history.Spans{{From: second(2), To: second(6)}}
+	for script, want := range map[string]Outcome{"T......": Undecided, "T.......": Met, "T.....F.": Broken} {
+		if got := Judge(flagIsOn, flagRecord(script), w); got.Outcome != want {
+			t.Errorf("%s: got %+v", script, got)
+		}
+	}
+}
+
+func TestOnlyTimeWithWorkInHandIsLost(t *testing.T) {
+	span := func(from, to int) history.Spans {
+		return history.Spans{{From: second(from), To: second(to), Who: "capv"}}
+	}
+	for name, c := range map[string]struct {
+		strain Strain
+		lost   time.Duration
+		says   string
+	}{
+		"a quiet machine":     {Strain{Busy: span(0, 10), Ran: time.Minute}, 0, ""},
+		"loaded, but idle":    {Strain{Ran: time.Second, Waited: time.Minute}, 0, ""},
+		"loaded and busy":     {Strain{Busy: span(2, 20), Ran: 10 * time.Second, Waited: 30 * time.Second}, 6 * time.Second, "overloaded"},
+		"no more than waited": {Strain{Busy: span(0, 10), Ran: time.Second, Waited: time.Second}, time.Second, "overloaded"},
+		"stopped":             {Strain{Stalls: span(-5, 4), Busy: span(0, 10)}, 4 * time.Second, "capv did not answer for 4.0s"},
+	} {
+		c.strain.From, c.strain.To = second(0), second(10)
+		if c.strain.Lost() != c.lost || !strings.Contains(c.strain.String(), c.says) {
+			t.Errorf("%s: lost %s: %s", name, c.strain.Lost(), c.strain)
+		}
 	}
 }

@@ -48,6 +48,11 @@ func (c Choice) Objects(view history.View) (objects []history.Object, whole bool
 	return objects, whole
 }
 
+// EverChose reports whether any version in a record has the choice's name and labels.
+func (c Choice) EverChose(record *history.Record) bool {
+	return slices.ContainsFunc(record.Latest().Past(c.Scope), func(v history.Version) bool { return c.matches(v.Object) })
+}
+
 func (c Choice) matches(object history.Object) bool {
 	for name, want := range c.Labels {
 		if value, ok := object.Label(name); !ok || value != want {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -152,6 +153,7 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 		ZoneKinds: Kinds(d.ZoneObjects()), AvailabilityZoneKinds: Kinds(d.AvailabilityZone), ClusterKinds: Kinds(d.Cluster),
 		Selector: uses("SELECTOR"), ZoneList: uses("ZONES") || uses("ZONE_REFS"), Machines: d.MachineTemplate != nil, Contract: d.Model.Predicts(),
 	}
+	p.VMs = slices.Contains(d.Plugin.Kinds, history.VMKind)
 	p.MachineTemplateKind, _ = d.MachineTemplate["kind"].(string)
 	if d.FeatureGates != nil {
 		p.Gates = slices.Concat(coreGates, *d.FeatureGates)

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
@@ -44,9 +45,9 @@ type Verb interface {
 	Perform(context.Context, Cloud) error
 }
 
-// Fault is a cloud's kind of fault. Inject begins it, and returns what ends it.
+// Fault is a cloud's kind of fault. Inject begins it, and returns what ends it. It adds to hits each time that it takes effect.
 type Fault interface {
-	Inject(Cloud) (end func(), err error)
+	Inject(c Cloud, hits *atomic.Int64) (end func(), err error)
 }
 
 // Claim is a cloud's kind of expectation. infrastructure is that of the expectation's cluster, if it names one.

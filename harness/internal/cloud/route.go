@@ -41,9 +41,9 @@ func (f *RouteFault) Describe(api string) string {
 
 // Check validates the fault, given all routes and those that start work which can stay pending.
 func (f *RouteFault) Check(v *scenario.Validator, all, slow []string) {
-	switch {
-	case !slices.Contains(all, f.Route):
-		v.Addf(f.At.Field("route"), "unknown route %q; %s", f.Route, yamlfile.Suggest(f.Route, all))
+	switch err := KnownRoute(f.Route, all); {
+	case err != nil:
+		v.Addf(f.At.Field("route"), "%v", err)
 	case f.Pending > 0 && !slices.Contains(slow, f.Route):
 		v.Addf(f.At.Field("pending"), "%s starts nothing that could be pending; use latency, or one of: %s", f.Route, strings.Join(slow, ", "))
 	}
@@ -66,4 +66,12 @@ func (f *RouteFault) Count() int {
 		return 0
 	}
 	return *f.Times
+}
+
+// KnownRoute says why a name is not among a simulator's routes, or returns nil.
+func KnownRoute(name string, routes []string) error {
+	if slices.Contains(routes, name) {
+		return nil
+	}
+	return fmt.Errorf("unknown route %q; %s", name, yamlfile.Suggest(name, routes))
 }

@@ -13,14 +13,14 @@ import (
 // Substitution works on parsed objects, so a value can never change their
 // structure. A string that is exactly one variable becomes its value, whatever
 // the type, and is left out if that is nil. A name that is not a variable stays
-// as written.
+// as written, and $${NAME} becomes ${NAME}.
 //
 // The runner sets NAMESPACE everywhere; NAME in the templates of a zone, a
 // cluster and a machine template; and for a cluster SELECTOR, ZONES (names),
 // ZONE_REFS (a list of {name}), ENDPOINT_HOST and ENDPOINT_PORT.
 type Variables map[string]any
 
-var reference = regexp.MustCompile(`\$\{(\w+)\}`)
+var reference = regexp.MustCompile(`\$?\$\{(\w+)\}`)
 
 // With returns the variables together with others, which take precedence.
 func (v Variables) With(others ...Variables) Variables {
@@ -36,6 +36,8 @@ func (v Variables) With(others ...Variables) Variables {
 func (v Variables) Text(s string) string {
 	return reference.ReplaceAllStringFunc(s, func(match string) string {
 		switch value, ok := v[match[2:len(match)-1]]; {
+		case match[1] == '$':
+			return match[1:]
 		case !ok:
 			return match
 		case value == nil:
@@ -70,7 +72,7 @@ func (v Variables) value(template any) (value any, keep bool) {
 		}
 		return out, true
 	case string:
-		if m := reference.FindStringSubmatch(t); m != nil && m[0] == t {
+		if m := reference.FindStringSubmatch(t); m != nil && m[0] == t && t[1] != '$' {
 			if value, ok := v[m[1]]; ok {
 				return value, value != nil
 			}
@@ -78,4 +80,15 @@ func (v Variables) value(template any) (value any, keep bool) {
 		return v.Text(t), true
 	}
 	return template, true
+}
+
+// Unknown returns the names in a string that are no variable.
+func (v Variables) Unknown(s string) []string {
+	var names []string
+	for _, m := range reference.FindAllStringSubmatch(s, -1) {
+		if _, known := v[m[1]]; !known && m[0][1] != '$' {
+			names = append(names, m[1])
+		}
+	}
+	return names
 }

@@ -32,8 +32,10 @@ func (s ManagerSpec) Fingerprint() string {
 
 // args returns the shipped arguments with the spec's changes. Leader election
 // is turned off: it needs a pod's namespace file, and there is only one replica.
+// controller-runtime is made to log each reconcile, which tells when the manager is idle.
 func (s ManagerSpec) args() []string {
-	args := withFlags(withFlags(s.Config.Args, s.declared("leader-elect=false", "enable-leader-election=false")), s.Flags)
+	ours := s.declared("leader-elect=false", "enable-leader-election=false", "vmodule=controller=5", "zap-log-level=5")
+	args := withFlags(withFlags(s.Config.Args, ours), s.Flags)
 	var gates []string
 	for _, arg := range args {
 		if _, list, _ := strings.Cut(arg, "="); flagName(arg) == "feature-gates" && list != "" {

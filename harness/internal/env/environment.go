@@ -18,6 +18,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/env/gateway"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
+	"github.com/capi-sim/simctl/harness/internal/env/process"
 	"github.com/capi-sim/simctl/internal/pki"
 )
 
@@ -61,12 +62,15 @@ type Environment struct {
 	// afterManagers, if set, runs once the managers are ready.
 	afterManagers func(context.Context) error
 	alarm         alarm
+	pulse         pulse
+	observers     sync.Map
 	watchers      sync.WaitGroup
 
-	mu       sync.Mutex
-	managers map[string]*manager
-	refused  []Refusal
-	undo     []func()
+	mu        sync.Mutex
+	managers  map[string]*manager
+	refused   []Refusal
+	undo      []func()
+	launchers []*process.Launcher
 }
 
 // Refusal is a call to an outside host that the gateway refused.
@@ -130,6 +134,9 @@ func (e *Environment) start(ctx context.Context) error {
 		err = e.connect(config)
 	}
 	if err == nil {
+		life, end := context.WithCancel(context.Background())
+		e.onStop(end)
+		e.watchers.Go(func() { e.pulse.follow(life, build.APIServer, e.Client.Ping) })
 		err = e.Update(ctx, e.spec.Managers)
 	}
 	if err == nil && e.afterManagers != nil {

@@ -146,6 +146,9 @@ func (e *Environment) launcher(program build.Program) (*process.Launcher, error)
 		return nil, err
 	}
 	e.watchProgram(program.Name, l.Done(), l.Kill)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.launchers = append(e.launchers, l)
 	return l, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -21,6 +22,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/env/apiproxy"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/env/process"
+	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -38,10 +40,13 @@ type manager struct {
 	spec    ManagerSpec
 	command process.Spec
 	// process is nil when the manager is not meant to be running.
-	process *process.Process
-	ready   bool
-	proxy   *apiproxy.Proxy
-	signs   signs
+	process    *process.Process
+	ready      bool
+	proxy      *apiproxy.Proxy
+	signs      signs
+	reconciles reconciles
+	// endPulse stops asking the manager whether it answers.
+	endPulse func()
 }
 
 // manager returns the manager of a name, making room for it the first time.
@@ -99,7 +104,7 @@ func (m *manager) start(ctx context.Context) error {
 	}
 	m.env.alarm.clear(m.name)
 	m.mu.Lock()
-	m.command, m.signs = command, signs{}
+	m.command, m.signs, m.reconciles = command, signs{}, reconciles{}
 	m.mu.Unlock()
 	if !m.spec.External {
 		if err := m.launch(ctx, command); err != nil {
@@ -109,6 +114,18 @@ func (m *manager) start(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.ready = true
+	if !m.spec.External && m.hasHealth() {
+		life, end := context.WithCancel(context.Background())
+		client := &http.Transport{}
+		m.endPulse = end
+		m.env.watchers.Go(func() {
+			defer client.CloseIdleConnections()
+			m.env.pulse.follow(life, m.name, func(ctx context.Context) error {
+				_, err := m.ask(ctx, client, "/healthz")
+				return err
+			})
+		})
+	}
 	return nil
 }
 
@@ -128,9 +145,16 @@ func (m *manager) launch(ctx context.Context, command process.Spec) error {
 		m.mu.Lock()
 		unexpected := m.process == p
 		m.mu.Unlock()
-		if unexpected {
-			m.fail(fmt.Errorf("the %s manager exited (%s):\n%s", m.name, describeExit(status), m.env.lastWords(m.name)))
+		if !unexpected {
+			return
 		}
+		words := m.env.lastWords(m.name)
+		err := fmt.Errorf("the %s manager exited (%s):\n%s", m.name, describeExit(status), words)
+		// A manager gives up on an API server that does not answer while it starts.
+		if outage := m.env.Outage(time.Now().Add(-beat * 4)); outage != "" && !strings.HasPrefix(words, "panic") {
+			m.env.alarm.raise(m.name, fmt.Errorf("%s, and %w", outage, err))
+		}
+		m.fail(err)
 	})
 	ctx, cancel := m.env.Watch(ctx, []string{m.name})
 	defer cancel()
@@ -236,29 +260,42 @@ func (m *manager) probe(ctx context.Context) error {
 		}
 		_ = conn.Close()
 	}
-	if !slices.ContainsFunc(m.command.Args, func(arg string) bool { return strings.HasSuffix(arg, m.health.Address()) }) {
+	if !m.hasHealth() {
 		return nil
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+m.health.Address()+"/readyz", nil)
-	if err != nil {
-		return err
-	}
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	_ = response.Body.Close()
 	// A manager with no readiness check serves no such path.
-	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNotFound {
-		return errors.New("/readyz answers " + response.Status)
+	status, err := m.ask(ctx, &http.Transport{DisableKeepAlives: true}, "/readyz")
+	if err == nil && status != http.StatusOK && status != http.StatusNotFound {
+		return fmt.Errorf("/readyz answers %d", status)
 	}
-	return nil
+	return err
+}
+
+func (m *manager) hasHealth() bool {
+	return slices.ContainsFunc(m.command.Args, func(arg string) bool { return strings.HasSuffix(arg, m.health.Address()) })
+}
+
+// ask returns the status that a path of the manager's health server gives.
+func (m *manager) ask(ctx context.Context, client http.RoundTripper, path string) (int, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+m.health.Address()+path, nil)
+	if err != nil {
+		return 0, err
+	}
+	response, err := client.RoundTrip(request)
+	if err != nil {
+		return 0, err
+	}
+	_, _ = io.Copy(io.Discard, response.Body)
+	return response.StatusCode, response.Body.Close()
 }
 
 func (m *manager) stop(ctx context.Context, gracefully bool) {
 	m.mu.Lock()
 	p := m.process
 	m.process, m.ready = nil, false
+	if m.endPulse != nil {
+		m.endPulse()
+	}
 	m.mu.Unlock()
 	if p == nil {
 		return
@@ -269,6 +306,11 @@ func (m *manager) stop(ctx context.Context, gracefully bool) {
 		p.Stop(ctx)
 	}
 	p.Kill()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for subject, began := range m.reconciles.running {
+		m.announce(history.Reconcile{Subject: subject, Began: began, Ended: time.Now()})
+	}
 }
 
 // managerOutput writes the log before reading it, so that an alarm can quote it.
@@ -290,4 +332,7 @@ func (m *manager) read(line []byte) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.signs.read(line)
+	if run, ok := m.reconciles.read(line, time.Now()); ok {
+		m.announce(run)
+	}
 }

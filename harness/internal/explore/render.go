@@ -45,7 +45,11 @@ func (q sequence) script(name, prefix string) *script {
 	for i, op := range q.operations {
 		s.state.apply(op)
 		before, after := s.faultSteps(op)
-		s.Steps = slices.Concat(s.Steps, before, []scenario.Step{s.change(op)}, after)
+		for _, step := range slices.Concat(before, []scenario.Step{s.change(op)}, after) {
+			// Changes with no check between them race with the managers. Only a fault is given the time to take effect.
+			step.Immediately = len(s.Steps) > 0 && s.Steps[len(s.Steps)-1].Expect() == nil && step.Verb() != "clearFaults"
+			s.Steps = append(s.Steps, step)
+		}
 		if op.fault != noFault || op.target.class == cluster && op.verb != edit {
 			bound = slowly
 		}
@@ -221,11 +225,5 @@ func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 			return []scenario.Step{scenario.NewStep(m.Key, m.Value)}, nil
 		}
 	}
-	// The format has no sleep: a hold of something that is always true takes its place.
-	dwell := scenario.NewStep("expect", &scenario.Expect{
-		Object: &scenario.ObjectRef{Kind: "Cluster", Labels: map[string]string{"never": "set"}}, Holds: rest,
-		Claims: yamlfile.Added{{Key: "absent", Value: new(steps.Absent(true))}},
-	})
-	dwell.Name = "let the fault bite"
-	return []scenario.Step{scenario.NewStep("fault", &steps.Fault{Kinds: yamlfile.Added{f}})}, []scenario.Step{dwell, scenario.NewStep("clearFaults", &steps.ClearFaults{})}
+	return []scenario.Step{scenario.NewStep("fault", &steps.Fault{Kinds: yamlfile.Added{f}, Optional: true})}, []scenario.Step{scenario.NewStep("clearFaults", &steps.ClearFaults{})}
 }

@@ -45,6 +45,8 @@ const (
 	Deadline  EventType = "deadline"
 	// Warning is shown in the report whatever the scenario's status.
 	Warning EventType = "warning"
+	// Gap is a Warning that a simulator lacks something which a manager asked of it.
+	Gap EventType = "gap"
 )
 
 // Event is something that happened apart from a write to an object.
@@ -68,14 +70,23 @@ type History struct {
 	mu      sync.Mutex
 	record  Record
 	changed chan struct{}
+	written time.Time
 }
 
 // Put records a new version of an object now. A nil object records its deletion.
 func (h *History) Put(key Key, object Object) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.record.put(Version{Key: key, At: time.Now(), Object: object})
+	h.written = time.Now()
+	h.record.put(Version{Key: key, At: h.written, Object: object})
 	h.notify()
+}
+
+// Written returns when the last version of any object was recorded.
+func (h *History) Written() time.Time {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.written
 }
 
 // Add records an event, now unless it has a time.

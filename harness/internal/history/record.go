@@ -45,12 +45,13 @@ func (r *Record) Keys(scope Scope) []Key {
 			keys = append(keys, key)
 		}
 	}
-	slices.SortFunc(keys, compareKeys)
+	slices.SortFunc(keys, Key.Compare)
 	return keys
 }
 
-func compareKeys(a, b Key) int {
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+// Compare orders keys by kind, namespace and name.
+func (k Key) Compare(b Key) int {
+	return cmp.Or(cmp.Compare(k.Kind, b.Kind), cmp.Compare(k.Namespace, b.Namespace), cmp.Compare(k.Name, b.Name))
 }
 
 // Of returns the versions of one object, oldest first.
@@ -62,7 +63,7 @@ func (r *Record) Versions() []Version {
 	for _, versions := range r.versions {
 		all = append(all, versions...)
 	}
-	slices.SortStableFunc(all, func(a, b Version) int { return cmp.Or(a.At.Compare(b.At), compareKeys(a.Key, b.Key)) })
+	slices.SortStableFunc(all, func(a, b Version) int { return cmp.Or(a.At.Compare(b.At), a.Key.Compare(b.Key)) })
 	return all
 }
 
@@ -102,7 +103,7 @@ func (v View) All() []Object {
 	for key := range v.record.versions {
 		keys = append(keys, key)
 	}
-	slices.SortFunc(keys, compareKeys)
+	slices.SortFunc(keys, Key.Compare)
 	return v.existing(keys)
 }
 

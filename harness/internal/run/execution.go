@@ -16,6 +16,7 @@ import (
 type execution interface {
 	Open(context.Context) *result.Failure
 	Step(context.Context, *scenario.Step, *result.Step) *result.Failure
+	Finish(context.Context, *result.Scenario) *result.Failure
 	Conclude(outcome *result.Scenario, artifacts string)
 	CleanUp(ctx context.Context, namespacesToo bool) error
 	Close()
@@ -82,7 +83,7 @@ func (u *run) steps(ctx context.Context, x execution, t *task) *result.Failure {
 		}
 	}
 	t.outcome.Status = status
-	return nil
+	return x.Finish(ctx, &t.outcome)
 }
 
 func performStep(ctx context.Context, x execution, step *scenario.Step, outcome *result.Step) *result.Failure {

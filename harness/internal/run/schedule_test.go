@@ -119,10 +119,11 @@ func (x *fakeExecution) CleanUp(context.Context, bool) error {
 	return nil
 }
 
-func (x *fakeExecution) Close()                     { x.locked(func() { x.closed = append(x.closed, x.scenario) }) }
-func (x *fakeExecution) Access(string) steps.Access { return steps.Access{Scenario: x.scenario} }
-func (*fakeExecution) Changed(string)               {}
-func (*fakeExecution) Config() *rest.Config         { return nil }
+func (x *fakeExecution) Close()                                                 { x.locked(func() { x.closed = append(x.closed, x.scenario) }) }
+func (x *fakeExecution) Access(string) steps.Access                             { return steps.Access{Scenario: x.scenario} }
+func (*fakeExecution) Finish(context.Context, *result.Scenario) *result.Failure { return nil }
+func (*fakeExecution) Changed(string)                                           {}
+func (*fakeExecution) Config() *rest.Config                                     { return nil }
 
 func scripted(name string, needs scenario.Needs, scripts ...script) *scenario.Scenario {
 	s := &scenario.Scenario{Name: name, Needs: needs}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -21,6 +22,7 @@ type Expect struct {
 	Within   Duration `json:"within,omitzero" doc:"True no later than this after the last change."`
 	Holds    Duration `json:"holds,omitzero" doc:"True in every version for this long."`
 	KnownBug string   `json:"knownBug,omitempty" doc:"The pinned provider fails this expectation, for this reason."`
+	Instead  *Expect  `json:"instead,omitempty" doc:"With knownBug: a claim that states the wrong result. No other failure is excused."`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -53,8 +55,30 @@ func (e *Expect) Validate(v *Validator) {
 		v.Addf(e.At.Field("knownBug"), "knownBug is empty; say what the provider does wrong")
 	}
 	if v.Added(e.At, ExpectFields, e.Fields) && v.One(e.At, Claims, e.Claims, "an expectation", "claim") {
-		e.Claim().Validate(v, e)
+		if e.Claim().Validate(v, e); e.Instead != nil {
+			e.validateInstead(v)
+		}
 	}
+}
+
+// validateInstead gives the wrong result the expectation's subject, unless it has its own.
+func (e *Expect) validateInstead(v *Validator) {
+	wrong := e.Instead
+	if e.KnownBug == "" || wrong.KnownBug != "" || wrong.Within != 0 || wrong.Holds != 0 || wrong.Instead != nil {
+		v.Addf(e.At.Field("instead"), "instead goes with knownBug, and holds one claim with no bounds, such as {failureDomains: [a]}")
+		return
+	}
+	same := wrong.At.Has(e.Claims[0].Key)
+	if wrong.Cluster == "" && wrong.Object == nil && (same || e.Object != nil) {
+		wrong.Cluster, wrong.Object = e.Cluster, e.Object
+		if same && wrong.Fields == nil {
+			wrong.Fields = e.Fields
+		}
+	}
+	if wrong.Cluster != "" || wrong.Object != nil {
+		wrong.Namespace = cmp.Or(wrong.Namespace, e.Namespace)
+	}
+	wrong.Validate(v)
 }
 
 // AboutCluster checks an expectation whose claim, named by key, is about one cluster.

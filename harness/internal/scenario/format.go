@@ -40,6 +40,8 @@ type Vocabulary struct {
 	// ClusterScoped are kinds that have no namespace. So are PrivateKinds, but one
 	// of those affects no other scenario if its name holds the scenario's namespace.
 	ClusterScoped, PrivateKinds []string
+	// Method says why no call of a method could be recorded, with or without a refusal, or returns nil.
+	Method func(name string, refused bool) error
 	// ClaimCluster is set if an environment's scenarios share the cloud's names. It claims those of a new cluster.
 	ClaimCluster func(v *Validator, at yamlfile.Position, name string, fields yamlfile.Added)
 }

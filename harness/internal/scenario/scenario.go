@@ -3,7 +3,11 @@
 // It knows no verb but expect. The others, and all faults and claims, come from a Vocabulary.
 package scenario
 
-import "github.com/capi-sim/simctl/harness/internal/yamlfile"
+import (
+	"slices"
+
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
 
 // APIVersion is the format version of scenario files and provider definitions.
 const APIVersion = "simctl/v1"
@@ -23,6 +27,8 @@ type Scenario struct {
 	Steps        []Step          `json:"steps"`
 
 	At yamlfile.Position `json:"-"`
+	// Fixed says that the provider under test no longer has the scenario's known bugs.
+	Fixed bool `json:"-"`
 	// Needs is worked out by Validate.
 	Needs Needs `json:"-"`
 }
@@ -63,8 +69,9 @@ type Start struct {
 
 // Step is one verb with its fields.
 type Step struct {
-	Name  string         `json:"name,omitempty" doc:"Shown in reports."`
-	Verbs yamlfile.Added `json:"+verb,omitzero"`
+	Name        string         `json:"name,omitempty" doc:"Shown in reports."`
+	Immediately bool           `json:"immediately,omitempty" doc:"Makes the change without first waiting for the managers to be idle."`
+	Verbs       yamlfile.Added `json:"+verb,omitzero"`
 
 	At      yamlfile.Position `json:"-"`
 	Invalid bool              `json:"-"`
@@ -97,3 +104,8 @@ const (
 	BootstrapManager    = "kubeadm-bootstrap"
 	ControlPlaneManager = "kubeadm-control-plane"
 )
+
+// HasKnownBug reports whether any expectation is marked as one.
+func (s *Scenario) HasKnownBug() bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Expect() != nil && step.Expect().KnownBug != "" })
+}

@@ -29,6 +29,8 @@ type Provider struct {
 	ZonesClusterScoped, ZonesIsolated bool
 	// Selector, ZoneList and Machines say which fields of addCluster it supports.
 	Selector, ZoneList, Machines bool
+	// VMs is set if its cloud has them.
+	VMs bool
 	// MachineTemplateKind is the kind of its infrastructure machine templates.
 	MachineTemplateKind string
 	// Contract is set if its failure domains are modelled well enough for that expectation.
@@ -78,7 +80,9 @@ func (f Format) validate(s *Scenario, unsure bool) yamlfile.Problems {
 				v.Cluster(e.At.Field("cluster"), e.Namespace, e.Cluster)
 			}
 		case !step.Invalid && v.One(step.At, Verbs, step.Verbs, "a step", "verb"):
-			step.Action().Validate(v)
+			if step.Action().Validate(v); e != nil && step.Immediately {
+				v.Addf(step.At.Field("immediately"), "only a change waits for the managers; remove immediately from this expectation")
+			}
 		case step.Invalid || len(step.Verbs) > 0:
 			v.Unsure = true
 		}

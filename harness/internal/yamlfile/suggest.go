@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -55,3 +56,27 @@ func distance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// NearMiss returns the name that a word looks like a slip for, or nothing: one that differs in case, or by one letter
+// added, dropped, changed or swapped. Names that differ in a number or a last letter, as in a series, are meant to.
+func NearMiss(word string, names []string) string {
+	if slices.Contains(names, word) {
+		return ""
+	}
+	a := strings.ToLower(word)
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		b := strings.ToLower(name)
+		same := 0
+		for same < min(len(a), len(b)) && a[same] == b[same] {
+			same++
+		}
+		swapped := len(a) == len(b) && same+1 < len(a) && a[same] == b[same+1] && a[same+1] == b[same] && a[same+2:] == b[same+2:]
+		lastLetter := len(a) == len(b) && same == len(a)-1
+		if a == b || (swapped || !lastLetter && distance(a, b) == 1) && series.ReplaceAllString(a, "") != series.ReplaceAllString(b, "") {
+			return name
+		}
+	}
+	return ""
+}
+
+var series = regexp.MustCompile(`\d+|\b[a-z]\b`)

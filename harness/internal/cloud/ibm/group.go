@@ -53,8 +53,11 @@ func (g *group) addSubnet(vpc string, s Subnet) error {
 
 func (g *group) Sync() { g.mirror.Sync() }
 
-func (g *group) subnets() []history.Object {
+func (g *group) state() []history.Object {
 	var objects []history.Object
+	for _, name := range g.driver.account.VPCs(g.name) {
+		objects = append(objects, history.Object{"kind": cloudVPCKind, "metadata": map[string]any{"name": name}})
+	}
 	for _, s := range g.driver.account.Subnets() {
 		if s.ResourceGroup == g.name {
 			objects = append(objects, recorded{

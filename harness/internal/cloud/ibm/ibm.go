@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
@@ -20,8 +21,8 @@ const source = "ibmcloud"
 
 // Plugin is IBM Cloud.
 var Plugin = &cloud.Plugin{
-	Name: "ibmcloud", NewDriver: New, Model: capibm, Kinds: []string{subnetKind},
-	Vocabulary: scenario.Vocabulary{ClaimCluster: claimCluster, Words: []yamlfile.Key{
+	Name: "ibmcloud", NewDriver: New, Model: capibm, Kinds: []string{subnetKind, cloudVPCKind},
+	Vocabulary: scenario.Vocabulary{ClaimCluster: claimCluster, Method: checkMethod, Words: []yamlfile.Key{
 		scenario.Word[AddVPC](scenario.Verbs, "addVPC", "Creates a VPC and its subnets in IBM Cloud."),
 		scenario.Word[IBMFault](scenario.Faults, "ibmcloud", "A fault on one route of IBM Cloud."),
 		scenario.Word[Subnets](scenario.Claims, "subnets", "The provisioned cluster, or the VPC, has exactly these subnets in the cloud, and no two overlap."),
@@ -30,6 +31,8 @@ var Plugin = &cloud.Plugin{
 		scenario.Word[ExpectedVPC](scenario.ExpectFields, "vpc", "With subnets: a VPC, in place of cluster."),
 	}},
 }
+
+func checkMethod(name string, _ bool) error { return cloud.KnownRoute(name, ibmcloud.Routes()) }
 
 type driver struct {
 	account *ibmcloud.Cloud
@@ -54,7 +57,7 @@ func (d *driver) Handler(host string) http.Handler {
 
 func (d *driver) Open(_ context.Context, session cloud.Session) (cloud.Cloud, error) {
 	g := &group{driver: d, name: session.Namespace, history: session.History}
-	g.mirror = history.Mirror{History: session.History, Read: g.subnets}
+	g.mirror = history.Mirror{History: session.History, Read: g.state}
 	g.alone = session.Alone
 	d.account.AddResourceGroup(g.name)
 	d.mu.Lock()
@@ -80,12 +83,15 @@ func (d *driver) sync() {
 // itself, unless the simulator lacks it: then every scenario is warned.
 func (d *driver) record(call ibmcloud.Call) {
 	for _, g := range d.open() {
+		if call.Owner == g.name && strings.HasSuffix(call.Route, "VPC") {
+			g.Sync()
+		}
 		unowned := call.Owner == ""
 		if call.Owner == g.name || unowned && g.alone {
 			g.history.Add(history.Event{Type: history.Call, Source: source, Text: call.Route, Target: call.Target, Error: call.Error})
 		}
 		if call.Unmodelled && (unowned || call.Owner == g.name) {
-			g.warnings.Once(g.history, source, "IBM Cloud: "+call.Error)
+			g.warnings.Once(g.history, history.Gap, source, "IBM Cloud: "+call.Error)
 		}
 	}
 }

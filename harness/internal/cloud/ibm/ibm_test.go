@@ -53,7 +53,7 @@ func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
 	for range 2 {
 		d.Handler(host).ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "https://"+host+"/v1/instances", nil))
 	}
-	if warnings := latest(&second).Events(history.Warning); len(warnings) != 1 {
+	if warnings := latest(&second).Events(history.Gap); len(warnings) != 1 {
 		t.Errorf("an unknown route, called twice, gave warnings %v", warnings)
 	}
 	if d.Handler("other.invalid") != nil {

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
@@ -166,9 +167,9 @@ func (f *IBMFault) Validate(v *scenario.Validator) {
 }
 
 // Inject implements cloud.Fault.
-func (f *IBMFault) Inject(c cloud.Cloud) (func(), error) {
+func (f *IBMFault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
 	api := c.(*group).driver.account
 	return func() { api.ClearFault(f.Route) }, api.Inject(ibmcloud.Fault{
-		Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
+		Hits: hits, Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
 	})
 }

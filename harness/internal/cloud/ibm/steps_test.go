@@ -17,7 +17,7 @@ func validateCloudStep(t *testing.T, step string) (scenario.Needs, yamlfile.Prob
 	format := cloud.Format(steps.Vocabulary, []*cloud.Plugin{Plugin})
 	format.Providers = map[string]scenario.Provider{"p": {Name: "p", Cloud: Plugin.Name, ClusterKinds: []string{"IBMPowerVSCluster"}}}
 	text := "apiVersion: simctl/v1\nkind: Scenario\nname: test\nprovider: p\nsteps:\n  - addCluster: {name: web}" +
-		"\n  - expect: {calls: [{method: Any}]}\n  - " + step
+		"\n  - expect: {calls: [{method: CreateVPC}]}\n  - " + step
 	documents, problems := yamlfile.Parse("s.yaml", []byte(text), yamlfile.Authored)
 	if len(problems) > 0 {
 		t.Fatal(problems)

@@ -13,13 +13,15 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
-// vpcSubnets is true when a VPC holds exactly the wanted subnets, and no two overlap.
+// vpcSubnets is true when a VPC, which may have been deleted since, holds exactly the wanted subnets, and no two overlap.
 type vpcSubnets struct {
 	VPC  string
 	Want []ExpectedSubnet
 }
 
-func (vpcSubnets) Scopes() []history.Scope { return []history.Scope{{Kind: subnetKind}} }
+func (vpcSubnets) Scopes() []history.Scope {
+	return []history.Scope{{Kind: subnetKind}, {Kind: cloudVPCKind}}
+}
 
 func (c vpcSubnets) Eval(view history.View) check.Finding {
 	subnets := slices.DeleteFunc(subnetsOf(view), func(s recorded) bool { return s.VPC != c.VPC })
@@ -29,7 +31,9 @@ func (c vpcSubnets) Eval(view history.View) check.Finding {
 		}
 		return ""
 	})
-	if len(rows) == 0 {
+	if len(subnets) == 0 && view.Past(history.Scope{Kind: cloudVPCKind, Name: c.VPC}) == nil {
+		rows = append(rows, check.Row{Subject: "VPC " + c.VPC, State: "missing", Note: "it has never existed"})
+	} else if len(rows) == 0 {
 		rows = []check.Row{{Subject: "VPC " + c.VPC, State: "no subnets"}}
 	}
 	return subnetFinding(view, rows)
@@ -175,8 +179,11 @@ func subnetFinding(view history.View, rows []check.Row) check.Finding {
 	return check.Finding{Rows: rows}
 }
 
-// subnetKind is what subnets are recorded as.
-const subnetKind = "CloudSubnet"
+// The kinds that subnets and VPCs are recorded as.
+const (
+	subnetKind   = "CloudSubnet"
+	cloudVPCKind = "CloudVPC"
+)
 
 // recorded is a subnet as its cloud sees it.
 type recorded struct {

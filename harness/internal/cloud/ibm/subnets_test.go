@@ -18,6 +18,7 @@ type subnetWorld struct {
 	subnets []recorded
 	want    []ExpectedSubnet
 	calls   []history.Event
+	noVPC   bool
 }
 
 var powerVSCluster = history.Key{Kind: "IBMPowerVSCluster", Namespace: "ns", Name: "web"}
@@ -38,6 +39,9 @@ func newSubnetWorld() *subnetWorld {
 
 func (w *subnetWorld) view() history.View {
 	var versions []history.Version
+	if !w.noVPC {
+		versions = append(versions, history.Version{Key: history.Key{Kind: cloudVPCKind, Name: "net"}, Object: history.Object{}})
+	}
 	if w.status != nil {
 		versions = append(versions, history.Version{Key: powerVSCluster, Object: history.Object{"status": w.status}})
 	}
@@ -63,6 +67,7 @@ func TestSubnets(t *testing.T) {
 		{"wrong CIDR", func(w *subnetWorld) { w.subnets[1].CIDR = "10.0.2.0/24" }, "should have CIDR", "should have CIDR"},
 		{"overlap", func(w *subnetWorld) { w.subnets[0].CIDR = "10.0.0.0/18" }, "overlaps kept", "overlaps own"},
 		{"gone", func(w *subnetWorld) { w.subnets = w.subnets[:1] }, "missing", "missing"},
+		{"no VPC", func(w *subnetWorld) { w.subnets, w.want, w.noVPC = nil, nil, true }, "unexpected", "never existed"},
 		{"made again", func(w *subnetWorld) { w.subnets[1].Preexisting = false }, "not adopted", "not adopted"},
 		{"adopted by mistake", func(w *subnetWorld) { w.want[1].Adopted = false }, "adopted, not created", "adopted, not created"},
 		{"counted as its own", func(w *subnetWorld) { w.listed["kept"] = map[string]any{"id": "2", "controllerCreated": true} }, "its own", ""},

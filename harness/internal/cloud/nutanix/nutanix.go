@@ -4,6 +4,7 @@ package nutanix
 import (
 	"context"
 	"encoding/base64"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ const (
 // Plugin is Nutanix.
 var Plugin = &cloud.Plugin{
 	Name: "prism", NewDriver: New, Model: capx, Locate: locate, Explore: generators, Kinds: []string{history.VMKind},
-	Vocabulary: scenario.Vocabulary{Words: []yamlfile.Key{
+	Vocabulary: scenario.Vocabulary{Method: checkMethod, Words: []yamlfile.Key{
 		scenario.Word[Prism](scenario.Verbs, "prism", "Adds or removes a Prism Element in Prism Central."),
 		scenario.Word[PrismFault](scenario.Faults, "prism", "A fault on one route of the scenario's Prism Central."),
 	}},
@@ -112,17 +113,30 @@ func (c *site) AddCluster(context.Context, yamlfile.Added) (cloud.Variables, err
 	return cloud.Variables{"ENDPOINT_HOST": endpoint.Host, "ENDPOINT_PORT": int64(endpoint.Port)}, nil
 }
 
+func isRead(route string) bool {
+	return strings.HasPrefix(route, "Get") || strings.HasPrefix(route, "List")
+}
+
+func checkMethod(name string, refused bool) error {
+	if err := cloud.KnownRoute(name, prism.Routes()); err != nil || refused || !isRead(name) {
+		return err
+	}
+	return fmt.Errorf("a call of %s is recorded only if it is refused, like every read", name)
+}
+
 // record leaves out reads that succeed, which outnumber all other calls many times over.
 func (c *site) record(call prism.Call) {
 	if call.Unmodelled {
-		c.warnings.Once(c.history, source, "Prism Central: "+call.Error)
+		c.warnings.Once(c.history, history.Gap, source, "Prism Central: "+call.Error)
 	}
-	if call.Error != "" || !strings.HasPrefix(call.Route, "Get") && !strings.HasPrefix(call.Route, "List") {
+	if call.Error != "" || !isRead(call.Route) {
 		c.history.Add(history.Event{Type: history.Call, Source: source, Text: call.Route, Target: call.Target, Error: call.Error})
 	}
 }
 
-func (c *site) guestFailed(err error) { c.warnings.Once(c.history, source, err.Error()) }
+func (c *site) guestFailed(err error) {
+	c.warnings.Once(c.history, history.Warning, source, err.Error())
+}
 
 func (c *site) Sync() { c.mirror.Sync() }
 

@@ -27,7 +27,7 @@ func open(t *testing.T, h *history.History) cloud.Cloud {
 func TestFormatKnowsTheSimulatorsRoutes(t *testing.T) {
 	c := open(t, &history.History{})
 	for _, route := range prism.Routes() {
-		if _, err := (&PrismFault{cloud.RouteFault{Route: route, Pending: scenario.Duration(time.Second)}}).Inject(c); (err == nil) != slices.Contains(slowRoutes, route) {
+		if _, err := (&PrismFault{cloud.RouteFault{Route: route, Pending: scenario.Duration(time.Second)}}).Inject(c, nil); (err == nil) != slices.Contains(slowRoutes, route) {
 			t.Errorf("they disagree on whether %s can be pending: %v", route, err)
 		}
 	}
@@ -48,7 +48,7 @@ func TestUnknownRouteWarnsOnce(t *testing.T) {
 		}
 		_ = response.Body.Close()
 	}
-	if record, _ := h.Snapshot(); len(record.Latest().Events(history.Warning)) != 1 {
+	if record, _ := h.Snapshot(); len(record.Latest().Events(history.Gap)) != 1 {
 		t.Errorf("recorded %v", record.Events)
 	}
 }

@@ -2,6 +2,7 @@ package nutanix
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
@@ -79,9 +80,9 @@ func (f *PrismFault) Validate(v *scenario.Validator) {
 }
 
 // Inject implements cloud.Fault.
-func (f *PrismFault) Inject(c cloud.Cloud) (func(), error) {
+func (f *PrismFault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
 	api := c.(*site).prism
 	return func() { api.ClearFault(f.Route) }, api.Inject(prism.Fault{
-		Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
+		Hits: hits, Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
 	})
 }

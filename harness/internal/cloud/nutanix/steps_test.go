@@ -16,7 +16,7 @@ func validateCloudStep(t *testing.T, step string) yamlfile.Problems {
 	format := cloud.Format(steps.Vocabulary, []*cloud.Plugin{Plugin})
 	format.Providers = map[string]scenario.Provider{"p": {Name: "p", Cloud: Plugin.Name, ZoneKinds: []string{"NutanixFailureDomain"}}}
 	text := "apiVersion: simctl/v1\nkind: Scenario\nname: test\nprovider: p\nsteps:\n  - addZones: {names: [pe-1], namespace: b}" +
-		"\n  - expect: {calls: [{method: Any}]}\n  - " + step
+		"\n  - expect: {calls: [{method: CreateVM}]}\n  - " + step
 	documents, problems := yamlfile.Parse("s.yaml", []byte(text), yamlfile.Authored)
 	if len(problems) > 0 {
 		t.Fatal(problems)

@@ -1,6 +1,7 @@
 package vsphere
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
@@ -18,11 +19,16 @@ var lookups = []string{
 	"WaitForUpdates", "CancelWaitForUpdates", "CreateContainerView", "DestroyView",
 }
 
+func isLookup(method string) bool {
+	return slices.ContainsFunc(lookups, func(prefix string) bool { return strings.HasPrefix(method, prefix) })
+}
+
 func (c *site) record(call vcenter.Call) {
-	for _, prefix := range lookups {
-		if call.Error == "" && strings.HasPrefix(call.Method, prefix) {
-			return
-		}
+	if call.Unmodelled {
+		c.warnings.Once(c.session.History, history.Gap, source, "vCenter lacks "+call.Method+": "+call.Error)
+	}
+	if call.Error == "" && isLookup(call.Method) {
+		return
 	}
 	c.session.History.Add(history.Event{Type: history.Call, Source: source, Text: call.Method, Target: call.Target, User: call.User, Error: call.Error})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/vmware/govmomi/vim25/types"
@@ -163,16 +164,16 @@ func (f *VCenterFault) Validate(v *scenario.Validator) {
 	if f.Times != nil && *f.Times < 1 {
 		v.Addf(f.At.Field("times"), "times is at least 1; leave it out for no limit")
 	}
-	if f.Fail != "" && !restRoute.MatchString(f.Fail) && !isSOAPMethod(f.Fail) {
-		v.Addf(f.At.Field("fail"), "%q is not a vCenter method; %s", f.Fail, yamlfile.Suggest(f.Fail, commonMethods))
+	if err := checkMethod(f.Fail, true); f.Fail != "" && err != nil {
+		v.Addf(f.At.Field("fail"), "%v", err)
 	}
 	// CAPV holds one lock for all its sessions while it checks any, so a slow vCenter slows every scenario.
 	v.Needs.Exclusive = v.Needs.Exclusive || f.Latency > 0
 }
 
 // Inject implements cloud.Fault.
-func (f *VCenterFault) Inject(c cloud.Cloud) (func(), error) {
-	fault := vcenter.Fault{Outage: f.Outage, Latency: time.Duration(f.Latency), Method: f.Fail, Fail: f.Fail != ""}
+func (f *VCenterFault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
+	fault := vcenter.Fault{Hits: hits, Outage: f.Outage, Latency: time.Duration(f.Latency), Method: f.Fail, Fail: f.Fail != ""}
 	if f.Times != nil {
 		fault.Times = *f.Times
 	}
@@ -190,4 +191,14 @@ func isSOAPMethod(name string) bool {
 	_, call := types.TypeFunc()(name)
 	_, request := types.TypeFunc()(strings.TrimSuffix(name, "_Task") + "RequestType")
 	return call && request || strings.HasPrefix(name, "Pbm")
+}
+
+func checkMethod(name string, refused bool) error {
+	switch {
+	case !restRoute.MatchString(name) && !isSOAPMethod(name):
+		return fmt.Errorf("%q is not a vCenter method; %s", name, yamlfile.Suggest(name, commonMethods))
+	case !refused && isLookup(name):
+		return fmt.Errorf("a call of %s is recorded only if it is refused, like every lookup", name)
+	}
+	return nil
 }

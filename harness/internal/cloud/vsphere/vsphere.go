@@ -25,7 +25,7 @@ import (
 var Plugin = &cloud.Plugin{
 	Name: "vsphere", NewDriver: New, Model: capv, Locate: locate, Explore: generators, Kinds: []string{history.VMKind},
 	Vocabulary: scenario.Vocabulary{
-		ClusterScoped: []string{"ClusterVirtualMachineImage"}, PrivateKinds: []string{"VSphereClusterIdentity"},
+		Method: checkMethod, ClusterScoped: []string{"ClusterVirtualMachineImage"}, PrivateKinds: []string{"VSphereClusterIdentity"},
 		Words: []yamlfile.Key{
 			scenario.Word[VCenter](scenario.Verbs, "vcenter", "Changes a tag, a pool, the sessions or a user in vCenter."),
 			scenario.Word[VCenterFault](scenario.Faults, "vcenter", "A fault in the scenario's vCenter."),
@@ -71,10 +71,11 @@ func (d *driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, 
 
 type site struct {
 	cloud.NoCloud
-	session cloud.Session
-	vcenter *vcenter.Server
-	guests  *workload.Simulator
-	mirror  history.Mirror
+	session  cloud.Session
+	vcenter  *vcenter.Server
+	guests   *workload.Simulator
+	mirror   history.Mirror
+	warnings cloud.Warnings
 	// passwords are those that steps have set.
 	passwords []string
 	// operator is nil in govmomi mode.

@@ -80,7 +80,7 @@ func TestCallsAreRecordedWithoutSuccessfulLookups(t *testing.T) {
 	var recorded history.History
 	site := open(t, &recorded)
 	address := &url.URL{Scheme: "https", Host: site.Settings()["GOVC_URL"], Path: "/sdk", User: url.UserPassword(vcenter.Username, vcenter.Password)}
-	end := must((&vsphere.VCenterFault{Outage: true}).Inject(site))
+	end := must((&vsphere.VCenterFault{Outage: true}).Inject(site, nil))
 	if _, err := govmomi.NewClient(t.Context(), address, true); err == nil {
 		t.Error("vCenter answered in an outage")
 	}

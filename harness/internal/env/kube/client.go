@@ -38,6 +38,7 @@ type Client struct {
 
 	mu        sync.Mutex
 	resources []Resource
+	shapes    sync.Map
 }
 
 // NewClient returns a client for a config.
@@ -84,6 +85,15 @@ func (c *Client) Ready(ctx context.Context, excluded []string) error {
 		request.Param("exclude", check)
 	}
 	return request.Do(ctx).Error()
+}
+
+// Ping returns nil once the API server has asked etcd and answered, whatever it says.
+func (c *Client) Ping(ctx context.Context) error {
+	var status int
+	if err := c.core.RESTClient().Get().AbsPath("/livez/etcd").MaxRetries(0).Do(ctx).StatusCode(&status).Error(); status == 0 {
+		return err
+	}
+	return nil
 }
 
 // Token returns a token of a ServiceAccount that lasts as long as any environment will.

@@ -58,6 +58,12 @@ func (l *Launcher) Started() { _ = l.Output.Close() }
 // Done is closed once Started was called and the child, if any, has ended.
 func (l *Launcher) Done() <-chan struct{} { return l.done }
 
+// PID returns the child's process id, or 0 if it is not running.
+func (l *Launcher) PID() int {
+	pid, _ := readPID(l.pidFile)
+	return pid
+}
+
 // Signal signals the child, if it is running.
 func (l *Launcher) Signal(signal syscall.Signal) {
 	if pid, ok := readPID(l.pidFile); ok {

@@ -54,6 +54,9 @@ func (g *Group) Start(spec Spec) (*Process, error) {
 	return p, nil
 }
 
+// PID returns the process id.
+func (p *Process) PID() int { return p.pid }
+
 // Done is closed once the process has ended and all its output is written.
 func (p *Process) Done() <-chan struct{} { return p.done }
 

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
@@ -48,8 +49,8 @@ type Server struct {
 	serving   sync.WaitGroup
 
 	mu sync.Mutex
-	// blocks counts the faults in progress on each hook.
-	blocks map[string]int
+	// blocks holds the hook of each fault in progress, under its count of hits.
+	blocks map[*atomic.Int64]string
 }
 
 // Start starts a server, which must be closed. The context bounds only the call.
@@ -66,7 +67,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, url: "https://" + listener.Addr().String(), authority: authority, blocks: map[string]int{}}
+	s := &Server{options: options, url: "https://" + listener.Addr().String(), authority: authority, blocks: map[*atomic.Int64]string{}}
 	s.http = &http.Server{Handler: s.routes(), TLSConfig: config, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	s.serving.Go(func() { _ = s.http.ServeTLS(listener, "", "") })
 	return s, nil
@@ -89,16 +90,20 @@ func (s *Server) Config(name, label string, values []string) scenario.Object {
 	}
 }
 
-// Block makes a lifecycle hook ask to be called again, until end is called.
-func (s *Server) Block(hook string) (end func()) {
-	add := func(n int) {
+// Block makes a lifecycle hook ask to be called again, until end is called. It counts those answers in hits.
+func (s *Server) Block(hook string, hits *atomic.Int64) (end func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.blocks[hits] = hook
+	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.blocks[hook] += n
+		delete(s.blocks, hits)
 	}
-	add(1)
-	return func() { add(-1) }
 }
+
+// Hooks names every hook that a server has.
+func Hooks() []string { return slices.Concat([]string{patchHook}, BlockingHooks, otherHooks) }
 
 // handlerName turns GeneratePatches into generate-patches.
 func handlerName(hook string) string {
@@ -115,7 +120,7 @@ func handlerName(hook string) string {
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	discovery := response{Status: success}
-	for _, hook := range slices.Concat([]string{patchHook}, BlockingHooks, otherHooks) {
+	for _, hook := range Hooks() {
 		h := handler{Name: handlerName(hook), RequestHook: hookName{hooksVersion, hook}, TimeoutSeconds: timeoutSeconds}
 		discovery.Handlers = append(discovery.Handlers, h)
 		mux.HandleFunc("POST /"+hooksVersion+"/"+strings.ToLower(hook)+"/"+h.Name, func(w http.ResponseWriter, r *http.Request) {
@@ -146,8 +151,11 @@ func (s *Server) call(hook string, body io.Reader) response {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err == nil && s.blocks[hook] > 0 {
-		out.RetryAfterSeconds, out.Message = 1, "blocked by the scenario"
+	for hits, blocked := range s.blocks {
+		if err == nil && blocked == hook {
+			hits.Add(1)
+			out.RetryAfterSeconds, out.Message = 1, "blocked by the scenario"
+		}
 	}
 	return out
 }

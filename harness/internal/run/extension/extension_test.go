@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
@@ -49,7 +50,7 @@ func TestServer(t *testing.T) {
 	}
 
 	const cluster = `{"cluster": {"metadata": {"namespace": "n", "name": "web"}}}`
-	end := s.Block("BeforeClusterCreate")
+	end := s.Block("BeforeClusterCreate", new(atomic.Int64))
 	if post("BeforeClusterCreate", cluster).RetryAfterSeconds == 0 || post("BeforeClusterDelete", cluster).RetryAfterSeconds != 0 {
 		t.Error("exactly the blocked hook should ask for a retry")
 	}

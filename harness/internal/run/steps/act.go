@@ -34,14 +34,14 @@ func (x *Execution) act(ctx context.Context, action scenario.Action) error {
 		return err
 	}
 	if x.last.accepted.After(sent) {
-		x.last.summary, x.last.sent = action.Summary(), sent
+		x.last.summary, x.last.sent, x.last.usage = action.Summary(), sent, x.Usage()
 	}
 	return nil
 }
 
 // changed records that a change has just been accepted. It reads like "Zone zone-3 marked for deletion".
 func (x *Execution) changed(format string, args ...any) {
-	x.last.accepted = time.Now()
+	x.last.accepted, x.last.made = time.Now(), true
 	x.history.Add(history.Event{At: x.last.accepted, Type: history.Change, Text: fmt.Sprintf(format, args...)})
 }
 
@@ -52,7 +52,7 @@ func rejected(text string, err error) error {
 		return err
 	case err == nil:
 		return result.Blamed(result.BlameProvider, fmt.Errorf("the API server accepted it, and should have refused it with %q", text))
-	case !kube.Refused(err):
+	case !kube.Refused(err), result.BlameOf(err) == result.BlameInput:
 		return err
 	case !strings.Contains(kube.Message(err), text):
 		return fmt.Errorf("the refusal should contain %q: %w", text, err)

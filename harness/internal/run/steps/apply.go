@@ -156,7 +156,14 @@ func parseManifest(file string, text []byte) ([]yamlfile.Document, yamlfile.Prob
 }
 
 func (a *Apply) perform(ctx context.Context, x *Execution) error {
-	for _, object := range render(a.Objects, x.variables()) {
+	for i, object := range render(a.Objects, x.variables()) {
+		err := unknownVariable(x.variables(), a.Objects[i], true)
+		if err == nil && a.Rejected == "" {
+			err = x.checkFieldsOf(ctx, object, object)
+		}
+		if err != nil {
+			return err
+		}
 		// The first refusal settles the a: a manifest may hold what its refused object needs.
 		if err := x.applyObject(ctx, x.base, object); err != nil {
 			return rejected(a.Rejected, err)

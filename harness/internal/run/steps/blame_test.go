@@ -1,13 +1,15 @@
 package steps
 
 import (
+	"encoding/json"
+	"fmt"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
-	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -20,13 +22,23 @@ func TestAMissingNamespaceIsBadInput(t *testing.T) {
 	}
 }
 
-func TestAnUnknownVariableIsBadInput(t *testing.T) {
-	for _, choice := range []check.Choice{{Scope: history.Scope{Name: "${NAMESPCE}-a"}}, {Labels: map[string]string{"a": "${X}"}}} {
-		if err := substituted(choice); err == nil || result.BlameOf(err) != result.BlameInput {
-			t.Errorf("%+v: got %v", choice, err)
+func TestUnknownVariablesAreBadInputButInShellText(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"cel": "'${NAMESPACE}' != '$${OTHER}'"}`:                               "<nil>",
+		`{"object": {"labels": {"${KEY}": "a"}}}`:                                "${KEY}",
+		`{"merge": {"spec": {"template": {"server": "${SERVER}"}}}}`:             "${SERVER}",
+		`{"merge": {"preKubeadmCommands": ["echo ${HOME}"]}}`:                    "<nil>",
+		`{"json": [{"path": "/spec/preKubeadmCommands/-", "value": "${PATH}"}]}`: "<nil>",
+		`{"manifest": "a: ${HOME}"}`:                                             "<nil>",
+		`{"manifest": "a: ${NAMESPCE}"}`:                                         `did you mean "NAMESPACE"`,
+	} {
+		var tree any
+		if err := json.Unmarshal([]byte(text), &tree); err != nil {
+			t.Fatal(err)
 		}
-	}
-	if err := substituted(check.Choice{Scope: history.Scope{Name: "web"}}); err != nil {
-		t.Error(err)
+		err := unknownVariable(cloud.Variables{"NAMESPACE": "a"}, tree, false)
+		if !strings.Contains(fmt.Sprint(err), want) || err != nil && result.BlameOf(err) != result.BlameInput {
+			t.Errorf("%s: got %v", text, err)
+		}
 	}
 }

@@ -2,12 +2,14 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/extension"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -65,7 +67,16 @@ func (c *CEL) condition(ctx context.Context, x *Execution, e *scenario.Expect) (
 		return nil, result.Blamed(result.BlameInput, err)
 	}
 	choice, err := x.choice(ctx, e.Object)
-	s := check.Satisfies{Choice: choice, Predicate: predicate.Eval}
+	s := check.Satisfies{Choice: choice, Predicate: func(object map[string]any) (bool, error) {
+		if x.unusable != nil {
+			return false, x.unusable
+		}
+		truth, err := predicate.Eval(ctx, object)
+		if errors.Is(err, expression.ErrUnusable) {
+			x.unusable = result.Blamed(result.BlameInput, err)
+		}
+		return truth, err
+	}}
 	if count := yamlfile.Find[*Count](e.Fields); count != nil {
 		s.Count = int(*count)
 	}
@@ -150,6 +161,16 @@ func (c *Calls) Describe(*scenario.Expect) string {
 func (c *Calls) Validate(v *scenario.Validator, e *scenario.Expect) {
 	if len(*c) == 0 || e.Cluster != "" || e.Object != nil {
 		v.Addf(e.At.Field("calls"), "calls needs at least one call, and neither cluster nor object")
+	}
+	for _, call := range *c {
+		if slices.Contains(extension.Hooks(), call.Method) || v.Provider.Name == "" {
+			continue
+		}
+		if hook := yamlfile.NearMiss(call.Method, extension.Hooks()); hook != "" || v.Cloud.Method == nil {
+			v.Addf(e.At.Field("calls"), "unknown hook %q; %s", call.Method, yamlfile.Suggest(call.Method, extension.Hooks()))
+		} else if err := v.Cloud.Method(call.Method, call.Refused); err != nil {
+			v.Addf(e.At.Field("calls"), "%v", err)
+		}
 	}
 }
 

@@ -71,6 +71,6 @@ func (x *Execution) addTopology(ctx context.Context, namespace string, step *Add
 		"spec": scenario.Object{"topology": kubeadm.Topology(step.machines(), step.Class.Name, classNamespace, variables.With(x.variables()).Object(step.Class.Variables))},
 	}
 	addLabels(cluster, step.Labels)
-	_, err := x.createAll(ctx, namespace, []scenario.Object{cluster}, step.Patches)
+	_, err := x.createAll(ctx, namespace, []scenario.Object{cluster}, step.Patches, step.Rejected == "")
 	return rejected(step.Rejected, err)
 }

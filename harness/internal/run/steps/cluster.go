@@ -103,7 +103,7 @@ func (a *AddCluster) perform(ctx context.Context, x *Execution) error {
 		history.Object(cluster).Map("spec")["controlPlaneRef"] = kubeadm.ControlPlaneRef(a.Name)
 		objects = append(objects, kubeadm.Objects(a.machines(), x.Definition.MachineTemplate, variables)...)
 	}
-	_, err = x.createAll(ctx, namespace, objects, a.Patches)
+	_, err = x.createAll(ctx, namespace, objects, a.Patches, a.Rejected == "")
 	return rejected(a.Rejected, err)
 }
 

@@ -26,7 +26,7 @@ func (x *Execution) Conclude(outcome *result.Scenario, artifacts string) {
 
 	secrets := x.secrets(record)
 	folder := artifact.Folder{Root: artifacts, Name: artifact.FolderName(outcome.Name, outcome.Repeat), Secrets: secrets}
-	managers := x.Definition.Managers(x.Scenario.Needs.Kubeadm)
+	managers := x.managers()
 	// The provider's log comes first.
 	managers[0], managers[1] = managers[1], managers[0]
 	if outcome.Failure != nil && outcome.Failure.Blame == result.BlameEnvironment {
@@ -40,11 +40,9 @@ func (x *Execution) Conclude(outcome *result.Scenario, artifacts string) {
 			outcome.Logs, problems = append(outcome.Logs, excerpt), append(problems, err)
 		}
 	}
-	var objects []map[string]any
-	for _, object := range record.Latest().All() {
-		objects = append(objects, object)
-	}
-	if err := errors.Join(append(problems, folder.SaveObjects(objects))...); err != nil {
+	judged := outcome.Status == result.KnownBug || outcome.Failure != nil && (outcome.Failure.Blame != result.BlameEnvironment || outcome.Failure.Observed != nil)
+	objects, err := x.dump(record, judged && artifacts != "")
+	if err := errors.Join(append(problems, err, folder.SaveObjects(objects))...); err != nil {
 		outcome.Warnings = append(outcome.Warnings, "artifacts are incomplete: "+err.Error())
 	}
 	artifact.Scrub(outcome, secrets)
@@ -63,7 +61,7 @@ func (x *Execution) zoneNames() []string {
 
 func (x *Execution) warnings(record *history.Record) []string {
 	var warnings []string
-	for _, e := range record.Latest().Events(history.Warning) {
+	for _, e := range slices.Concat(record.Latest().Events(history.Warning), record.Latest().Events(history.Gap)) {
 		warnings = append(warnings, e.Text)
 	}
 	for _, refusal := range x.Refused() {

@@ -1,8 +1,8 @@
 package steps
 
 import (
-	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
@@ -17,18 +17,6 @@ type Contract struct {
 	Invalid []string `json:"invalid,omitempty" doc:"The zones that the cloud should find fault with. All others must check out."`
 
 	At yamlfile.Position `json:"-"`
-	// Objects are the Clusters and zones that earlier steps create. Validate lists them.
-	Objects []ContractObject `json:"-"`
-}
-
-// ContractObject is a Cluster or a part of a zone, as the steps so far leave it.
-type ContractObject struct {
-	Kind, Name string
-	// Namespace is as a step would name it, and means nothing if ClusterScoped.
-	Namespace     string
-	ClusterScoped bool
-	// Gone is true if a step has deleted it and no step holds it.
-	Gone bool
 }
 
 // Describe implements scenario.Claim.
@@ -43,26 +31,15 @@ func (c *Contract) Validate(v *scenario.Validator, e *scenario.Expect) {
 	if e.Cluster != "" || e.Object != nil || e.Namespace != "" {
 		v.Addf(at, "contract is about every cluster of the scenario; remove cluster, object and namespace")
 	}
-	c.Objects = nil
 	var zones []string
 	clusters := false
 	for where, names := range v.Created {
-		if !v.Tracks(where.Kind) {
-			continue
-		}
-		for name, object := range names {
-			if where.Kind == capi.ClusterKind {
-				clusters = true
-			} else {
-				zones = append(zones, name)
-			}
-			c.Objects = append(c.Objects, ContractObject{Kind: where.Kind, Name: name, Namespace: where.Namespace,
-				ClusterScoped: v.ClusterScoped(where.Kind), Gone: object.Deleted && !object.Held})
+		if where.Kind == capi.ClusterKind {
+			clusters = true
+		} else if v.Tracks(where.Kind) {
+			zones = slices.AppendSeq(zones, maps.Keys(names))
 		}
 	}
-	slices.SortFunc(c.Objects, func(a, b ContractObject) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
 	if v.Unsure {
 		return
 	}
@@ -76,17 +53,26 @@ func (c *Contract) Validate(v *scenario.Validator, e *scenario.Expect) {
 	}
 }
 
-func (c *Contract) condition(_ context.Context, x *Execution, _ *scenario.Expect) (check.Condition, error) {
+// condition is about what any step so far has created, and whatever else of those kinds the scenario has.
+func (c *Contract) condition(ctx context.Context, x *Execution, _ *scenario.Expect) (check.Condition, error) {
 	whole := check.Contract{Model: x.Definition.Model, InfrastructureKind: x.Definition.InfrastructureKind(), Gates: x.gates(), Invalid: c.Invalid}
-	for _, object := range c.Objects {
-		key := history.Key{Kind: object.Kind, Name: object.Name}
-		if !object.ClusterScoped {
-			key.Namespace = x.namespaceOf(object.Namespace)
-		}
-		switch {
-		case object.Gone:
+	if err := x.catchUp(ctx, x.defaults); err != nil {
+		return nil, err
+	}
+	keys := map[history.Key]bool{}
+	for _, t := range x.created {
+		keys[t.key()] = true
+	}
+	record, _ := x.history.Snapshot(x.defaults...)
+	for _, object := range record.Latest().All() {
+		keys[object.Key()] = true
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(keys), history.Key.Compare) {
+		switch hop := x.hop(key.Kind); {
+		case hop != "cluster" && hop != "zone":
+		case x.deleted[key] && !x.held[key]:
 			whole.Gone = append(whole.Gone, key)
-		case object.Kind == capi.ClusterKind:
+		case hop == "cluster":
 			whole.Clusters = append(whole.Clusters, key)
 		default:
 			whole.Zones = append(whole.Zones, key)

@@ -15,6 +15,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/env"
+	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/history/recorder"
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
@@ -54,15 +55,22 @@ type Execution struct {
 	// aborted ends, with the cause, if the record can no longer be trusted.
 	aborted context.Context
 	holdings
-	last change
-	// endFaults ends the faults in progress, and onClose whatever else steps have started.
-	endFaults, onClose []func()
+	activity activity
+	last     change
+	faults   []activeFault
+	// unusable is set by a CEL expression that turns out to be, and ends its step.
+	unusable error
+	// onClose ends whatever else has been started.
+	onClose []func()
 }
 
 // change is the latest step that changed something, from which time bounds count.
 type change struct {
 	summary        string
 	sent, accepted time.Time
+	// made is false at the start.
+	made  bool
+	usage env.Usage
 }
 
 // namespacePrefix begins the namespace of every scenario.
@@ -79,7 +87,9 @@ func New(s *scenario.Scenario, subject Subject, e *env.Environment, driver cloud
 		Subject: subject, Environment: e, Scenario: s, driver: driver, began: time.Now(), aborted: aborted,
 		base: strings.ReplaceAll(namespacePrefix+strings.Trim(slug[:min(len(slug), longest)], "-")+"-"+strings.ToLower(rand.Text()[:5]), "--", "-"),
 	}
+	x.deleted, x.held = map[history.Key]bool{}, map[history.Key]bool{}
 	x.recorder = recorder.New(x.Client, &x.history, abort)
+	x.onClose = append(x.onClose, x.Observe(x.observe))
 	for _, name := range x.Logs() {
 		x.logs = append(x.logs, artifact.Mark(name, x.LogPath(name)))
 	}
@@ -88,13 +98,14 @@ func New(s *scenario.Scenario, subject Subject, e *env.Environment, driver cloud
 
 // guarded runs some work, and ends it as soon as the record, the control plane or one of the scenario's managers breaks.
 func (x *Execution) guarded(ctx context.Context, work func(context.Context) error) *result.Failure {
-	ctx, stop := x.Watch(ctx, x.Definition.Managers(x.Scenario.Needs.Kubeadm))
+	ctx, stop := x.Watch(ctx, x.managers())
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(x.aborted, func() { cancel(context.Cause(x.aborted)) })()
+	began := time.Now()
 	if err := cmp.Or(work(ctx), context.Cause(ctx), context.Cause(x.aborted)); err != nil {
-		return x.explain(ctx, err)
+		return x.explain(ctx, began, err)
 	}
 	return nil
 }
@@ -116,14 +127,31 @@ func (x *Execution) open(ctx context.Context) error {
 	if _, err := x.namespace(ctx, ""); err != nil {
 		return err
 	}
-	x.last = change{summary: "the start", sent: time.Now(), accepted: time.Now()}
+	x.last = change{summary: "the start", sent: time.Now(), accepted: time.Now(), usage: x.Usage()}
 	for i := range x.Scenario.Steps {
-		// A kind that is unknown now may come with a later step. If not, its own step says so.
-		if e := x.Scenario.Steps[i].Expect(); e != nil {
+		// A kind that is unknown now may come with a later step, which may also replace a CRD. If not, its own step says so.
+		step := &x.Scenario.Steps[i]
+		err := x.proofread(ctx, step, !x.Scenario.Needs.Disposable)
+		if result.BlameOf(err) == result.BlameInput && !errors.As(err, new(*kube.UnknownKindError)) {
+			return atLine{step.At.Line, err}
+		}
+		for e := step.Expect(); e != nil; e = e.Instead {
 			_, _ = x.condition(ctx, e)
 		}
 	}
 	return nil
+}
+
+// atLine is an error in a step that is not the one in progress.
+type atLine struct {
+	line int
+	error
+}
+
+func (e atLine) Unwrap() error { return e.error }
+
+func (x *Execution) warn(format string, args ...any) {
+	x.history.Add(history.Event{Type: history.Warning, Text: fmt.Sprintf(format, args...)})
 }
 
 // Close ends all that the execution has started.
@@ -140,9 +168,12 @@ func (x *Execution) Close() {
 // Step performs a valid step, and fills in its outcome unless it fails.
 func (x *Execution) Step(ctx context.Context, step *scenario.Step, outcome *result.Step) *result.Failure {
 	return x.guarded(ctx, func(ctx context.Context) (err error) {
+		if err := x.proofread(ctx, step, true); err != nil {
+			return err
+		}
 		if e := step.Expect(); e != nil {
 			err = x.expect(ctx, e, outcome)
-		} else {
+		} else if err = x.rest(ctx, step); err == nil {
 			err = x.act(ctx, step.Action())
 		}
 		if err != nil {
@@ -155,7 +186,7 @@ func (x *Execution) Step(ctx context.Context, step *scenario.Step, outcome *resu
 // Changed makes time bounds count from now, after a change that no step made.
 func (x *Execution) Changed(summary string) {
 	x.changed("%s", summary)
-	x.last.summary, x.last.sent = summary, x.last.accepted
+	x.last.summary, x.last.sent, x.last.usage = summary, x.last.accepted, x.Usage()
 }
 
 // Config returns the administrator's settings.
@@ -168,7 +199,7 @@ func (x *Execution) gates() map[string]bool {
 }
 
 // explain describes an error. If something broke meanwhile, that is the cause, whatever the step made of it.
-func (x *Execution) explain(ctx context.Context, err error) *result.Failure {
+func (x *Execution) explain(ctx context.Context, began time.Time, err error) *result.Failure {
 	if unmet := (*unmetError)(nil); errors.As(err, &unmet) && ctx.Err() == nil {
 		return unmet.failure
 	}
@@ -180,8 +211,15 @@ func (x *Execution) explain(ctx context.Context, err error) *result.Failure {
 	case <-time.After(200 * time.Millisecond):
 	}
 	failure := result.FailureOf(cmp.Or(x.Broken(), context.Cause(ctx), err))
+	// A webhook's call, or a wait for something to go, times out while the API server is stopped.
+	if outage := x.Outage(began); outage != "" && failure.Blame == result.BlameProvider && !failure.Crashed && !kube.Refused(err) {
+		failure.Blame, failure.Message = result.BlameEnvironment, outage+": "+failure.Message
+	}
 	if failure.Blame == result.BlameProvider {
 		failure.Why = x.Denials()
+	}
+	if line := (atLine{}); errors.As(err, &line) {
+		failure.Line = line.line
 	}
 	return failure
 }

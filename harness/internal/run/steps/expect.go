@@ -1,8 +1,10 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
@@ -18,6 +20,7 @@ type unmetError struct{ failure *result.Failure }
 func (e *unmetError) Error() string { return e.failure.Message }
 
 func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *result.Step) error {
+	x.unusable = nil
 	condition, err := x.condition(ctx, e)
 	if err != nil {
 		return err
@@ -28,28 +31,27 @@ func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 	window := check.Window{Sent: x.last.sent, Accepted: x.last.accepted, Start: time.Now()}
 	window.Within, window.Holds = e.Bounds()
 	verdict, err := x.await(ctx, condition, window)
-	if err != nil {
+	// What was true before the change says nothing until the managers have reacted. A hold beside a fault times a delay itself.
+	if err == nil && verdict.Outcome == check.Met && verdict.AlreadyTrue && (window.Holds == 0 || x.faults == nil) {
+		_, err = x.settle(ctx, max(patience, window.Within)-time.Since(window.Accepted))
+		if err = cmp.Or(err, x.catchUp(ctx, condition.Scopes())); err == nil {
+			verdict, err = x.await(ctx, condition, window)
+		}
+	}
+	// A simulator's kinds show their fields only once there is an object.
+	if err = cmp.Or(err, x.proofreadClaim(ctx, e)); err != nil {
 		return err
 	}
-
 	if verdict.Outcome != check.Met {
-		x.history.Add(history.Event{At: verdict.At, Type: history.Deadline, Text: e.Summary()})
-		failure := x.diagnose(e, condition, window, verdict)
-		if e.KnownBug == "" {
-			return &unmetError{failure}
-		}
-		failure.Line = outcome.Line
-		outcome.Status, outcome.Evidence = result.KnownBug, failure
-		return nil
+		return x.unmet(ctx, e, condition, window, verdict, outcome)
 	}
-
 	if outcome.AlreadyTrue = verdict.AlreadyTrue; !verdict.AlreadyTrue {
 		outcome.ConvergenceSeconds = new(verdict.Convergence.Seconds())
 		x.history.Add(history.Event{At: verdict.At, Type: history.Converged, Text: e.Summary()})
 	}
 	switch {
 	case e.KnownBug == "":
-	case x.Supplied:
+	case x.Supplied || x.Scenario.Fixed:
 		outcome.Status = result.Fixed
 	default:
 		return &unmetError{&result.Failure{
@@ -57,26 +59,88 @@ func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 			Why: []string{fmt.Sprintf("The marker %q is stale for the pinned provider; remove it.", e.KnownBug)},
 		}}
 	}
+	if absent, ok := condition.(check.Absent); ok {
+		return x.checkAbsence(absent)
+	}
 	return nil
+}
+
+// unmet works out whose fault a failed expectation is, and whether its marker excuses it.
+func (x *Execution) unmet(ctx context.Context, e *scenario.Expect, c check.Condition, w check.Window, verdict check.Verdict, outcome *result.Step) error {
+	x.history.Add(history.Event{At: verdict.At, Type: history.Deadline, Text: e.Summary()})
+	failure := x.diagnose(e, c, w, verdict)
+	blame, cause, err := x.blame(ctx, e, c, w, verdict)
+	switch failure.Blame = blame; {
+	case err != nil:
+		return err
+	case cause != "":
+		failure.Message, failure.Why = cause+"\n"+failure.Message, nil
+		return &unmetError{failure}
+	case e.KnownBug == "":
+		return &unmetError{failure}
+	case x.Scenario.Fixed:
+		failure.Why = append(failure.Why, "--fixed says that this known bug is gone, and it is back: "+strings.TrimSpace(e.KnownBug))
+		return &unmetError{failure}
+	case e.Instead == nil:
+		x.warn("the knownBug on line %d excuses any failure; state the wrong result with instead", e.At.Line)
+	default:
+		if err := x.matchesMarker(ctx, e, failure); err != nil {
+			return err
+		}
+	}
+	failure.Line = outcome.Line
+	outcome.Status, outcome.Evidence = result.KnownBug, failure
+	return nil
+}
+
+// matchesMarker returns the failure unless it is the wrong result that a known bug states.
+func (x *Execution) matchesMarker(ctx context.Context, e *scenario.Expect, failure *result.Failure) error {
+	wrong, err := x.condition(ctx, e.Instead)
+	if err == nil {
+		err = x.catchUp(ctx, wrong.Scopes())
+	}
+	if err != nil {
+		return err
+	}
+	record, _ := x.history.Snapshot()
+	if finding := wrong.Eval(record.Latest()); finding.OK || x.unusable != nil {
+		return x.unusable
+	}
+	if claim, ok := e.Instead.Claim().(fallible); ok {
+		if err := claim.mistake(ctx, x, e.Instead, record); err != nil {
+			return result.Blamed(result.BlameInput, err)
+		}
+	}
+	failure.Why = append(failure.Why, "This is not the known bug, under which "+e.Instead.Summary()+".")
+	return &unmetError{failure}
 }
 
 // await judges the record each time it grows, until there is a verdict. A
 // verdict that rests on something not having happened stands only once the
-// record is known to be complete.
+// record is known to be complete, and the managers to be answering.
 func (x *Execution) await(ctx context.Context, c check.Condition, w check.Window) (check.Verdict, error) {
 	// The scope that selects nothing keeps a condition without scopes from getting every object.
 	scopes := append(c.Scopes(), history.Scope{Name: "-"})
 	c = check.Remembering(c)
 	for confirmed := false; ; {
 		record, more := x.history.Snapshot(scopes...)
+		w.Stalls = x.Stalls(w.Accepted, x.managers())
 		verdict := check.Judge(c, record, w)
 		switch {
+		case x.unusable != nil || ctx.Err() != nil:
+			return verdict, cmp.Or(context.Cause(ctx), x.unusable)
+		case verdict.Outcome == check.Undecided && w.Stalls.Between(record.Until.Add(-time.Second), record.Until) == time.Second:
+			// A hold does not run out while a program is silent, so the silence must.
+			if err := x.Answering(ctx, x.managers()); err != nil {
+				return verdict, err
+			}
+			confirmed = false
 		case verdict.Outcome == check.Undecided:
 			confirmed = false
 		case confirmed || verdict.Outcome == check.Met && w.Holds == 0:
 			return verdict, nil
 		default:
-			if err := x.catchUp(ctx, c.Scopes()); err != nil {
+			if err := cmp.Or(x.Answering(ctx, x.managers()), x.catchUp(ctx, c.Scopes())); err != nil {
 				return check.Verdict{}, err
 			}
 			confirmed = true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -96,10 +97,10 @@ func (a *AddExtension) perform(ctx context.Context, x *Execution) error {
 	return nil
 }
 
-func (f *ExtensionFault) inject(_ context.Context, x *Execution) (end func(), err error) {
+func (f *ExtensionFault) inject(_ context.Context, x *Execution, hits *atomic.Int64) (end func(), err error) {
 	server := x.extensions[f.Name]
 	if server == nil {
 		return nil, result.Blamed(result.BlameInput, fmt.Errorf("there is no extension %q; add it first", f.Name))
 	}
-	return server.Block(f.Blocks), nil
+	return server.Block(f.Blocks, hits), nil
 }

@@ -4,18 +4,21 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/env/apiproxy"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Fault begins one fault, which lasts until clearFaults or the scenario's end.
 type Fault struct {
-	Kinds yamlfile.Added `json:"+fault,omitzero"`
+	Kinds    yamlfile.Added `json:"+fault,omitzero"`
+	Optional bool           `json:"optional,omitempty" doc:"The fault need not take effect. Otherwise one that never does is an error."`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -34,20 +37,42 @@ func (f *Fault) Validate(v *scenario.Validator) {
 }
 
 func (f *Fault) perform(ctx context.Context, x *Execution) error {
-	var end func()
+	active := activeFault{Fault: f, hits: new(atomic.Int64)}
 	var err error
 	switch kind := f.kind().(type) {
 	case fault:
-		end, err = kind.inject(ctx, x)
+		active.end, err = kind.inject(ctx, x, active.hits)
 	case cloud.Fault:
-		end, err = kind.Inject(x.cloud)
+		active.end, err = kind.Inject(x.cloud, active.hits)
 	default:
 		err = fmt.Errorf("%T has no action", kind)
 	}
 	if err == nil {
-		x.endFaults = append(x.endFaults, end)
+		x.faults = append(x.faults, active)
 	}
 	return x.faulted(err, "fault began: "+f.kind().Summary())
+}
+
+// activeFault is a fault in progress.
+type activeFault struct {
+	*Fault
+	hits *atomic.Int64
+	end  func()
+}
+
+// idleFault reports a fault in progress that has not taken effect, so that the scenario has not tested what it says.
+func (x *Execution) idleFault() error {
+	for _, f := range x.faults {
+		if f.Optional || f.hits.Load() > 0 {
+			continue
+		}
+		blame, hint := result.BlameInput, "check what it names, or give it optional: true"
+		if api, ok := f.kind().(*APIFault); ok && !api.FailWrites && x.hop(api.Kind) == "zone" && api.Manager == x.Definition.Family && x.Unwatched(api.Manager, api.Kind) {
+			blame, hint = result.BlameProvider, api.Manager+" has started no watch on "+api.Kind
+		}
+		return result.Blamed(blame, atLine{f.At.Line, fmt.Errorf("the fault %q never took effect, since no call matched it; %s", f.kind().Summary(), hint)})
+	}
+	return nil
 }
 
 // APIFault disturbs one manager's use of one kind, through a proxy in front of the API server.
@@ -93,7 +118,7 @@ func (f *APIFault) Validate(v *scenario.Validator) {
 	}
 }
 
-func (f *APIFault) inject(ctx context.Context, x *Execution) (end func(), err error) {
+func (f *APIFault) inject(ctx context.Context, x *Execution, hits *atomic.Int64) (end func(), err error) {
 	resource, err := x.resolve(ctx, "", f.Kind)
 	if err != nil {
 		return nil, err
@@ -102,6 +127,7 @@ func (f *APIFault) inject(ctx context.Context, x *Execution) (end func(), err er
 		Resource: resource.GroupResource(), DropEvents: f.DropEvents, DelayEvents: time.Duration(f.DelayEvents),
 		BreakWatches: f.BreakWatches, FailWrites: f.FailWrites,
 		Bit: func(effect string) {
+			hits.Add(1)
 			x.history.Add(history.Event{Type: history.Fault, Source: "api", Text: f.Manager + ", " + f.Kind + ": " + effect})
 		},
 	})
@@ -126,20 +152,21 @@ func (c *ClearFaults) Validate(v *scenario.Validator) {
 // faulted records the beginning or end of a fault, unless it failed. Time bounds count from it as from any change.
 func (x *Execution) faulted(err error, text string) error {
 	if err == nil {
-		x.last.accepted = time.Now()
+		x.last.accepted, x.last.made = time.Now(), true
 		x.history.Add(history.Event{At: x.last.accepted, Type: history.Fault, Text: text})
 	}
 	return err
 }
 
 func (*ClearFaults) perform(_ context.Context, x *Execution) error {
+	err := x.idleFault()
 	x.clearFaults()
-	return x.faulted(nil, "faults ended")
+	return x.faulted(err, "faults ended")
 }
 
 func (x *Execution) clearFaults() {
-	for _, end := range x.endFaults {
-		end()
+	for _, f := range x.faults {
+		f.end()
 	}
-	x.endFaults = nil
+	x.faults = nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -17,6 +18,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
+	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/extension"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -25,8 +27,13 @@ import (
 // holdings is what a scenario has made in the API server.
 type holdings struct {
 	namespaces []string
+	// defaults are the scopes that are recorded whatever the steps ask about.
+	defaults []history.Scope
 	// created is in order of creation.
 	created []target
+	// refused holds what could not be created, and deleted what steps have deleted. held are the zones that they hold.
+	refused       []history.Key
+	deleted, held map[history.Key]bool
 	// zones holds the objects that addZones last made for each zone.
 	zones map[zoneKey][]target
 	// extensions holds the server behind each ExtensionConfig that addExtension made.
@@ -40,6 +47,17 @@ type target struct {
 }
 
 func (t target) String() string { return t.resource.Kind + " " + t.name }
+
+func (t target) key() history.Key {
+	return history.Key{Kind: t.resource.Kind, Namespace: t.namespace, Name: t.name}
+}
+
+// missing reports whether an error says that the object, or its namespace, does not exist. A webhook's NotFound is a refusal.
+func (t target) missing(err error) bool {
+	return apierrors.IsNotFound(err) && slices.Contains([]string{
+		fmt.Sprintf("%s %q not found", t.resource.GroupResource(), t.name), fmt.Sprintf("namespaces %q not found", t.namespace),
+	}, kube.Message(err))
+}
 
 // namespaceOf returns the namespace that a step's namespace field means, without creating it.
 func (x *Execution) namespaceOf(field string) string {
@@ -106,7 +124,9 @@ func (x *Execution) locate(ctx context.Context, namespace string, object scenari
 			return nil, target{}, err
 		}
 	}
-	u.SetNamespace(resource.In(namespace))
+	if u.SetNamespace(resource.In(namespace)); !resource.Namespaced {
+		x.activity.names.Store(strconv.Quote(u.GetName()), nil)
+	}
 	return u, target{resource, u.GetNamespace(), u.GetName()}, nil
 }
 
@@ -117,9 +137,10 @@ func (x *Execution) create(ctx context.Context, namespace string, object scenari
 		return t, err
 	}
 	if _, err = x.Client.For(t.resource, t.namespace).Create(ctx, u, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict}); err != nil {
+		x.refused = append(x.refused, t.key())
 		return t, blameWrite("creating", t, err)
 	}
-	x.created = append(x.created, t)
+	x.made(t)
 	x.changed("%s created", t)
 	return t, nil
 }
@@ -131,10 +152,11 @@ func (x *Execution) applyObject(ctx context.Context, namespace string, object sc
 		return err
 	}
 	if _, err = x.Client.For(t.resource, t.namespace).Apply(ctx, t.name, u, metav1.ApplyOptions{FieldManager: kube.FieldManager, Force: true}); err != nil {
+		x.refused = append(x.refused, t.key())
 		return blameWrite("applying", t, err)
 	}
 	if t.resource.Kind != "Namespace" {
-		x.created = append(x.created, t)
+		x.made(t)
 	}
 	x.changed("%s applied", t)
 	if t.resource.Kind == build.CRDKind {
@@ -154,7 +176,14 @@ func (x *Execution) mergePatch(ctx context.Context, t target, patch scenario.Obj
 }
 
 func (x *Execution) remove(ctx context.Context, t target) error {
-	return blameWrite("deleting", t, x.Client.For(t.resource, t.namespace).Delete(ctx, t.name, metav1.DeleteOptions{}))
+	err := x.Client.For(t.resource, t.namespace).Delete(ctx, t.name, metav1.DeleteOptions{})
+	x.deleted[t.key()] = x.deleted[t.key()] || err == nil
+	return blameWrite("deleting", t, err)
+}
+
+func (x *Execution) made(t target) {
+	x.created = append(x.created, t)
+	delete(x.deleted, t.key())
 }
 
 // blameWrite lays a refusal, or a webhook that does not answer, at the provider's door.
@@ -174,17 +203,23 @@ func blameWrite(doing string, t target, err error) error {
 }
 
 // patched returns an object with the patch for its kind, if there is one, applied.
-func (x *Execution) patched(object scenario.Object, patches Patches) (scenario.Object, error) {
+func (x *Execution) patched(ctx context.Context, object scenario.Object, patches Patches, strict bool) (scenario.Object, error) {
 	u := unstructured.Unstructured{Object: object}
 	patch, ok := patches[u.GetKind()]
 	if !ok {
 		return object, nil
 	}
+	patch = x.variables().Object(patch)
+	if strict {
+		if err := x.checkFieldsOf(ctx, object, patch); err != nil {
+			return nil, err
+		}
+	}
 	original, err := json.Marshal(object)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := json.Marshal(x.variables().Object(patch))
+	changes, err := json.Marshal(patch)
 	if err != nil {
 		return nil, err
 	}
@@ -195,11 +230,11 @@ func (x *Execution) patched(object scenario.Object, patches Patches) (scenario.O
 	return u.Object, result.Blamed(result.BlameInput, err)
 }
 
-// createAll creates objects in order, each with its patch.
-func (x *Execution) createAll(ctx context.Context, namespace string, objects []scenario.Object, patches Patches) ([]target, error) {
+// createAll creates objects in order, each with its patch. With strict, a patch that does not fit its kind is bad input.
+func (x *Execution) createAll(ctx context.Context, namespace string, objects []scenario.Object, patches Patches, strict bool) ([]target, error) {
 	targets := make([]target, len(objects))
 	for i, object := range objects {
-		object, err := x.patched(object, patches)
+		object, err := x.patched(ctx, object, patches, strict)
 		if err != nil {
 			return nil, err
 		}

@@ -1,14 +1,15 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -74,6 +75,11 @@ func checkRejected(v *scenario.Validator, at yamlfile.Position, text string) {
 func (p *Patch) perform(ctx context.Context, x *Execution) error {
 	merge := x.variables().Object(p.Merge)
 	return x.each(ctx, &p.Object, p.Rejected, "%s patched", func(t target) error {
+		if p.Rejected == "" {
+			if err := x.checkFields(ctx, t.resource, merge); err != nil {
+				return err
+			}
+		}
 		// The API server would silently ignore a status sent to the object itself.
 		rest := maps.Clone(merge)
 		if status, ok := merge["status"]; ok && t.resource.HasStatus {
@@ -97,7 +103,13 @@ func (x *Execution) each(ctx context.Context, ref *scenario.ObjectRef, refusal, 
 		return err
 	}
 	for _, t := range targets {
-		if err := rejected(refusal, write(t)); err != nil {
+		err := write(t)
+		if t.missing(err) && (ref.Name != "" || refusal != "") {
+			return x.choseNothing(ctx, ref)
+		} else if t.missing(err) {
+			continue // It has gone since it was chosen.
+		}
+		if err := rejected(refusal, err); err != nil {
 			return err
 		}
 		if refusal == "" {
@@ -127,13 +139,25 @@ func (x *Execution) targets(ctx context.Context, ref *scenario.ObjectRef) ([]tar
 	record, _ := x.history.Snapshot(choice.Scopes()...)
 	objects, whole := choice.Objects(record.Latest())
 	if len(objects) == 0 || !whole {
-		return nil, result.Blamed(result.BlameProvider, errors.New("there is no such object; expect it first"))
+		return nil, x.choseNothing(ctx, ref)
 	}
 	targets := make([]target, len(objects))
 	for i, object := range objects {
 		targets[i] = target{resource, choice.Scope.Namespace, object.Name()}
 	}
 	return targets, nil
+}
+
+func (x *Execution) choseNothing(ctx context.Context, ref *scenario.ObjectRef) error {
+	choice, err := x.choice(ctx, ref)
+	if err == nil {
+		err = x.catchUp(ctx, []history.Scope{{Kind: choice.Scope.Kind, Namespace: choice.Scope.Namespace}})
+	}
+	if err != nil {
+		return err
+	}
+	record, _ := x.history.Snapshot()
+	return result.Blamed(result.BlameInput, cmp.Or(misspeltChoice(choice, record), errors.New("there is no such object; create it, or expect it first")))
 }
 
 // choice starts recording what a reference can choose.
@@ -148,9 +172,6 @@ func (x *Execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.
 	for name, value := range ref.Labels {
 		choice.Labels[name] = variables.Text(value)
 	}
-	if err := substituted(choice); err != nil {
-		return choice, err
-	}
 	if ref.From != nil {
 		from, err := x.choice(ctx, &ref.From.Object)
 		if err != nil {
@@ -159,16 +180,6 @@ func (x *Execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.
 		choice.From, choice.Path = &from, strings.Split(ref.From.Path, ".")
 	}
 	return choice, nil
-}
-
-// substituted reports a variable that is left in a choice. It would choose nothing, and so pass for absent.
-func substituted(choice check.Choice) error {
-	for _, text := range append(slices.Sorted(maps.Values(choice.Labels)), choice.Scope.Name) {
-		if strings.Contains(text, "${") {
-			return result.Blamed(result.BlameInput, fmt.Errorf("%q has an unknown variable; the scenario's namespace is %s", text, scenario.NamespaceVariable))
-		}
-	}
-	return nil
 }
 
 // writesFreely notes a free-form write to an object. If the object can hold cloud

@@ -99,7 +99,7 @@ func perZone(counts map[string]int) string {
 // Validate implements scenario.Claim.
 func (m *Machines) Validate(v *scenario.Validator, e *scenario.Expect) {
 	e.AboutCluster(v, "machines")
-	v.Supports(m.At, v.Provider.Machines, "Machines")
+	v.Supports(m.At, v.Provider.Machines && v.Provider.VMs, "the machines expectation, which needs a cloud with VMs")
 	roles := []string{RoleControlPlane, RoleWorker}
 	switch {
 	case m.At.Has("role") && !slices.Contains(roles, m.Role):
@@ -188,7 +188,7 @@ func (c *VMs) Describe(*scenario.Expect) string {
 // Validate implements scenario.Claim.
 func (c *VMs) Validate(v *scenario.Validator, e *scenario.Expect) {
 	// A provider with no simulated VMs would satisfy count: 0 whatever it did.
-	v.Supports(c.At, v.Provider.Machines && v.Provider.Cloud != "", "vms")
+	v.Supports(c.At, v.Provider.Machines && v.Provider.VMs, "vms")
 	if e.Cluster != "" || e.Object != nil || e.Namespace != "" {
 		v.Addf(e.At.Field("vms"), "vms counts all the VMs of the scenario; remove cluster, object and namespace")
 	}

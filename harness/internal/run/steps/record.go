@@ -2,12 +2,14 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/history/recorder"
+	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
 // scope starts recording a kind in a namespace, and returns the scope of its objects.
@@ -15,6 +17,9 @@ import (
 func (x *Execution) scope(ctx context.Context, apiVersion, kind, namespace string) (history.Scope, error) {
 	if apiVersion == "" && x.inCloud(kind) {
 		return history.Scope{Kind: kind}, nil
+	}
+	if kind == history.VMKind && apiVersion == "" {
+		return history.Scope{}, result.Blamed(result.BlameInput, fmt.Errorf("provider %s has no cloud with VMs, so there is no %s", x.Definition.Name, kind))
 	}
 	resource, err := x.resolve(ctx, apiVersion, kind)
 	if err != nil {
@@ -50,8 +55,12 @@ func (x *Execution) recordDefaults(ctx context.Context, namespace string) error 
 		kinds = append(kinds, capi.MachineKind, "KubeadmControlPlane", "MachineDeployment")
 	}
 	for _, kind := range kinds {
-		if _, err := x.scope(ctx, "", kind, namespace); err != nil {
+		scope, err := x.scope(ctx, "", kind, namespace)
+		if err != nil {
 			return err
+		}
+		if !slices.Contains(x.defaults, scope) {
+			x.defaults = append(x.defaults, scope)
 		}
 	}
 	return nil
@@ -59,7 +68,7 @@ func (x *Execution) recordDefaults(ctx context.Context, namespace string) error 
 
 // inCloud reports whether objects of a kind come from the simulator and not from the API server.
 func (x *Execution) inCloud(kind string) bool {
-	return kind == history.VMKind || slices.Contains(x.Definition.Plugin.Kinds, kind)
+	return slices.Contains(x.Definition.Plugin.Kinds, kind)
 }
 
 // catchUp returns once the history has every write so far to the scopes.

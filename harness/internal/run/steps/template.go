@@ -169,6 +169,11 @@ func (x *Execution) applyRendered(ctx context.Context, r *rendering, objects []s
 		}
 	}
 	for _, object := range objects {
+		if slices.ContainsFunc(r.Edits, func(edit scenario.Edit) bool { return template.Chooses(edit, object, r.variables) }) {
+			if err := x.checkFieldsOf(ctx, object, object); err != nil {
+				return err
+			}
+		}
 		if err := x.applyObject(ctx, r.namespace, object); err != nil {
 			return err
 		}

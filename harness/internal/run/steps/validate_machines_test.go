@@ -18,7 +18,7 @@ steps:
   - addCluster: {name: web, controlPlane: {replicas: 1}, workers: [{name: batch, replicas: 0}], patches: {Template: {}, MachineDeployment: {}}}
   - expect: {vms: {count: 0}}
   - `
-	format := scenario.Format{Vocabularies: []scenario.Vocabulary{Vocabulary}, Providers: map[string]scenario.Provider{"p": {Name: "p", Cloud: "c", Machines: true, MachineTemplateKind: "Template"}}}
+	format := scenario.Format{Vocabularies: []scenario.Vocabulary{Vocabulary}, Providers: map[string]scenario.Provider{"p": {Name: "p", Cloud: "c", Machines: true, VMs: true, MachineTemplateKind: "Template"}}}
 	for _, test := range []struct{ step, problem string }{
 		{"scale: {cluster: web, pool: batch, replicas: 0}", ""},
 		{"expect: {cluster: web, machines: {pool: batch, zones: {a: 1, b: 0}, maxSkew: 1, replaced: true}}", ""},

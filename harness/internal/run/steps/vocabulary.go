@@ -4,6 +4,7 @@ package steps
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -52,9 +53,9 @@ type verb interface {
 	perform(context.Context, *Execution) error
 }
 
-// fault is a kind of fault of the core. inject begins it, and returns what ends it.
+// fault is a kind of fault of the core. inject is as in cloud.Fault.
 type fault interface {
-	inject(context.Context, *Execution) (end func(), err error)
+	inject(ctx context.Context, x *Execution, hits *atomic.Int64) (end func(), err error)
 }
 
 // claim is a kind of expectation of the core. condition is called at the

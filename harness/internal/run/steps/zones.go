@@ -207,7 +207,7 @@ func (a *AddZones) perform(ctx context.Context, x *Execution) error {
 		x.zones = map[zoneKey][]target{}
 	}
 	for i, name := range a.Names {
-		if x.zones[x.zoneKey(a.Namespace, name)], err = x.createAll(ctx, namespace, zones[i], a.Patches); err != nil {
+		if x.zones[x.zoneKey(a.Namespace, name)], err = x.createAll(ctx, namespace, zones[i], a.Patches, true); err != nil {
 			return err
 		}
 	}
@@ -261,7 +261,7 @@ func (a *AddAvailabilityZones) perform(ctx context.Context, x *Execution) error 
 		if err != nil {
 			return err
 		}
-		if _, err := x.createAll(ctx, x.base, objects, nil); err != nil {
+		if _, err := x.createAll(ctx, x.base, objects, nil, true); err != nil {
 			return err
 		}
 	}
@@ -318,6 +318,7 @@ func (r *ReleaseZones) perform(ctx context.Context, x *Execution) error {
 
 // setHold adds or removes the finalizer. A manager may be changing the list too, hence the optimistic lock.
 func (x *Execution) setHold(ctx context.Context, t target, hold bool) error {
+	x.held[t.key()] = hold
 	backoff := retry.DefaultRetry
 	backoff.Steps = 50
 	return retry.RetryOnConflict(backoff, func() error {

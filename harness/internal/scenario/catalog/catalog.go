@@ -58,6 +58,8 @@ type Query struct {
 	LabelFilter string
 	// Only, if set, keeps just the scenarios of these names.
 	Only []string
+	// Fixed names the scenarios whose known bugs must not show.
+	Fixed []string
 	// Shard is I/N, or empty.
 	Shard string
 	// AllowEmpty accepts a selection with no scenario, as when only definitions are wanted.
@@ -88,7 +90,7 @@ func load(q Query) (*Set, error) {
 	var err error
 	l.Overrides, err = toolbox.ParseOverrides(q.Providers, l.Definitions)
 	l.validate()
-	if err = errors.Join(usage, err, l.problems.Err()); err != nil {
+	if err = errors.Join(usage, err, l.markFixed(q.Fixed), l.problems.Err()); err != nil {
 		return nil, err
 	}
 	if err := l.narrow(q); err != nil {

@@ -41,34 +41,40 @@ func loadText(t *testing.T, text string) (*Set, error) {
 
 func TestBadScenarios(t *testing.T) {
 	for text, want := range map[string]string{
-		strings.Replace(valid, "capv-supervisor", "capv-supervsor", 1):      `:4: unknown provider "capv-supervsor"; did you mean "capv-supervisor"`,
-		valid + "featureGates: {NamespacedZones: true}":                     `:9: no manager of capv-supervisor declares the feature gate "NamespacedZones"; did you mean`,
-		head + "  - addZones: {names: [a]}":                                 ":5: scenario \"s\" has no expectation",
-		valid + "  - addZone: {names: [a]}":                                 `:9: unknown key "addZone" in an item of steps; did you mean "addZones"`,
-		valid + "  - {addZones: {names: [a]}, addCluster: {name: b}}":       ":9: a step has one verb",
-		valid + "  - name: only":                                            ":9: a step has no verb",
-		valid + "  - deleteZones: {names: [esat]}":                          `:9: no earlier step creates zone "esat"; did you mean "east"`,
-		valid + "  - deleteZones: {names: [east], namespace: b}":            "in another namespace",
-		valid + "  - releaseZones: {names: [east]}":                         ":9: zone \"east\" is not held",
-		valid + "  - addZones: {names: [east]}":                             "already created on line 6",
-		valid + "  - addZones: {names: [East]}":                             "not a valid zone name",
-		valid + "  - addCluster: {name: b, selector: {}}":                   "does not support selector",
-		valid + "  - expect: {cluster: db, failureDomains: []}":             `:9: no earlier step creates cluster "db"`,
-		valid + "  - expect: {cluster: web}":                                "an expectation has no claim",
-		valid + "  - expect: {cluster: web, failureDomains: [], holds: 5}":  `:9: holds: "5" is not a duration`,
-		valid + "  - expect: {object: {kind: Zone, name: x}, absent: true}": `no earlier step creates Zone "x"`,
-		valid + "  - expect: {object: {kind: Pod, name: p}, quiet: true}":   "quiet needs holds",
-		valid + "  - expect: {object: {kind: Pod, name: p}, cel: slf.a}":    ":9: cel: bad CEL expression",
-		valid + "  - expect: {object: {kind: Pod, name: p}, cel: 1 + 1}":    "not true or false",
-		valid + "  - apply:\n      manifest: |\n        a: 1\n        a: 2": `:12: duplicate key "a"`,
-		valid + "  - apply: {file: none.yaml}":                              "cannot be read",
-		valid + "  - fault: {prism: {route: GetVM, status: 500}}":           ":9: provider capv-supervisor does not support prism",
-		valid + "  - addCluster: {name: b, subnets: []}":                    ":9: provider capv-supervisor does not support subnets",
-		valid + "  - addVPC: {name: b}":                                     ":9: provider capv-supervisor does not support addVPC",
-		valid + "  - startManager: {name: capv}":                            "manager capv is running",
-		valid + "---\n" + valid:                                             `:12: scenario "s" is already defined`,
-		"":                                                                  "the file is empty",
-		"kind: Pod":                                                         "this is not a scenario",
+		strings.Replace(valid, "capv-supervisor", "capv-supervsor", 1):                              `:4: unknown provider "capv-supervsor"; did you mean "capv-supervisor"`,
+		valid + "featureGates: {NamespacedZones: true}":                                             `:9: no manager of capv-supervisor declares the feature gate "NamespacedZones"; did you mean`,
+		head + "  - addZones: {names: [a]}":                                                         ":5: scenario \"s\" has no expectation",
+		valid + "  - addZone: {names: [a]}":                                                         `:9: unknown key "addZone" in an item of steps; did you mean "addZones"`,
+		valid + "  - {addZones: {names: [a]}, addCluster: {name: b}}":                               ":9: a step has one verb",
+		valid + "  - name: only":                                                                    ":9: a step has no verb",
+		valid + "  - deleteZones: {names: [esat]}":                                                  `:9: no earlier step creates zone "esat"; did you mean "east"`,
+		valid + "  - deleteZones: {names: [east], namespace: b}":                                    "in another namespace",
+		valid + "  - releaseZones: {names: [east]}":                                                 ":9: zone \"east\" is not held",
+		valid + "  - addZones: {names: [east]}":                                                     "already created on line 6",
+		valid + "  - addZones: {names: [East]}":                                                     "not a valid zone name",
+		valid + "  - addCluster: {name: b, selector: {}}":                                           "does not support selector",
+		valid + "  - expect: {cluster: db, failureDomains: []}":                                     `:9: no earlier step creates cluster "db"`,
+		valid + "  - expect: {cluster: web}":                                                        "an expectation has no claim",
+		valid + "  - expect: {cluster: web, failureDomains: [], holds: 5}":                          `:9: holds: "5" is not a duration`,
+		valid + "  - expect: {object: {kind: Zone, name: x}, absent: true}":                         `no earlier step creates Zone "x"`,
+		valid + "  - expect: {object: {kind: Pod, name: p}, quiet: true}":                           "quiet needs holds",
+		valid + "  - expect: {object: {kind: Pod, name: p}, cel: slf.a}":                            ":9: cel: bad CEL expression",
+		valid + "  - expect: {object: {kind: Pod, name: p}, cel: 1 + 1}":                            "not true or false",
+		valid + "  - apply:\n      manifest: |\n        a: 1\n        a: 2":                         `:12: duplicate key "a"`,
+		valid + "  - apply: {file: none.yaml}":                                                      "cannot be read",
+		valid + "  - fault: {prism: {route: GetVM, status: 500}}":                                   ":9: provider capv-supervisor does not support prism",
+		valid + "  - addCluster: {name: b, subnets: []}":                                            ":9: provider capv-supervisor does not support subnets",
+		valid + "  - addVPC: {name: b}":                                                             ":9: provider capv-supervisor does not support addVPC",
+		valid + "  - expect: {cluster: web, failureDomains: [], instead: {failureDomains: [east]}}": ":9: instead goes with knownBug",
+		valid + "  - expect: {cluster: web, failureDomains: [], knownBug: x, instead: {}}":          ":9: an expectation has no claim",
+		valid + "  - {expect: {cluster: web, failureDomains: []}, immediately: true}":               ":9: only a change waits",
+		valid + "  - expect: {calls: [{method: PowerOnVM}]}":                                        "PowerOnVM_Task",
+		valid + "  - expect: {calls: [{method: FindByUuid}]}":                                       "recorded only if it is refused",
+		valid + "  - expect: {calls: [{method: BeforeClusterCraete}]}":                              `did you mean "BeforeClusterCreate"`,
+		valid + "  - startManager: {name: capv}":                                                    "manager capv is running",
+		valid + "---\n" + valid:                                                                     `:12: scenario "s" is already defined`,
+		"":                                                                                          "the file is empty",
+		"kind: Pod":                                                                                 "this is not a scenario",
 	} {
 		if _, err := loadText(t, text); err == nil || !strings.Contains(err.Error(), want) || result.BlameOf(err) != result.BlameInput {
 			t.Errorf("got %v, want %q", err, want)
@@ -194,6 +200,13 @@ func TestTheCatalogue(t *testing.T) {
 			t.Errorf("%s needs a description, and one of the labels pr and periodic", e.Name)
 		}
 	}
+	for _, e := range set.Entries {
+		for _, step := range e.Steps {
+			if x := step.Expect(); x != nil && x.KnownBug != "" && x.Instead == nil {
+				t.Errorf("the known bug of %s does not state its wrong result", e.Name)
+			}
+		}
+	}
 	// What show prints, and what the format writes, must both read back as the same scenarios.
 	var shown, written []string
 	for _, e := range set.Entries {
@@ -272,5 +285,19 @@ func TestPropertyDamagedScenariosNeverPanic(t *testing.T) {
 	}
 	if rejected == 0 {
 		t.Error("no damage was noticed")
+	}
+}
+
+func TestFixedNamesScenariosWithKnownBugs(t *testing.T) {
+	query := Query{Core: steps.Vocabulary, Clouds: clouds, Args: []string{"capv-unpause", "capv-selector-removed"}, Fixed: []string{"capv-unpause", "capv-stale-condition"}}
+	set, err := Load(query)
+	if err != nil || fmt.Sprint(set.Entries[0].Arguments(), set.Entries[1].Fixed) != "[capv-unpause --fixed capv-unpause] false" {
+		t.Fatalf("got %v, %v", set, err)
+	}
+	for name, want := range map[string]string{"capv-unpase": `did you mean "capv-unpause"`, "zone-lifecycle": "no scenario of that name has a knownBug"} {
+		query.Fixed = []string{name}
+		if _, err := Load(query); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }

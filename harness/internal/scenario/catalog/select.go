@@ -81,6 +81,25 @@ func (s *Set) narrow(q Query) error {
 	return nil
 }
 
+// markFixed accepts a built-in scenario that is not selected, so that one command line serves every suite.
+func (l *loader) markFixed(names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	var marked []string
+	for _, entry := range slices.Concat(l.Entries, l.builtIns()) {
+		if entry.Fixed = slices.Contains(names, entry.Name); entry.HasKnownBug() {
+			marked = append(marked, entry.Name)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(marked, name) {
+			return fmt.Errorf("--fixed %s: no scenario of that name has a knownBug; %s", name, yamlfile.Suggest(name, marked))
+		}
+	}
+	return nil
+}
+
 // assign gives each scenario, longest first, to the shard with the least work so far.
 func assign(entries []Entry, count int) map[string]int {
 	estimates := map[string]time.Duration{}
@@ -122,13 +141,17 @@ func (e Entry) Arguments() []string {
 	if strings.HasPrefix(file, "-") || !strings.ContainsAny(file, "/.") {
 		file = "./" + file
 	}
+	arguments := []string{file}
 	switch {
 	case e.BuiltIn:
-		return []string{e.Name}
+		arguments = []string{e.Name}
 	case e.shared:
-		return []string{file, "--only", e.Name}
+		arguments = append(arguments, "--only", e.Name)
 	}
-	return []string{file}
+	if e.Fixed {
+		arguments = append(arguments, "--fixed", e.Name)
+	}
+	return arguments
 }
 
 // Flags returns the command-line flags that give the set's definitions and overrides.

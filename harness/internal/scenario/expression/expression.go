@@ -2,17 +2,26 @@
 package expression
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/ext"
+	"github.com/google/cel-go/interpreter"
 )
 
-// costLimit stops an expression that would run for more than about a second.
-const costLimit = 5_000_000
+// An evaluation is stopped at either limit. The cost alone would not do, since counting it takes quadratic time in a long loop.
+const (
+	costLimit = 5_000_000
+	timeLimit = 3 * time.Second
+)
+
+// ErrUnusable marks an expression that could not be true of any object.
+var ErrUnusable = errors.New("the CEL expression cannot be used")
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(
@@ -25,6 +34,8 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 // Predicate is a compiled statement about the object named self.
 type Predicate struct {
 	program cel.Program
+	// Reads are the fields of self that it names.
+	Reads []Read
 }
 
 // Compile checks that source is CEL that can give a boolean.
@@ -41,23 +52,29 @@ func Compile(source string) (*Predicate, error) {
 	if t := ast.OutputType(); !t.IsExactType(cel.BoolType) && !t.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("it gives %s, not true or false", t)
 	}
-	program, err := env.Program(ast, cel.CostLimit(costLimit))
+	program, err := env.Program(ast, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(16))
 	if err != nil {
 		return nil, err
 	}
-	return &Predicate{program: program}, nil
+	p := &Predicate{program: program}
+	p.follow(ast.NativeRep().Expr(), map[string][]string{"self": {}})
+	return p, nil
 }
 
 // Eval reports whether the predicate is true of an object. It is false when it
 // cannot be evaluated, as with a field that is not there, and the error says why.
-func (p *Predicate) Eval(object map[string]any) (bool, error) {
-	value, _, err := p.program.Eval(map[string]any{"self": object})
-	if err != nil {
+func (p *Predicate) Eval(ctx context.Context, object map[string]any) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	value, _, err := p.program.ContextEval(ctx, map[string]any{"self": object})
+	if err != nil && (ctx.Err() != nil || errors.As(err, new(interpreter.EvalCancelledError))) {
+		return false, fmt.Errorf("%w: it costs too much; loop over less", ErrUnusable)
+	} else if err != nil {
 		return false, err
 	}
 	truth, ok := value.Value().(bool)
 	if !ok {
-		return false, errors.New("it gives " + value.Type().TypeName() + ", not true or false")
+		return false, fmt.Errorf("%w: it gives %s, not true or false; compare that with something", ErrUnusable, value.Type().TypeName())
 	}
 	return truth, nil
 }

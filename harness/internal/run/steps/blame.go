@@ -1,0 +1,71 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+// mostOvertime bounds how long a missed bound is looked into, beyond three times its own length.
+const mostOvertime = time.Minute
+
+// strain measures what has kept the managers from working since the last change.
+func (x *Execution) strain() check.Strain {
+	s := check.Strain{From: x.last.accepted, To: time.Now(), Stalls: x.Stalls(x.last.accepted, x.managers())}
+	s.Busy = slices.Concat(x.activity.own.Busy(s.To), x.activity.others.Busy(s.To))
+	if !x.Observed(x.managers()) {
+		s.Busy = history.Spans{{From: s.From, To: s.To}}
+	}
+	s.Ran, s.Waited = x.Usage().Since(x.last.usage)
+	return s
+}
+
+// excuse says how the machine made an expectation fail, if it did. It waits until the managers have had the time that they
+// lost: if the claim is true by then it is the machine's fault, and otherwise the provider's. Neither is a pass.
+func (x *Execution) excuse(ctx context.Context, c check.Condition, w check.Window, verdict check.Verdict) (string, error) {
+	strain := x.strain()
+	if verdict.Outcome == check.Broken && w.Within == 0 {
+		// No more time could mend it. But a stall moves a hold, against whatever else the scenario has timed.
+		if strain.To = verdict.At; strain.Stalled() >= time.Second || strain.Stalled() > 0 && verdict.At.After(w.Start.Add(w.Holds)) {
+			return strain.String(), nil
+		}
+		return "", nil
+	}
+	bound := w.Deadline().Sub(w.Accepted)
+	for w.Within = bound; strain.Lost() > w.Within-bound+max(bound/20, inFlight); strain = x.strain() {
+		if strain.Lost() > mostOvertime+3*bound {
+			return strain.String(), nil
+		}
+		w.Within = bound + strain.Lost()
+		if verdict, err := x.await(ctx, c, w); err != nil || verdict.Outcome == check.Met {
+			return fmt.Sprintf("it took %.1fs, but %s", verdict.Convergence.Seconds(), x.strain()), err
+		}
+	}
+	return "", nil
+}
+
+// blame returns whose fault a failed expectation is, with the cause, or no cause if it is the provider's.
+func (x *Execution) blame(ctx context.Context, e *scenario.Expect, c check.Condition, w check.Window, verdict check.Verdict) (result.Blame, string, error) {
+	record, _ := x.history.Snapshot()
+	if claim, ok := e.Claim().(fallible); ok {
+		if err := claim.mistake(ctx, x, e, record); err != nil {
+			return result.BlameInput, err.Error(), nil
+		}
+	}
+	if excuse, err := x.excuse(ctx, c, w, verdict); excuse != "" || err != nil {
+		return result.BlameEnvironment, excuse, err
+	}
+	if gaps := record.Latest().Events(history.Gap); gaps != nil {
+		return result.BlameEnvironment, "a simulator could not answer: " + gaps[0].Text, nil
+	}
+	if err := x.idleFault(); err != nil && e.KnownBug == "" {
+		return result.BlameOf(err), err.Error(), nil
+	}
+	return result.BlameProvider, "", nil
+}

@@ -1,0 +1,127 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// fallible is a claim that can tell, once it has failed, whether it names something wrongly.
+type fallible interface {
+	mistake(context.Context, *Execution, *scenario.Expect, *history.Record) error
+}
+
+// misspelt reports the first of some words that never existed, and looks like a slip for a name that did.
+func misspelt(what string, words, names []string) error {
+	for _, word := range words {
+		if meant := yamlfile.NearMiss(word, names); meant != "" {
+			return fmt.Errorf("there has been no %s %q; did you mean %q?", what, word, meant)
+		}
+	}
+	return nil
+}
+
+func (x *Execution) misspeltZone(record *history.Record, words ...[]string) error {
+	var zones []string
+	for _, version := range record.Versions() {
+		if x.hop(version.Key.Kind) == "zone" {
+			zones = append(zones, version.Key.Name)
+		}
+		zones = append(append(zones, capi.DomainNames(version.Object)...), version.Object.Text("zone"))
+	}
+	return misspelt("zone", slices.Concat(words...), slices.Compact(slices.Sorted(slices.Values(zones))))
+}
+
+func (f *FailureDomains) mistake(_ context.Context, x *Execution, e *scenario.Expect, record *history.Record) error {
+	var clusters []string
+	for _, key := range record.Keys(history.Scope{Kind: capi.ClusterKind, Namespace: x.namespaceOf(e.Namespace)}) {
+		clusters = append(clusters, key.Name)
+	}
+	return cmp.Or(misspelt("cluster", []string{e.Cluster}, clusters), x.misspeltZone(record, *f))
+}
+
+func (m *Machines) mistake(_ context.Context, x *Execution, _ *scenario.Expect, record *history.Record) error {
+	return x.misspeltZone(record, slices.Sorted(maps.Keys(m.Zones)), m.In, m.OnlyEverIn)
+}
+
+func (c *VMs) mistake(_ context.Context, x *Execution, _ *scenario.Expect, record *history.Record) error {
+	return x.misspeltZone(record, slices.Sorted(maps.Keys(c.Zones)))
+}
+
+func (c *Calls) mistake(_ context.Context, x *Execution, _ *scenario.Expect, record *history.Record) (err error) {
+	var methods, targets, users []string
+	for _, call := range record.Latest().Events(history.Call) {
+		methods, targets, users = append(methods, call.Text), append(targets, call.Target), append(users, call.User)
+	}
+	for _, call := range *c {
+		if target := x.variables().Text(call.Target); !slices.ContainsFunc(targets, func(t string) bool { return strings.HasPrefix(t, target) }) {
+			err = cmp.Or(err, misspelt("call about", []string{target}, targets))
+		}
+		err = cmp.Or(err, misspelt("call of", []string{call.Method}, methods), misspelt("call by", strings.Fields(call.User), users))
+	}
+	return err
+}
+
+func (*Quiet) mistake(ctx context.Context, x *Execution, e *scenario.Expect, record *history.Record) error {
+	choice, _ := x.choice(ctx, e.Object)
+	return misspeltChoice(choice, record)
+}
+
+func (c *CEL) mistake(ctx context.Context, x *Execution, e *scenario.Expect, record *history.Record) error {
+	choice, _ := x.choice(ctx, e.Object)
+	predicate, err := expression.Compile(x.variables().Text(string(*c)))
+	if err != nil {
+		return err
+	}
+	objects, _ := choice.Objects(record.Latest())
+	for _, object := range objects {
+		if _, err := predicate.Eval(ctx, object); err != nil && strings.HasPrefix(err.Error(), "no such overload") {
+			return fmt.Errorf("the CEL expression mixes types: %w", err)
+		}
+	}
+	return misspeltChoice(choice, record)
+}
+
+// misspeltChoice reports a name, a label or a reference's field that looks like a slip for one that the record has.
+func misspeltChoice(choice check.Choice, record *history.Record) (err error) {
+	var names, keys []string
+	values := map[string][]string{}
+	for _, version := range record.Latest().Past(history.Scope{Kind: choice.Scope.Kind, Namespace: choice.Scope.Namespace}) {
+		names = append(names, version.Key.Name)
+		for key := range version.Object.Map("metadata", "labels") {
+			keys, values[key] = append(keys, key), append(values[key], version.Object.Text("metadata", "labels", key))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(choice.Labels)) {
+		err = cmp.Or(err, misspelt("label", []string{key}, keys), misspelt(key+" of", []string{choice.Labels[key]}, values[key]))
+	}
+	if choice.From != nil {
+		err = cmp.Or(err, misspeltChoice(*choice.From, record))
+	}
+	return cmp.Or(misspelt(choice.Scope.Kind, strings.Fields(choice.Scope.Name), names), err)
+}
+
+// checkAbsence looks into an object that is absent: if it never existed, that proves little, and may be a slip.
+func (x *Execution) checkAbsence(c check.Absent) error {
+	record, _ := x.history.Snapshot()
+	key := history.Key(c.Scope)
+	if c.EverChose(record) || slices.Contains(x.refused, key) || slices.ContainsFunc(x.created, func(t target) bool { return t.key() == key }) {
+		return nil
+	}
+	if err := misspeltChoice(c.Choice, record); err != nil {
+		return result.Blamed(result.BlameInput, err)
+	}
+	x.warn("%s never existed, so its absence may prove nothing", c.Description)
+	return nil
+}
