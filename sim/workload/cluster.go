@@ -60,7 +60,7 @@ type cluster struct {
 }
 
 // newCluster makes an empty cluster, whose background work ends with lifetime.
-func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority, options Options) (*cluster, error) {
+func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority, options Options, feed *feed) (*cluster, error) {
 	parsed, err := ca.parse()
 	if err != nil {
 		return nil, err
@@ -76,6 +76,9 @@ func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority, optio
 	}
 	manager := inmemory.NewManager(scheme())
 	manager.AddResourceGroup(resourceGroup)
+	if err := feed.follow(lifetime, endpoint, manager); err != nil {
+		return nil, err
+	}
 	if err := manager.Start(logr.NewContext(lifetime, logr.Discard())); err != nil {
 		return nil, err
 	}

@@ -160,3 +160,16 @@ func TestUpgrade(t *testing.T) {
 		equal(t, name, f.node(name).Status.NodeInfo.KubeletVersion, want)
 	}
 }
+
+func TestObserveBeginsWithWhatExists(t *testing.T) {
+	f := newFixtureOf(t, New())
+	f.boot("a", initControlPlane)
+	var seen []string
+	f.Observe("Node", func(w Write) {
+		equal(t, "endpoint", w.Endpoint, f.endpoint)
+		seen = append(seen, fmt.Sprint(w.Object.GetName(), " ", w.Object.(*corev1.Node).Status.Conditions[0].Status, " ", w.Deleted))
+	})
+	f.shutDown("a")
+	equal(t, "deletion", f.observer().Nodes().Delete(t.Context(), "a", metav1.DeleteOptions{}), nil)
+	equal(t, "writes", fmt.Sprint(seen), "[a True false a Unknown false a Unknown true]")
+}

@@ -22,6 +22,7 @@ import (
 type server struct {
 	endpoint Endpoint
 	options  Options
+	feed     *feed
 	// cluster is nil until the endpoint is opened.
 	cluster atomic.Pointer[cluster]
 
@@ -38,13 +39,13 @@ type connKey struct{}
 // observer is the common name of the clients of RESTConfig.
 const observer = "simctl-observer"
 
-func listen(options Options) (*server, error) {
+func listen(options Options, feed *feed) (*server, error) {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return nil, err
 	}
 	addr := listener.Addr().(*net.TCPAddr)
-	s := &server{endpoint: Endpoint{Host: addr.IP.String(), Port: addr.Port}, options: options}
+	s := &server{endpoint: Endpoint{Host: addr.IP.String(), Port: addr.Port}, options: options, feed: feed}
 	s.lifetime, s.cancel = context.WithCancel(context.Background())
 	s.http = &http.Server{
 		Handler:           s,
@@ -72,7 +73,7 @@ func (s *server) open(ca Authority) (*cluster, error) {
 		}
 		return c, nil
 	}
-	c, err := newCluster(s.lifetime, s.endpoint, ca, s.options)
+	c, err := newCluster(s.lifetime, s.endpoint, ca, s.options, s.feed)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 var errClosed = errors.New("the workload simulator is closed")
@@ -62,6 +63,7 @@ type Options struct {
 // Simulator holds any number of clusters. It is safe for concurrent use.
 type Simulator struct {
 	options Options
+	feed    feed
 
 	mu       sync.Mutex
 	closed   bool
@@ -89,7 +91,10 @@ func New() *Simulator { return NewWithOptions(Options{}) }
 
 // NewWithOptions is New with options.
 func NewWithOptions(options Options) *Simulator {
-	return &Simulator{options: options, servers: map[string]*server{}, machines: map[string]*machine{}}
+	return &Simulator{
+		options: options, servers: map[string]*server{}, machines: map[string]*machine{},
+		feed: feed{objects: map[feedKey]client.Object{}, observers: map[string][]func(Write){}},
+	}
 }
 
 // Reserve binds a free loopback port for a cluster's controlPlaneEndpoint.
@@ -100,7 +105,7 @@ func (s *Simulator) Reserve() (Endpoint, error) {
 	if s.closed {
 		return Endpoint{}, errClosed
 	}
-	srv, err := listen(s.options)
+	srv, err := listen(s.options, &s.feed)
 	if err != nil {
 		return Endpoint{}, fmt.Errorf("reserve a control-plane endpoint: %w", err)
 	}

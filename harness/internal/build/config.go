@@ -21,6 +21,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 )
@@ -46,7 +47,7 @@ type Object struct {
 }
 
 func renderConfig(dir string, variables map[string]string) (*Config, error) {
-	text, err := kustomize(dir)
+	text, err := Kustomize(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +79,8 @@ func renderConfig(dir string, variables map[string]string) (*Config, error) {
 
 var kustomizing sync.Mutex
 
-func kustomize(dir string) ([]byte, error) {
+// Kustomize renders a kustomization, whose files may lie outside its folder, as those of Cluster API's flavors do.
+func Kustomize(dir string) ([]byte, error) {
 	// The library keeps global state, and prints deprecation warnings, meant for
 	// the config's authors, straight to standard error.
 	kustomizing.Lock()
@@ -95,7 +97,9 @@ func kustomize(dir string) ([]byte, error) {
 		log.SetOutput(logOutput)
 		_ = discard.Close()
 	}()
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
+	options := krusty.MakeDefaultOptions()
+	options.LoadRestrictions = types.LoadRestrictionsNone
+	resources, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), dir)
 	if err != nil {
 		return nil, err
 	}

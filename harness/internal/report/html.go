@@ -42,6 +42,7 @@ type card struct {
 	// Trimmed is set for a later repeat that passed, whose timeline would only add bulk.
 	Trimmed bool
 	Chart   chart
+	Lives   *livesChart
 	Zones   []zoneColumn
 }
 
@@ -81,7 +82,7 @@ func writeHTML(w io.Writer, r *result.Report) error {
 			c.Gist = reason(s)
 		}
 		if c.Trimmed = s.Repeat > 1 && s.Status.OK(); !c.Trimmed {
-			c.Chart = newChart(c.ID, s)
+			c.Chart, c.Lives = newChart(c.ID, s), newLivesChart(s)
 		}
 		p.Cards = append(p.Cards, c)
 	}
@@ -94,7 +95,7 @@ func zoneColumns(placements []result.Placement) []zoneColumn {
 	for _, p := range placements {
 		zones[p.CloudZone] = append(zones[p.CloudZone], p)
 		// A zone that a Machine claims is shown even if no VM is in it.
-		if _, ok := zones[p.FailureDomain]; !ok && p.FailureDomain != "" {
+		if _, ok := zones[p.FailureDomain]; !ok && misplaced(p) {
 			zones[p.FailureDomain] = nil
 		}
 	}
@@ -105,7 +106,11 @@ func zoneColumns(placements []result.Placement) []zoneColumn {
 	return columns
 }
 
+// misplaced goes by names where a report does not say.
 func misplaced(p result.Placement) bool {
+	if p.Fit != "" {
+		return p.Fit == result.FitOutside
+	}
 	return p.FailureDomain != "" && p.FailureDomain != p.CloudZone
 }
 

@@ -54,6 +54,7 @@ func hostile(x string) *result.Report {
 			Name: x, Description: x, File: x, Provider: x, Labels: []string{x}, Repeat: 1, Status: result.Status(x), Environment: x, Namespace: x,
 			Steps:   []result.Step{{Name: x, Summary: x, Status: result.KnownBug, KnownBug: x, Evidence: failure, ConvergenceSeconds: &seconds}},
 			Failure: failure, Warnings: []string{x}, Timeline: entries, Rerun: x,
+			Lives:     []result.Life{{Placement: result.Placement{Namespace: x, Cluster: x, Machine: x, FailureDomain: x}, Phases: []result.Phase{{State: result.MachineState(x)}}}},
 			Placement: []result.Placement{{Namespace: x, Cluster: x, Machine: x, FailureDomain: x, CloudZone: x + "2"}},
 			Logs:      []result.LogExcerpt{{Component: x, Path: x, Lines: []string{x}}, {Component: x, Lines: []string{x}}},
 		}},
@@ -217,6 +218,24 @@ func TestHTMLPutsFailuresFirstAndLaysOutTheTimeline(t *testing.T) {
 	mustContain(t, html, `class="wait deadline" style="left:25.00%;width:75.00%"`, `<div class="lane zone">`, "0.50s", `<div class="del">- spec.x: 1`, "claims zone-2")
 	mustContain(t, html, `class="mark write" href="#s1-1"`, `change</td><td>Zone zone-3 created<div class="diff"><div class="add">`)
 	mustLack(t, html, `id="s1-0"`, `class="lane cloud"`, "src=", "http:", "https:")
+}
+
+func TestHTMLShowsMachinesLeavingAndArriving(t *testing.T) {
+	s := passing("outage", 1)
+	s.DurationSeconds = 100 / 1.04
+	moved := result.Placement{Machine: "new", FailureDomain: "team-c", CloudZone: "c", Fit: result.FitInside}
+	s.Placement = []result.Placement{moved}
+	s.Timeline = []result.Entry{{Seconds: 20, Type: result.EntryFault, Text: "zone b is down"}}
+	s.Lives = []result.Life{
+		{Placement: result.Placement{Machine: "old", FailureDomain: "b"}, Phases: []result.Phase{
+			{Seconds: 5, State: result.MachineRunning}, {Seconds: 20, State: result.MachineStopped}, {Seconds: 30, State: result.MachineGone},
+		}},
+		{Placement: moved, Phases: []result.Phase{{Seconds: 40, State: result.MachineRunning}}},
+	}
+	html := written(t, reportOf(s))["report.html"]
+	mustContain(t, html, "<h4>b</h4>", `"phase stopped" style="left:20.00%;width:10.00%"`, `"cause fault" style="left:20.00%"`,
+		"<h4>team-c</h4>", `"phase running" style="left:40.00%;width:60.00%"`)
+	mustLack(t, html, "phase gone", "claims team-c")
 }
 
 func TestRepeatsHaveAFlakeRateAndASpread(t *testing.T) {

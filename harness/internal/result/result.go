@@ -135,10 +135,12 @@ type Scenario struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// Warnings hold what a reader should know whatever the status, such as a
 	// refused outbound call or a route that a simulator lacks.
-	Warnings  []string     `json:"warnings,omitempty"`
-	Timeline  []Entry      `json:"timeline,omitempty"`
-	Placement []Placement  `json:"placement,omitempty"`
-	Logs      []LogExcerpt `json:"logs,omitempty"`
+	Warnings  []string    `json:"warnings,omitempty"`
+	Timeline  []Entry     `json:"timeline,omitempty"`
+	Placement []Placement `json:"placement,omitempty"`
+	// Lives has every Machine that the scenario had, even those that are gone, oldest first.
+	Lives []Life       `json:"lives,omitempty"`
+	Logs  []LogExcerpt `json:"logs,omitempty"`
 	// Rerun is a shell command, quoted, that runs this scenario again.
 	Rerun string `json:"rerun,omitempty"`
 }
@@ -223,7 +225,40 @@ type Placement struct {
 	ControlPlane  bool   `json:"controlPlane,omitempty"`
 	FailureDomain string `json:"failureDomain,omitempty"`
 	CloudZone     string `json:"cloudZone,omitempty"`
+	// Fit is "inside" or "outside", as the VM lies to where the failure domain points, or empty if either is lacking.
+	Fit string `json:"fit,omitempty"`
 }
+
+// The values of Placement.Fit.
+const (
+	FitInside  = "inside"
+	FitOutside = "outside"
+)
+
+// Life is one Machine's time in a scenario. Its Placement is the last that it had with a VM, if it had one.
+type Life struct {
+	Placement
+	Phases []Phase `json:"phases"`
+}
+
+// Phase is what a Machine was from a moment until its next phase.
+type Phase struct {
+	// Seconds counts from the scenario's start.
+	Seconds float64      `json:"seconds"`
+	State   MachineState `json:"state"`
+}
+
+// MachineState is what a Machine and its VM are doing.
+type MachineState string
+
+// The states of a Machine. One that is stopped has had a Node, and its VM is off or gone.
+const (
+	MachineStarting MachineState = "starting"
+	MachineRunning  MachineState = "running"
+	MachineStopped  MachineState = "stopped"
+	MachineDeleting MachineState = "deleting"
+	MachineGone     MachineState = "gone"
+)
 
 // LogExcerpt holds the lines of one manager's log that bear on a scenario.
 type LogExcerpt struct {

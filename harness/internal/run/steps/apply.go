@@ -45,12 +45,12 @@ func identify(object scenario.Object) (kind, namespace, name string) {
 	return kind, namespace, name
 }
 
-// path returns where the step's file is.
-func (a *Apply) path() string {
-	if filepath.IsAbs(a.File) {
-		return a.File
+// beside returns where a file is that the step at a position names.
+func beside(at yamlfile.Position, file string) string {
+	if filepath.IsAbs(file) {
+		return file
 	}
-	return filepath.Join(filepath.Dir(a.At.File), a.File)
+	return filepath.Join(filepath.Dir(at.File), file)
 }
 
 // Validate implements scenario.Action.
@@ -68,7 +68,7 @@ func (a *Apply) Validate(v *scenario.Validator) {
 	}
 	if a.File != "" {
 		var problems yamlfile.Problems
-		file, offset = a.path(), 0
+		file, offset = beside(a.At, a.File), 0
 		v.Needs.Manifests = append(v.Needs.Manifests, file)
 		if text, problems = yamlfile.Load(file, yamlfile.Authored); problems != nil {
 			v.Addf(a.At.Field("file"), "%v; the path is relative to this file", problems)
@@ -134,6 +134,11 @@ var (
 	hidden   = regexp.MustCompile(`__simctl_open__(\w+?)__simctl_close__`)
 )
 
+// hide disguises each ${NAME} as a plain word, which parseManifest turns back.
+func hide(text string) string {
+	return variable.ReplaceAllString(text, "__simctl_open__${1}__simctl_close__")
+}
+
 // parseManifest parses YAML in which ${NAME} may stand anywhere, even inside
 // {a: b}, where its braces would otherwise be syntax.
 func parseManifest(file string, text []byte) ([]yamlfile.Document, yamlfile.Problems) {
@@ -141,7 +146,7 @@ func parseManifest(file string, text []byte) ([]yamlfile.Document, yamlfile.Prob
 	if problems != nil {
 		return nil, problems
 	}
-	documents, problems := yamlfile.Parse(file, variable.ReplaceAll(text, []byte("__simctl_open__${1}__simctl_close__")), yamlfile.Authored)
+	documents, problems := yamlfile.Parse(file, []byte(hide(string(text))), yamlfile.Authored)
 	var restore func(*yaml.Node)
 	restore = func(node *yaml.Node) {
 		node.Value = hidden.ReplaceAllString(node.Value, "$${${1}}")

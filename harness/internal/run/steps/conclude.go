@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
-	"github.com/capi-sim/simctl/harness/internal/capi"
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/report/timeline"
@@ -22,7 +20,7 @@ func (x *Execution) Conclude(outcome *result.Scenario, artifacts string) {
 	record, _ := x.history.Snapshot()
 	outcome.Timeline = timeline.Build(record, x.began, x.hop)
 	outcome.Warnings = x.warnings(record)
-	outcome.Placement = placements(record.Latest())
+	outcome.Placement, outcome.Lives = x.lives(record)
 
 	secrets := x.secrets(record)
 	folder := artifact.Folder{Root: artifacts, Name: artifact.FolderName(outcome.Name, outcome.Repeat), Secrets: secrets}
@@ -90,20 +88,4 @@ func (x *Execution) secrets(record *history.Record) []string {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(secrets)))
-}
-
-// placements lists the Machines that exist, with where each claims to be and where it is.
-func placements(view history.View) []result.Placement {
-	var all []result.Placement
-	vms := view.VMs()
-	for _, object := range view.All() {
-		if key := object.Key(); key.Kind == capi.MachineKind {
-			p := check.Place(object, vms)
-			all = append(all, result.Placement{
-				Namespace: key.Namespace, Cluster: p.Cluster(), Machine: key.Name,
-				ControlPlane: p.ControlPlane(), FailureDomain: p.Claim(), CloudZone: p.Zone(),
-			})
-		}
-	}
-	return all
 }

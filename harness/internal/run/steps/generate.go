@@ -17,13 +17,16 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
-// Generate runs clusterctl generate cluster on a provider's shipped template, and applies what it prints.
+// Generate runs clusterctl generate cluster on a template, and applies what it prints.
 type Generate struct {
 	Template
-	Classes        map[string]string `json:"classes,omitempty" doc:"The ClusterClasses of the provider repository: for each name, a path in the provider's source."`
+	Classes        map[string]string `json:"classes,omitempty" doc:"The ClusterClasses of the provider repository: for each name, a path like the template's own."`
 	ClassNamespace string            `json:"classNamespace,omitempty" doc:"Written into the template's class reference before clusterctl reads it."`
 	With           []string          `json:"with,omitempty" doc:"Kinds that clusterctl must generate."`
 	Without        []string          `json:"without,omitempty" doc:"Kinds that clusterctl must not generate."`
+
+	// ownClasses holds the text of each of Classes, unless the template is the provider's.
+	ownClasses map[string][]byte
 }
 
 // Summary implements scenario.Action.
@@ -32,10 +35,14 @@ func (g *Generate) Summary() string { return "generate " + g.summary() }
 // Validate implements scenario.Action.
 func (g *Generate) Validate(v *scenario.Validator) {
 	g.check(v)
-	v.Needs.Clusterctl = true
+	v.Needs.Clusterctl, g.ownClasses = true, map[string][]byte{}
 	for _, name := range slices.Sorted(maps.Keys(g.Classes)) {
 		v.Name(g.At.Field("classes"), "class", name)
-		readsSource(v, g.At.Field("classes"), g.Classes[name])
+		if g.Path != "" {
+			readsSource(v, g.At.Field("classes"), g.Classes[name])
+		} else {
+			g.ownClasses[name], _ = readOwn(v, g.At.Field("classes"), g.Classes[name])
+		}
 	}
 	v.NamespaceAt(g.At.Field("classNamespace"), g.ClassNamespace)
 	if g.ClassNamespace != "" && g.Cluster == "" {
@@ -56,16 +63,18 @@ func (g *Generate) perform(ctx context.Context, x *Execution) error {
 	repository := template.Repository{Template: r.text, Classes: map[string][]byte{}, Variables: r.values}
 	if g.ClassNamespace != "" {
 		if repository.Template, err = template.WithClassNamespace(r.text, x.namespaceOf(g.ClassNamespace)); err != nil {
-			return result.Blamed(result.BlameInput, fmt.Errorf("reading %s: %w", g.Path, err))
+			return result.Blamed(result.BlameInput, fmt.Errorf("reading %s: %w", g.source(), err))
 		}
 	}
 	for name, path := range g.Classes {
-		if repository.Classes[name], err = os.ReadFile(filepath.Join(x.SourceDir, path)); err != nil {
+		if g.Path == "" {
+			repository.Classes[name] = g.ownClasses[name]
+		} else if repository.Classes[name], err = os.ReadFile(filepath.Join(x.SourceDir, path)); err != nil {
 			return result.Blamed(result.BlameInput, err)
 		}
 	}
 	// clusterctl wants a cluster's name even for a template that has no Cluster.
-	objects, err := x.clusterctl(ctx, repository, "generate", "cluster", cmp.Or(g.Cluster, "unused"), "--target-namespace", r.namespace)
+	objects, err := x.clusterctl(ctx, repository, g.author(), "generate", "cluster", cmp.Or(g.Cluster, "unused"), "--target-namespace", r.namespace)
 	if err != nil {
 		return err
 	}
@@ -76,7 +85,7 @@ func (g *Generate) perform(ctx context.Context, x *Execution) error {
 }
 
 // clusterctl runs the real program against the environment and a local repository, and returns the objects that it prints.
-func (x *Execution) clusterctl(ctx context.Context, repository template.Repository, args ...string) ([]scenario.Object, error) {
+func (x *Execution) clusterctl(ctx context.Context, repository template.Repository, author result.Blame, args ...string) ([]scenario.Object, error) {
 	program, err := x.Tools.Clusterctl(ctx)
 	if err != nil {
 		return nil, err
@@ -98,7 +107,7 @@ func (x *Execution) clusterctl(ctx context.Context, repository template.Reposito
 		if strings.Contains(failed.Output, "value for variables") {
 			return nil, result.Blamed(result.BlameInput, fmt.Errorf("a variable has no value; add it to the step's variables: %w", err))
 		}
-		return nil, result.Blamed(result.BlameProvider, err)
+		return nil, result.Blamed(author, err)
 	} else if err != nil {
 		return nil, err
 	}

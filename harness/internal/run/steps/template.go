@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,9 +23,11 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
-// Template is what the verbs that use a provider's shipped template have in common.
+// Template is what the verbs that use a template have in common.
 type Template struct {
-	Path            string            `json:"path" doc:"The template, relative to the root of the provider's source."`
+	Path            string            `json:"path,omitempty" doc:"A template that the provider ships, relative to the root of its source."`
+	File            string            `json:"file,omitempty" doc:"Your own template, or the folder of a kustomization, relative to the scenario's file."`
+	Manifest        string            `json:"manifest,omitempty" doc:"Your own template, as text."`
 	Namespace       string            `json:"namespace,omitempty" doc:"Every object goes here."`
 	Cluster         string            `json:"cluster,omitempty" doc:"The Cluster that the template creates, if it has one. It becomes CLUSTER_NAME."`
 	Variables       map[string]string `json:"variables,omitempty" doc:"They take precedence over the cloud's, and may use those."`
@@ -32,13 +35,21 @@ type Template struct {
 	GenerateSecrets bool              `json:"generateSecrets,omitempty" doc:"Leaves the CA and kubeconfig Secrets to the control plane, which takes about 30s longer."`
 
 	At yamlfile.Position `json:"-"`
+	// own is the text of File or Manifest, which Validate reads.
+	own []byte
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 func (t *Template) check(v *scenario.Validator) {
 	v.Needs.Kubeadm = true
-	readsSource(v, t.At.Field("path"), t.Path)
+	if given := slices.DeleteFunc([]string{t.Path, t.File, t.Manifest}, func(s string) bool { return s == "" }); len(given) != 1 {
+		v.Addf(t.At, "a template needs exactly one of path (in the provider's source), file (beside the scenario) and manifest")
+	} else if t.Path != "" {
+		readsSource(v, t.At.Field("path"), t.Path)
+	} else {
+		t.readOwn(v)
+	}
 	v.Namespace(t.At, t.Namespace)
 	for _, name := range slices.Sorted(maps.Keys(t.Variables)) {
 		switch at := t.At.Field("variables"); {
@@ -65,19 +76,29 @@ func (t *Template) check(v *scenario.Validator) {
 
 func (t *Template) summary() string {
 	if t.Cluster == "" {
-		return filepath.Base(t.Path) + scenario.In(t.Namespace)
+		return filepath.Base(t.source()) + scenario.In(t.Namespace)
 	}
-	return filepath.Base(t.Path) + " for " + t.Cluster + scenario.In(t.Namespace)
+	return filepath.Base(t.source()) + " for " + t.Cluster + scenario.In(t.Namespace)
+}
+
+func (t *Template) source() string { return cmp.Or(t.Path, t.File, "manifest") }
+
+// author is whose fault it is if the template cannot be rendered.
+func (t *Template) author() result.Blame {
+	if t.Path == "" {
+		return result.BlameInput
+	}
+	return result.BlameProvider
 }
 
 func readsSource(v *scenario.Validator, at yamlfile.Position, path string) {
 	v.Needs.Sources = append(v.Needs.Sources, scenario.Source{Path: path, At: at})
 	if !filepath.IsLocal(path) {
-		v.Addf(at, "%q is not a path inside the provider's source; write one such as templates/cluster-template.yaml", path)
+		v.Addf(at, "%q is not a path inside the provider's source; write one such as templates/cluster-template.yaml, or use file for your own", path)
 	}
 }
 
-// ApplyTemplate applies a provider's shipped template.
+// ApplyTemplate applies a template.
 type ApplyTemplate struct{ Template }
 
 // Summary implements scenario.Action.
@@ -100,8 +121,10 @@ func (x *Execution) newRendering(ctx context.Context, step *Template) (r *render
 	r = &rendering{Template: step, values: map[string]string{}, variables: cloud.Variables{
 		"KUBERNETES_VERSION": kubeadm.Version, "CONTROL_PLANE_MACHINE_COUNT": int64(1), "WORKER_MACHINE_COUNT": int64(0),
 	}}
-	if r.text, err = os.ReadFile(filepath.Join(x.SourceDir, step.Path)); err != nil {
-		return nil, result.Blamed(result.BlameInput, err)
+	if r.text = step.own; step.Path != "" {
+		if r.text, err = os.ReadFile(filepath.Join(x.SourceDir, step.Path)); err != nil {
+			return nil, result.Blamed(result.BlameInput, err)
+		}
 	}
 	if r.namespace, err = x.namespace(ctx, step.Namespace); err != nil {
 		return nil, err
@@ -146,7 +169,7 @@ func (a *ApplyTemplate) perform(ctx context.Context, x *Execution) error {
 		objects, err = template.Objects(text)
 	}
 	if err != nil {
-		return result.Blamed(result.BlameProvider, fmt.Errorf("reading %s: %w", a.Path, err))
+		return result.Blamed(a.author(), fmt.Errorf("reading %s: %w", a.source(), err))
 	}
 	for _, object := range objects {
 		(&unstructured.Unstructured{Object: object}).SetNamespace(r.namespace)
