@@ -43,6 +43,7 @@ var rows = []row{
 	{name: "suite", measure: (*bench).suite},
 	{name: "fleet", measure: (*bench).scale},
 	{name: "growth", measure: (*bench).growth},
+	{name: "export", measure: (*bench).export},
 	{name: "first-run", measure: (*bench).firstRun, optIn: true},
 }
 

@@ -39,13 +39,26 @@ func modelled(in model.Input) []model.Cluster {
 	return model.Explain(in)
 }
 
+func knownKind(group, name string) (model.Kind, bool) {
+	for _, k := range cloud.Models(clouds).Kinds() {
+		if k.Group == group && k.Name == name {
+			return k, true
+		}
+	}
+	return model.Kind{}, false
+}
+
 // obj makes an object called NAME or NAMESPACE/NAME, with more metadata and more fields in flow style.
 func obj(kind model.Kind, name, metadata, fields string) map[string]any {
 	namespace := "a"
 	if before, after, found := strings.Cut(name, "/"); found {
 		namespace, name = before, after
 	}
-	text := fmt.Sprintf("{apiVersion: %s/v1beta2, kind: %s, metadata: {name: %s, namespace: %s, %s}, %s}", kind.Group, kind.Name, name, namespace, metadata, fields)
+	version := "v1beta2"
+	if known, ok := knownKind(kind.Group, kind.Name); ok {
+		version = known.Versions[len(known.Versions)-1]
+	}
+	text := fmt.Sprintf("{apiVersion: %s/%s, kind: %s, metadata: {name: %s, namespace: %s, %s}, %s}", kind.Group, version, kind.Name, name, namespace, metadata, fields)
 	var o map[string]any
 	if err := yaml.Unmarshal([]byte(text), &o); err != nil {
 		panic(text + ": " + err.Error())
@@ -182,17 +195,19 @@ func examples() []example {
 
 		{"class elsewhere", with(topology, class("shared/c", "")), model.Input{}, "undetermined ClassNotFound ?", "spec.topology.classRef.namespace to shared"},
 		{"class template", with(topology, class("c", "workers: {machineDeployments: [{class: w, failureDomain: zz}]}"), site("", "", ready)), model.Input{}, "+z:Selected UnknownWorkerDomain", ""},
-		{"class patches", with(topology, class("c", "patches: [{external: {}}]"), site("", "", ready)), model.Input{}, "undetermined ?", "patches"},
+		{"class patches", with(topology, class("c", "patches: [{external: {generatePatchesExtension: g}}]"), site("", "", ready)), model.Input{}, "undetermined ?", "external"},
 
 		{"Prism not asked", with(nutanix(""), one(nutanixDomainKind, "z", "", ""), one(nutanixDomainKind, "spare", "", "")), model.Input{}, "-spare:NotReferenced +z:ReadinessUnknown ?", ""},
-		{"Prism refused", with(nutanix(`ready: true, conditions: [{type: FailureDomainsValidated, status: 'False', message: 'failed to validate the failure domain "z" configuration: no subnet'}]`), one(nutanixDomainKind, "z", "", "")), model.Input{}, "-z:Invalid", "no subnet"},
+		{"Prism refused", with(nutanix(`ready: true, conditions: [{type: FailureDomainsValidated, status: 'False', message: 'failed to validate the failure domain "z" configuration: failed to retrieve subnet by name s'}]`), one(nutanixDomainKind, "z", "", "")), model.Input{}, "-z:Invalid Invalid", "replace it"},
 		{"Prism was down", with(nutanix(outage), one(nutanixDomainKind, "z", "", "")), model.Input{}, "-z:Invalid Invalid(prism-error-not-retried)", ""},
 		{"Prism is back", with(nutanix(outage), one(nutanixDomainKind, "z", "", "")), model.Input{Cloud: &model.Cloud{}}, "+z:Selected ~DomainsDiffer(prism-error-not-retried) ~ConditionDisagrees(prism-error-not-retried)", ""},
-		{"domain missing", nutanix("ready: true, conditions: [{type: FailureDomainsValidated, status: 'True'}]"), model.Input{}, "-z:NotFound ~ConditionDisagrees", ""},
-		{"domain elsewhere", with(nutanix(""), one(nutanixDomainKind, "b/z", "", "")), model.Input{}, "-z:OtherNamespace", ""},
+		{"domain missing", nutanix("ready: true, conditions: [{type: FailureDomainsValidated, status: 'True'}]"), model.Input{}, "-z:NotFound NotFound ~ConditionDisagrees", ""},
+		{"domain elsewhere", with(nutanix(""), one(nutanixDomainKind, "b/z", "", "")), model.Input{}, "-z:OtherNamespace OtherNamespace", ""},
 		{"inline", pair(nutanixKind, "", "", "spec: {failureDomains: [{name: z, controlPlane: true}]}"), model.Input{}, "+z:Inline", ""},
 
 		{"default subnets", powerVS("p", "[]"), model.Input{}, "p-vpcsubnet-eu-de-1@eu-de-1 p-vpcsubnet-eu-de-2@eu-de-2 p-vpcsubnet-eu-de-3@eu-de-3 ??", ""},
+		{"a later release", one(powerVSKind, "p", "", "spec: {topology: LoadBalancer, vpc: {type: Provision, region: eu-es}}"), model.Input{}, "undetermined ?", "spec.topology"},
+		{"region unset", one(powerVSKind, "p", "annotations: {powervs.cluster.x-k8s.io/create-infra: 'true'}", "spec: {vpc: {region: '${R}'}}"), model.Input{Templates: true}, "undetermined ?", "${R}"},
 		{"subnets by index", powerVS("p", "[{id: i}, {name: s}, {name: t, zone: eu-de-1}, {}]"), model.Input{}, "i@ s@eu-de-2 t@eu-de-1 p-vpcsubnet-3@eu-de-1 ??", ""},
 		{"subnet surprises", with(powerVS("p", "[{name: s, cidr: 10.0.0.0/28}]"), powerVS("q", "[{name: s}]")), model.Input{}, "s@eu-de-1 CIDRIgnored(subnet-cidr-ignored) SubnetNameShared(subnet-adopted-across-vpcs) ??", "a/q"},
 	}
@@ -208,6 +223,36 @@ func TestModel(t *testing.T) {
 				t.Errorf("got  %s\nwant %s, saying %q\n%s", got, e.want, e.says, all)
 			}
 		})
+	}
+}
+
+// Only Prism's word that something is missing may lead to advice that replaces a domain, or the Machines in it.
+func TestAdviceAfterAFailedCallIsSafe(t *testing.T) {
+	for _, complaint := range []string{
+		"rate limit exceeded: 429", "failed to get subnet with UUID 1: rate limit exceeded", "401 Unauthorized", "x509: certificate has expired",
+		"context deadline exceeded", "EOF", "resource not found: no such route",
+	} {
+		status := `ready: true, conditions: [{type: FailureDomainsValidated, status: 'False', message: 'failed to validate the failure domain "z" configuration: ` + complaint + `'}]`
+		c := modelled(model.Input{Objects: append(pair(nutanixKind, "", "", "spec: {controlPlaneFailureDomains: [{name: z}]}, status: {"+status+"}"),
+			obj(nutanixDomainKind, "z", "", ""), obj(machineDeploymentKind, "md", "", "spec: {clusterName: web, template: {spec: {failureDomain: z}}}"))})[0]
+		if digest(c) != "-z:Invalid Invalid(prism-error-not-retried)" || strings.Contains(c.Zones[0].Fix, "replace") {
+			t.Errorf("%s: got %+v", complaint, c)
+		}
+	}
+}
+
+func TestTrimmingChangesNoAnswer(t *testing.T) {
+	for i, e := range examples() {
+		e.in.Objects = examples()[i].objects
+		want := modelled(e.in)
+		for _, o := range e.in.Objects {
+			if kind, ok := knownKind(model.Group(fmt.Sprint(o["apiVersion"])), fmt.Sprint(o["kind"])); ok {
+				kind.Trim(o)
+			}
+		}
+		if got := modelled(e.in); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, want %+v", e.name, got, want)
+		}
 	}
 }
 

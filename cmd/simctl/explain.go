@@ -10,6 +10,7 @@ import (
 func newExplain() *cobra.Command {
 	var options harness.ExplainOptions
 	var format string
+	var guard bool
 	cmd := &cobra.Command{
 		Use: "explain -f FILE|DIR|- | --kubeconfig FILE", Short: "Say why each zone is or is not a failure domain of each cluster",
 		Example: "  simctl explain -f manifests/\n  simctl explain --kubeconfig management.conf -n prod --zone east",
@@ -27,19 +28,25 @@ func newExplain() *cobra.Command {
 				return err
 			}
 			if format == "json" {
-				return explanation.WriteJSON(cmd.OutOrStdout())
+				err = explanation.WriteJSON(cmd.OutOrStdout())
+			} else {
+				err = explanation.WriteText(plain.Writer{To: cmd.OutOrStdout()})
 			}
-			return explanation.WriteText(plain.Writer{To: cmd.OutOrStdout()})
+			if err != nil || !guard {
+				return err
+			}
+			return exitCode(explanation.ExitCode())
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&options.Paths, "filename", "f", nil, "read manifests from this `FILE`, folder, or - for standard input (repeatable)")
+	flags.StringArrayVarP(&options.Paths, "filename", "f", nil, "read manifests from this `FILE`, folder or kustomization, or - for standard input (repeatable)")
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "read the cluster that this `FILE` names; nothing is written to it")
 	flags.StringVar(&options.Context, "context", "", "the `NAME` of the kubeconfig's context (default: its current one)")
-	flags.StringVarP(&options.Namespace, "namespace", "n", "", "explain only the clusters of this `NAMESPACE`")
+	flags.StringVarP(&options.Namespace, "namespace", "n", "", "explain only the clusters of this `NAMESPACE`, which is also that of manifests without one")
 	flags.StringVar(&options.Cluster, "cluster", "", "explain only the clusters of this `NAME`")
 	flags.StringSliceVar(&options.Zones, "zone", nil, "give a verdict only on the zone of this `NAME`, wherever it is (repeatable)")
 	flags.StringVarP(&format, "output", "o", "text", "the `FORMAT`: text or json")
+	flags.BoolVar(&guard, "exit-code", false, "exit 1 if a cluster has a finding or a difference")
 	bindGates(flags, &options.FeatureGates)
 	return cmd
 }

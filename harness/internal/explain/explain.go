@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-sim/simctl/harness/internal/explain/topology"
+	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -17,14 +19,14 @@ import (
 
 // Options say what to explain. Exactly one of Paths and Kubeconfig is set.
 type Options struct {
-	// Paths are files and folders of manifests; "-" is Stdin.
+	// Paths are files and folders of manifests; "-" is Stdin. Their variables take their values from the environment.
 	Paths []string
 	Stdin io.Reader
 	// Kubeconfig is the path of a kubeconfig, whose cluster is only read. Context defaults to its current one.
 	Kubeconfig, Context string
 	// FeatureGates are those that the provider runs with.
 	FeatureGates map[string]bool
-	// Namespace, Cluster and Zones narrow the answer.
+	// Namespace, Cluster and Zones narrow the answer. Namespace is also that of the manifests that have none.
 	Namespace, Cluster string
 	Zones              []string
 }
@@ -37,12 +39,23 @@ type Report struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
+// ExitCode is that of --exit-code: 1 if a cluster has a finding or a difference, and otherwise 0.
+func (r *Report) ExitCode() int {
+	if slices.ContainsFunc(r.Clusters, func(c model.Cluster) bool { return len(c.Findings)+len(c.Differences) > 0 }) {
+		return 1
+	}
+	return 0
+}
+
 // snapshot is what a source gave.
 type snapshot struct {
 	model   model.Model
 	objects []map[string]any
 	unread  []string
 	notes   []string
+	// caveats and disputed are as in model.Input.
+	caveats  []string
+	disputed map[history.Key]string
 }
 
 func (s *snapshot) notef(format string, args ...any) {
@@ -64,18 +77,20 @@ func Run(ctx context.Context, m model.Model, o Options) (*Report, error) {
 	case o.Context != "":
 		err = result.Blamed(result.BlameInput, errors.New("--context goes with --kubeconfig; remove it"))
 	default:
-		err = result.Blamed(result.BlameInput, readPaths(o.Paths, o.Stdin, &in))
+		err = result.Blamed(result.BlameInput, readPaths(o, &in))
 	}
 	if err != nil {
 		return nil, err
 	}
-	input := model.Input{Model: m, Objects: in.objects, Gates: o.FeatureGates, Unread: in.unread, Namespace: o.Namespace, Name: o.Cluster, Zones: o.Zones}
+	input := model.Input{Model: m, Objects: in.objects, Gates: o.FeatureGates, Unread: in.unread, Namespace: o.Namespace, Name: o.Cluster, Zones: o.Zones,
+		Caveats: in.caveats, Disputed: in.disputed, Templates: o.Kubeconfig == "", Patch: topology.Patch}
 	clusters := model.Explain(input)
 	if len(clusters) == 0 {
 		if o.Namespace != "" || o.Cluster != "" {
 			return nil, result.Blamed(result.BlameInput, noMatch(input))
 		}
 		in.notef("The input has no Cluster and no infrastructure cluster")
+		in.notes = append(in.notes, in.caveats...)
 	}
 	return &Report{APIVersion: result.APIVersion, Clusters: clusters, Notes: in.notes}, nil
 }

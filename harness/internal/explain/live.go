@@ -108,8 +108,8 @@ func connect(o Options) (*cluster, error) {
 	return c, err
 }
 
-// discover finds the preferred version of each kind that is served. It asks
-// only about the contract's groups, so another group that is down does no harm.
+// discover finds the preferred version of each kind that is served, of those whose
+// rules are known if there are any. It asks only about the contract's groups, so another group that is down does no harm.
 func (c *cluster) discover(ctx context.Context) (map[model.Kind]schema.GroupVersionResource, error) {
 	var groups metav1.APIGroupList
 	if err := c.get(ctx, "/apis", &groups); err != nil {
@@ -127,8 +127,12 @@ func (c *cluster) discover(ctx context.Context) (map[model.Kind]schema.GroupVers
 				return nil, err
 			}
 			for _, r := range resources.APIResources {
-				kind := model.Kind{Group: group.Name, Name: r.Kind, Namespaced: r.Namespaced}
-				if _, found := served[kind]; !found && !strings.Contains(r.Name, "/") {
+				i := slices.IndexFunc(kinds, func(k model.Kind) bool { return k.Group == group.Name && k.Name == r.Kind })
+				if i < 0 || strings.Contains(r.Name, "/") {
+					continue
+				}
+				kind := kinds[i]
+				if earlier, found := served[kind]; !found || !kind.Knows(earlier.Version) && kind.Knows(version.Version) {
 					served[kind] = schema.GroupVersionResource{Group: group.Name, Version: version.Version, Resource: r.Name}
 				}
 			}
@@ -150,15 +154,15 @@ func (c *cluster) read(ctx context.Context, kind model.Kind, resource schema.Gro
 		_, managers := c.model.Gates()
 		var err error
 		for _, name := range managers {
-			err = errors.Join(err, c.list(ctx, c.client.Resource(resource), "metadata.name="+name))
+			err = errors.Join(err, c.list(ctx, kind, c.client.Resource(resource), "metadata.name="+name))
 		}
 		return err
 	}
-	err := c.list(ctx, c.client.Resource(resource), "")
+	err := c.list(ctx, kind, c.client.Resource(resource), "")
 	if !apierrors.IsForbidden(err) || !kind.Namespaced {
 		return err
 	}
-	if err := c.list(ctx, c.client.Resource(resource).Namespace(c.namespace), ""); err != nil {
+	if err := c.list(ctx, kind, c.client.Resource(resource).Namespace(c.namespace), ""); err != nil {
 		return err
 	}
 	c.confined = append(c.confined, kind.Name)
@@ -168,7 +172,7 @@ func (c *cluster) read(ctx context.Context, kind model.Kind, resource schema.Gro
 	return nil
 }
 
-func (c *cluster) list(ctx context.Context, resource dynamic.ResourceInterface, fields string) error {
+func (c *cluster) list(ctx context.Context, kind model.Kind, resource dynamic.ResourceInterface, fields string) error {
 	options := metav1.ListOptions{Limit: pageSize, FieldSelector: fields}
 	for {
 		page, err := resource.List(ctx, options)
@@ -176,6 +180,7 @@ func (c *cluster) list(ctx context.Context, resource dynamic.ResourceInterface, 
 			return err
 		}
 		for _, item := range page.Items {
+			kind.Trim(item.Object)
 			c.objects = append(c.objects, item.Object)
 		}
 		if options.Continue = page.GetContinue(); options.Continue == "" {

@@ -5,58 +5,35 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	kubectl "sigs.k8s.io/yaml"
 
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
-
-type shape string
-
-const (
-	mapping shape = "a mapping"
-	list    shape = "a list"
-	text    shape = "text"
-	boolean shape = "true or false"
-)
-
-// shapes are the types of the fields that decide a verdict. The contract reads
-// a field of another type as missing, which would give a wrong answer in silence.
-var shapes = map[string]shape{
-	"metadata": mapping, "metadata.name": text, "metadata.namespace": text,
-	"metadata.labels": mapping, "metadata.annotations": mapping,
-
-	"spec": mapping, "spec.server": text, "spec.failureDomain": text, "spec.controlPlane.": boolean, "spec.paused": boolean,
-	"spec.placementConstraint": mapping, "spec.placementConstraint.resourcePool": text,
-	"spec.failureDomainSelector": mapping, "spec.failureDomainSelector.matchLabels": mapping, "spec.failureDomainSelector.matchExpressions": list,
-	"spec.infrastructureRef": mapping, "spec.topology": mapping,
-	"spec.controlPlaneFailureDomains": list, "spec.controlPlaneFailureDomains[]": mapping,
-	"spec.failureDomains": list, "spec.failureDomains[].controlPlane": boolean,
-	"spec.vpc": mapping, "spec.vpcSubnets": list, "spec.vpcSubnets[]": mapping,
-
-	"status": mapping, "status.ready": boolean, "status.initialization": mapping, "status.initialization.provisioned": boolean,
-}
 
 // yaml11 are the words that kubectl reads as booleans.
 var yaml11 = map[string]bool{"true": true, "yes": true, "y": true, "on": true, "false": false, "no": false, "n": false, "off": false}
 
-// checkShape reports whether an object can be judged, and spells its booleans as YAML 1.2 does.
-func checkShape(d yamlfile.Document, object *yaml.Node, problems *yamlfile.Problems) bool {
+// decode returns an object, or nil if a field that decides a verdict is of the wrong type.
+func decode(d yamlfile.Document, object *yaml.Node, shapes model.Fields, problems *yamlfile.Problems) history.Object {
 	before := len(*problems)
+	values := map[string]*yaml.Node{}
 	var walk func(path string, node *yaml.Node)
 	walk = func(path string, node *yaml.Node) {
 		want, known := shapes[path]
-		if !known && node.Kind == yaml.ScalarNode {
-			want, known = shapes[path+"."] // A ClusterClass has a mapping of this name.
-		}
 		if known && !yamlfile.IsNull(node) && !fits(node, want) {
 			problems.Addf(d.At(node), "%s must be %s; check its quotes and indentation", path, want)
 			return
 		}
 		switch {
+		case want == model.Values:
+			values[path] = node
 		case node.Kind == yaml.SequenceNode && known:
 			for _, item := range node.Content {
 				walk(path+"[]", item)
 			}
-		case node.Kind == yaml.MappingNode && (known || path == "" || strings.HasSuffix(path, "[]")):
+		case node.Kind == yaml.MappingNode && (known || path == "" || path == "spec.template" || path == "spec.template.spec"):
 			for i := 0; i < len(node.Content); i += 2 {
 				walk(strings.TrimPrefix(path+"."+node.Content[i].Value, "."), node.Content[i+1])
 			}
@@ -66,16 +43,38 @@ func checkShape(d yamlfile.Document, object *yaml.Node, problems *yamlfile.Probl
 	if name := yamlfile.Child(yamlfile.Child(object, "metadata"), "name"); len(*problems) == before && (name == nil || name.Value == "" || yamlfile.IsNull(name)) {
 		problems.Addf(d.At(object), "the object has no metadata.name; add it")
 	}
-	return len(*problems) == before
+	if len(*problems) > before {
+		return nil
+	}
+	decoded, _ := yamlfile.Value(object).(map[string]any)
+	for path, node := range values {
+		// Value takes a field called name or labels to be text, which those of a variable or its schema need not be.
+		var value any
+		text, err := yaml.Marshal(node)
+		if err == nil {
+			err = kubectl.Unmarshal(text, &value)
+		}
+		if err != nil {
+			problems.Addf(d.At(node), "%s cannot be read as JSON: %v", path, err)
+			return nil
+		}
+		steps := strings.Split(path, ".")
+		history.Object(decoded).Map(steps[:len(steps)-1]...)[steps[len(steps)-1]] = value
+	}
+	return decoded
 }
 
-func fits(node *yaml.Node, want shape) bool {
+// fits also spells a boolean as YAML 1.2 does. A blank may become anything.
+func fits(node *yaml.Node, want model.Shape) bool {
+	if model.HasBlank(node.Value) {
+		return true
+	}
 	switch want {
-	case mapping:
+	case model.Mapping:
 		return node.Kind == yaml.MappingNode
-	case list:
+	case model.List, model.Values:
 		return node.Kind == yaml.SequenceNode
-	case boolean:
+	case model.Boolean:
 		value, ok := yaml11[strings.ToLower(node.Value)]
 		if !ok || node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
 			return false

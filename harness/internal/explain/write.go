@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,10 +15,30 @@ import (
 
 // WriteJSON writes the report for programs.
 func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
+	// Cluster by cluster, since encoding a fleet at once would take several times its size.
+	rest := *r
+	rest.Clusters = []model.Cluster{}
+	head, tail, _ := strings.Cut(encode(rest, ""), "[]")
+	out := bufio.NewWriter(w)
+	_, _ = out.WriteString(head + "[")
+	for i, c := range r.Clusters {
+		after := ","
+		if i == len(r.Clusters)-1 {
+			after = "\n  "
+		}
+		_, _ = out.WriteString("\n    " + strings.TrimSuffix(encode(c, "    "), "\n") + after)
+	}
+	_, _ = out.WriteString("]" + tail)
+	return out.Flush()
+}
+
+func encode[T Report | model.Cluster](value T, prefix string) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent(prefix, "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
+	_ = encoder.Encode(value) // They hold only text, numbers and booleans.
+	return text.String()
 }
 
 // WriteText writes the report for people.
@@ -86,11 +107,19 @@ func (p printer) cluster(c model.Cluster) {
 	}
 }
 
+// fewZones is how many zones of other clusters may still be what an operator is looking for.
+const fewZones = 5
+
 func (p printer) zones(c model.Cluster) {
-	if len(c.Zones)+len(c.Subnets) > 0 {
+	shown := slices.DeleteFunc(slices.Clone(c.Zones), func(z model.Zone) bool { return z.Far })
+	if len(c.FailureDomains) == 0 && len(c.Zones)-len(shown)+c.OmittedZones <= fewZones {
+		shown = c.Zones
+	}
+	counted := c.OmittedZones + len(c.Zones) - len(shown)
+	if len(shown)+counted+len(c.Subnets) > 0 {
 		p.line("")
 	}
-	for _, z := range c.Zones {
+	for _, z := range shown {
 		verdict := "left out"
 		if z.Included {
 			verdict = "included"
@@ -98,8 +127,8 @@ func (p printer) zones(c model.Cluster) {
 		p.line("  %-9s  %s: %s.", verdict, z.Name, strings.TrimSuffix(z.Message, "."))
 		p.detail(z.Fix, nil)
 	}
-	if c.OmittedZones > 0 {
-		p.line("  %-9s  %d more of other servers or namespaces; ask about one with --zone.", "left out", c.OmittedZones)
+	if counted > 0 {
+		p.line("  %-9s  %d more of other servers, namespaces or labels; ask about one with --zone.", "left out", counted)
 	}
 	for _, s := range c.Subnets {
 		where := ""

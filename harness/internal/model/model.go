@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
 // Input is all that the model knows.
@@ -21,6 +23,16 @@ type Input struct {
 	DefaultGates bool
 	// Unread lists the kinds that could not be read, whose absence proves nothing.
 	Unread []string
+	// Caveats are open questions that every cluster shares.
+	Caveats []string
+	// Disputed objects come from two overlays or templates. The text names those.
+	Disputed map[history.Key]string
+	// Templates is true if ${NAME} and {{ }} stand for values that are not known.
+	Templates bool
+	// AnyVersion applies the rules whatever an object's API version, as when a provider is held to them.
+	AnyVersion bool
+	// Patch, if set, evaluates the inline patches of a ClusterClass.
+	Patch Patcher
 	// Cloud is nil if only the objects' status tells which zones the cloud accepts.
 	Cloud *Cloud
 
@@ -51,7 +63,7 @@ type Cluster struct {
 	// Undetermined is true if the input is too incomplete for FailureDomains to mean anything.
 	Undetermined bool   `json:"undetermined,omitempty"`
 	Zones        []Zone `json:"zones"`
-	// OmittedZones counts the zones of other servers or namespaces that have no verdict.
+	// OmittedZones counts the zones of other servers, namespaces or labels that have no verdict.
 	OmittedZones int          `json:"omittedZones,omitempty"`
 	Subnets      []Subnet     `json:"subnets,omitempty"`
 	Findings     []Finding    `json:"findings,omitempty"`
@@ -77,6 +89,8 @@ type Zone struct {
 	Reason       Reason `json:"reason"`
 	Message      string `json:"message"`
 	Fix          string `json:"fix,omitempty"`
+	// Far is true if it plainly belongs to other clusters.
+	Far bool `json:"-"`
 }
 
 // Subnet is where a subnet will be, for a provider that spreads those.
@@ -128,7 +142,7 @@ func Explain(in Input) []Cluster {
 // that are not given are at their defaults.
 func (m Model) Why(objects []map[string]any, gates map[string]bool, namespace, cluster string, zones []string) []string {
 	var sentences []string
-	for _, c := range Explain(Input{Model: m, Objects: objects, Gates: gates, DefaultGates: true, Namespace: namespace, Name: cluster, Zones: zones}) {
+	for _, c := range Explain(Input{Model: m, Objects: objects, Gates: gates, DefaultGates: true, AnyVersion: true, Namespace: namespace, Name: cluster, Zones: zones}) {
 		sentences = append(sentences, c.Why(zones)...)
 	}
 	return sentences

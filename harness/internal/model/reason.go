@@ -27,6 +27,7 @@ const (
 	Deleting              Reason = "Deleting"
 	InfrastructureMissing Reason = "InfrastructureMissing"
 	ClassNotFound         Reason = "ClassNotFound"
+	InvalidTopology       Reason = "InvalidTopology"
 	UnknownWorkerDomain   Reason = "UnknownWorkerDomain"
 )
 

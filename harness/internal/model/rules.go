@@ -15,7 +15,7 @@ type Rules struct {
 	Reads []Kind
 	// Gate is the feature gate that bears on failure domains, if one does, and Manager names the Deployment that sets it.
 	Gate, Manager string
-	// IgnoresSpec is true if nothing in the infrastructure cluster's spec bears on failure domains.
+	// IgnoresSpec is true if the infrastructure cluster's spec has no say in which zones are listed.
 	IgnoresSpec bool
 	// Instead is as in Cluster.
 	Instead string

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
 // ExpectedCondition is what a condition of the infrastructure cluster must not say.
@@ -44,15 +45,16 @@ func (s *Subject) ReportsOldPause() bool {
 func stored(o object) bool { return len(o.Map("status")) > 0 || o.Text("metadata", "uid") != "" }
 
 func (s *Subject) checkLifecycle() {
+	const unlessMoving = ", unless clusterctl move or other work still needs the pause"
 	switch by := s.pausedBy(); {
 	case by != "":
-		s.Find(Finding{Reason: Paused, Message: "The cluster is paused, so its recorded failure domains will not change", Fix: "remove " + by})
+		s.Find(Finding{Reason: Paused, Message: "The cluster is paused, so its recorded failure domains will not change", Fix: "remove " + by + unlessMoving})
 	case AnnotatedPaused(s.cluster):
 		s.Find(Finding{Reason: Paused, Message: "The Cluster is paused, so Cluster API will not copy failure domains to it",
-			Fix: "remove the annotation " + CoreGroup + "/paused on the Cluster"})
+			Fix: "remove the annotation " + CoreGroup + "/paused on the Cluster" + unlessMoving})
 	case s.cluster == nil && Condition(s.Infra, "Paused").Text("status") == "True":
 		s.Find(Finding{Reason: Paused, Message: s.Infrastructure + " reports that it is paused, so its recorded failure domains will not change",
-			Fix: "remove spec.paused on the Cluster"})
+			Fix: "remove spec.paused on the Cluster" + unlessMoving})
 	}
 	if s.cluster.Deleting() || s.Infra.Deleting() {
 		s.Find(Finding{Reason: Deleting, Message: "The cluster is being deleted, so its failure domains are no longer kept up to date"})
@@ -161,12 +163,12 @@ func RecordedDomains(o object) map[string]bool {
 }
 
 // Conditions returns an object's conditions from wherever its API version keeps them, newest style first.
-func Conditions(o object) []object {
+func Conditions(o object) []history.Object {
 	return slices.Concat(o.Items("status", "v1beta2", "conditions"), o.Items("status", "conditions"), o.Items("status", "deprecated", "v1beta1", "conditions"))
 }
 
 // Condition returns the condition of a type, or nil.
-func Condition(o object, name string) object {
+func Condition(o object, name string) history.Object {
 	for _, c := range Conditions(o) {
 		if c.Text("type") == name {
 			return c

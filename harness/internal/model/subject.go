@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// maxForeign bounds the verdicts on zones of other servers and namespaces,
+// MaxForeign bounds the verdicts on zones of other servers and namespaces,
 // which would otherwise grow with the square of a fleet.
-const maxForeign = 20
+const MaxForeign = 20
 
 // Subject is one cluster while it is being explained.
 type Subject struct {
@@ -18,6 +18,9 @@ type Subject struct {
 	// Infra is the infrastructure cluster. It and the next three may be nil, though a judge always has it.
 	Infra, cluster, class object
 	rules                 *Rules
+	// doubts and blanks leave the answer unknown.
+	doubts []string
+	blanks map[string]bool
 
 	// ListDefect is the known defect that could have left the recorded list, and PauseDefect the one behind ReportsOldPause.
 	ListDefect, PauseDefect *Defect
@@ -57,21 +60,37 @@ func (w *World) subjects() []*Subject {
 }
 
 func (s *Subject) explain() {
-	s.FailureDomains, s.Zones = []string{}, []Zone{}
-	s.findClass()
-	if s.Infra == nil {
+	s.FailureDomains, s.Zones, s.blanks = []string{}, []Zone{}, map[string]bool{}
+	if s.depends(clusterKind, s.cluster); !s.doubted() {
+		s.findClass()
+	}
+	if s.Infra != nil {
+		s.depends(s.rules.Kind, s.Infra)
+	} else if !s.doubted() {
 		s.standIn()
 	}
 	if s.rules != nil {
 		s.Provider, s.Instead = s.rules.Provider, s.rules.Instead
 	}
-	if s.Infra != nil {
-		s.World.judges[s.rules](s)
+	if before := s.Cluster; s.Infra != nil && !s.doubted() {
+		if s.World.judges[s.rules](s); s.doubted() {
+			s.Cluster = before // Verdicts on a guess would come with wrong advice.
+		}
 	}
+	if !s.doubted() {
+		s.conclude()
+	}
+	s.concludeDoubts()
+	s.narrow()
+}
+
+// conclude works out what follows from the verdicts.
+func (s *Subject) conclude() {
 	slices.SortStableFunc(s.Zones, func(a, b Zone) int { return cmp.Compare(a.Name, b.Name) })
 	for _, z := range s.Zones {
 		if z.Included {
 			s.FailureDomains = append(s.FailureDomains, z.Name)
+			s.Unknown(z.Name)
 		}
 	}
 	if len(s.FailureDomains) > 0 && !slices.ContainsFunc(s.Zones, func(z Zone) bool { return z.ControlPlane }) {
@@ -79,11 +98,10 @@ func (s *Subject) explain() {
 			Fix: "set controlPlane: true on the zones that should hold them"})
 	}
 	s.checkLifecycle()
-	if !s.Undetermined {
+	if !s.Undetermined && !s.doubted() {
 		s.checkWorkers()
 		s.compare()
 	}
-	s.narrow()
 }
 
 // standIn deals with a Cluster whose infrastructure cluster is not in the input.
@@ -100,7 +118,7 @@ func (s *Subject) standIn() {
 		s.Unsettle("There are no rules here for %s, so its failure domains are unknown", s.Infrastructure)
 	case s.World.Unreadable(s.rules.Kind):
 		s.Unsettle("%s could not be read, so its failure domains are unknown", s.Infrastructure)
-	default:
+	case s.Get(s.rules.Kind, s.Namespace, s.cluster.Text("spec", "infrastructureRef", "name")) == nil && !s.doubted():
 		s.Find(Finding{Reason: InfrastructureMissing, Message: fmt.Sprintf("%s is not in namespace %s of the input", s.Infrastructure, s.Namespace),
 			Fix: "create it beside the Cluster, or add it to the input"})
 		s.Unsettle("The failure domains depend on %s", s.Infrastructure)
@@ -130,7 +148,7 @@ func (s *Subject) Foreign(kind Kind, verdict func(object) Zone) {
 		}
 		judged[z.Name] = true
 	}
-	names, room := s.World.names[kind], maxForeign
+	names, room := s.World.names[kind], MaxForeign
 	if len(s.World.Zones) > 0 {
 		names, room = s.World.Zones, len(s.World.Zones)
 	}
@@ -139,7 +157,9 @@ func (s *Subject) Foreign(kind Kind, verdict func(object) Zone) {
 			break
 		}
 		if found := s.World.Anywhere(kind, name); found != nil && !judged[name] {
-			s.Add(kind, found[0], verdict(found[0]))
+			v := verdict(found[0])
+			v.Far = len(s.World.Zones) == 0 && (v.Far || v.Reason == OtherNamespace)
+			s.Add(kind, found[0], v)
 			judged[name], room, rest = true, room-1, rest-1
 		}
 	}
@@ -159,7 +179,9 @@ func (s *Subject) Add(kind Kind, zone object, verdict Zone) {
 	if kind.Namespaced {
 		verdict.Namespace = NamespaceOf(zone)
 	}
-	s.Zones = append(s.Zones, verdict)
+	if s.Zones = append(s.Zones, verdict); verdict.Included {
+		s.depends(kind, zone)
+	}
 }
 
 // Find records a finding.
@@ -173,8 +195,10 @@ func (s *Subject) Unsettle(format string, args ...any) {
 // Needs reports whether a kind could be read. If not, the answer is unknown.
 func (s *Subject) Needs(kind Kind) bool {
 	if s.World.Unreadable(kind) {
-		s.Undetermined = true
-		s.Unsettle("The %ss could not be read, so the failure domains are unknown", kind.Name)
+		s.Doubt("The %ss could not all be read, so the failure domains are unknown", kind.Name)
+	}
+	if sentence := s.World.misgivings[kind]; sentence != "" && !kind.Namespaced {
+		s.Doubt("%s", sentence)
 	}
 	return !s.World.Unreadable(kind)
 }

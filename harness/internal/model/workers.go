@@ -63,10 +63,18 @@ func (s *Subject) checkWorkers() {
 		if _, listed := slices.BinarySearch(s.FailureDomains, w.domain); listed {
 			continue
 		}
+		if blanks := s.World.Blanks(w.domain); blanks != nil {
+			s.Unsettle("Whether %s names a failure domain of the cluster depends on the value of %s", w.pool, Some(blanks))
+			continue
+		}
 		f := Finding{Reason: UnknownWorkerDomain, Message: fmt.Sprintf("%s names %q, which is not a failure domain of the cluster", w.pool, w.domain),
 			Fix: "remove its failureDomain, or give the cluster that zone"}
 		if len(s.FailureDomains) > 0 {
 			f.Fix = "use one of " + Some(s.FailureDomains)
+		}
+		// Moving a pool replaces its Machines, which a zone that is only unwell for now does not call for.
+		if slices.ContainsFunc(s.Zones, func(z Zone) bool { return z.Name == w.domain && !z.Far }) {
+			f.Fix = "see first why " + w.domain + " is left out; a change of failureDomain replaces the pool's Machines"
 		}
 		if s.Worker != nil {
 			usable, outcome := s.Worker(w.domain)

@@ -15,6 +15,7 @@ type object = history.Object
 type Kind struct {
 	Group, Name string
 	Namespaced  bool
+	*Schema
 }
 
 // The API groups of Cluster API, and of most infrastructure providers.
@@ -22,17 +23,6 @@ const (
 	CoreGroup  = "cluster.x-k8s.io"
 	InfraGroup = "infrastructure." + CoreGroup
 )
-
-var (
-	clusterKind           = Kind{CoreGroup, "Cluster", true}
-	classKind             = Kind{CoreGroup, "ClusterClass", true}
-	machineDeploymentKind = Kind{CoreGroup, "MachineDeployment", true}
-	machinePoolKind       = Kind{CoreGroup, "MachinePool", true}
-	// DeploymentKind is read only for the arguments of a provider's manager.
-	DeploymentKind = Kind{"apps", "Deployment", true}
-)
-
-func (k Kind) template() Kind { return Kind{k.Group, k.Name + "Template", true} }
 
 // Group returns the API group of an apiVersion.
 func Group(apiVersion string) string {
@@ -43,6 +33,13 @@ func Group(apiVersion string) string {
 type ref struct {
 	kind            Kind
 	namespace, name string
+}
+
+func refOf(kind Kind, o object) ref {
+	if kind.Namespaced {
+		return ref{kind, NamespaceOf(o), o.Name()}
+	}
+	return ref{kind: kind, name: o.Name()}
 }
 
 // place is where objects are listed: a kind, in one namespace or, with none, in all.
@@ -61,6 +58,13 @@ type World struct {
 	named map[ref][]object
 	// names are the sorted, distinct names of each kind.
 	names map[Kind][]string
+	// vague objects have a blank in their name or namespace, or lack the namespace.
+	vague map[Kind][]object
+	// placed is true if any object is in a namespace other than default.
+	placed bool
+	doubts map[ref]doubt
+	// misgivings has, for each kind, the doubt about one of its objects.
+	misgivings map[Kind]string
 
 	workers map[ref][]worker
 	judges  map[*Rules]func(*Subject)
@@ -68,6 +72,7 @@ type World struct {
 
 func newWorld(in Input) *World {
 	w := &World{Input: in, objects: map[ref]object{}, lists: map[place][]object{}, named: map[ref][]object{}, names: map[Kind][]string{}}
+	w.vague, w.doubts, w.misgivings = map[Kind][]object{}, map[ref]doubt{}, map[Kind]string{}
 	kinds := map[[2]string]Kind{}
 	for _, k := range in.Model.Kinds() {
 		kinds[[2]string{k.Group, k.Name}] = k
@@ -75,11 +80,7 @@ func newWorld(in Input) *World {
 	for _, raw := range in.Objects {
 		o := object(raw)
 		if kind, ok := kinds[[2]string{Group(o.Text("apiVersion")), o.Text("kind")}]; ok {
-			r := ref{kind: kind, name: o.Name()}
-			if kind.Namespaced {
-				r.namespace = NamespaceOf(o)
-			}
-			w.objects[r] = o
+			w.objects[refOf(kind, o)] = o
 		}
 	}
 	for _, r := range slices.SortedFunc(maps.Keys(w.objects), func(a, b ref) int {
@@ -94,6 +95,14 @@ func newWorld(in Input) *World {
 			w.names[r.kind] = append(w.names[r.kind], r.name)
 		}
 		w.named[anywhere] = append(w.named[anywhere], o)
+		if r.kind.Namespaced && unplaced(o) || w.Blanks(r.namespace, r.name) != nil {
+			w.vague[r.kind] = append(w.vague[r.kind], o)
+		} else if r.kind.Namespaced && r.kind != DeploymentKind && r.namespace != "default" {
+			w.placed = true
+		}
+		if d := w.doubtOf(r, o); d.sentence != "" || d.blanks != nil {
+			w.doubts[r], w.misgivings[r.kind] = d, cmp.Or(w.misgivings[r.kind], d.sentence)
+		}
 	}
 	w.indexWorkers()
 	w.judges = map[*Rules]func(*Subject){}
@@ -104,15 +113,17 @@ func newWorld(in Input) *World {
 }
 
 // Get returns an object, or nil.
-func (w *World) Get(kind Kind, namespace, name string) object {
+func (w *World) Get(kind Kind, namespace, name string) history.Object {
 	return w.objects[ref{kind, namespace, name}]
 }
 
 // List returns the objects of a kind in a namespace or, with none, in all.
-func (w *World) List(kind Kind, namespace string) []object { return w.lists[place{kind, namespace}] }
+func (w *World) List(kind Kind, namespace string) []history.Object {
+	return w.lists[place{kind, namespace}]
+}
 
 // Anywhere returns the objects of a kind and name, in any namespace.
-func (w *World) Anywhere(kind Kind, name string) []object {
+func (w *World) Anywhere(kind Kind, name string) []history.Object {
 	return w.named[ref{kind: kind, name: name}]
 }
 

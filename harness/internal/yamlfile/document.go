@@ -73,24 +73,33 @@ func unreadable(path string, err error) Problems {
 // Parse returns the documents that are not empty. It returns those it could
 // read even when there are problems.
 func Parse(file string, data []byte, limits Limits) ([]Document, Problems) {
+	return ParseFrom(Position{File: file, Line: 1}, data, limits)
+}
+
+// ParseFrom is Parse for a part of a file, which begins at a position.
+func ParseFrom(start Position, data []byte, limits Limits) ([]Document, Problems) {
+	file, skipped := start.File, start.Line-1
 	var problems Problems
 	if len(data) > limits.Bytes {
-		problems.Addf(Position{File: file, Line: 1}, "the file is larger than the limit of %d MiB; split it", limits.Bytes>>20)
+		problems.Addf(start, "the file is larger than the limit of %d MiB; split it", limits.Bytes>>20)
 		return nil, problems
 	}
 	data, problems = Text(file, data)
 	if problems != nil {
+		problems[0].At.Line += skipped
 		return nil, problems
 	}
 	var documents []Document
-	x := expander{file: file, limits: limits, problems: &problems}
+	x := expander{file: file, skipped: skipped, limits: limits, problems: &problems}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, problems
 		} else if err != nil {
-			return documents, append(problems, syntaxProblem(file, data, err))
+			problem := syntaxProblem(file, data, err)
+			problem.At.Line += skipped
+			return documents, append(problems, problem)
 		}
 		if len(node.Content) == 0 || IsNull(node.Content[0]) {
 			continue

@@ -8,7 +8,9 @@ const aliasTextUnit = 256
 
 // expander copies a tree with its aliases and merge keys resolved, within limits.
 type expander struct {
-	file     string
+	file string
+	// skipped is the number of lines before the text.
+	skipped  int
 	limits   Limits
 	problems *Problems
 	aliased  int
@@ -23,7 +25,7 @@ func (x *expander) expand(node *yaml.Node, depth int, alias *yaml.Node) *yaml.No
 		}
 		node = node.Alias
 	}
-	out := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.ShortTag(), Value: node.Value, Line: node.Line}
+	out := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.ShortTag(), Value: node.Value, Line: node.Line + x.skipped}
 	if !x.admit(node, depth, alias) {
 		return out
 	}
@@ -38,9 +40,9 @@ func (x *expander) expand(node *yaml.Node, depth int, alias *yaml.Node) *yaml.No
 }
 
 func (x *expander) admit(node *yaml.Node, depth int, alias *yaml.Node) bool {
-	at := Position{File: x.file, Line: node.Line}
+	at := Position{File: x.file, Line: node.Line + x.skipped}
 	if alias != nil {
-		at.Line = alias.Line
+		at.Line = alias.Line + x.skipped
 		x.aliased += 1 + len(node.Value)/aliasTextUnit
 	}
 	switch {

@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"regexp"
 	"unicode/utf8"
 
@@ -58,6 +59,11 @@ func joinSurrogates(data []byte) []byte {
 		}
 		return []byte(text)
 	})
+}
+
+// Decoded returns a stream as UTF-8, given its first bytes. The rest of Text's work is left to each part of it.
+func Decoded(head []byte, whole io.Reader) io.Reader {
+	return transform.NewReader(whole, unicode.BOMOverride(unmarked(head)))
 }
 
 // unmarked decodes a file without a byte-order mark. The format allows UTF-16 there, which shows in the zero half of its first character.

@@ -11,8 +11,14 @@ import (
 )
 
 var (
-	powerVSKind = model.Kind{Group: model.InfraGroup, Name: "IBMPowerVSCluster", Namespaced: true}
-	vpcKind     = model.Kind{Group: model.InfraGroup, Name: "IBMVPCCluster", Namespaced: true}
+	powerVSKind = model.Kind{Group: model.InfraGroup, Name: "IBMPowerVSCluster", Namespaced: true, Schema: &model.Schema{
+		Versions: []string{"v1beta2", "v1beta3"}, Newer: []string{"spec.topology", "spec.subnets", "spec.workspace", "spec.vpc.type"},
+		Fields: model.Fields{"spec.vpc": model.Mapping, "spec.vpcSubnets": model.List, "spec.vpcSubnets[]": model.Mapping},
+	}}
+	vpcKind = model.Kind{Group: model.InfraGroup, Name: "IBMVPCCluster", Namespaced: true, Schema: &model.Schema{
+		Versions: model.Beta,
+		Fields:   model.Fields{"spec.network": model.Mapping, "spec.network.controlPlaneSubnets": model.List, "spec.network.workerSubnets": model.List},
+	}}
 
 	subnetAdopted = &model.Defect{ID: "subnet-adopted-across-vpcs",
 		Summary: "CAPIBM v0.14.0 adopts any subnet of the same name, even in another VPC"}
@@ -69,13 +75,14 @@ func vpcOf(infra history.Object) string {
 }
 
 func (all subnetOwners) judge(s *model.Subject) {
-	if create, _ := strconv.ParseBool(s.Infra.Text("metadata", "annotations", createInfraAnnotation)); !create {
+	annotation := s.Infra.Text("metadata", "annotations", createInfraAnnotation)
+	if create, _ := strconv.ParseBool(annotation); s.Unknown(annotation) || !create {
 		s.Find(model.Finding{Reason: reasonInfrastructureNotMade, Message: "CAPIBM creates no VPC subnets for this cluster",
-			Fix: "annotate the IBMPowerVSCluster with " + createInfraAnnotation + "=true"})
+			Fix: "if it should create them, and the rest of its infrastructure, annotate a new IBMPowerVSCluster with " + createInfraAnnotation + "=true"})
 		return
 	}
 	region := s.Infra.Text("spec", "vpc", "region")
-	if !slices.Contains(vpcRegions, region) {
+	if s.Unknown(region) || !slices.Contains(vpcRegions, region) {
 		s.Find(model.Finding{Reason: reasonUnknownRegion, Message: fmt.Sprintf("CAPIBM knows no VPC region %q", region),
 			Fix: fmt.Sprintf("set spec.vpc.region to one of %v", vpcRegions)})
 		return
@@ -96,7 +103,7 @@ func (all subnetOwners) judge(s *model.Subject) {
 		planned := model.Subnet{Name: cmp.Or(subnet.Text("name"), prefix+strconv.Itoa(i)), Zone: subnet.Text("zone"), Message: "its zone is given"}
 		if planned.Zone == "" {
 			planned.Zone, planned.Message = zones[i%len(zones)], fmt.Sprintf("it has no zone, and is number %d in spec.vpcSubnets, which take the region's zones in turn", i+1)
-		} else if !slices.Contains(zones, planned.Zone) {
+		} else if s.Unknown(planned.Zone) || !slices.Contains(zones, planned.Zone) {
 			s.Find(model.Finding{Reason: reasonUnknownSubnetZone, Message: fmt.Sprintf("Subnet %s asks for zone %s, which is not among those that CAPIBM knows in %s", planned.Name, planned.Zone, region),
 				Fix: "use one of " + model.Some(zones)})
 		}
@@ -142,7 +149,7 @@ func judgeVPC(s *model.Subject) {
 			s.Unsettle("spec.network.%s is empty, so the subnets' zones are not in the input", field)
 		}
 		for _, subnet := range subnets {
-			if !existingSubnet(s, subnet) {
+			if !existingSubnet(s, subnet) && !s.Unknown(subnet.Text("zone")) {
 				s.Subnets = append(s.Subnets, model.Subnet{Name: subnet.Text("name"), Zone: subnet.Text("zone"), Message: "as written in spec.network." + field})
 			}
 		}

@@ -12,10 +12,17 @@ import (
 )
 
 var (
-	nutanixKind       = model.Kind{Group: model.InfraGroup, Name: "NutanixCluster", Namespaced: true}
-	nutanixDomainKind = model.Kind{Group: model.InfraGroup, Name: "NutanixFailureDomain", Namespaced: true}
-	metroKind         = model.Kind{Group: model.InfraGroup, Name: "NutanixMetro", Namespaced: true}
-	metroSiteKind     = model.Kind{Group: model.InfraGroup, Name: "NutanixMetroSite", Namespaced: true}
+	plainSchema = &model.Schema{Versions: []string{"v1beta1"}}
+
+	nutanixDomainKind = model.Kind{Group: model.InfraGroup, Name: "NutanixFailureDomain", Namespaced: true, Schema: plainSchema}
+	metroKind         = model.Kind{Group: model.InfraGroup, Name: "NutanixMetro", Namespaced: true, Schema: plainSchema}
+	metroSiteKind     = model.Kind{Group: model.InfraGroup, Name: "NutanixMetroSite", Namespaced: true, Schema: plainSchema}
+	nutanixKind       = model.Kind{Group: model.InfraGroup, Name: "NutanixCluster", Namespaced: true, Schema: &model.Schema{
+		Versions: plainSchema.Versions, Conditions: []string{validatedCondition}, Fields: model.Fields{
+			"spec.controlPlaneFailureDomains": model.List, "spec.controlPlaneFailureDomains[]": model.Mapping,
+			"spec.failureDomains": model.List, "spec.failureDomains[]": model.Mapping, "spec.failureDomains[].controlPlane": model.Boolean,
+		},
+	}}
 
 	validationNotRetried = &model.Defect{ID: "prism-error-not-retried",
 		Summary: "CAPX v1.10.3 drops a failure domain when a call to Prism Central fails, and does not try again; any write to the NutanixCluster cures it"}
@@ -36,15 +43,25 @@ const validatedCondition = "FailureDomainsValidated"
 // prismComplaint finds a domain's name and fault in a line of CAPX's condition.
 var prismComplaint = regexp.MustCompile(`failure domain "([^"]+)" configuration: (.*)`)
 
-// prismOutage tells a call that failed from an answer that something does not exist.
-var prismOutage = regexp.MustCompile(`(?i)internal error|connection refused|timeout|unavailable`)
+// prismRefusal is how CAPX says that Prism Central answered, and that the domain is at fault. Any other complaint may be a passing one.
+var prismRefusal = regexp.MustCompile(`^(failed to (find|retrieve)|more than one) (Prism Element cluster|subnet) (with UUID|by name|found with name) `)
+
+// prismOutage is a failed call that is plainly none of CAPX's doing.
+var prismOutage = regexp.MustCompile(`(?i)internal error|rate limit|connection refused|timeout|unavailable`)
 
 func judge(s *model.Subject) {
+	complaints := map[string]string{}
+	for _, m := range prismComplaint.FindAllStringSubmatch(model.Condition(s.Infra, validatedCondition).Text("message"), -1) {
+		complaints[m[1]] = m[2]
+	}
 	// CAPX lists only the control plane's domains; a worker may use any in its namespace.
 	s.Worker = func(domain string) (bool, string) {
 		kind, name := nutanixTarget(domain)
-		refused := slices.ContainsFunc(s.Zones, func(z model.Zone) bool { return z.Name == domain && z.Reason == reasonInvalid })
-		return s.World.Unreadable(kind) || s.World.Get(kind, s.Namespace, name) != nil && !refused, ""
+		refused := prismRefusal.MatchString(complaints[domain])
+		if s.World.Cloud != nil {
+			refused = slices.Contains(s.World.Cloud.Invalid, domain)
+		}
+		return s.World.Unreadable(kind) || s.World.Candidate(kind, s.Namespace, name) != nil && !refused || s.World.Get(kind, s.Namespace, name) != nil && !refused, ""
 	}
 	references, inline := s.Infra.Items("spec", "controlPlaneFailureDomains"), s.Infra.Items("spec", "failureDomains")
 	if len(references) > 0 && len(inline) > 0 {
@@ -66,21 +83,21 @@ func judge(s *model.Subject) {
 			s.Zones = append(s.Zones, verdict)
 		}
 	}
-	judgeReferences(s, references, seen)
+	judgeReferences(s, references, seen, complaints)
+	fix := "if the control plane should use it, add it to spec.controlPlaneFailureDomains of the NutanixCluster"
+	if len(inline) > 0 {
+		fix += ", which must then replace spec.failureDomains"
+	}
 	for _, domain := range s.World.List(nutanixDomainKind, s.Namespace) {
 		if !seen[domain.Name()] {
 			s.Add(nutanixDomainKind, domain, model.Zone{Reason: reasonNotReferenced, Message: "spec.controlPlaneFailureDomains does not name it; workers can use it all the same",
-				Fix: "add it to spec.controlPlaneFailureDomains of the NutanixCluster"})
+				Fix: fix})
 		}
 	}
 	s.Foreign(nutanixDomainKind, s.Elsewhere)
 }
 
-func judgeReferences(s *model.Subject, references []history.Object, seen map[string]bool) {
-	complaints := map[string]string{}
-	for _, m := range prismComplaint.FindAllStringSubmatch(model.Condition(s.Infra, validatedCondition).Text("message"), -1) {
-		complaints[m[1]] = m[2]
-	}
+func judgeReferences(s *model.Subject, references []history.Object, seen map[string]bool, complaints map[string]string) {
 	recorded := model.RecordedDomains(s.Infra)
 	var unchecked []string
 	var refused, metro bool
@@ -97,7 +114,7 @@ func judgeReferences(s *model.Subject, references []history.Object, seen map[str
 		if !s.Needs(kind) {
 			continue
 		}
-		domain := s.World.Get(kind, s.Namespace, target)
+		domain := s.Get(kind, s.Namespace, target)
 		complaint, invalid := complaints[name]
 		_, checked := recorded[name]
 		if s.World.Cloud != nil {
@@ -105,22 +122,26 @@ func judgeReferences(s *model.Subject, references []history.Object, seen map[str
 		}
 		verdict := model.Zone{Included: true, ControlPlane: true, Reason: model.Selected, Message: "spec.controlPlaneFailureDomains names it"}
 		switch others := s.World.Anywhere(kind, target); {
+		case domain == nil && s.Unknown(name):
 		case domain == nil && others != nil:
 			verdict = s.Elsewhere(others[0])
 		case domain == nil:
 			verdict = model.Zone{Reason: model.NotFound, Message: fmt.Sprintf("the cluster names it, but namespace %s has no %s %s", s.Namespace, kind.Name, target),
 				Fix: "create it, or correct the name in spec.controlPlaneFailureDomains"}
-		case invalid && s.World.Cloud == nil && prismOutage.MatchString(complaint):
-			verdict = model.Zone{Reason: reasonInvalid, Message: "CAPX could not check it: " + complaint, Fix: "once Prism Central answers, annotate the NutanixCluster to make CAPX look again"}
+		case invalid && s.World.Cloud == nil && !prismRefusal.MatchString(complaint):
+			verdict = model.Zone{Reason: reasonInvalid, Message: "CAPX could not check it: " + complaint, Fix: "leave it as it is; once Prism Central accepts CAPX's calls, annotate the NutanixCluster to make CAPX look again"}
 			s.Find(model.Finding{Reason: reasonInvalid, Message: "Zone " + name + " was left out after a failed call, and may be valid", Defect: validationNotRetried})
 		case invalid:
 			verdict = model.Zone{Reason: reasonInvalid, Message: "it is invalid: " + cmp.Or(complaint, "Prism Central does not know its cluster or subnets"),
-				Fix: "replace it with one whose prismElementCluster and subnets exist; neither can be changed"}
+				Fix: "check that CAPX's account finds exactly one of its prismElementCluster and of each subnet; if the domain has them wrong, replace it, since neither can be changed"}
 		case domain.Deleting():
 			verdict.Reason, verdict.Message = model.MarkedForDeletion, "CAPX lists it until it has gone, though it is marked for deletion"
 		case !checked && kind == nutanixDomainKind:
 			unchecked = append(unchecked, name)
 			verdict.Reason, verdict.Message = model.ReadinessUnknown, "the cluster names it, and it is listed if Prism Central knows its cluster and subnets"
+		}
+		if passing := invalid && !prismRefusal.MatchString(complaint); !verdict.Included && (domain == nil || !passing) {
+			s.Find(model.Finding{Reason: verdict.Reason, Message: "The cluster names zone " + name + ", which is left out"})
 		}
 		if _, listed := recorded[name]; verdict.Included && !listed && prismOutage.MatchString(complaint) {
 			dropped++

@@ -2,15 +2,32 @@ package vsphere
 
 import "github.com/capi-sim/simctl/harness/internal/model"
 
-const topologyGroup = "topology.tanzu.vmware.com"
+const (
+	topologyGroup  = "topology.tanzu.vmware.com"
+	readyCondition = "FailureDomainsReady"
+)
 
 var (
-	supervisorKind       = model.Kind{Group: "vmware." + model.InfraGroup, Name: "VSphereCluster", Namespaced: true}
-	zoneKind             = model.Kind{Group: topologyGroup, Name: "Zone", Namespaced: true}
-	availabilityZoneKind = model.Kind{Group: topologyGroup, Name: "AvailabilityZone"}
-	govmomiKind          = model.Kind{Group: model.InfraGroup, Name: "VSphereCluster", Namespaced: true}
-	deploymentZoneKind   = model.Kind{Group: model.InfraGroup, Name: "VSphereDeploymentZone"}
-	failureDomainKind    = model.Kind{Group: model.InfraGroup, Name: "VSphereFailureDomain"}
+	topologySchema = &model.Schema{Versions: []string{"v1alpha1"}}
+
+	zoneKind             = model.Kind{Group: topologyGroup, Name: "Zone", Namespaced: true, Schema: topologySchema}
+	availabilityZoneKind = model.Kind{Group: topologyGroup, Name: "AvailabilityZone", Schema: topologySchema}
+	supervisorKind       = model.Kind{Group: "vmware." + model.InfraGroup, Name: "VSphereCluster", Namespaced: true, Schema: &model.Schema{
+		Versions: model.Beta, Fields: model.Fields{"spec.failureDomains": model.Mapping},
+	}}
+	govmomiKind = model.Kind{Group: model.InfraGroup, Name: "VSphereCluster", Namespaced: true, Schema: &model.Schema{
+		Versions: model.Beta, Conditions: []string{readyCondition}, Fields: model.Fields{
+			"spec.server": model.Text, "spec.failureDomainSelector": model.Mapping,
+			"spec.failureDomainSelector.matchLabels": model.Mapping, "spec.failureDomainSelector.matchExpressions": model.List,
+		},
+	}}
+	deploymentZoneKind = model.Kind{Group: model.InfraGroup, Name: "VSphereDeploymentZone", Schema: &model.Schema{
+		Versions: model.Beta, Complains: true, Fields: model.Fields{
+			"spec.server": model.Text, "spec.failureDomain": model.Text, "spec.controlPlane": model.Boolean,
+			"spec.placementConstraint": model.Mapping, "spec.placementConstraint.resourcePool": model.Text,
+		},
+	}}
+	failureDomainKind = model.Kind{Group: model.InfraGroup, Name: "VSphereFailureDomain", Schema: &model.Schema{Versions: model.Beta}}
 )
 
 var capv = model.Model{

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/model"
@@ -20,20 +22,70 @@ type zoneTally struct {
 
 type govmomiCluster struct{ *model.Subject }
 
-func judgeGovmomi(w *model.World) func(*model.Subject) {
-	byHost := map[string][]history.Object{}
-	for _, zone := range w.List(deploymentZoneKind, "") {
-		host := parseServer(zone.Text("spec", "server")).host
-		byHost[host] = append(byHost[host], zone)
-	}
-	return func(s *model.Subject) { govmomiCluster{s}.judge(byHost) }
+// deploymentZone is one with what every cluster asks of it.
+type deploymentZone struct {
+	history.Object
+	server string
+	// own are its labels, and both adds those of its VSphereFailureDomain.
+	own, both labels.Set
 }
 
-func (s govmomiCluster) judge(zonesByHost map[string][]history.Object) {
+// zoneIndex holds the zones by the host of their server, and apart, those with a blank in their server or labels.
+type zoneIndex struct {
+	byHost     map[string][]deploymentZone
+	all, vague []deploymentZone
+}
+
+func judgeGovmomi(w *model.World) func(*model.Subject) {
+	index := zoneIndex{byHost: map[string][]deploymentZone{}}
+	for _, o := range w.List(deploymentZoneKind, "") {
+		zone := deploymentZone{Object: o, server: o.Text("spec", "server"), own: labelsOf(o)}
+		zone.both = labels.Merge(zone.own, labelsOf(w.Get(failureDomainKind, "", o.Text("spec", "failureDomain"))))
+		host := parseServer(zone.server).host
+		index.byHost[host], index.all = append(index.byHost[host], zone), append(index.all, zone)
+		if w.Blanks(zone.server, o.Field("metadata", "labels")) != nil {
+			index.vague = append(index.vague, zone)
+		}
+	}
+	return func(s *model.Subject) { govmomiCluster{s}.judge(index) }
+}
+
+// dependOnBlanks notes the blanks that could decide whether a zone is selected.
+func (s govmomiCluster) dependOnBlanks(index zoneIndex, server string, sel zoneSelector) {
+	zones := index.vague
+	if s.World.Blanks(server) != nil {
+		zones = index.all
+	}
+	requirements, _ := sel.parsed.Requirements()
+	for _, zone := range zones {
+		possible, values := s.World.MayEqual(server, zone.server), []any{}
+		if server != zone.server {
+			values = append(values, server, zone.server)
+		}
+		for _, r := range requirements {
+			if value := zone.own[r.Key()]; s.World.Blanks(value) != nil && len(r.Values()) > 0 {
+				values = append(values, value)
+			} else if !r.Matches(zone.own) {
+				possible = false
+			}
+		}
+		if whole, blank := zone.Field("metadata", "labels").(string); blank && len(requirements) > 0 {
+			possible, values = s.World.MayEqual(server, zone.server), append(values, whole)
+		}
+		if possible {
+			s.Unknown(values...)
+		}
+	}
+}
+
+func (s govmomiCluster) judge(index zoneIndex) {
 	s.Worker = s.worker
 	if _, external := s.Infra.Map("metadata", "annotations")[model.CoreGroup+"/managed-by"]; external {
 		s.Undetermined = true
 		s.Unsettle("%s is externally managed, so CAPV leaves its failure domains to another controller", s.Infrastructure)
+		return
+	}
+	if s.Unknown(s.Infra.Field("spec", "failureDomainSelector")) {
 		return
 	}
 	selector := s.readSelector()
@@ -41,16 +93,27 @@ func (s govmomiCluster) judge(zonesByHost map[string][]history.Object) {
 		return
 	}
 	server := s.Infra.Text("spec", "server")
+	if selector.refusal == nil {
+		s.dependOnBlanks(index, server, selector)
+	}
 	var t zoneTally
-	for _, zone := range zonesByHost[parseServer(server).host] {
-		verdict, excluded := s.exclude(zone, server, selector)
-		if !excluded {
-			verdict = s.judgeSelected(zone, &t)
+	// A fleet on one vCenter has many zones that are for its other clusters. A few of those get a verdict.
+	unselected := 0
+	for _, zone := range index.byHost[parseServer(server).host] {
+		if selector.refusal != nil || !selector.parsed.Matches(zone.own) && !selector.parsed.Matches(zone.both) {
+			if unselected++; unselected > model.MaxForeign {
+				continue
+			}
 		}
-		s.Add(deploymentZoneKind, zone, verdict)
+		verdict, excluded := s.exclude(zone.Object, server, selector)
+		if !excluded {
+			verdict = s.judgeSelected(zone.Object, &t)
+		}
+		s.Add(deploymentZoneKind, zone.Object, verdict)
 	}
 	s.Foreign(deploymentZoneKind, func(zone history.Object) model.Zone {
 		verdict, _ := s.exclude(zone, server, selector)
+		verdict.Far = verdict.Reason != reasonServerNearMiss
 		return verdict
 	})
 	if selector.refusal == nil {
@@ -98,7 +161,7 @@ func (s govmomiCluster) dangling(zone history.Object) bool {
 
 func (s govmomiCluster) judgeSelected(zone history.Object, t *zoneTally) model.Zone {
 	name, domain := zone.Name(), zone.Text("spec", "failureDomain")
-	dangling := s.dangling(zone)
+	dangling := s.Get(failureDomainKind, "", domain) == nil && !s.World.Unreadable(failureDomainKind)
 	// CAPV never looks again at a zone in one of these states, so its status stands.
 	frozen := dangling || zone.Deleting() || model.AnnotatedPaused(zone)
 	ready, reported := zone.Field("status", "ready").(bool)
@@ -184,7 +247,7 @@ func (s govmomiCluster) summarize(t zoneTally) {
 		s.Unsettle("The VSphereFailureDomains could not be read, so one that is missing or holds the labels would go unnoticed")
 	}
 
-	s.Condition = model.ExpectedCondition{Name: "FailureDomainsReady"}
+	s.Condition = model.ExpectedCondition{Name: readyCondition}
 	switch {
 	case len(t.unchecked)+len(t.stuck) > 0:
 		s.Condition.Wrong, s.Condition.Because = "True", "a selected zone has not reported readiness"

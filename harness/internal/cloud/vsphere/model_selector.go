@@ -29,7 +29,7 @@ func (s govmomiCluster) readSelector() zoneSelector {
 		if edited := fmt.Sprint(s.Infra.Field("metadata", "generation")) != "1"; edited {
 			s.ListDefect = selectorRemoval
 		}
-		s.Condition = model.ExpectedCondition{Name: "FailureDomainsReady", Wrong: "False", Because: "there is no selector", Defect: selectorRemoval}
+		s.Condition = model.ExpectedCondition{Name: readyCondition, Wrong: "False", Because: "there is no selector", Defect: selectorRemoval}
 		return zoneSelector{refusal: &model.Zone{Reason: reasonNoSelector, Message: "the cluster has no failureDomainSelector", Fix: fix}}
 	}
 	parsed, err := parseSelector(raw)
@@ -69,6 +69,7 @@ func (sel zoneSelector) matches(zone history.Object) bool { return sel.parsed.Ma
 func (sel zoneSelector) mismatch(zone, domain history.Object) model.Zone {
 	own, misplaced := labelsOf(zone), labelsOf(domain)
 	var unmet, has, moves []string
+	overwrites := false
 	requirements, _ := sel.parsed.Requirements()
 	for _, r := range requirements {
 		if r.Matches(own) {
@@ -76,7 +77,7 @@ func (sel zoneSelector) mismatch(zone, domain history.Object) model.Zone {
 		}
 		unmet = append(unmet, r.String())
 		if own.Has(r.Key()) {
-			has = append(has, r.Key()+"="+own[r.Key()])
+			has, overwrites = append(has, r.Key()+"="+own[r.Key()]), true
 		} else {
 			has = append(has, "no label "+r.Key())
 		}
@@ -87,11 +88,15 @@ func (sel zoneSelector) mismatch(zone, domain history.Object) model.Zone {
 	both := maps.Clone(own)
 	maps.Copy(both, misplaced)
 	if sel.parsed.Matches(both) {
+		care := ""
+		if overwrites {
+			care = ", unless other clusters select it by its present value"
+		}
 		return model.Zone{Reason: reasonLabelOnWrongKind,
 			Message: fmt.Sprintf("the label %s is on VSphereFailureDomain %s, but the selector is matched against the labels of the VSphereDeploymentZone", strings.Join(moves, ", "), domain.Name()),
-			Fix:     fmt.Sprintf("put the label on the VSphereDeploymentZone: kubectl label --overwrite vspheredeploymentzone %s %s", shellescape.Quote(zone.Name()), strings.Join(moves, " "))}
+			Fix:     fmt.Sprintf("put the label on the VSphereDeploymentZone%s: kubectl label --overwrite vspheredeploymentzone %s %s", care, shellescape.Quote(zone.Name()), strings.Join(moves, " "))}
 	}
 	return model.Zone{Reason: reasonSelectorMismatch,
 		Message: fmt.Sprintf("the selector asks for %s, and it has %s", strings.Join(unmet, ", "), strings.Join(has, ", ")),
-		Fix:     "change the labels of the VSphereDeploymentZone, or the selector"}
+		Fix:     "if the cluster should use it, change the selector or the labels of the VSphereDeploymentZone"}
 }

@@ -35,7 +35,7 @@ func otherServer(zoneServer, clusterServer string) model.Zone {
 	if parts := nearMiss(parseServer(zoneServer), parseServer(clusterServer)); parts != "" {
 		verdict.Reason = reasonServerNearMiss
 		verdict.Message += "; they differ only in " + parts + ", but CAPV compares them as text"
-		verdict.Fix = fmt.Sprintf("set spec.server of the VSphereDeploymentZone to exactly %q", clusterServer)
+		verdict.Fix = fmt.Sprintf("set spec.server of the VSphereDeploymentZone to exactly %q, unless other clusters spell it as the zone does", clusterServer)
 	}
 	return verdict
 }

@@ -1,6 +1,8 @@
 package vsphere
 
 import (
+	"slices"
+
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/model"
@@ -16,8 +18,13 @@ func judgeSupervisor(*model.World) func(*model.Subject) {
 }
 
 func (s supervisorCluster) judge() {
-	if on, known := s.Gate(); on {
+	on, known := s.Gate()
+	selector := s.Infra.Field("spec", "failureDomains", "controlPlane", "selector")
+	if selector != nil && !on {
+		s.Doubt("spec.failureDomains came with CAPV v1.17, and needs the feature gate %[1]s; if that is on, pass --feature-gates %[1]s=true", zonesGate)
+	} else if on {
 		s.judgeZones()
+		s.selectControlPlane(selector)
 	} else if s.judgeAvailabilityZones(known); known && s.missedWatchFits() {
 		s.ListDefect = availabilityZonesNotWatched
 	}
@@ -44,7 +51,7 @@ func (s supervisorCluster) judgeZones() {
 	if !s.Needs(zoneKind) {
 		return
 	}
-	own := s.World.List(zoneKind, s.Namespace)
+	own := s.Beside(zoneKind)
 	for _, zone := range own {
 		verdict := model.Zone{Included: true, ControlPlane: true, Reason: model.Selected, Message: "it is a Zone of the cluster's namespace"}
 		switch {
@@ -66,6 +73,30 @@ func (s supervisorCluster) judgeZones() {
 	})
 }
 
+// selectControlPlane applies the selector of later releases, which leaves the list as it is.
+func (s supervisorCluster) selectControlPlane(raw any) {
+	if raw == nil || s.Unknown(raw) {
+		return
+	}
+	selector, err := parseSelector(raw)
+	if err != nil {
+		s.Doubt("spec.failureDomains.controlPlane.selector is not valid: %v", err)
+		return
+	}
+	for i, z := range s.Zones {
+		zone := s.World.Get(zoneKind, s.Namespace, z.Name)
+		if z.Included && !s.Unknown(zone.Field("metadata", "labels")) && !selector.Matches(labelsOf(zone)) {
+			s.Zones[i].ControlPlane, s.Zones[i].Reason = false, model.WorkersOnly
+			s.Zones[i].Message += "; spec.failureDomains.controlPlane.selector does not match it, so it takes only workers"
+		}
+	}
+	if len(s.Expected()) > 0 && !slices.ContainsFunc(s.Zones, func(z model.Zone) bool { return z.ControlPlane }) {
+		s.Undetermined = true
+		s.Unsettle("When no zone matches that selector, CAPV stops and keeps whatever it listed before")
+	}
+	s.Unsettle("spec.failureDomains came with CAPV v1.17; an earlier release lets every zone hold control-plane Machines")
+}
+
 func (s supervisorCluster) judgeAvailabilityZones(gateKnown bool) {
 	if !gateKnown {
 		s.Unsettle("The input does not say how CAPV's feature gate %[1]s is set. This answer is for its default, off; pass --feature-gates %[1]s=true or =false", zonesGate)
@@ -82,7 +113,7 @@ func (s supervisorCluster) judgeAvailabilityZones(gateKnown bool) {
 		s.Add(availabilityZoneKind, zone, verdict)
 	}
 	ignored := model.Zone{Reason: reasonGateOff, Message: "it is a Zone, and with the feature gate " + zonesGate + " off CAPV reads only AvailabilityZones",
-		Fix: "run CAPV with --feature-gates=" + zonesGate + "=true"}
+		Fix: "run CAPV with --feature-gates=" + zonesGate + "=true, which changes the zones of all its clusters"}
 	for _, zone := range s.World.List(zoneKind, s.Namespace) {
 		if s.World.Get(availabilityZoneKind, "", zone.Name()) == nil {
 			s.Add(zoneKind, zone, ignored)

@@ -1,0 +1,145 @@
+package explain
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/model"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// folder builds a kustomization. Any other folder is searched, and holds more than manifests, so what cannot be read is passed over.
+func (r *reader) folder(root string) {
+	files, kustomizations := r.search(root)
+	tops, parts := []string{root}, partsOf(kustomizations)
+	if r.lenient = kustomizations[filepath.Clean(root)] == nil; r.lenient {
+		tops = slices.DeleteFunc(slices.Sorted(maps.Keys(kustomizations)), func(dir string) bool {
+			return parts[realPath(dir)] || kustomizations[dir].Kind == "Component"
+		})
+	}
+	defer func() { r.lenient = false }()
+	used, failed := map[string]bool{}, false
+	for _, dir := range tops {
+		failed = !r.build(dir, used) || failed
+	}
+	for _, path := range files {
+		dir := filepath.Dir(path)
+		for kustomizations[dir] == nil && dir != filepath.Clean(root) && dir != filepath.Dir(dir) {
+			dir = filepath.Dir(dir)
+		}
+		if kustomizations[dir] == nil && !parts[realPath(path)] {
+			r.file(path)
+			continue
+		}
+		if used[realPath(path)] || r.problems != nil {
+			continue
+		}
+		text, _ := yamlfile.Load(path, yamlfile.Authored)
+		if kinds := r.mentions(text); kinds != nil && failed {
+			r.doubt(path, kinds)
+		} else if kinds != nil {
+			r.passf("Passed over %s, which is no part of a kustomization that was built", path)
+		}
+	}
+}
+
+// search returns the manifests below a folder, and the kustomization of each folder that has one.
+func (r *reader) search(root string) (files []string, kustomizations map[string]*kustomization) {
+	kustomizations = map[string]*kustomization{}
+	// The separator makes WalkDir follow a root that is a symbolic link.
+	root += string(filepath.Separator)
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		hidden := path != root && strings.HasPrefix(entry.Name(), ".")
+		switch {
+		case err != nil:
+			r.problems.Addf(yamlfile.Position{File: path}, "cannot be read: %v", err)
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case hidden || entry.IsDir():
+		default:
+			if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+				return nil
+			}
+			if k := readKustomization(path); k != nil {
+				kustomizations[filepath.Dir(path)] = k
+			} else if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
+				files = append(files, path)
+			}
+		}
+		return nil
+	})
+	return files, kustomizations
+}
+
+// realPath is how kustomize spells a path.
+func realPath(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+var (
+	helmAction = regexp.MustCompile(`\{\{-? *(\.[A-Z]|\$|/\*|(include|define|template|tpl|toYaml|range|with|if|end)\b)`)
+	yttAction  = regexp.MustCompile(`(?m): +#@ |^ *#@(overlay/| if | for )`)
+	// apiGroup finds where a text gives a group, and plainKind where it gives a kind that is no template.
+	apiGroup  = regexp.MustCompile(`api(?:Version|Group)["']? *: *["']?([a-z0-9.-]+)`)
+	plainKind = regexp.MustCompile(`\bkind["']? *: *["']?[A-Z]`)
+	word      = regexp.MustCompile(`[A-Za-z][\w.-]*`)
+)
+
+// mentions returns the model's kinds that some text may hold, though it cannot be parsed.
+func (r *reader) mentions(text []byte) []string {
+	words := map[string]bool{}
+	for _, w := range word.FindAll(text, -1) {
+		words[strings.ToLower(strings.TrimSuffix(string(w), "List"))] = true
+	}
+	anyGroup, anyKind := !apiGroup.Match(text), !plainKind.Match(text)
+	_, managers := r.model.Gates()
+	var kinds []string
+	for _, k := range r.kinds {
+		group, name := words[k.Group], words[strings.ToLower(k.Name)]
+		if k == model.DeploymentKind && !slices.ContainsFunc(managers, func(name string) bool { return words[name] }) {
+			continue
+		}
+		// A word such as zone proves nothing unless it is given as a kind.
+		if group && (name || anyKind) || anyGroup && name && regexp.MustCompile(`kind["']? *: *["']?`+k.Name+`\b`).Match(text) {
+			kinds = append(kinds, k.Name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(kinds)))
+}
+
+// passOver notes something that could not be read, and may hold objects of some kinds.
+func (r *reader) passOver(problem yamlfile.Problem, helm bool, kinds []string) {
+	file := problem.At.File
+	if r.passed = append(r.passed, problem); len(r.passed) == 1 || r.passed[len(r.passed)-2].At.File != file {
+		if helm {
+			r.passf("Passed over %s, which looks like a Helm template", file)
+		} else {
+			r.passf("Passed over %s", strings.TrimSuffix(problem.Error(), "."))
+		}
+	}
+	r.doubt(file, kinds)
+}
+
+// passf notes the first few files that are passed over, and counts the rest.
+func (r *reader) passf(format string, args ...any) {
+	if r.passedFiles++; r.passedFiles <= maxNotes {
+		r.notef(format, args...)
+	}
+}
+
+func (r *reader) doubt(file string, kinds []string) {
+	if kinds != nil && !slices.Contains(r.doubtful, file) {
+		r.doubtful = append(r.doubtful, file)
+	}
+	r.unread = slices.Compact(slices.Sorted(slices.Values(append(r.unread, kinds...))))
+}

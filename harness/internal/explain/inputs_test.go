@@ -1,0 +1,276 @@
+package explain
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
+
+func sample(name string, edits ...string) string {
+	text := string(must(os.ReadFile("testdata/" + name)))
+	for i := 0; i < len(edits); i += 2 {
+		if !strings.Contains(text, edits[i]) {
+			panic(name + " lacks " + edits[i])
+		}
+	}
+	return strings.NewReplacer(edits...).Replace(text)
+}
+
+// racks has one cluster, whose failure domain is rack-1.
+func racks(edits ...string) string { return sample("stray-file/cluster.yaml", edits...) }
+
+type files = map[string]string
+
+func fromFolder(t *testing.T, content files) Options {
+	t.Helper()
+	folder := t.TempDir()
+	for name, text := range content {
+		path := filepath.Join(folder, name)
+		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	return Options{Paths: []string{folder}}
+}
+
+const (
+	listed  = "failure domains: rack-1\n"
+	none    = "failure domains: none\n"
+	unknown = "failure domains: cannot tell\n"
+)
+
+// says checks that the text has each part, or lacks it if it begins with !.
+func says(t *testing.T, o Options, parts ...string) {
+	t.Helper()
+	text, _ := render(t, o)
+	for _, part := range parts {
+		if part, lacks := strings.CutPrefix(part, "!"); strings.Contains(text, part) == lacks {
+			t.Errorf("want %q to be there: %t, in\n%s", part, !lacks, text)
+		}
+	}
+}
+
+func refuses(t *testing.T, o Options, want string) {
+	t.Helper()
+	if _, err := Run(t.Context(), capv, o); err == nil || !strings.Contains(err.Error(), want) || result.BlameOf(err) != result.BlameInput {
+		t.Errorf("got %v, want bad input with %q", err, want)
+	}
+}
+
+func TestKustomizationsAreBuilt(t *testing.T) {
+	says(t, Options{Paths: []string{"testdata/kustomize"}}, listed, "!note")
+	says(t, Options{Paths: []string{"testdata/kustomize/cluster.yaml", "testdata/kustomize/kustomization.yaml"}}, listed, "!note")
+
+	overlay := sample("kustomize/kustomization.yaml", "cluster.yaml", "../base")
+	repository := func(more files) Options {
+		all := files{"base/kustomization.yaml": "resources: [cluster.yaml]", "base/cluster.yaml": sample("kustomize/cluster.yaml"), "prod/kustomization.yaml": overlay}
+		maps.Copy(all, more)
+		return fromFolder(t, all)
+	}
+	says(t, repository(nil), listed, "!note")
+	says(t, repository(files{"prod/kustomization.yaml": overlay + "namespace: prod"}), "prod/web", listed, "!default/web")
+	says(t, repository(files{"test/kustomization.yaml": "resources: [../base]"}), unknown, "comes from both")
+	says(t, repository(files{"prod/forgotten.yaml": racks("rack-1", "rack-2")}), listed, "forgotten.yaml, which is no part of a kustomization")
+	says(t, repository(files{"flux/kustomization.yaml": "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: a}}"}), listed, "!note")
+	says(t, repository(files{"apps/kustomization.yaml": "resources: [absent.yaml]"}), listed, "cannot be built", "!could not be read")
+	says(t, repository(files{"more/kustomization.yaml": "resources: [absent.yaml, z.yaml]", "more/z.yaml": racks("rack-1", "rack-2")}), unknown, "z.yaml could not be read")
+	refuses(t, fromFolder(t, files{"kustomization.yaml": "resources: [absent.yaml]", "cluster.yaml": racks()}), "cannot be built")
+}
+
+func TestKustomizationsFetchNothing(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("explain asked for %s", r.URL) }))
+	defer server.Close()
+	plugin := "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: 'URL'}"
+	for _, kustomization := range []string{
+		"resources: ['URL']", "Bases: ['git::URL/a/b']", "patches: [{path: 'URL'}]", "configMapGenerator: [{name: a, files: ['k=URL']}]",
+		"commonAnnotations: {a: &a 'URL'}\ncrds: [*a]", "transformers: [plugin.yaml]", `transformers: ["` + plugin + `"]`,
+	} {
+		here := strings.NewReplacer("URL", server.URL).Replace
+		refuses(t, fromFolder(t, files{"kustomization.yaml": here(kustomization), "plugin.yaml": here(plugin)}), "fetches nothing")
+	}
+	says(t, fromFolder(t, files{"kustomization.yaml": "resources: [a.yaml]\ncommonAnnotations: {docs: '" + server.URL + "'}", "a.yaml": racks()}), listed)
+}
+
+func TestStrayFilesArePassedOver(t *testing.T) {
+	says(t, Options{Paths: []string{"testdata/stray-file"}}, listed, "chart-template.yaml, which looks like a Helm template", "!could not be read")
+	refuses(t, Options{Paths: []string{"testdata/stray-file/chart-template.yaml"}}, "chart-template.yaml:3")
+	refuses(t, fromFolder(t, files{"a.yaml": "kind: [", "b.yaml": "a: b"}), "a.yaml:1: not valid YAML")
+
+	const duplicate = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {zone: b, zone: c}\n"
+	says(t, fromText(duplicate+"---\n"+racks()), listed, "<stdin>:4: duplicate key")
+	for name, text := range (files{
+		"duplicate.yaml": duplicate,
+		"comments.json":  "// Editor settings\n{\"zone\": 1, /* why */ \"a\": 2}",
+		"latin1.yaml":    "name: caf\xe9",
+		"database.yaml":  "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\nmetadata:\n  name: {{ .Release.Name }}",
+		"workload.yaml":  "apiVersion: apps/v1\nkind: Deployment\n{{- if .Values.x }}\nspec: {}\n{{- end }}",
+	}) {
+		says(t, fromFolder(t, files{"cluster.yaml": racks(), name: text}), listed, "Passed over", name, "!could not be read")
+	}
+	const zone = "apiVersion: infrastructure.cluster.x-k8s.io/v1beta1\nkind: VSphereDeploymentZone\nmetadata: {name: rack-2}\n"
+	for name, text := range (files{
+		"syntax.yaml":   zone + "spec: [",
+		"ytt.yaml":      zone + "spec:\n  server: #@ data.values.server",
+		"shape.yaml":    zone + "spec: {controlPlane: 'no'}",
+		"joined.yaml":   duplicate + zone,
+		"kindless.yaml": strings.Replace(zone, "kind:", "kin:", 1),
+		"helm.yaml":     "{{- if .Values.zones }}\na: b\n---\n" + zone + "---\n{{- end }}",
+		"comments.json": `/* A zone */ {"apiVersion":"infrastructure.cluster.x-k8s.io/v1beta1","kind":"VSphereDeploymentZone"}`,
+	}) {
+		says(t, fromFolder(t, files{"cluster.yaml": racks(), name: text}), unknown, name+" could not be read")
+	}
+	pool := "apiVersion: cluster.x-k8s.io/v1beta1\nkind: MachineDeployment\nspec: ["
+	says(t, fromFolder(t, files{"cluster.yaml": racks(), "pool.yaml": pool}), listed, "unsettled", "pool.yaml could not be read")
+}
+
+func TestVariables(t *testing.T) {
+	t.Setenv("SET", "vcenter.example.invalid")
+	t.Setenv("EMPTY", "")
+	const zoneServer, selector = "server: vcenter.example.invalid\n  failureDomain:", "failureDomainSelector: {}"
+	server := func(value string) Options { return fromText(racks(zoneServer, "server: "+value+"\n  failureDomain:")) }
+	for _, value := range []string{"${SET}", "'${ SET }'", "${SET:=other}", "${SET:=${UNSET}}", "${UNSET:=${SET}}", "${UNSET=vcenter}.example.invalid", "${EMPTY:-vcenter.example.invalid}", "${SET}${EMPTY}"} {
+		says(t, server(value), listed)
+	}
+	for _, value := range []string{"${UNSET}", "${UNSET}.invalid", "${OTHER:=${UNSET}}", "${UNSET/a/b}"} {
+		says(t, server(value), unknown, "value of ${UNSET};", "!finding", "!fix")
+	}
+	says(t, server("${UNSET}.test"), none, "!depends")
+	says(t, server(`"{{ .Values.server }}"`), unknown, "render the template")
+	for _, edits := range [][]string{
+		{selector, "failureDomainSelector: ${UNSET}"},
+		{selector, "failureDomainSelector: {matchLabels: {a: ${UNSET}}}"},
+		{selector, "failureDomainSelector: {matchLabels: {a: b}}", "Zone\nmetadata: {", "Zone\nmetadata: {labels: {a: ${UNSET}}, "},
+		{selector, "${UNSET}\n  a: b"},
+		{"  failureDomain:", "  controlPlane: ${UNSET}\n  failureDomain:"},
+		{"rack-1", "${UNSET}"},
+		{"VSphereCluster, name: web", "VSphereCluster, name: ${UNSET}"},
+	} {
+		says(t, fromText(racks(edits...)), unknown, "${UNSET}", "!finding")
+	}
+	// The answer is the same whatever these are.
+	for _, edits := range [][]string{
+		{"web", "${UNSET}"},
+		{"vcenter.example.invalid", "${UNSET}"},
+		{selector, selector + "\n  thumbprint: ${UNSET}\n  script: echo ${#a[@]} ${!b} $${c}"},
+		{"Zone\nmetadata: {", "Zone\nmetadata: {labels: {a: ${UNSET}}, "},
+	} {
+		says(t, fromText(racks(edits...)), listed, "!depends")
+	}
+	t.Setenv("PASSWORD", `a"b`)
+	says(t, fromText(racks()+"---\napiVersion: v1\nkind: Secret\nstringData: {password: \"${PASSWORD}\"}"), listed, `!a"b`)
+}
+
+func TestObjectsWithoutANamespace(t *testing.T) {
+	t.Setenv("NAMESPACE", "")
+	placed := func(namespace, flag string) Options {
+		o := fromText(sample("class.yaml", "{name: web}", "{name: web, namespace: '"+namespace+"'}"))
+		o.Namespace = flag
+		return o
+	}
+	says(t, placed("team", "team"), "team/web", listed)
+	says(t, placed("", "team"), "team/web", listed)
+	says(t, placed("team", ""), unknown, "say where with -n", "!finding")
+	says(t, placed("${NAMESPACE}", "team"), "team/web", listed)
+	says(t, placed("${NAMESPACE}", ""), "default/web", listed)
+	t.Setenv("NAMESPACE", "team")
+	says(t, placed("${NAMESPACE}", ""), "team/web", listed)
+	says(t, placed("", ""), "default/web", listed)
+	says(t, Options{Paths: []string{"testdata/class-without-namespace.yaml"}, Namespace: "team"}, "VSphereClusterTemplate basic, which is not in the input", "!finding")
+}
+
+func TestClassPatches(t *testing.T) {
+	const server = "{name: server, value: vcenter.example.invalid}"
+	with := func(variable string) Options {
+		return fromText(sample("class.yaml", server, server+"\n      - "+variable))
+	}
+	edited := func(edits ...string) Options { return fromText(sample("class.yaml", edits...)) }
+	says(t, edited(), listed, "!finding")
+	says(t, edited("v1beta1", "v1beta2", "ref:", "templateRef:", "class: racks", "classRef: {name: racks}"), listed, "!finding")
+	says(t, with("{name: spread, value: no}"), none, "no failureDomainSelector", "!refuse")
+	says(t, with("{name: match, value: {labels: {tier: silver}}}"), none, "asks for tier=silver")
+	says(t, edited("v1beta1\n            kind", "v1beta2\n            kind"), none, "no failureDomainSelector")
+
+	says(t, with("{name: sprad, value: false}"), listed, `defines no variable "sprad"`)
+	says(t, with("{name: port, value: high}"), listed, "will refuse the Cluster", "must be of type integer")
+	says(t, edited(server, "{name: port, value: 1}"), unknown, `required variable "server" must be set`, "patches of ClusterClass racks fail")
+
+	const operation = "            - {op: add, path: /spec/template/spec/server"
+	says(t, edited(operation, "            - {op: add, path: /spec/template/spec/controlPlaneEndpoint/host, value: a}\n"+operation), listed, "unless the API server fills in", "!finding")
+	says(t, edited("spec/failureDomainSelector", "spec/failureDomainSelector/matchLabels"), unknown, "patches of ClusterClass racks fail")
+
+	says(t, with("{name: port, value: ${UNSET}}"), listed, "!finding")
+	says(t, with("{name: spread, value: ${UNSET}}"), unknown, "${UNSET}", "!finding")
+	says(t, edited(server, "{name: server, value: ${UNSET}}"), unknown, "${UNSET}", "!finding")
+	says(t, edited(server, "{name: server, value: ${UNSET}}", "variable: server", "template: '{{ b64enc .server }}'"), unknown, "${UNSET}")
+
+	says(t, edited("  patches:\n", "  patches:\n    - {name: more, external: {generateExtension: g}}\n"), unknown, "patch more is external")
+	says(t, edited("  patches:\n", "  patches:\n    - {name: more, external: {validateExtension: v}}\n"), listed)
+}
+
+func TestFieldsAreReadByKindAndVersion(t *testing.T) {
+	says(t, Options{Paths: []string{"testdata/old-api.yaml"}}, unknown, "v1alpha4", "!finding")
+	says(t, fromText(racks("v1beta1\nkind: VSphereDeploymentZone", "v1alpha3\nkind: VSphereDeploymentZone")), unknown, "v1alpha3")
+	says(t, fromText(racks("v1beta1", "v1", "failureDomainSelector: {}", "failureDomainSelector: [a]")), unknown)
+	says(t, fromText(racks("failureDomainSelector: {}", "failureDomainSelector: {}\n  vpc: a\n  topology: b\n  failureDomains: {c: d}")), listed)
+
+	const later = `{apiVersion: vmware.infrastructure.cluster.x-k8s.io/v1beta2, kind: VSphereCluster, metadata: {name: web},
+ spec: {failureDomains: {controlPlane: {selector: {matchLabels: {role: main}}}}}}
+---
+{apiVersion: topology.tanzu.vmware.com/v1alpha1, kind: Zone, metadata: {name: a, labels: {role: main}}}
+---
+{apiVersion: topology.tanzu.vmware.com/v1alpha1, kind: Zone, metadata: {name: b}}`
+	says(t, fromText(later), unknown, "needs the feature gate")
+	o := fromText(later)
+	o.FeatureGates = map[string]bool{"NamespaceScopedZones": true}
+	if zones := must(Run(t.Context(), capv, o)).Clusters[0].Zones; !zones[0].ControlPlane || !zones[1].Included || zones[1].ControlPlane {
+		t.Errorf("got %+v", zones)
+	}
+}
+
+func TestZonesOfOtherClustersAreCounted(t *testing.T) {
+	others := func(n int, server string) (text string) {
+		for i := range n {
+			text += fmt.Sprintf("---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: VSphereDeploymentZone, metadata: {name: z%d, labels: {far: x}}, spec: {server: %s}}\n", i, server)
+		}
+		return text
+	}
+	says(t, fromText(racks()+others(30, "far.invalid")), listed, "left out   30 more", "!z1")
+	says(t, fromText(sample("kustomize/cluster.yaml")+others(30, "far.invalid")), none, "left out   30 more", "!z1")
+	says(t, fromText(racks("example.invalid\n  failureDomain:", "test\n  failureDomain:")), none, `rack-1: its server is "vcenter.test"`)
+	says(t, fromText(racks("{}", "{matchExpressions: [{key: far, operator: DoesNotExist}]}")+others(100, "vcenter.example.invalid")), listed, "left out   80 more", "z0: the selector")
+	o := fromText(racks() + others(30, "far.invalid"))
+	o.Zones = []string{"z29"}
+	says(t, o, `z29: its server is "far.invalid"`)
+}
+
+func TestExitCode(t *testing.T) {
+	for text, want := range map[string]int{
+		racks():                          0,
+		sample("unset-variable.yaml"):    0,
+		sample("kustomize/cluster.yaml"): 1,
+		racks() + "status: {ready: true, failureDomains: {gone: {}}}": 1,
+	} {
+		if report := must(Run(t.Context(), capv, fromText(text))); report.ExitCode() != want {
+			t.Errorf("want %d for %+v", want, report)
+		}
+	}
+}
+
+func TestJSONIsAsIfEncodedAtOnce(t *testing.T) {
+	for _, text := range []string{fleet(3), "{apiVersion: v1, kind: Secret}"} {
+		report := must(Run(t.Context(), capv, fromText(text)))
+		var got bytes.Buffer
+		if want := string(must(json.MarshalIndent(report, "", "  "))) + "\n"; report.WriteJSON(&got) != nil || got.String() != want {
+			t.Errorf("got\n%s\nwant\n%s", &got, want)
+		}
+	}
+}
