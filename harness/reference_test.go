@@ -68,9 +68,9 @@ func (r *reference) printf(format string, args ...any) { fmt.Fprintf(&r.Builder,
 
 func (r *reference) page() string {
 	r.printf("# Reference\n\n<!-- Generated from the registry by `make docs`. -->\n\n")
-	r.printf("Every verb, expectation and fault. [Scenario files](scenarios.md) says how they fit together. Fields in **bold** are required.\n")
+	r.printf("Every verb, expectation, fault and standing rule. [Scenario files](scenarios.md) says how they fit together. Fields in **bold** are required.\n")
 	sections := []struct{ slot, title, heading, usage string }{
-		{scenario.Verbs, "Verbs", "", "A step is `- VERB: {...}`."},
+		{scenario.Verbs, "Verbs", "", "A step is `- VERB: {...}`, with a `name` or `immediately: true` beside it if you like."},
 		{scenario.Claims, "Expectations", "expect ", "One of these goes in [`expect`](#expect), beside its subject and its bounds."},
 		{scenario.Faults, "Faults", "fault ", "One of these goes in [`fault`](#fault)."},
 	}
@@ -85,6 +85,10 @@ func (r *reference) page() string {
 			}
 			r.printf("| %s | %s | %s |\n", key, cmp.Or(cloud, "any"), word.Doc)
 		})
+	}
+	r.printf("\n## Standing rules\n\nEvery scenario is [held to these](rules.md).\n\n| Name | Meaning |\n|---|---|\n")
+	for _, rule := range r.Rules() {
+		r.printf("| `%s` | %s |\n", rule.Name, rule.Doc)
 	}
 	r.printf("\n## Fields\n")
 	for _, section := range sections {

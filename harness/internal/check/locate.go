@@ -1,6 +1,9 @@
 package check
 
-import "github.com/capi-sim/simctl/harness/internal/history"
+import (
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
+)
 
 // Fit is how a VM compares with a failure domain.
 type Fit struct {
@@ -11,6 +14,8 @@ type Fit struct {
 	// Lacks lists what the domain gives and the VM has not, such as "datastore a (it has b)".
 	// A VM has all of that only once it is powered on, and a step may take some away afterwards.
 	Lacks []string
+	// Defect is the known one that accounts for all of that, if one does.
+	Defect *model.Defect
 }
 
 // Locate is a cloud's comparison of a Machine's VM with a failure domain. It reads the domain's

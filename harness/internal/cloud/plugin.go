@@ -22,6 +22,8 @@ type Plugin struct {
 	Kinds []string
 	// Locate compares a VM with a failure domain. It may read the definition's zones and infrastructure cluster.
 	Locate check.Locate
+	// SlowToDelete is set if its providers take minutes to delete a cluster, so that no scenario waits for that unasked.
+	SlowToDelete bool
 	// Model is what its providers do with failure domains.
 	Model model.Model
 	// Explore has a generator for each of them that can be explored.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sort"
 	"time"
@@ -54,6 +55,11 @@ func (k Key) Compare(b Key) int {
 	return cmp.Or(cmp.Compare(k.Kind, b.Kind), cmp.Compare(k.Namespace, b.Namespace), cmp.Compare(k.Name, b.Name))
 }
 
+// OfKind returns the objects of a kind that ever existed, in any namespace.
+func (r *Record) OfKind(kind string) []Key {
+	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(r.versions), Key.Compare), func(k Key) bool { return k.Kind != kind })
+}
+
 // Of returns the versions of one object, oldest first.
 func (r *Record) Of(key Key) []Version { return r.versions[key] }
 
@@ -81,6 +87,9 @@ type View struct {
 
 // Settled returns the view's moment, and whether the record goes on past it, so that the view can no longer change.
 func (v View) Settled() (time.Time, bool) { return v.at, v.at.Before(v.record.Until) }
+
+// Record returns what the view is of.
+func (v View) Record() *Record { return v.record }
 
 // Get returns an object, or nil if it does not exist.
 func (v View) Get(key Key) Object {

@@ -2,6 +2,8 @@ package history
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -16,6 +18,12 @@ type Reconcile struct {
 	// Again is how soon the controller means to run again with no event, or 0. Failed says that this is a retry, whose delay is a guess.
 	Again  time.Duration
 	Failed bool
+}
+
+// About reports whether it is for a namespaced object.
+func (r Reconcile) About(key Key) bool {
+	has := func(text string) bool { return strings.Contains(r.Subject, strconv.Quote(text)) }
+	return has(key.Kind) && (has(key.Namespace+"/"+key.Name) || has(key.Namespace) && has(key.Name))
 }
 
 // Pace is the longest pause in the managers' work on a change. They reconcile an object at most once a second.

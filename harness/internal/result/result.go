@@ -133,6 +133,8 @@ type Scenario struct {
 	Steps           []Step  `json:"steps"`
 	// Failure is set when the status is failed or error.
 	Failure *Failure `json:"failure,omitempty"`
+	// Rules says how each standing rule was judged, if the steps all passed.
+	Rules []Rule `json:"rules,omitempty"`
 	// Warnings hold what a reader should know whatever the status, such as a
 	// refused outbound call or a route that a simulator lacks.
 	Warnings  []string    `json:"warnings,omitempty"`
@@ -163,6 +165,14 @@ type Step struct {
 	KnownBug      string  `json:"knownBug,omitempty"`
 	// Evidence shows how a known bug failed.
 	Evidence *Failure `json:"evidence,omitempty"`
+}
+
+// Rule is the outcome of one standing rule.
+type Rule struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// Reason says why it was skipped, or which known bug broke it.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Failure explains what went wrong.

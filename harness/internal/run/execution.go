@@ -16,7 +16,7 @@ import (
 type execution interface {
 	Open(context.Context) *result.Failure
 	Step(context.Context, *scenario.Step, *result.Step) *result.Failure
-	Finish(context.Context, *result.Scenario) *result.Failure
+	Finish(ctx context.Context, outcome *result.Scenario, yield func()) *result.Failure
 	Conclude(outcome *result.Scenario, artifacts string)
 	CleanUp(ctx context.Context, namespacesToo bool) error
 	Close()
@@ -37,7 +37,7 @@ func (u *run) execute(ctx context.Context, t *task, lease *pool.Lease[site]) boo
 	}
 	u.used(s.describe(t.blueprint))
 	x := s.begin(t)
-	if failure := u.steps(ctx, x, t); failure != nil {
+	if failure := u.steps(ctx, x, t, lease); failure != nil {
 		u.fail(t, failure)
 	}
 	x.Conclude(&t.outcome, u.Artifacts)
@@ -65,7 +65,7 @@ func (u *run) fail(t *task, failure *result.Failure) {
 }
 
 // steps performs the steps until one fails, and sets the status if none does.
-func (u *run) steps(ctx context.Context, x execution, t *task) *result.Failure {
+func (u *run) steps(ctx context.Context, x execution, t *task, lease *pool.Lease[site]) *result.Failure {
 	if failure := x.Open(ctx); failure != nil {
 		return failure
 	}
@@ -83,7 +83,7 @@ func (u *run) steps(ctx context.Context, x execution, t *task) *result.Failure {
 		}
 	}
 	t.outcome.Status = status
-	return x.Finish(ctx, &t.outcome)
+	return x.Finish(ctx, &t.outcome, lease.Yield)
 }
 
 func performStep(ctx context.Context, x execution, step *scenario.Step, outcome *result.Step) *result.Failure {

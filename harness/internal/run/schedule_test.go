@@ -119,11 +119,18 @@ func (x *fakeExecution) CleanUp(context.Context, bool) error {
 	return nil
 }
 
-func (x *fakeExecution) Close()                                                 { x.locked(func() { x.closed = append(x.closed, x.scenario) }) }
-func (x *fakeExecution) Access(string) steps.Access                             { return steps.Access{Scenario: x.scenario} }
-func (*fakeExecution) Finish(context.Context, *result.Scenario) *result.Failure { return nil }
-func (*fakeExecution) Changed(string)                                           {}
-func (*fakeExecution) Config() *rest.Config                                     { return nil }
+func (x *fakeExecution) Close()                     { x.locked(func() { x.closed = append(x.closed, x.scenario) }) }
+func (x *fakeExecution) Access(string) steps.Access { return steps.Access{Scenario: x.scenario} }
+func (x *fakeExecution) Finish(_ context.Context, _ *result.Scenario, yield func()) *result.Failure {
+	if x.scenario != "undeletable" {
+		return nil
+	}
+	yield()
+	time.Sleep(time.Minute)
+	return &result.Failure{Blame: result.BlameProvider}
+}
+func (*fakeExecution) Changed(string)       {}
+func (*fakeExecution) Config() *rest.Config { return nil }
 
 func scripted(name string, needs scenario.Needs, scripts ...script) *scenario.Scenario {
 	s := &scenario.Scenario{Name: name, Needs: needs}
@@ -264,5 +271,15 @@ func TestOnlyAFailedScenarioIsKept(t *testing.T) {
 	}}, 0)
 	if len(kept) != 1 || kept[0].Scenario != "bad" || fmt.Sprint(f.cleaned) != "[good]" {
 		t.Errorf("kept %v, and cleaned up after %v", kept, f.cleaned)
+	}
+}
+
+func TestNobodyWaitsWhileADeletionIsJudged(t *testing.T) {
+	f := &fleet{}
+	report, _ := f.schedule(t, Request{Parallel: 1, Scenarios: []*scenario.Scenario{
+		scripted("undeletable", scenario.Needs{}, script{}), scripted("next", scenario.Needs{}, script{}),
+	}}, 0)
+	if statuses(report) != "[failed passed]" || len(f.met) != 1 {
+		t.Errorf("got %s, and %v met", statuses(report), f.met)
 	}
 }

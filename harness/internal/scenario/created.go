@@ -65,9 +65,14 @@ func (v *Validator) Refuse(kind, namespace, name string) {
 	v.refused = append(v.refused, placed{v.PlaceOf(kind, namespace), name})
 }
 
+// WasRefused reports whether an earlier step expects such an object to be refused.
+func (v *Validator) WasRefused(kind, namespace, name string) bool {
+	return slices.Contains(v.refused, placed{v.PlaceOf(kind, namespace), name})
+}
+
 // wasRefused reports whether a reference does nothing but name such an object.
 func (v *Validator) wasRefused(o *ObjectRef) bool {
-	return o.Labels == nil && o.From == nil && slices.Contains(v.refused, placed{v.PlaceOf(o.Kind, o.Namespace), o.Name})
+	return o.Labels == nil && o.From == nil && v.WasRefused(o.Kind, o.Namespace, o.Name)
 }
 
 // Existing returns an object that an earlier step creates, or reports that none does.

@@ -25,6 +25,8 @@ type Expect struct {
 	Instead  *Expect  `json:"instead,omitempty" doc:"With knownBug: a claim that states the wrong result. No other failure is excused."`
 
 	At yamlfile.Position `json:"-"`
+	// OfRefused is set by validation if the subject is one that an earlier step failed to create, as it meant to.
+	OfRefused bool `json:"-"`
 }
 
 // Claim is what an expectation says is true.

@@ -37,6 +37,8 @@ type Vocabulary struct {
 	// Cloud, unless empty, is the only one whose providers can use the words.
 	Cloud string
 	Words []yamlfile.Key
+	// Rules are the standing rules.
+	Rules []Rule
 	// ClusterScoped are kinds that have no namespace. So are PrivateKinds, but one
 	// of those affects no other scenario if its name holds the scenario's namespace.
 	ClusterScoped, PrivateKinds []string
@@ -45,6 +47,9 @@ type Vocabulary struct {
 	// ClaimCluster is set if an environment's scenarios share the cloud's names. It claims those of a new cluster.
 	ClaimCluster func(v *Validator, at yamlfile.Position, name string, fields yamlfile.Added)
 }
+
+// Rule is something that every scenario is held to.
+type Rule struct{ Name, Doc string }
 
 // Format is the registry through which scenarios are decoded and validated.
 type Format struct {
@@ -59,6 +64,15 @@ func (f Format) Keys() []yamlfile.Key {
 		keys = append(keys, vocabulary.Words...)
 	}
 	return keys
+}
+
+// Rules returns every standing rule.
+func (f Format) Rules() []Rule {
+	var rules []Rule
+	for _, vocabulary := range f.Vocabularies {
+		rules = append(rules, vocabulary.Rules...)
+	}
+	return rules
 }
 
 // names lists the keys of a slot.

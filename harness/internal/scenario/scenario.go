@@ -17,14 +17,15 @@ const Kind = "Scenario"
 
 // Scenario is a script of changes and expectations for one provider.
 type Scenario struct {
-	APIVersion   string          `json:"apiVersion" jsonschema:"enum=simctl/v1"`
-	Kind         string          `json:"kind" jsonschema:"enum=Scenario"`
-	Name         string          `json:"name" doc:"Unique among the scenarios of a run."`
-	Description  string          `json:"description,omitempty"`
-	Labels       []string        `json:"labels,omitempty" doc:"Words for --label-filter and suites."`
-	Provider     string          `json:"provider" doc:"The name of a provider definition, built in or your own. It is what simctl up calls --env."`
-	FeatureGates map[string]bool `json:"featureGates,omitempty" doc:"Each goes to every manager that declares it."`
-	Steps        []Step          `json:"steps"`
+	APIVersion   string            `json:"apiVersion" jsonschema:"enum=simctl/v1"`
+	Kind         string            `json:"kind" jsonschema:"enum=Scenario"`
+	Name         string            `json:"name" doc:"Unique among the scenarios of a run."`
+	Description  string            `json:"description,omitempty"`
+	Labels       []string          `json:"labels,omitempty" doc:"Words for --label-filter and suites."`
+	Provider     string            `json:"provider" doc:"The name of a provider definition, built in or your own. It is what simctl up calls --env."`
+	FeatureGates map[string]bool   `json:"featureGates,omitempty" doc:"Each goes to every manager that declares it."`
+	Waive        map[string]string `json:"waive,omitempty" doc:"Standing rules that do not apply, each with the reason."`
+	Steps        []Step            `json:"steps"`
 
 	At yamlfile.Position `json:"-"`
 	// Fixed says that the provider under test no longer has the scenario's known bugs.

@@ -107,6 +107,17 @@ func (v *Validator) header(providers map[string]Provider) {
 			v.Addf(s.At.Field("labels"), "a label is empty; remove it")
 		}
 	}
+	var rules []string
+	for _, rule := range v.format.Rules() {
+		rules = append(rules, rule.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Waive)) {
+		if !slices.Contains(rules, name) {
+			v.Addf(s.At.Field("waive"), "unknown rule %q; %s", name, yamlfile.Suggest(name, rules))
+		} else if strings.TrimSpace(s.Waive[name]) == "" {
+			v.Addf(s.At.Field("waive"), "the waiver of %s has no reason; say why the rule does not apply", name)
+		}
+	}
 	var known bool
 	if v.Provider, known = providers[s.Provider]; !known {
 		if s.At.Has("provider") {

@@ -41,7 +41,7 @@ func expectedVPC(e *scenario.Expect) string {
 // Condition implements cloud.Claim.
 func (s *Subnets) Condition(e *scenario.Expect, infrastructure history.Key) check.Condition {
 	if vpc := expectedVPC(e); vpc != "" {
-		return vpcSubnets{vpc, *s}
+		return vpcSubnets{VPC: vpc, Want: *s, Refused: e.OfRefused}
 	}
 	return clusterSubnets{infrastructure, *s}
 }
@@ -70,6 +70,7 @@ func (s *Subnets) Validate(v *scenario.Validator, e *scenario.Expect) {
 	case e.Cluster != "":
 		e.AboutCluster(v, "subnets")
 	default:
+		e.OfRefused = v.WasRefused(trackedVPC, "", expectedVPC(e))
 		v.Existing(e.At.Field("vpc"), trackedVPC, trackedVPC, "", expectedVPC(e))
 	}
 	for i, subnet := range *s {

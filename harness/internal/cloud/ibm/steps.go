@@ -135,7 +135,9 @@ func claimCluster(v *scenario.Validator, at yamlfile.Position, name string, fiel
 	vpc, subnets := askedFor(fields)
 	vpc = cmp.Or(vpc, name+"-vpc")
 	claimName(v, at.Field("vpc"), trackedVPC, vpc)
-	v.Create(at, trackedVPC, "", vpc)
+	if v.Create(at, trackedVPC, "", vpc); at.Has("rejected") {
+		v.Refuse(trackedVPC, "", vpc)
+	}
 	for i, s := range subnets {
 		claimName(v, s.At.Field("name"), "subnet", cmp.Or(s.Name, fmt.Sprintf("%s-vpcsubnet-%d", name, i)))
 		checkCIDR(v, s.At, s.CIDR)

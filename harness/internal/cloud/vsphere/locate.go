@@ -75,6 +75,9 @@ func fitGovmomi(constraint, topology history.Object, vm history.VM) check.Fit {
 	if ungrouped {
 		fit.Lacks = append(fit.Lacks, "VM group "+vmGroup)
 	}
+	if constraint.Text("resourcePool") == "" && fit.Outside != "" {
+		fit.Defect = placementNeedsPool
+	}
 	return fit
 }
 

@@ -43,6 +43,11 @@ func (l *Lease[E]) Wait(ctx context.Context) (env E, err error) {
 // Pin keeps the environment until the pool is closed, and gives it all the jobs of its family that it can take.
 func (l *Lease[E]) Pin() { l.pool.update(func() { l.slot.pinned = true }) }
 
+// Yield gives up the job's share of the capacity. It keeps its environment and its claims.
+func (l *Lease[E]) Yield() {
+	l.pool.update(func() { l.pool.load, l.job.Weight = l.pool.load-l.job.Weight, 0 })
+}
+
 // Retire keeps further jobs out of the environment.
 func (l *Lease[E]) Retire() { l.pool.update(func() { l.slot.retired = true }) }
 

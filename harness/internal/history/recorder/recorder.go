@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -152,4 +154,11 @@ func (r *Recorder) stream(scope history.Scope) *stream {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.streams[history.Scope{Kind: scope.Kind, Namespace: scope.Namespace}]
+}
+
+// Scopes lists all that is being recorded.
+func (r *Recorder) Scopes() []history.Scope {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Keys(r.streams))
 }

@@ -24,6 +24,7 @@ func (x *Execution) act(ctx context.Context, action scenario.Action) error {
 	case verb:
 		err = a.perform(ctx, x)
 	case cloud.Verb:
+		x.cloudChanged = true
 		if err = a.Perform(ctx, x.cloud); err == nil {
 			x.changed("%s", action.Summary())
 		}
@@ -34,7 +35,7 @@ func (x *Execution) act(ctx context.Context, action scenario.Action) error {
 		return err
 	}
 	if x.last.accepted.After(sent) {
-		x.last.summary, x.last.sent, x.last.usage = action.Summary(), sent, x.Usage()
+		x.last.summary, x.last.sent, x.last.usage, x.last.met = action.Summary(), sent, x.Usage(), nil
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
@@ -27,6 +28,11 @@ func (x *Execution) CleanUp(ctx context.Context, namespacesToo bool) error {
 	}
 	if err := x.deleteClusters(ctx); err != nil {
 		return err
+	}
+	for _, namespace := range x.namespaces {
+		if err := x.awaitGone(ctx, target{resource: kube.Resource{Kind: capi.ClusterKind}, namespace: namespace}); err != nil {
+			return err
+		}
 	}
 	for _, t := range slices.Backward(x.created) {
 		if t.resource.Namespaced && !namespacesToo {
@@ -84,11 +90,6 @@ func (x *Execution) deleteClusters(ctx context.Context) error {
 			if err != nil && !apierrors.IsNotFound(err) {
 				return err
 			}
-		}
-	}
-	for _, namespace := range x.namespaces {
-		if err := x.awaitGone(ctx, target{resource: resource, namespace: namespace}); err != nil {
-			return err
 		}
 	}
 	return nil

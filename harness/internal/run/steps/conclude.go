@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,9 +18,10 @@ import (
 func (x *Execution) Conclude(outcome *result.Scenario, artifacts string) {
 	defer x.clearFaults()
 	outcome.Environment, outcome.Namespace, outcome.DurationSeconds = x.Name, x.base, time.Since(x.began).Seconds()
-	record, _ := x.history.Snapshot()
+	whole, _ := x.history.Snapshot()
+	record := cmp.Or(x.final, whole)
 	outcome.Timeline = timeline.Build(record, x.began, x.hop)
-	outcome.Warnings = x.warnings(record)
+	outcome.Warnings = x.warnings(whole)
 	outcome.Placement, outcome.Lives = x.lives(record)
 
 	secrets := x.secrets(record)

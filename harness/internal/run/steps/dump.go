@@ -8,14 +8,15 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
 // dumpTimeout keeps a struggling API server from holding up the report.
 const dumpTimeout = 15 * time.Second
 
-// dump returns the objects for a scenario's artifacts: those recorded and, if it went wrong, the Events and all custom
-// objects of its namespaces, such as infrastructure machines and bootstrap configs.
+// dump returns the objects for a scenario's artifacts: those recorded and, if it went wrong, the Events of its namespaces.
+// If it had Machines, it adds all their custom objects, such as infrastructure machines and bootstrap configs.
 func (x *Execution) dump(record *history.Record, whole bool) (objects []map[string]any, err error) {
 	recorded := record.Latest()
 	for _, object := range recorded.All() {
@@ -27,11 +28,11 @@ func (x *Execution) dump(record *history.Record, whole bool) (objects []map[stri
 	ctx, cancel := context.WithTimeout(context.Background(), dumpTimeout)
 	defer cancel()
 	resources, err := x.Client.Resources(ctx)
-	seen := map[string]bool{}
+	seen, machines := map[string]bool{}, record.OfKind(capi.MachineKind) != nil
 	for _, r := range resources {
 		builtIn := !strings.Contains(r.Group, ".") || strings.HasSuffix(r.Group, ".k8s.io")
 		// The preferred version comes first.
-		if name := r.GroupResource().String(); r.Namespaced && !seen[name] && (!builtIn || name == "events") {
+		if name := r.GroupResource().String(); r.Namespaced && !seen[name] && (!builtIn && machines || name == "events") {
 			seen[name] = true
 			for _, namespace := range x.namespaces {
 				list, problem := x.Client.For(r, namespace).List(ctx, metav1.ListOptions{})

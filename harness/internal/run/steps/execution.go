@@ -60,6 +60,12 @@ type Execution struct {
 	faults   []activeFault
 	// unusable is set by a CEL expression that turns out to be, and ends its step.
 	unusable error
+	// cloudChanged is set once a step has changed the cloud itself.
+	cloudChanged bool
+	// oldGates holds the provider's gates before each restart, and until when they held.
+	oldGates []gatesUntil
+	// final is the record from before a rule deleted the scenario's objects, if one has.
+	final *history.Record
 	// onClose ends whatever else has been started.
 	onClose []func()
 }
@@ -71,6 +77,7 @@ type change struct {
 	// made is false at the start.
 	made  bool
 	usage env.Usage
+	met   []met
 }
 
 // namespacePrefix begins the namespace of every scenario.
@@ -87,7 +94,7 @@ func New(s *scenario.Scenario, subject Subject, e *env.Environment, driver cloud
 		Subject: subject, Environment: e, Scenario: s, driver: driver, began: time.Now(), aborted: aborted,
 		base: strings.ReplaceAll(namespacePrefix+strings.Trim(slug[:min(len(slug), longest)], "-")+"-"+strings.ToLower(rand.Text()[:5]), "--", "-"),
 	}
-	x.deleted, x.held = map[history.Key]bool{}, map[history.Key]bool{}
+	x.deleted, x.held, x.forged = map[history.Key]bool{}, map[history.Key]bool{}, map[history.Key]bool{}
 	x.recorder = recorder.New(x.Client, &x.history, abort)
 	x.onClose = append(x.onClose, x.Observe(x.observe))
 	for _, name := range x.Logs() {
@@ -191,6 +198,20 @@ func (x *Execution) Changed(summary string) {
 
 // Config returns the administrator's settings.
 func (x *Execution) Config() *rest.Config { return rest.CopyConfig(x.Client.Config) }
+
+type gatesUntil struct {
+	gates map[string]bool
+	until time.Time
+}
+
+func (x *Execution) gatesAt(t time.Time) map[string]bool {
+	for _, old := range x.oldGates {
+		if t.Before(old.until) {
+			return old.gates
+		}
+	}
+	return x.gates()
+}
 
 // gates returns those of the provider's manager, which a step may have restarted with others.
 func (x *Execution) gates() map[string]bool {

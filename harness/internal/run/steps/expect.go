@@ -33,7 +33,7 @@ func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 	verdict, err := x.await(ctx, condition, window)
 	// What was true before the change says nothing until the managers have reacted. A hold beside a fault times a delay itself.
 	if err == nil && verdict.Outcome == check.Met && verdict.AlreadyTrue && (window.Holds == 0 || x.faults == nil) {
-		_, err = x.settle(ctx, max(patience, window.Within)-time.Since(window.Accepted))
+		_, err = x.settle(ctx, max(x.patience(), window.Within)-time.Since(window.Accepted))
 		if err = cmp.Or(err, x.catchUp(ctx, condition.Scopes())); err == nil {
 			verdict, err = x.await(ctx, condition, window)
 		}
@@ -45,6 +45,7 @@ func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 	if verdict.Outcome != check.Met {
 		return x.unmet(ctx, e, condition, window, verdict, outcome)
 	}
+	x.last.met = append(x.last.met, met{e, condition, verdict.At})
 	if outcome.AlreadyTrue = verdict.AlreadyTrue; !verdict.AlreadyTrue {
 		outcome.ConvergenceSeconds = new(verdict.Convergence.Seconds())
 		x.history.Add(history.Event{At: verdict.At, Type: history.Converged, Text: e.Summary()})

@@ -34,6 +34,8 @@ type holdings struct {
 	// refused holds what could not be created, and deleted what steps have deleted. held are the zones that they hold.
 	refused       []history.Key
 	deleted, held map[history.Key]bool
+	// forged holds the objects whose status a step has written.
+	forged map[history.Key]bool
 	// zones holds the objects that addZones last made for each zone.
 	zones map[zoneKey][]target
 	// extensions holds the server behind each ExtensionConfig that addExtension made.

@@ -18,9 +18,15 @@ const (
 	// lull is a time without writes after which reconciles that go on, such as retries, are taken to lead nowhere.
 	// It is also all that there is to go by with a manager that does not log its reconciles.
 	lull = 2 * time.Second
-	// patience is how long a change waits for managers that stay at work, as while Machines start.
-	patience = 10 * time.Second
 )
+
+// patience is how long to wait for managers that stay at work. With Machines they may for minutes, with nothing wrong.
+func (x *Execution) patience() time.Duration {
+	if x.Scenario.Needs.Kubeadm {
+		return 10 * time.Second
+	}
+	return 30 * time.Second
+}
 
 // activity is what the managers do about the scenario's own objects, though they serve others too.
 type activity struct {
@@ -54,7 +60,7 @@ func (x *Execution) settle(ctx context.Context, limit time.Duration) (idle bool,
 				return err == nil, err
 			}
 		}
-		if x.answeredSince(began) >= limit || time.Since(began) > limit+patience {
+		if x.answeredSince(began) >= limit || time.Since(began) > limit+x.patience() {
 			return false, x.Answering(ctx, x.managers())
 		}
 		select {
@@ -93,9 +99,9 @@ func (x *Execution) rest(ctx context.Context, step *scenario.Step) error {
 	if verb, ok := step.Action().(needsNoRest); step.Immediately || !x.last.made || ok && verb.startsAfresh() {
 		return nil
 	}
-	idle, err := x.settle(ctx, patience)
+	idle, err := x.settle(ctx, x.patience())
 	if !idle && err == nil && !x.Scenario.Needs.Kubeadm {
-		x.warn("the managers were still at work after %s, so %q went ahead, and tests no watch", patience, step.Action().Summary())
+		x.warn("the managers were still at work after %s, so %q went ahead, and tests no watch", x.patience(), step.Action().Summary())
 	}
 	return err
 }

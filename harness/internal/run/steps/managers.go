@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"golang.org/x/mod/semver"
 
@@ -124,6 +125,6 @@ func (m *StartManager) perform(ctx context.Context, x *Execution) error {
 	gates := map[string]bool{}
 	maps.Copy(gates, spec.Gates)
 	maps.Copy(gates, m.FeatureGates)
-	spec.Gates = gates
+	spec.Gates, x.oldGates = gates, append(x.oldGates, gatesUntil{x.gates(), time.Now()})
 	return x.faulted(x.Update(ctx, []env.ManagerSpec{spec}), "manager "+m.Name+" started, version "+spec.Source.Version)
 }

@@ -122,6 +122,12 @@ func (x *Execution) checkAbsence(c check.Absent) error {
 	if err := misspeltChoice(c.Choice, record); err != nil {
 		return result.Blamed(result.BlameInput, err)
 	}
-	x.warn("%s never existed, so its absence may prove nothing", c.Description)
+	// If the same choice finds something in another namespace, the contrast is the point.
+	if !slices.ContainsFunc(x.namespaces, func(namespace string) bool {
+		c.Scope.Namespace = namespace
+		return c.EverChose(record)
+	}) {
+		x.warn("%s never existed, so its absence may prove nothing", c.Description)
+	}
 	return nil
 }

@@ -86,6 +86,7 @@ func (p *Patch) perform(ctx context.Context, x *Execution) error {
 			if err := x.mergePatch(ctx, t, scenario.Object{"status": status}, "status"); err != nil {
 				return err
 			}
+			x.forged[t.key()] = true
 			delete(rest, "status")
 		}
 		return x.mergePatch(ctx, t, rest)

@@ -12,7 +12,7 @@ import (
 )
 
 // Vocabulary is the core of the format.
-var Vocabulary = scenario.Vocabulary{Words: []yamlfile.Key{
+var Vocabulary = scenario.Vocabulary{Rules: ruleWords(), Words: []yamlfile.Key{
 	scenario.Word[AddZones](scenario.Verbs, "addZones", "Creates working zones, in the cloud and in Kubernetes."),
 	scenario.Word[AddAvailabilityZones](scenario.Verbs, "addAvailabilityZones", "Creates cluster-scoped AvailabilityZones."),
 	scenario.Word[DeleteZones](scenario.Verbs, "deleteZones", "Deletes zones."),

@@ -71,6 +71,8 @@ func TestBadScenarios(t *testing.T) {
 		valid + "  - expect: {calls: [{method: PowerOnVM}]}":                                        "PowerOnVM_Task",
 		valid + "  - expect: {calls: [{method: FindByUuid}]}":                                       "recorded only if it is refused",
 		valid + "  - expect: {calls: [{method: BeforeClusterCraete}]}":                              `did you mean "BeforeClusterCreate"`,
+		valid + "waive: {domain-stay: why}":                                                         `:9: unknown rule "domain-stay"; did you mean "domains-stay"`,
+		valid + "waive: {domains-stay: ' '}":                                                        ":9: the waiver of domains-stay has no reason",
 		valid + "  - startManager: {name: capv}":                                                    "manager capv is running",
 		valid + "---\n" + valid:                                                                     `:12: scenario "s" is already defined`,
 		"":                                                                                          "the file is empty",

@@ -1,0 +1,147 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
+)
+
+// Breach is a moment at which a standing rule was broken.
+type Breach struct {
+	At time.Time
+	Row
+}
+
+// Past is a scenario's whole history, for the standing rules.
+type Past struct {
+	*history.Record
+	Model model.Model
+	// InfrastructureKind is that of the infrastructure clusters. Zones are the scopes of all that bears on their failure
+	// domains, and Unread the kinds of that which were not recorded.
+	InfrastructureKind string
+	Zones              []history.Scope
+	Unread             []string
+	// Gates returns the provider's feature gates at a moment.
+	Gates func(time.Time) map[string]bool
+	// Stalls are as in Window.
+	Stalls history.Spans
+	// Forged holds the objects whose status a step has written.
+	Forged map[history.Key]bool
+}
+
+// skew is how much later than a write the watch of another kind may deliver the one that caused it.
+const skew = 2 * time.Second
+
+// pair is a Cluster and its infrastructure cluster.
+type pair struct{ cluster, infrastructure history.Key }
+
+func (p Past) pairs() []pair {
+	var pairs []pair
+	for _, key := range p.OfKind(capi.ClusterKind) {
+		ref := p.Latest().Last(key).Map("spec", "infrastructureRef")
+		infrastructure := history.Key{Kind: ref.Text("kind"), Namespace: key.Namespace, Name: ref.Text("name")}
+		if infrastructure.Kind == p.InfrastructureKind && !p.Forged[key] && !p.Forged[infrastructure] {
+			pairs = append(pairs, pair{key, infrastructure})
+		}
+	}
+	return pairs
+}
+
+// explain returns what the model makes of one cluster at a moment. It takes a zone's readiness from the objects' status.
+func (p Past) explain(c pair, at time.Time) model.Cluster {
+	view := p.At(at)
+	in := model.Input{Model: p.Model, Gates: p.Gates(at), DefaultGates: true, Unread: p.Unread, Namespace: c.cluster.Namespace, Name: c.cluster.Name}
+	for _, scope := range slices.Concat(p.Zones, []history.Scope{history.Scope(c.cluster), history.Scope(c.infrastructure)}) {
+		for _, object := range view.List(scope) {
+			in.Objects = append(in.Objects, object)
+		}
+	}
+	if clusters := model.Explain(in); len(clusters) == 1 && view.Get(c.cluster) != nil && !clusters[0].Has(model.Deleting) {
+		return clusters[0]
+	}
+	return model.Cluster{Undetermined: true}
+}
+
+// moments returns those at which the model's word on a cluster may have changed, up to just after a write, latest first.
+func (p Past) moments(c pair, write time.Time) []time.Time {
+	moments := []time.Time{write}
+	for _, scope := range append(slices.Clip(p.Zones), history.Scope(c.infrastructure)) {
+		for _, key := range p.Keys(scope) {
+			for _, version := range p.Of(key) {
+				moments = append(moments, version.At)
+			}
+		}
+	}
+	for _, event := range p.Events {
+		if event.Type == history.Fault {
+			moments = append(moments, event.At)
+		}
+	}
+	moments = slices.DeleteFunc(moments, p.Stalls.After(write, skew).Before)
+	slices.SortFunc(moments, func(a, b time.Time) int { return b.Compare(a) })
+	return moments
+}
+
+// verdict returns the model's on one zone. known is false if it has none.
+func (p Past) verdict(c pair, name string, at time.Time) (zone model.Zone, known bool) {
+	cluster := p.explain(c, at)
+	if i := slices.IndexFunc(cluster.Zones, func(z model.Zone) bool { return z.Name == name && z.Included }); i >= 0 {
+		zone = cluster.Zones[i]
+	}
+	return zone, !cluster.Undetermined
+}
+
+// ever reports whether a zone's verdict was such at any moment up to a write, or may have been.
+func (p Past) ever(c pair, name string, write time.Time, such func(model.Zone) bool) bool {
+	if zone, known := p.verdict(c, name, write); !known || such(zone) {
+		return true
+	}
+	return slices.ContainsFunc(p.moments(c, write), func(at time.Time) bool {
+		zone, known := p.verdict(c, name, at)
+		return known && such(zone)
+	})
+}
+
+// Settled is true when each cluster's lists and conditions are as the model says, but for its known defects.
+type Settled struct{ Past }
+
+// Scopes implements Condition.
+func (s Settled) Scopes() []history.Scope {
+	scopes := slices.Clone(s.Zones)
+	for _, c := range s.pairs() {
+		for _, key := range []history.Key{c.cluster, c.infrastructure} {
+			if scope := (history.Scope{Kind: key.Kind, Namespace: key.Namespace}); !slices.Contains(scopes, scope) {
+				scopes = append(scopes, scope)
+			}
+		}
+	}
+	return scopes
+}
+
+// Eval implements Condition. A row with a Defect does not make it false.
+func (s Settled) Eval(view history.View) Finding {
+	finding := Finding{OK: true}
+	at, _ := view.Settled()
+	s.Record = view.Record()
+	for _, c := range s.pairs() {
+		cluster := s.explain(c, at)
+		for _, d := range cluster.Differences {
+			if !cluster.Has(model.Paused) {
+				finding.OK = finding.OK && d.Defect != nil
+				finding.Rows = append(finding.Rows, Row{Subject: d.Object, State: fmt.Sprint("should have ", cluster.FailureDomains), Note: d.Message, Defect: defectID(d.Defect)})
+			}
+		}
+	}
+	return finding
+}
+
+func defectID(d *model.Defect) string {
+	if d == nil {
+		return ""
+	}
+	return d.ID
+}
