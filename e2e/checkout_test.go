@@ -77,6 +77,13 @@ var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
 		Entry("ignores deletions", "handler.Funcs{CreateFunc: "+zoneHandler+".Create, UpdateFunc: "+zoneHandler+".Update}", "selector-last-removed"),
 	)
 
+	It("breaks each standing rule with a fault that no expectation sees", Label("rules"), func(ctx context.Context) {
+		for _, fault := range subtleFaults {
+			edit(fault.file, fault.old, fault.replacement)
+		}
+		breakEveryRule(ctx, checkout)
+	})
+
 	It("is the provider's fault when it does not compile", func(ctx context.Context) {
 		edit(controller, "package controllers", "package controllers\n\nimport \"no such\"")
 		Expect(run(ctx, "zone-lifecycle").exits(1)).To(ContainSubstring("vspherecluster_controller.go"))

@@ -86,7 +86,7 @@ func (r *reference) page() string {
 			r.printf("| %s | %s | %s |\n", key, cmp.Or(cloud, "any"), word.Doc)
 		})
 	}
-	r.printf("\n## Standing rules\n\nEvery scenario is [held to these](rules.md).\n\n| Name | Meaning |\n|---|---|\n")
+	r.printf("\n## Standing rules\n\nEvery scenario is [held to these](verdicts.md#standing-rules).\n\n| Name | Meaning |\n|---|---|\n")
 	for _, rule := range r.Rules() {
 		r.printf("| `%s` | %s |\n", rule.Name, rule.Doc)
 	}
