@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sort"
 	"time"
@@ -55,9 +54,15 @@ func (k Key) Compare(b Key) int {
 	return cmp.Or(cmp.Compare(k.Kind, b.Kind), cmp.Compare(k.Namespace, b.Namespace), cmp.Compare(k.Name, b.Name))
 }
 
-// OfKind returns the objects of a kind that ever existed, in any namespace.
-func (r *Record) OfKind(kind string) []Key {
-	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(r.versions), Key.Compare), func(k Key) bool { return k.Kind != kind })
+// OfKind returns the objects of a kind that ever existed, in any namespace, or nil.
+func (r *Record) OfKind(kind string) (keys []Key) {
+	for key := range r.versions {
+		if key.Kind == kind {
+			keys = append(keys, key)
+		}
+	}
+	slices.SortFunc(keys, Key.Compare)
+	return keys
 }
 
 // Of returns the versions of one object, oldest first.
