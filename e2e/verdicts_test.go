@@ -26,6 +26,7 @@ var wrongSteps = []struct{ name, step, message string }{
 	{"broken-hold", "addCluster: {name: db}\n  - expect: {object: {kind: Cluster, name: db}, cel: '!has(self.status.failureDomains)', within: 10s, holds: 60s}", "Cluster db"},
 	{"deadline-passed", "expect: {cluster: web, failureDomains: [a], within: 1ms}", "when its deadline had passed"},
 	{"no-call", "expect: {calls: [{method: PowerOnVM_Task}], within: 1s}", "no such call"},
+	{"broken-always", "expect: {object: {kind: Zone, pick: newest}, cel: self.metadata.name == 'a', always: true}\n  - addZones: {names: [b]}", "at every moment since line"},
 	{"stale-marker", "expect: {cluster: web, failureDomains: [a], knownBug: long gone}", "is stale"},
 	{"stale-state", "deleteZones: {names: [a]}\n  - expect: {cluster: web, failureDomains: [a], within: 3s}", "it had been true, and stopped being so"},
 	{"second-bug", "expect: {cluster: web, failureDomains: [a, b], holds: 1s, knownBug: x, instead: {failureDomains: []}}", "This is not the known bug"},

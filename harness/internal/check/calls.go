@@ -1,24 +1,67 @@
 package check
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
-// Call describes a call to a simulator. Target is a prefix; it and User may be empty.
+// Call describes a call to a simulator. Target is a prefix. A field that is empty matches any call.
 type Call struct {
-	Method, Target, User string
+	Method, Target, User, Zone string
 	// Refused asks for a call that the simulator refused, in place of one that succeeded.
 	Refused bool
 }
 
 func (c Call) String() string {
-	return strings.Join(strings.Fields(c.Method+" "+c.Target), " ")
+	text := strings.Join(strings.Fields(cmp.Or(c.Method, "call")+" "+c.Target), " ")
+	if c.Zone != "" {
+		text += " about " + c.Zone
+	}
+	if c.User != "" {
+		text += " by " + c.User
+	}
+	return text
 }
 
-func (c Call) matches(e history.Event) bool {
-	return (e.Error != "") == c.Refused && e.Text == c.Method && strings.HasPrefix(e.Target, c.Target) && (c.User == "" || e.User == c.User)
+func (c Call) describes(e history.Event) bool {
+	return cmp.Or(c.Method, e.Text) == e.Text && strings.HasPrefix(e.Target, c.Target) && cmp.Or(c.User, e.User) == e.User &&
+		(c.Zone == "" || slices.Contains(e.Zones, c.Zone))
+}
+
+func (c Call) matches(e history.Event) bool { return (e.Error != "") == c.Refused && c.describes(e) }
+
+// NoCalls is true when none of the calls has been made since a moment. One that was refused was still made.
+type NoCalls struct {
+	Calls []Call
+	Since time.Time
+}
+
+// Scopes implements Condition.
+func (NoCalls) Scopes() []history.Scope { return nil }
+
+// Eval implements Condition.
+func (n NoCalls) Eval(view history.View) Finding {
+	events, finding := view.Events(history.Call), Finding{OK: true}
+	for _, call := range n.Calls {
+		var made []history.Event
+		for _, e := range events {
+			if !e.At.Before(n.Since) && call.describes(e) && (!call.Refused || e.Error != "") {
+				made = append(made, e)
+			}
+		}
+		row := Row{Subject: call.String(), State: fmt.Sprint(len(made), " made")}
+		if made != nil {
+			finding.OK = false
+			row.Note = "the first was " + Call{Method: made[0].Text, Target: made[0].Target, User: made[0].User, Zone: strings.Join(made[0].Zones, " and ")}.String()
+		}
+		finding.Rows = append(finding.Rows, row)
+	}
+	return finding
 }
 
 // Calls is true when each call has been made, and the first of each came in this order.

@@ -100,9 +100,19 @@ func Judge(c Condition, record *history.Record, w Window) Verdict {
 	return Verdict{Outcome: Missed, At: at, Finding: finding}
 }
 
-// stretches evaluates a condition just before the change, and at everything recorded since.
-func stretches(c Condition, record *history.Record, w Window) []stretch {
-	moments := []time.Time{w.Sent}
+// FirstBreak judges a condition that must be true at every moment from one on. It is Undecided while it has been.
+func FirstBreak(c Condition, record *history.Record, from time.Time) Verdict {
+	for _, t := range momentsSince(c, record, from) {
+		if finding := c.Eval(record.At(t)); !finding.OK {
+			return Verdict{Outcome: Broken, At: t, Finding: finding}
+		}
+	}
+	return Verdict{At: record.Until}
+}
+
+// momentsSince returns a moment, and each later one at which a condition may have changed, in order.
+func momentsSince(c Condition, record *history.Record, from time.Time) []time.Time {
+	moments := []time.Time{from}
 	for _, scope := range c.Scopes() {
 		for _, key := range record.Keys(scope) {
 			for _, version := range record.Of(key) {
@@ -113,12 +123,16 @@ func stretches(c Condition, record *history.Record, w Window) []stretch {
 	for _, event := range record.Events {
 		moments = append(moments, event.At)
 	}
-	moments = slices.DeleteFunc(moments, func(t time.Time) bool { return t.Before(w.Sent) || t.After(record.Until) })
+	moments = slices.DeleteFunc(moments, func(t time.Time) bool { return t.Before(from) || t.After(record.Until) })
 	slices.SortFunc(moments, time.Time.Compare)
+	return slices.CompactFunc(moments, time.Time.Equal)
+}
 
+// stretches evaluates a condition just before the change, and at everything recorded since.
+func stretches(c Condition, record *history.Record, w Window) []stretch {
 	var all []stretch
 	var previous Finding
-	for _, t := range slices.CompactFunc(moments, time.Time.Equal) {
+	for _, t := range momentsSince(c, record, w.Sent) {
 		finding := c.Eval(record.At(t))
 		restarted := w.Holds > 0 && finding.Stamp != previous.Stamp
 		if previous.OK && (!finding.OK || restarted) {

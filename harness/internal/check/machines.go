@@ -21,6 +21,8 @@ type Machines struct {
 	Pool                  string
 
 	Count int
+	// AtLeast makes Count a minimum of those that run. The others are passed over.
+	AtLeast bool
 	// Zones is how many each zone holds, and Spread the same without the names.
 	Zones  map[string]int
 	Spread []int
@@ -55,6 +57,7 @@ func (m Machines) chooses(p Placed) bool {
 // Eval implements Condition.
 func (m Machines) Eval(view history.View) Finding {
 	var rows []Row
+	chosen := 0
 	vms, counts, owners := view.VMs(), tally{}, map[*history.VM]string{}
 	names := m.names(view)
 	for _, machine := range view.List(m.machines()) {
@@ -66,6 +69,11 @@ func (m Machines) Eval(view history.View) Finding {
 		if !m.chooses(p) {
 			continue
 		}
+		if idle := p.idle(); m.AtLeast && idle != "" {
+			rows = append(rows, Row{Subject: machine.Key().String(), State: p.state() + "; not counted: " + idle})
+			continue
+		}
+		chosen++
 		var zone string
 		if p.VM != nil {
 			zone = m.Locator.zone(view, p, names)
@@ -83,7 +91,7 @@ func (m Machines) Eval(view history.View) Finding {
 		}
 		rows = append(rows, Row{Subject: machine.Key().String(), State: p.state(), Note: note})
 	}
-	summary := Row{Subject: "their VMs", State: counts.String(), Note: m.distribution(view, len(rows), counts)}
+	summary := Row{Subject: "their VMs", State: counts.String(), Note: m.distribution(view, chosen, counts)}
 	rows = append(append(rows, m.strays(view)...), summary)
 	return Finding{OK: !slices.ContainsFunc(rows, func(r Row) bool { return r.Note != "" }), Rows: rows}
 }
@@ -119,7 +127,9 @@ func appearedAfterChange(view history.View, key history.Key) bool {
 // distribution says what is wrong with the number of Machines, or with that in each zone.
 func (m Machines) distribution(view history.View, chosen int, counts tally) string {
 	switch {
-	case chosen != m.Count:
+	case m.AtLeast && chosen < m.Count:
+		return fmt.Sprintf("running Machines: %d, want at least %d", chosen, m.Count)
+	case !m.AtLeast && chosen != m.Count:
 		return fmt.Sprintf("Machines: %d, want %d", chosen, m.Count)
 	case m.Zones != nil && !counts.matches(m.Zones):
 		return "want " + tally(m.Zones).String()

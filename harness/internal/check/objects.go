@@ -3,8 +3,10 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
@@ -16,6 +18,9 @@ type Choice struct {
 	// From chooses the referring objects, and Path is their field that holds a name, or a mapping with one.
 	From *Choice
 	Path []string
+	// Where, if set, keeps some of those. Oldest or Newest then keeps one.
+	Where          func(history.Object) bool
+	Oldest, Newest bool
 	// Description names the choice when it is empty.
 	Description string
 }
@@ -30,6 +35,29 @@ func (c Choice) Scopes() []history.Scope {
 
 // Objects returns the chosen objects that exist. whole is false if a reference leads nowhere.
 func (c Choice) Objects(view history.View) (objects []history.Object, whole bool) {
+	objects, whole = c.candidates(view)
+	if c.Where != nil {
+		objects = slices.DeleteFunc(objects, func(o history.Object) bool { return !c.Where(o) })
+	}
+	// A timestamp has whole seconds, and a VM has none.
+	born := func(o history.Object) time.Time {
+		at, _ := view.Born(history.Key{Kind: c.Scope.Kind, Namespace: c.Scope.Namespace, Name: o.Name()}).Settled()
+		return at
+	}
+	byAge := func(a, b history.Object) int {
+		return cmp.Or(cmp.Compare(a.Text("metadata", "creationTimestamp"), b.Text("metadata", "creationTimestamp")), born(a).Compare(born(b)))
+	}
+	switch {
+	case len(objects) == 0:
+	case c.Oldest:
+		objects = []history.Object{slices.MinFunc(objects, byAge)}
+	case c.Newest:
+		objects = []history.Object{slices.MaxFunc(objects, byAge)}
+	}
+	return objects, whole
+}
+
+func (c Choice) candidates(view history.View) (objects []history.Object, whole bool) {
 	if c.From == nil {
 		return slices.DeleteFunc(view.List(c.Scope), func(o history.Object) bool { return !c.matches(o) }), true
 	}
@@ -37,6 +65,10 @@ func (c Choice) Objects(view history.View) (objects []history.Object, whole bool
 	for _, referrer := range referrers {
 		key, reference := history.Key(c.Scope), referrer.Map(c.Path...)
 		key.Name = cmp.Or(referrer.Text(c.Path...), reference.Text("name"))
+		if key.Kind == history.VMKind {
+			// A provider ID ends with the VM's.
+			key.Name = strings.ToLower(path.Base(key.Name))
+		}
 		target := view.Get(key)
 		// A reference to another kind or namespace must not be taken for a namesake in this one.
 		if target == nil || cmp.Or(reference.Text("kind"), target.Key().Kind) != target.Key().Kind || cmp.Or(reference.Text("namespace"), key.Namespace) != key.Namespace {

@@ -71,6 +71,14 @@ func location(vm history.VM) string {
 
 // problem says why the Machine is not running where it claims to, or returns "".
 func (p Placed) problem(view history.View, l Locator) string {
+	if p.Machine.Deleting() || p.VM == nil {
+		return p.idle()
+	}
+	return cmp.Or(l.misplaced(view, p), p.idle())
+}
+
+// idle says why the Machine is not running, or returns "".
+func (p Placed) idle() string {
 	switch {
 	case p.Machine.Deleting():
 		return "being deleted"
@@ -78,10 +86,6 @@ func (p Placed) problem(view history.View, l Locator) string {
 		return p.waiting("no provider ID yet")
 	case p.VM == nil:
 		return "the cloud has no VM for " + p.Machine.Text("spec", "providerID")
-	}
-	switch misplaced := l.misplaced(view, p); {
-	case misplaced != "":
-		return misplaced
 	case !p.VM.PoweredOn:
 		return "the VM is powered off"
 	case p.Machine.Text("status", "nodeRef", "name") == "":

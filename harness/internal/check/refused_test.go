@@ -26,3 +26,27 @@ func TestCallsTellRefusedFromSuccessful(t *testing.T) {
 		}
 	}
 }
+
+func TestNoCalls(t *testing.T) {
+	now := time.Now()
+	view := history.NewRecord(now, nil,
+		history.Event{At: now.Add(-time.Minute), Type: history.Call, Text: "Clone", User: "blue", Zones: []string{"blue-a"}},
+		history.Event{At: now, Type: history.Call, Text: "Find", User: "red", Zones: []string{"blue-b", "red-a"}, Error: "NoPermission"},
+	).Latest()
+	for _, test := range []struct {
+		call  Call
+		since time.Time
+		want  bool
+	}{
+		{call: Call{User: "red", Zone: "blue-a"}, want: true},
+		{call: Call{User: "red", Zone: "blue-b"}},
+		{call: Call{Method: "Clone"}},
+		{call: Call{Method: "Clone", Refused: true}, want: true},
+		{call: Call{Method: "Clone"}, since: now, want: true},
+		{call: Call{Method: "Find"}, since: now},
+	} {
+		if got := (NoCalls{Calls: []Call{{Method: "Destroy"}, test.call}, Since: test.since}).Eval(view); got.OK != test.want {
+			t.Errorf("%+v: got %+v", test, got)
+		}
+	}
+}

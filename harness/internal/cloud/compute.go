@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/workload"
@@ -17,9 +18,17 @@ type Computer interface {
 // nodeGrace is how long a Node outlives its guest. A real one does for 50 seconds, which would only be waited out.
 const nodeGrace = time.Second
 
-// NewGuests returns the guests of a cloud's VMs.
-func NewGuests() *workload.Simulator {
-	return workload.NewWithOptions(workload.Options{Outages: true, Addons: true, NodeGrace: nodeGrace})
+// NewGuests returns the guests of a cloud's VMs. The image of each has the Kubernetes version of its Machine.
+func NewGuests(h *history.History) *workload.Simulator {
+	return workload.NewWithOptions(workload.Options{Outages: true, Addons: true, NodeGrace: nodeGrace, KubeletVersion: func(guest workload.Guest) string {
+		record, _ := h.Snapshot()
+		for _, object := range record.Latest().All() {
+			if object.Text("kind") == capi.MachineKind && object.Name() == guest.Name {
+				return object.Text("spec", "version")
+			}
+		}
+		return ""
+	}})
 }
 
 // VMs returns a cloud's VMs as they are recorded. clusterKind is its word for a Placement's Cluster.

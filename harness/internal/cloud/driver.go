@@ -27,6 +27,8 @@ type Session struct {
 	Namespace string
 	// Alone is set if no other scenario uses the environment meanwhile.
 	Alone bool
+	// Lookups asks for the reads that succeed to be recorded too.
+	Lookups bool
 	// Config reaches the API server as an administrator.
 	Config *rest.Config
 	// History takes the cloud's calls, warnings and mirrored state.

@@ -2,12 +2,14 @@ package env
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/env/apiproxy"
 	"github.com/capi-sim/simctl/harness/internal/env/process"
+	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
 // Managers names the environment's managers.
@@ -82,6 +84,21 @@ func (e *Environment) Differences() []string {
 		m.mu.Unlock()
 	}
 	return out
+}
+
+// Sibling starts another environment, with the same cloud and with managers that run as these last did. The caller stops it.
+func (e *Environment) Sibling(ctx context.Context) (*Environment, error) {
+	spec := e.spec
+	spec.Name, spec.Managers = e.Name+"-next", nil
+	_, possible := spec.Backend.(Envtest)
+	for _, name := range e.Managers() {
+		manager, _ := e.Spec(name)
+		spec.Managers, possible = append(spec.Managers, manager), possible && !manager.External
+	}
+	if !possible {
+		return nil, result.Blamed(result.BlameInput, errors.New("a second management cluster needs the envtest backend, and managers that simctl starts"))
+	}
+	return Start(ctx, e.cache, spec)
 }
 
 // await repeats a probe until it succeeds. Only start-up waits this way; checks never do.

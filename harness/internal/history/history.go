@@ -61,6 +61,8 @@ type Event struct {
 	Target string
 	// User is the login that made a call, if the simulator has logins.
 	User string
+	// Zones are those whose objects a call named.
+	Zones []string
 	// Error is the simulator's answer to a call that it refused.
 	Error string
 }

@@ -111,6 +111,14 @@ func (v *Validator) Zone(at yamlfile.Position, namespace, name string) *Created 
 	return v.Existing(at, "zone", kinds[len(kinds)-1], namespace, name)
 }
 
+// CloudZoneKind is what the zones that steps make in the cloud are tracked as. They outlast their objects.
+const CloudZoneKind = "zone of the cloud"
+
+// CloudZone reports a zone that no earlier step makes in the cloud.
+func (v *Validator) CloudZone(at yamlfile.Position, name string) {
+	v.Existing(at, "zone", CloudZoneKind, "", name)
+}
+
 // ClaimsZone reports whether a cluster-scoped zone is the scenario's own.
 func (n Needs) ClaimsZone(name string) bool {
 	return slices.Contains(n.Claims, claimOf("zone", name))

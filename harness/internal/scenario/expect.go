@@ -21,6 +21,7 @@ type Expect struct {
 
 	Within   Duration `json:"within,omitzero" doc:"True no later than this after the last change."`
 	Holds    Duration `json:"holds,omitzero" doc:"True in every version for this long."`
+	Always   bool     `json:"always,omitempty" doc:"True at every moment until the scenario ends, while later steps run: from now or, with within, once it is true."`
 	KnownBug string   `json:"knownBug,omitempty" doc:"The pinned provider fails this expectation, for this reason."`
 	Instead  *Expect  `json:"instead,omitempty" doc:"With knownBug: a claim that states the wrong result. No other failure is excused."`
 
@@ -40,11 +41,16 @@ type Claim interface {
 func (e *Expect) Claim() Claim { return yamlfile.Find[Claim](e.Claims) }
 
 // Summary implements Action.
-func (e *Expect) Summary() string { return e.Claim().Describe(e) }
+func (e *Expect) Summary() string {
+	if e.Always {
+		return "from here on, " + e.Claim().Describe(e)
+	}
+	return e.Claim().Describe(e)
+}
 
-// Bounds returns the time bounds with the default filled in. Either may be zero, not both.
+// Bounds returns the time bounds with the default filled in. Both are zero only with Always, which then begins now.
 func (e *Expect) Bounds() (within, holds time.Duration) {
-	if e.Within == 0 && e.Holds == 0 {
+	if e.Within == 0 && e.Holds == 0 && !e.Always {
 		return DefaultWithin, 0
 	}
 	return time.Duration(e.Within), time.Duration(e.Holds)
@@ -56,6 +62,13 @@ func (e *Expect) Validate(v *Validator) {
 	if e.At.Has("knownBug") && strings.TrimSpace(e.KnownBug) == "" {
 		v.Addf(e.At.Field("knownBug"), "knownBug is empty; say what the provider does wrong")
 	}
+	switch steps := v.Scenario.Steps; {
+	case !e.Always:
+	case e.KnownBug != "" || e.Holds != 0:
+		v.Addf(e.At.Field("always"), "always goes with neither knownBug nor holds; remove one")
+	case steps[len(steps)-1].Expect() == e && !v.Unsure:
+		v.Addf(e.At.Field("always"), "always is about the steps that follow, and none does; move it before them")
+	}
 	if v.Added(e.At, ExpectFields, e.Fields) && v.One(e.At, Claims, e.Claims, "an expectation", "claim") {
 		if e.Claim().Validate(v, e); e.Instead != nil {
 			e.validateInstead(v)
@@ -66,7 +79,7 @@ func (e *Expect) Validate(v *Validator) {
 // validateInstead gives the wrong result the expectation's subject, unless it has its own.
 func (e *Expect) validateInstead(v *Validator) {
 	wrong := e.Instead
-	if e.KnownBug == "" || wrong.KnownBug != "" || wrong.Within != 0 || wrong.Holds != 0 || wrong.Instead != nil {
+	if e.KnownBug == "" || wrong.KnownBug != "" || wrong.Within != 0 || wrong.Holds != 0 || wrong.Always || wrong.Instead != nil {
 		v.Addf(e.At.Field("instead"), "instead goes with knownBug, and holds one claim with no bounds, such as {failureDomains: [a]}")
 		return
 	}

@@ -40,6 +40,8 @@ type Needs struct {
 	Kubeadm bool
 	// Clusterctl asks for the clusterctl binary.
 	Clusterctl bool
+	// Lookups asks the cloud to record the reads that succeed, which outnumber all other calls.
+	Lookups bool
 	// Exclusive keeps every other scenario out of the environment meanwhile.
 	Exclusive bool
 	// Disposable is Exclusive, and nothing may use the environment afterwards.

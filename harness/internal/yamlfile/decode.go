@@ -58,7 +58,7 @@ func (d *decoder) decode(node *yaml.Node, out reflect.Value, name string) {
 	case reflect.Struct:
 		if d.is(node, yaml.MappingNode, name) {
 			d.decodeStruct(node, out, name)
-		} else if invalid := out.FieldByName("Invalid"); invalid.IsValid() {
+		} else if invalid := out.FieldByName("Invalid"); invalid.Kind() == reflect.Bool {
 			invalid.SetBool(true)
 		}
 	case reflect.Map:

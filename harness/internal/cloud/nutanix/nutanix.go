@@ -43,7 +43,7 @@ func New(*cloud.Definition) (cloud.Driver, error) { return driver{}, nil }
 func (driver) Handler(string) http.Handler { return nil }
 
 func (driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, error) {
-	c := &site{history: session.History, guests: cloud.NewGuests()}
+	c := &site{history: session.History, guests: cloud.NewGuests(session.History), lookups: session.Lookups}
 	c.mirror = history.Mirror{History: session.History, Read: c.vms}
 	var err error
 	c.prism, err = prism.Start(ctx, prism.Options{Guests: c.guests, OnCall: c.record, OnChange: c.Sync, OnGuestError: c.guestFailed})
@@ -58,6 +58,7 @@ func (driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, err
 type site struct {
 	cloud.NoCloud
 	history  *history.History
+	lookups  bool
 	prism    *prism.Server
 	guests   *workload.Simulator
 	mirror   history.Mirror
@@ -124,13 +125,15 @@ func checkMethod(name string, refused bool) error {
 	return fmt.Errorf("a call of %s is recorded only if it is refused, like every read", name)
 }
 
-// record leaves out reads that succeed, which outnumber all other calls many times over.
+// record leaves out, unless they are asked for, reads that succeed, which outnumber all other calls many times over.
 func (c *site) record(call prism.Call) {
 	if call.Unmodelled {
 		c.warnings.Once(c.history, history.Gap, source, "Prism Central: "+call.Error)
 	}
-	if call.Error != "" || !isRead(call.Route) {
-		c.history.Add(history.Event{Type: history.Call, Source: source, Text: call.Route, Target: call.Target, Error: call.Error})
+	if call.Error != "" || c.lookups || !isRead(call.Route) {
+		c.history.Add(history.Event{
+			Type: history.Call, Source: source, Text: call.Route, Target: call.Target, User: call.User, Zones: call.Zones.List(), Error: call.Error,
+		})
 	}
 }
 

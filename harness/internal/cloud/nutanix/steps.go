@@ -38,6 +38,7 @@ func (p *Prism) Validate(v *scenario.Validator) {
 	case p.AddElement != "":
 		v.Name(p.At.Field("addElement"), elementKind, p.AddElement)
 		v.Create(p.At, elementKind, "", p.AddElement)
+		v.Create(p.At, scenario.CloudZoneKind, "", p.AddElement)
 	default:
 		noteZoneElements(v, p.At)
 		v.Existing(p.At.Field("removeElement"), elementKind, elementKind, "", p.RemoveElement)

@@ -54,6 +54,9 @@ func fitGovmomi(constraint, topology history.Object, vm history.VM) check.Fit {
 		fit.Outside = "datacenter " + topology.Text("datacenter")
 	case hostGroup != "" && !slices.Contains(vm.Groups, hostGroup):
 		fit.Outside = fmt.Sprintf("host group %s (the VM is on %s)", hostGroup, vm.Host)
+		if !ungrouped && topology.Text("datastore") == "" {
+			fit.Defect = storageOfOtherSite
+		}
 	case ungrouped:
 		// Only the group's rule keeps the VM on those hosts.
 		fit.Outside = "VM group " + vmGroup

@@ -66,6 +66,8 @@ var (
 		Summary: "CAPV v1.16.1 publishes a zone whose VSphereFailureDomain is missing"}
 	unreadyZonesSilent = &model.Defect{ID: "all-zones-unready-is-silent",
 		Summary: "CAPV v1.16.1 gives no warning when every selected zone is unready"}
+	storageOfOtherSite = &model.Defect{ID: "storage-of-other-site",
+		Summary: "CAPV v1.16.1 chooses a datastore among those of the whole compute cluster, and a VM runs on hosts that have it"}
 	placementNeedsPool = &model.Defect{ID: "placement-needs-resource-pool",
 		Summary: "CAPV v1.16.1 places a VM by the zone's resource pool, not by its compute cluster"}
 )

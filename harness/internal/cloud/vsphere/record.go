@@ -12,7 +12,7 @@ import (
 const source = "vcenter"
 
 // lookups are the prefixes of the calls with which a client finds objects, follows tasks and checks
-// its session. They outnumber all others many times over, and are recorded only when they fail.
+// its session. They outnumber all others many times over, and are recorded only when they fail or are asked for.
 var lookups = []string{
 	"Retrieve", "Find", "PbmRetrieve", "PbmQuery", "GET ", "POST cis/session get",
 	"CreatePropertyCollector", "DestroyPropertyCollector", "CreateFilter", "DestroyPropertyFilter",
@@ -27,10 +27,12 @@ func (c *site) record(call vcenter.Call) {
 	if call.Unmodelled {
 		c.warnings.Once(c.session.History, history.Gap, source, "vCenter lacks "+call.Method+": "+call.Error)
 	}
-	if call.Error == "" && isLookup(call.Method) {
+	if call.Error == "" && !c.session.Lookups && isLookup(call.Method) {
 		return
 	}
-	c.session.History.Add(history.Event{Type: history.Call, Source: source, Text: call.Method, Target: call.Target, User: call.User, Error: call.Error})
+	c.session.History.Add(history.Event{
+		Type: history.Call, Source: source, Text: call.Method, Target: call.Target, User: call.User, Zones: call.Zones.List(), Error: call.Error,
+	})
 }
 
 func (c *site) Sync() { c.mirror.Sync() }

@@ -52,7 +52,7 @@ func New(definition *cloud.Definition) (cloud.Driver, error) {
 func (*driver) Handler(string) http.Handler { return nil }
 
 func (d *driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, error) {
-	c := &site{session: session, guests: cloud.NewGuests()}
+	c := &site{session: session, guests: cloud.NewGuests(session.History)}
 	c.mirror = history.Mirror{History: session.History, Read: c.vms}
 	var err error
 	c.vcenter, err = vcenter.Start(ctx, vcenter.Options{

@@ -56,6 +56,25 @@ func (r *Recorder) Close() {
 	r.running.Wait()
 }
 
+// Resume returns a recorder that goes on, at any API server, with what this closed one recorded. What that server lacks is recorded as gone.
+func (r *Recorder) Resume(ctx context.Context, client *kube.Client) (*Recorder, error) {
+	next := New(client, r.history, r.broke)
+	for _, s := range r.streams {
+		next.Watch(s.Source)
+	}
+	if err := next.Sync(ctx, slices.Collect(maps.Keys(r.streams))); err != nil {
+		return next, err
+	}
+	for scope, s := range r.streams {
+		for name, old := range s.seen {
+			if !old.gone && next.stream(scope).sightings(name) == nil {
+				r.history.Put(history.Key{Kind: scope.Kind, Namespace: scope.Namespace, Name: name}, nil)
+			}
+		}
+	}
+	return next, nil
+}
+
 // Watch begins recording, unless it already has for the scope. It does not wait for the API server.
 func (r *Recorder) Watch(source Source) {
 	r.mu.Lock()

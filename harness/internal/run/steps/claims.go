@@ -9,7 +9,6 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/run/extension"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -135,49 +134,4 @@ func (q *Quiet) Validate(v *scenario.Validator, e *scenario.Expect) {
 func (*Quiet) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
 	choice, err := x.choice(ctx, e.Object)
 	return check.Quiet{Choice: choice}, err
-}
-
-// Calls claims that simulators got calls, in order, with any others between them.
-type Calls []Call
-
-// Call describes a call to a simulator or to the runtime extension.
-type Call struct {
-	Method  string `json:"method" doc:"A method, a route or a hook, as the report's timeline shows it."`
-	Target  string `json:"target,omitempty" doc:"What the call acted on begins with this."`
-	User    string `json:"user,omitempty" doc:"The login that made the call."`
-	Refused bool   `json:"refused,omitempty" doc:"The call was refused. Without this, it succeeded."`
-}
-
-// Describe implements scenario.Claim.
-func (c *Calls) Describe(*scenario.Expect) string {
-	methods := make([]string, len(*c))
-	for i, call := range *c {
-		methods[i] = call.Method
-	}
-	return "the calls should include " + strings.Join(methods, ", then ")
-}
-
-// Validate implements scenario.Claim.
-func (c *Calls) Validate(v *scenario.Validator, e *scenario.Expect) {
-	if len(*c) == 0 || e.Cluster != "" || e.Object != nil {
-		v.Addf(e.At.Field("calls"), "calls needs at least one call, and neither cluster nor object")
-	}
-	for _, call := range *c {
-		if slices.Contains(extension.Hooks(), call.Method) || v.Provider.Name == "" {
-			continue
-		}
-		if hook := yamlfile.NearMiss(call.Method, extension.Hooks()); hook != "" || v.Cloud.Method == nil {
-			v.Addf(e.At.Field("calls"), "unknown hook %q; %s", call.Method, yamlfile.Suggest(call.Method, extension.Hooks()))
-		} else if err := v.Cloud.Method(call.Method, call.Refused); err != nil {
-			v.Addf(e.At.Field("calls"), "%v", err)
-		}
-	}
-}
-
-func (c *Calls) condition(_ context.Context, x *Execution, _ *scenario.Expect) (check.Condition, error) {
-	var calls check.Calls
-	for _, call := range *c {
-		calls = append(calls, check.Call{Method: call.Method, Target: x.variables().Text(call.Target), User: call.User, Refused: call.Refused})
-	}
-	return calls, nil
 }

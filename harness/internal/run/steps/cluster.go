@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -25,9 +26,10 @@ type AddCluster struct {
 	Patches   Patches           `json:"patches,omitempty" doc:"A JSON merge patch for each kind, applied before the object is created."`
 	Rejected  string            `json:"rejected,omitempty" doc:"The API server must refuse the cluster with a message that contains this."`
 
-	Class        *Class        `json:"class,omitempty" doc:"Creates only a Cluster, with a topology of this ClusterClass."`
-	ControlPlane *ControlPlane `json:"controlPlane,omitempty" doc:"Asks for control-plane Machines."`
-	Workers      []WorkerPool  `json:"workers,omitempty"`
+	Class        *Class            `json:"class,omitempty" doc:"Creates only a Cluster, with a topology of this ClusterClass."`
+	ControlPlane *ControlPlane     `json:"controlPlane,omitempty" doc:"Asks for control-plane Machines."`
+	Workers      []WorkerPool      `json:"workers,omitempty"`
+	HealthCheck  scenario.Duration `json:"healthCheck,omitzero" doc:"Adds a MachineHealthCheck, which replaces any Machine whose Node has not been Ready for this long."`
 
 	Cloud yamlfile.Added `json:"+addCluster,omitzero"`
 
@@ -46,6 +48,11 @@ func (a *AddCluster) Validate(v *scenario.Validator) {
 	kinds := []string{capi.ClusterKind}
 	if a.Class == nil {
 		kinds = slices.Concat(kinds, v.Provider.ClusterKinds, a.machineKinds(v))
+	}
+	if a.HealthCheck > 0 {
+		if kinds = append(kinds, kubeadm.HealthCheckKind); a.ControlPlane == nil || time.Duration(a.HealthCheck)%time.Second != 0 {
+			v.Addf(a.At.Field("healthCheck"), "healthCheck goes with controlPlane, and is in whole seconds, such as 5s")
+		}
 	}
 	a.Patches.validate(v, a.At, kinds)
 	a.validateClass(v)
@@ -80,6 +87,11 @@ func (a *AddCluster) perform(ctx context.Context, x *Execution) error {
 	variables, err := x.clusterVariables(ctx, namespace, a)
 	if err != nil {
 		return err
+	}
+	if a.HealthCheck > 0 {
+		if _, err := x.createAll(ctx, namespace, []scenario.Object{kubeadm.HealthCheck(a.Name, time.Duration(a.HealthCheck))}, a.Patches, a.Rejected == ""); err != nil {
+			return rejected(a.Rejected, err)
+		}
 	}
 	if a.Class != nil {
 		return x.addTopology(ctx, namespace, a, variables)
@@ -140,5 +152,6 @@ func (x *Execution) clusterVariables(ctx context.Context, namespace string, step
 		variables["SELECTOR"] = selector
 	}
 	ofCloud, err := x.cloud.AddCluster(ctx, step.Cloud)
+	x.workloads.endpoints.Store(clusterKey(namespace, step.Name), endpointOf(ofCloud))
 	return x.variables().With(variables, ofCloud), err
 }

@@ -55,9 +55,11 @@ type Execution struct {
 	// aborted ends, with the cause, if the record can no longer be trusted.
 	aborted context.Context
 	holdings
-	activity activity
-	last     change
-	faults   []activeFault
+	activity  activity
+	workloads workloads
+	promises  []*promise
+	last      change
+	faults    []activeFault
 	// unusable is set by a CEL expression that turns out to be, and ends its step.
 	unusable error
 	// cloudChanged is set once a step has changed the cloud itself.
@@ -126,7 +128,10 @@ func (x *Execution) open(ctx context.Context) error {
 	if err := x.CheckExternal(ctx); err != nil && len(x.Scenario.Steps) > 0 {
 		return err
 	}
-	opened, err := x.driver.Open(ctx, cloud.Session{Namespace: x.base, Alone: x.Scenario.Needs.Exclusive, Config: x.Client.Config, History: &x.history, Dir: x.Dir})
+	opened, err := x.driver.Open(ctx, cloud.Session{
+		Namespace: x.base, Alone: x.Scenario.Needs.Exclusive, Lookups: x.Scenario.Needs.Lookups || len(x.Scenario.Steps) == 0,
+		Config: x.Client.Config, History: &x.history, Dir: x.Dir,
+	})
 	if err != nil {
 		return fmt.Errorf("starting the simulated cloud: %w", err)
 	}
@@ -186,7 +191,7 @@ func (x *Execution) Step(ctx context.Context, step *scenario.Step, outcome *resu
 		if err != nil {
 			return fmt.Errorf("%s: %w", outcome.Summary, err)
 		}
-		return nil
+		return x.keepPromises(ctx)
 	})
 }
 

@@ -21,7 +21,10 @@ func (e *unmetError) Error() string { return e.failure.Message }
 
 func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *result.Step) error {
 	x.unusable = nil
-	condition, err := x.condition(ctx, e)
+	// The condition is evaluated again after its step, whose end must not stop its CEL.
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, stop)()
+	condition, err := x.condition(life, e)
 	if err != nil {
 		return err
 	}
@@ -60,8 +63,20 @@ func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 			Why: []string{fmt.Sprintf("The marker %q is stale for the pinned provider; remove it.", e.KnownBug)},
 		}}
 	}
-	if absent, ok := condition.(check.Absent); ok {
-		return x.checkAbsence(absent)
+	if e.Always {
+		x.promises = append(x.promises, &promise{e, condition, history.Latest(verdict.At, window.Start)})
+		return nil
+	}
+	return x.checkEmptiness(condition)
+}
+
+// checkEmptiness looks into a claim that was met by something not happening.
+func (x *Execution) checkEmptiness(condition check.Condition) error {
+	switch c := condition.(type) {
+	case check.Absent:
+		return x.checkAbsence(c)
+	case check.NoCalls:
+		return x.checkSilence(c)
 	}
 	return nil
 }
@@ -125,6 +140,9 @@ func (x *Execution) await(ctx context.Context, c check.Condition, w check.Window
 	c = check.Remembering(c)
 	for confirmed := false; ; {
 		record, more := x.history.Snapshot(scopes...)
+		if err := x.brokenPromise(); err != nil {
+			return check.Verdict{}, err
+		}
 		w.Stalls = x.Stalls(w.Accepted, x.managers())
 		verdict := check.Judge(c, record, w)
 		switch {

@@ -84,12 +84,19 @@ func (g *Generate) perform(ctx context.Context, x *Execution) error {
 	return x.applyRendered(ctx, r, objects)
 }
 
-// clusterctl runs the real program against the environment and a local repository, and returns the objects that it prints.
-func (x *Execution) clusterctl(ctx context.Context, repository template.Repository, author result.Blame, args ...string) ([]scenario.Object, error) {
+// runClusterctl runs the real program against the environment, in a folder, and returns what it prints.
+func (x *Execution) runClusterctl(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	program, err := x.Tools.Clusterctl(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return x.Tools.Cache.Group.Run(ctx, process.Spec{
+		Path: program, Args: append(args, "--kubeconfig", x.Kubeconfig), Dir: dir, Env: append(x.ChildEnv(), "CLUSTERCTL_DISABLE_VERSIONCHECK=true"),
+	})
+}
+
+// clusterctl is runClusterctl with a local repository, and returns the objects that it prints.
+func (x *Execution) clusterctl(ctx context.Context, repository template.Repository, author result.Blame, args ...string) ([]scenario.Object, error) {
 	dir, err := os.MkdirTemp(x.Dir, "clusterctl-")
 	if err != nil {
 		return nil, err
@@ -99,10 +106,7 @@ func (x *Execution) clusterctl(ctx context.Context, repository template.Reposito
 	if err != nil {
 		return nil, err
 	}
-	out, err := x.Tools.Cache.Group.Run(ctx, process.Spec{
-		Path: program, Args: slices.Concat(args, flags, []string{"--kubeconfig", x.Kubeconfig}), Dir: dir,
-		Env: append(x.ChildEnv(), "CLUSTERCTL_DISABLE_VERSIONCHECK=true"),
-	})
+	out, err := x.runClusterctl(ctx, dir, slices.Concat(args, flags)...)
 	if failed := (*process.Error)(nil); errors.As(err, &failed) {
 		if strings.Contains(failed.Output, "value for variables") {
 			return nil, result.Blamed(result.BlameInput, fmt.Errorf("a variable has no value; add it to the step's variables: %w", err))

@@ -169,11 +169,15 @@ func (x *Execution) applyObject(ctx context.Context, namespace string, object sc
 
 // mergePatch sends a JSON merge patch to an object, or to one of its subresources.
 func (x *Execution) mergePatch(ctx context.Context, t target, patch scenario.Object, subresource ...string) error {
+	return sendPatch(ctx, x.Client, t, patch, subresource...)
+}
+
+func sendPatch(ctx context.Context, client *kube.Client, t target, patch scenario.Object, subresource ...string) error {
 	data, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}
-	_, err = x.Client.For(t.resource, t.namespace).Patch(ctx, t.name, types.MergePatchType, data, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}, subresource...)
+	_, err = client.For(t.resource, t.namespace).Patch(ctx, t.name, types.MergePatchType, data, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict}, subresource...)
 	return blameWrite("patching", t, err)
 }
 

@@ -170,9 +170,7 @@ func (x *Execution) supplySecrets(ctx context.Context, namespace, cluster string
 	if guests == nil {
 		return nil
 	}
-	host, _ := variables["ENDPOINT_HOST"].(string)
-	port, _ := variables["ENDPOINT_PORT"].(int64)
-	endpoint := workload.Endpoint{Host: host, Port: int(port)}
+	endpoint := endpointOf(variables)
 	ca, err := workload.NewAuthority()
 	if err != nil {
 		return err

@@ -68,7 +68,7 @@ func (c *Calls) mistake(_ context.Context, x *Execution, _ *scenario.Expect, rec
 		if target := x.variables().Text(call.Target); !slices.ContainsFunc(targets, func(t string) bool { return strings.HasPrefix(t, target) }) {
 			err = cmp.Or(err, misspelt("call about", []string{target}, targets))
 		}
-		err = cmp.Or(err, misspelt("call of", []string{call.Method}, methods), misspelt("call by", strings.Fields(call.User), users))
+		err = cmp.Or(err, misspelt("call of", slices.DeleteFunc([]string{call.Method}, func(m string) bool { return m == "" }), methods), misspelt("call by", strings.Fields(call.User), users))
 	}
 	return err
 }

@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
@@ -32,7 +35,10 @@ func (p *Patch) Validate(v *scenario.Validator) {
 	if object := p.Object.Validate(v); object != nil {
 		object.Patched = true
 	}
-	changes(v, &p.Object)
+	if _, ok := p.Merge[powerField].(bool); p.Object.Kind == history.VMKind && (!ok || len(p.Merge) > 1) {
+		v.Addf(p.At.Field("merge"), "all that can be patched in a %s is its power; write {%s: false} or {%[2]s: true}", history.VMKind, powerField)
+	}
+	changes(v, &p.Object, p.Rejected)
 	writesFreely(v, p.Object.Kind)
 	checkRejected(v, p.At, p.Rejected)
 }
@@ -53,14 +59,20 @@ func (d *Delete) Validate(v *scenario.Validator) {
 	if object := d.Object.Validate(v); object != nil && d.Rejected == "" {
 		object.Deleted = true
 	}
-	changes(v, &d.Object)
+	changes(v, &d.Object, d.Rejected)
 	checkRejected(v, d.At, d.Rejected)
 }
 
 // changes notes a write to objects. If they are not clearly the scenario's
 // own, no other scenario may use the environment, then or afterwards.
-func changes(v *scenario.Validator, o *scenario.ObjectRef) {
-	own := o.Name != "" && v.Created[v.PlaceOf(o.Kind, o.Namespace)][o.Name] != nil
+func changes(v *scenario.Validator, o *scenario.ObjectRef, refusal string) {
+	if o.Kind == history.VMKind {
+		v.Supports(o.At, v.Provider.VMs, history.VMKind)
+	}
+	if simulated(o) && refusal != "" {
+		v.Addf(o.At, "no webhook or schema judges a write to a simulator's object; remove rejected")
+	}
+	own := simulated(o) || o.Name != "" && v.Created[v.PlaceOf(o.Kind, o.Namespace)][o.Name] != nil
 	if !own && v.ClusterScoped(o.Kind) {
 		v.Needs.Disposable = true
 	}
@@ -74,26 +86,39 @@ func checkRejected(v *scenario.Validator, at yamlfile.Position, text string) {
 
 func (p *Patch) perform(ctx context.Context, x *Execution) error {
 	merge := x.variables().Object(p.Merge)
+	if simulated(&p.Object) {
+		return x.writeSimulated(ctx, &p.Object, merge)
+	}
 	return x.each(ctx, &p.Object, p.Rejected, "%s patched", func(t target) error {
 		if p.Rejected == "" {
 			if err := x.checkFields(ctx, t.resource, merge); err != nil {
 				return err
 			}
 		}
-		// The API server would silently ignore a status sent to the object itself.
-		rest := maps.Clone(merge)
-		if status, ok := merge["status"]; ok && t.resource.HasStatus {
-			if err := x.mergePatch(ctx, t, scenario.Object{"status": status}, "status"); err != nil {
-				return err
-			}
+		err := patchWhole(ctx, x.Client, t, merge)
+		if _, ok := merge["status"]; ok && t.resource.HasStatus && err == nil {
 			x.forged[t.key()] = true
-			delete(rest, "status")
 		}
-		return x.mergePatch(ctx, t, rest)
+		return err
 	})
 }
 
+// patchWhole sends a status to its subresource, since the API server would silently ignore one sent to the object itself.
+func patchWhole(ctx context.Context, client *kube.Client, t target, merge scenario.Object) error {
+	rest := maps.Clone(merge)
+	if status, ok := merge["status"]; ok && t.resource.HasStatus {
+		if err := sendPatch(ctx, client, t, scenario.Object{"status": status}, "status"); err != nil {
+			return err
+		}
+		delete(rest, "status")
+	}
+	return sendPatch(ctx, client, t, rest)
+}
+
 func (d *Delete) perform(ctx context.Context, x *Execution) error {
+	if simulated(&d.Object) {
+		return x.writeSimulated(ctx, &d.Object, nil)
+	}
 	return x.each(ctx, &d.Object, d.Rejected, "%s deleted", func(t target) error { return x.remove(ctx, t) })
 }
 
@@ -127,9 +152,20 @@ func (x *Execution) targets(ctx context.Context, ref *scenario.ObjectRef) ([]tar
 		return nil, err
 	}
 	namespace := resource.In(x.namespaceOf(ref.Namespace))
-	if ref.Name != "" {
+	if ref.Name != "" && !ref.Narrowed() {
 		return []target{{resource, namespace, x.variables().Text(ref.Name)}}, nil
 	}
+	objects, err := x.chosen(ctx, ref)
+	targets := make([]target, len(objects))
+	for i, object := range objects {
+		targets[i] = target{resource, namespace, object.Name()}
+	}
+	return targets, err
+}
+
+// chosen is targets, with the objects as they are recorded.
+func (x *Execution) chosen(ctx context.Context, ref *scenario.ObjectRef) ([]history.Object, error) {
+	x.unusable = nil
 	choice, err := x.choice(ctx, ref)
 	if err == nil {
 		err = x.catchUp(ctx, choice.Scopes())
@@ -139,14 +175,10 @@ func (x *Execution) targets(ctx context.Context, ref *scenario.ObjectRef) ([]tar
 	}
 	record, _ := x.history.Snapshot(choice.Scopes()...)
 	objects, whole := choice.Objects(record.Latest())
-	if len(objects) == 0 || !whole {
+	if x.unusable == nil && (len(objects) == 0 || !whole) {
 		return nil, x.choseNothing(ctx, ref)
 	}
-	targets := make([]target, len(objects))
-	for i, object := range objects {
-		targets[i] = target{resource, choice.Scope.Namespace, object.Name()}
-	}
-	return targets, nil
+	return objects, x.unusable
 }
 
 func (x *Execution) choseNothing(ctx context.Context, ref *scenario.ObjectRef) error {
@@ -163,8 +195,11 @@ func (x *Execution) choseNothing(ctx context.Context, ref *scenario.ObjectRef) e
 
 // choice starts recording what a reference can choose.
 func (x *Execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.Choice, error) {
-	scope, err := x.scope(ctx, ref.APIVersion, ref.Kind, x.namespaceOf(ref.Namespace))
-	if err != nil {
+	var scope history.Scope
+	var err error
+	if ref.Cluster != "" {
+		scope = x.workloadScope(ref)
+	} else if scope, err = x.scope(ctx, ref.APIVersion, ref.Kind, x.namespaceOf(ref.Namespace)); err != nil {
 		return check.Choice{}, err
 	}
 	variables := x.variables()
@@ -172,6 +207,12 @@ func (x *Execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.
 	choice := check.Choice{Scope: scope, Labels: map[string]string{}, Description: ref.String()}
 	for name, value := range ref.Labels {
 		choice.Labels[name] = variables.Text(value)
+	}
+	choice.Oldest, choice.Newest = ref.Pick == scenario.PickOldest, ref.Pick == scenario.PickNewest
+	if ref.Where != "" {
+		if choice.Where, err = x.filter(ctx, ref); err != nil {
+			return choice, err
+		}
 	}
 	if ref.From != nil {
 		from, err := x.choice(ctx, &ref.From.Object)
@@ -181,6 +222,25 @@ func (x *Execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.
 		choice.From, choice.Path = &from, strings.Split(ref.From.Path, ".")
 	}
 	return choice, nil
+}
+
+// filter compiles a reference's where. An object that lacks a field which it reads is not chosen. Any
+// other error ends the step, since choosing nothing could pass for absent.
+func (x *Execution) filter(ctx context.Context, ref *scenario.ObjectRef) (func(history.Object) bool, error) {
+	predicate, err := expression.Compile(x.variables().Text(string(ref.Where)))
+	if err != nil {
+		return nil, result.Blamed(result.BlameInput, err)
+	}
+	return func(object history.Object) bool {
+		if x.unusable != nil {
+			return false
+		}
+		truth, err := predicate.Eval(ctx, object)
+		if errors.Is(err, expression.ErrUnusable) || err != nil && strings.HasPrefix(err.Error(), "no such overload") {
+			x.unusable = result.Blamed(result.BlameInput, fmt.Errorf("where: %w", err))
+		}
+		return truth
+	}, x.checkReads(ctx, ref, predicate.Reads)
 }
 
 // writesFreely notes a free-form write to an object. If the object can hold cloud

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -24,9 +25,10 @@ type Machines struct {
 	Role string `json:"role,omitempty" jsonschema:"enum=controlPlane,enum=worker" doc:"Chooses the Machines with this role. The default is all."`
 	Pool string `json:"pool,omitempty" doc:"Chooses the Machines of one worker pool."`
 
-	Count  *int           `json:"count,omitempty" doc:"How many there are."`
-	Zones  map[string]int `json:"zones,omitempty" doc:"How many are in each zone. None is anywhere else."`
-	Spread []int          `json:"spread,omitempty" doc:"How many are in each zone that has any, in any order."`
+	Count   *int           `json:"count,omitempty" doc:"How many there are."`
+	Zones   map[string]int `json:"zones,omitempty" doc:"How many are in each zone. None is anywhere else."`
+	Spread  []int          `json:"spread,omitempty" doc:"How many are in each zone that has any, in any order."`
+	AtLeast *int           `json:"atLeast,omitempty" doc:"At least so many run. Those that are starting, stopped or being deleted are passed over, by in and maxSkew too."`
 
 	In         []string `json:"in,omitempty" doc:"Each is in one of these zones."`
 	OnlyEverIn []string `json:"onlyEverIn,omitempty" doc:"No such Machine so far, even one that is gone, was outside these zones."`
@@ -38,7 +40,7 @@ type Machines struct {
 
 // Total returns how many Machines a valid claim is of.
 func (m *Machines) Total() int {
-	return total(m.Count, append(slices.Collect(maps.Values(m.Zones)), m.Spread...))
+	return total(cmp.Or(m.Count, m.AtLeast), append(slices.Collect(maps.Values(m.Zones)), m.Spread...))
 }
 
 func total(count *int, parts []int) int {
@@ -62,7 +64,11 @@ func (m *Machines) Describe(e *scenario.Expect) string {
 	if m.Pool != "" {
 		subject = poolOf(e.Cluster, e.Namespace, m.Pool)
 	}
-	text := subject + " should have " + counted(m.Total(), what+"Machine") + perZone(m.Zones)
+	have := " should have "
+	if m.AtLeast != nil {
+		have, what = have+"at least ", "running "+what
+	}
+	text := subject + have + counted(m.Total(), what+"Machine") + perZone(m.Zones)
 	if m.Spread != nil {
 		text += fmt.Sprintf(" spread %v", m.Spread)
 	}
@@ -110,7 +116,10 @@ func (m *Machines) Validate(v *scenario.Validator, e *scenario.Expect) {
 		checkPool(v, m.At, e.Namespace, e.Cluster, m.Pool)
 	}
 	// Without a total, the claim would be true as soon as the first Machine ran.
-	checkOneTotal(v, m.At, "machines", "count", "zones", "spread")
+	checkOneTotal(v, m.At, "machines", "count", "zones", "spread", "atLeast")
+	if m.AtLeast != nil && *m.AtLeast < 1 {
+		v.Addf(m.At.Field("atLeast"), "atLeast is below 1, so it would be true with no Machine; use 1 or more")
+	}
 	checkCounts(v, m.At, m.Count, m.Zones)
 	if m.Spread != nil && (len(m.Spread) == 0 || slices.Min(m.Spread) < 1) {
 		v.Addf(m.At.Field("spread"), "spread lists the counts of the zones that have Machines; write numbers from 1, such as [2, 1]")
@@ -126,6 +135,9 @@ func (m *Machines) Validate(v *scenario.Validator, e *scenario.Expect) {
 	if m.At.Has("replaced") && !m.Replaced {
 		v.Addf(m.At.Field("replaced"), "replaced can only be true; remove it otherwise")
 	}
+	if m.Replaced && e.Always {
+		v.Addf(m.At.Field("replaced"), "replaced would stop being true with the next change; remove it, or always")
+	}
 }
 
 func (m *Machines) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
@@ -133,7 +145,7 @@ func (m *Machines) condition(ctx context.Context, x *Execution, e *scenario.Expe
 	return check.Machines{
 		Namespace: x.namespaceOf(e.Namespace), Cluster: e.Cluster, Locator: locator,
 		ControlPlane: m.Role == RoleControlPlane, Workers: m.Role == RoleWorker, Pool: m.Pool,
-		Count: m.Total(), Zones: m.Zones, Spread: m.Spread,
+		Count: m.Total(), AtLeast: m.AtLeast != nil, Zones: m.Zones, Spread: m.Spread,
 		In: m.In, OnlyEverIn: m.OnlyEverIn, MaxSkew: m.MaxSkew, Replaced: m.Replaced,
 	}, err
 }

@@ -68,7 +68,7 @@ func (x *Execution) recordDefaults(ctx context.Context, namespace string) error 
 
 // inCloud reports whether objects of a kind come from the simulator and not from the API server.
 func (x *Execution) inCloud(kind string) bool {
-	return slices.Contains(x.Definition.Plugin.Kinds, kind)
+	return slices.Contains(x.Definition.Plugin.Kinds, kind) || x.workloads.records(kind)
 }
 
 // catchUp returns once the history has every write so far to the scopes.

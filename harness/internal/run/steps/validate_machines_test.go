@@ -18,7 +18,7 @@ steps:
   - addCluster: {name: web, controlPlane: {replicas: 1}, workers: [{name: batch, replicas: 0}], patches: {Template: {}, MachineDeployment: {}}}
   - expect: {vms: {count: 0}}
   - `
-	format := scenario.Format{Vocabularies: []scenario.Vocabulary{Vocabulary}, Providers: map[string]scenario.Provider{"p": {Name: "p", Cloud: "c", Machines: true, VMs: true, MachineTemplateKind: "Template"}}}
+	format := scenario.Format{Vocabularies: []scenario.Vocabulary{Vocabulary}, Providers: map[string]scenario.Provider{"p": {Name: "p", Cloud: "c", Machines: true, VMs: true, MachineTemplateKind: "Template", ZoneKinds: []string{"Zone"}}}}
 	for _, test := range []struct{ step, problem string }{
 		{"scale: {cluster: web, pool: batch, replicas: 0}", ""},
 		{"expect: {cluster: web, machines: {pool: batch, zones: {a: 1, b: 0}, maxSkew: 1, replaced: true}}", ""},
@@ -28,6 +28,28 @@ steps:
 		{"addCluster: {name: db, controlPlane: {replicas: 1}, workers: [{name: A, replicas: 1}]}", "not a valid pool name"},
 		{"addCluster: {name: db, patches: {KubeadmControlPlane: {}}}", "creates no KubeadmControlPlane"},
 		{"scale: {cluster: web, replicas: 0}", "odd number"},
+		{"addCluster: {name: db, controlPlane: {replicas: 1}, healthCheck: 5s, patches: {MachineHealthCheck: {}}}", ""},
+		{"addCluster: {name: db, controlPlane: {replicas: 1}, healthCheck: 1500ms}", "whole seconds"},
+		{"addCluster: {name: db, healthCheck: 5s}", "goes with controlPlane"},
+		{"fault: {outage: {zones: [a]}}", "no earlier step creates zone"},
+		{"fault: {outage: {zones: []}}", "zones is empty"},
+		{"expect: {cluster: web, machines: {atLeast: 1, maxSkew: 1}}", ""},
+		{"expect: {cluster: web, machines: {atLeast: 0}}", "below 1"},
+		{"expect: {cluster: web, machines: {atLeast: 1, count: 1}}", "exactly one of"},
+		{"expect: {cluster: web, machines: {atLeast: 1}, always: true}", "steps that follow"},
+		{"expect: {cluster: web, machines: {atLeast: 1}, always: true, holds: 1s}", "neither knownBug nor holds"},
+		{"expect: {noCalls: [{user: red}]}", ""},
+		{"expect: {noCalls: [{}]}", "at least one call"},
+		{"expect: {noCalls: [{zone: a}]}", "no earlier step creates zone"},
+		{"delete: {object: {kind: Machine, where: self.spec.failureDomain == 'a', pick: oldest}}", ""},
+		{"delete: {object: {kind: Machine, pick: olddest}}", `"oldest"`},
+		{"delete: {object: {kind: Machine}}", "exactly one of"},
+		{"delete: {object: {kind: Pod, cluster: web, name: kube-system/etcd}}", ""},
+		{"delete: {object: {kind: Nodes, cluster: web, pick: oldest}}", `"Node"`},
+		{"delete: {object: {kind: Node, cluster: wbe, pick: oldest}}", `"web"`},
+		{"delete: {object: {kind: CloudVM, pick: oldest}, rejected: never}", "remove rejected"},
+		{"patch: {object: {kind: CloudVM, pick: oldest}, merge: {poweredOn: false}}", ""},
+		{"patch: {object: {kind: CloudVM, pick: oldest}, merge: {zone: a}}", "its power"},
 		{"scale: {cluster: web, pool: batch, replicas: -1}", "negative"},
 		{"rollout: {cluster: web, pool: bach}", `"batch"`},
 		{"rollout: {cluster: bare}", "has no Machines"},

@@ -19,13 +19,14 @@ var Vocabulary = scenario.Vocabulary{Rules: ruleWords(), Words: []yamlfile.Key{
 	scenario.Word[ReleaseZones](scenario.Verbs, "releaseZones", "Removes the finalizer that deleteZones with hold added."),
 	scenario.Word[AddCluster](scenario.Verbs, "addCluster", "Creates a Cluster and its infrastructure cluster."),
 	scenario.Word[Apply](scenario.Verbs, "apply", "Creates or updates any objects."),
-	scenario.Word[Patch](scenario.Verbs, "patch", "Changes an object with a JSON merge patch."),
-	scenario.Word[Delete](scenario.Verbs, "delete", "Deletes an object, without waiting."),
+	scenario.Word[Patch](scenario.Verbs, "patch", "Changes an object with a JSON merge patch, or a CloudVM's power."),
+	scenario.Word[Delete](scenario.Verbs, "delete", "Deletes an object, without waiting, or destroys a CloudVM."),
 	scenario.Word[Scale](scenario.Verbs, "scale", "Sets the replicas of the control plane or of a worker pool."),
 	scenario.Word[Rollout](scenario.Verbs, "rollout", "Replaces the Machines of the control plane or of a worker pool."),
 	scenario.Word[ApplyTemplate](scenario.Verbs, "applyTemplate", "Applies a template: one that the provider ships, or your own."),
 	scenario.Word[Generate](scenario.Verbs, "generate", "Runs clusterctl generate cluster on a template, and applies the output."),
 	scenario.Word[AddExtension](scenario.Verbs, "addExtension", "Starts a runtime extension, and registers it."),
+	scenario.Word[Move](scenario.Verbs, "move", "Runs clusterctl move to a new management cluster, in which the later steps run."),
 	scenario.Word[StopManager](scenario.Verbs, "stopManager", "Ends a manager with SIGTERM."),
 	scenario.Word[KillManager](scenario.Verbs, "killManager", "Ends a manager with SIGKILL."),
 	scenario.Word[StartManager](scenario.Verbs, "startManager", "Starts a manager that was stopped or killed."),
@@ -35,6 +36,7 @@ var Vocabulary = scenario.Vocabulary{Rules: ruleWords(), Words: []yamlfile.Key{
 	scenario.Word[scenario.Expect](scenario.Verbs, "expect", "States what must become or stay true."),
 
 	scenario.Word[APIFault](scenario.Faults, "api", "A fault between one manager and the Kubernetes API."),
+	scenario.Word[Outage](scenario.Faults, "outage", "Zones of the cloud go down: their VMs stop, and none can be made or started there."),
 	scenario.Word[ExtensionFault](scenario.Faults, "extension", "A lifecycle hook of a runtime extension makes Cluster API wait."),
 
 	scenario.Word[FailureDomains](scenario.Claims, "failureDomains", "The provisioned infrastructure cluster and the Cluster both list exactly these."),
@@ -44,6 +46,7 @@ var Vocabulary = scenario.Vocabulary{Rules: ruleWords(), Words: []yamlfile.Key{
 	scenario.Word[Machines](scenario.Claims, "machines", "The cluster's Machines run, each where it claims to, and are shared among the zones like this."),
 	scenario.Word[VMs](scenario.Claims, "vms", "The cloud holds this many virtual machines."),
 	scenario.Word[Calls](scenario.Claims, "calls", "A simulator got these calls, in this order."),
+	scenario.Word[NoCalls](scenario.Claims, "noCalls", "No simulator got any of these calls since the scenario began or, with always, gets one from this step on."),
 	scenario.Word[Contract](scenario.Claims, "contract", "Every cluster of the scenario is as the failure-domain contract says. With holds, nothing writes to them or their zones."),
 	scenario.Word[Count](scenario.ExpectFields, "count", "With cel: how many objects must be chosen. The default is at least one."),
 }}

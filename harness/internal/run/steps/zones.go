@@ -62,6 +62,7 @@ func (a *AddZones) Validate(v *scenario.Validator) {
 
 func createZone(v *scenario.Validator, at yamlfile.Position, kinds []string, namespace, name string) {
 	v.Name(at, "zone", name)
+	v.Create(at, scenario.CloudZoneKind, "", name)
 	for i, kind := range kinds {
 		if i == len(kinds)-1 {
 			v.CreateOnce(at, kind, namespace, name)

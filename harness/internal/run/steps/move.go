@@ -1,0 +1,178 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/env"
+	"github.com/capi-sim/simctl/harness/internal/env/process"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/report/artifact"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+const (
+	// clusterctlLabel is what clusterctl init puts on a provider's CRDs, and clusterctl move looks for.
+	clusterctlLabel = "clusterctl.cluster.x-k8s.io"
+	// restoreWithin is how long the managers have to find the moved clusters' infrastructure and Nodes again.
+	restoreWithin = 3 * time.Minute
+)
+
+// Move takes the scenario's clusters to a new management cluster, in which the later steps run.
+type Move struct {
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (*Move) Summary() string { return "move" }
+
+// Validate implements scenario.Action.
+func (m *Move) Validate(v *scenario.Validator) {
+	// A Supervisor, the one provider with AvailabilityZones, is itself the cloud that its clusters run in.
+	v.Supports(m.At, len(v.Provider.AvailabilityZoneKinds) == 0, "move")
+	if !v.Needs.Kubeadm && !v.Unsure {
+		v.Addf(m.At, "clusterctl moves only a cluster that runs; add one with a controlPlane before this step")
+	}
+	v.Needs.Clusterctl, v.Needs.Disposable = true, true
+}
+
+// perform records nothing of the API servers meanwhile. A move drops every status, so the history would show
+// each cluster lose its failure domains and Machines. The cloud is recorded throughout.
+func (*Move) perform(ctx context.Context, x *Execution) (err error) {
+	next, err := x.Sibling(ctx)
+	if err != nil {
+		return err
+	}
+	x.onClose = append(x.onClose, next.Stop, next.Observe(x.observe))
+	whole := ctx
+	ctx, cancel := next.Watch(ctx, x.managers())
+	defer cancel()
+	if err := cmp.Or(x.furnish(ctx, next), x.labelCRDs(ctx), x.catchUp(ctx, x.defaults)); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	record, _ := x.history.Snapshot(x.defaults...)
+	x.recorder.Close()
+	defer func() {
+		var resumed error
+		x.recorder, resumed = x.recorder.Resume(whole, x.Client)
+		if err = cmp.Or(context.Cause(ctx), err, resumed); err == nil {
+			x.changed("clusters moved to %s", next.Name)
+		}
+	}()
+	for _, namespace := range x.namespaces {
+		if record.Latest().List(history.Scope{Kind: capi.ClusterKind, Namespace: namespace}) == nil {
+			continue
+		}
+		_, err := x.runClusterctl(ctx, x.Dir, "move", "--namespace", namespace, "--to-kubeconfig", next.Kubeconfig)
+		if failed := (*process.Error)(nil); errors.As(err, &failed) {
+			return blameMove(failed)
+		} else if err != nil {
+			return err
+		}
+	}
+	x.Environment, x.logs = next, nil
+	for _, name := range x.Logs() {
+		x.logs = append(x.logs, artifact.Log{Name: name, Path: x.LogPath(name)})
+	}
+	return x.awaitRestored(ctx)
+}
+
+func blameMove(failed *process.Error) error {
+	if strings.Contains(failed.Output, "cannot start") {
+		return result.Blamed(result.BlameInput, fmt.Errorf("a cluster is paused or still starting; expect its Machines first: %w", failed))
+	}
+	return result.Blamed(result.BlameProvider, failed)
+}
+
+// furnish gives the new management cluster what its operator would have to: the scenario's namespaces and
+// cluster-scoped objects, such as deployment zones. All that has a namespace is left to clusterctl.
+func (x *Execution) furnish(ctx context.Context, next *env.Environment) error {
+	namespaces, err := x.resolve(ctx, "v1", "Namespace")
+	if err != nil {
+		return err
+	}
+	var targets []target
+	for _, name := range x.namespaces {
+		targets = append(targets, target{resource: namespaces, name: name})
+	}
+	for _, t := range append(targets, slices.DeleteFunc(slices.Clone(x.created), func(t target) bool { return t.resource.Namespaced })...) {
+		old, err := x.Client.For(t.resource, "").Get(ctx, t.name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) || err == nil && old.GetDeletionTimestamp() != nil {
+			continue
+		} else if err != nil {
+			return err
+		}
+		object := &unstructured.Unstructured{Object: old.DeepCopy().Object}
+		delete(object.Object, "status")
+		object.Object["metadata"] = scenario.Object{"name": t.name}
+		object.SetLabels(old.GetLabels())
+		object.SetAnnotations(old.GetAnnotations())
+		if _, err := next.Client.For(t.resource, "").Create(ctx, object, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+			return blameWrite("copying", t, err)
+		}
+	}
+	return nil
+}
+
+func (x *Execution) labelCRDs(ctx context.Context) error {
+	resource, err := x.resolve(ctx, "", build.CRDKind)
+	if err != nil {
+		return err
+	}
+	crds, err := x.Client.Metadata.Resource(resource.GroupVersionResource).List(ctx, metav1.ListOptions{LabelSelector: "!" + clusterctlLabel})
+	if err != nil {
+		return err
+	}
+	for _, crd := range crds.Items {
+		if err := x.mergePatch(ctx, target{resource: resource, name: crd.Name}, scenario.Object{"metadata": scenario.Object{"labels": scenario.Object{clusterctlLabel: ""}}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitRestored waits for what clusterctl saw to be true before it began: each Cluster is provisioned, and each Machine has a Node.
+func (x *Execution) awaitRestored(ctx context.Context) error {
+	restored := map[string]func(history.Object) bool{
+		capi.ClusterKind: capi.Provisioned,
+		capi.MachineKind: func(machine history.Object) bool { return machine.Text("status", "nodeRef", "name") != "" },
+	}
+	var behind history.Key
+	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, restoreWithin, false, func(context.Context) (bool, error) {
+		for _, kind := range []string{capi.ClusterKind, capi.MachineKind} {
+			resource, err := x.resolve(ctx, "", kind)
+			if err != nil {
+				return false, err
+			}
+			// The scenario has the environment to itself.
+			list, err := x.Client.For(resource, metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+			if err != nil {
+				return false, err
+			}
+			for _, item := range list.Items {
+				if behind = history.Object(item.Object).Key(); !restored[kind](item.Object) {
+					return false, nil
+				}
+			}
+		}
+		return true, nil
+	})
+	if wait.Interrupted(err) && ctx.Err() == nil {
+		return result.Blamed(result.BlameProvider, fmt.Errorf("%s after the move, %s still lacks its infrastructure or its Node", restoreWithin, behind))
+	}
+	return err
+}

@@ -1,0 +1,61 @@
+package steps
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim/compute"
+)
+
+// Outage takes zones of the cloud down. It changes nothing in the management cluster.
+type Outage struct {
+	Zones        []string `json:"zones"`
+	Disconnected bool     `json:"disconnected,omitempty" doc:"Their VMs cannot be powered off or deleted either."`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (o *Outage) Summary() string {
+	if o.Disconnected {
+		return "outage of " + words(o.Zones) + ", disconnected"
+	}
+	return "outage of " + words(o.Zones)
+}
+
+// Validate implements scenario.Action.
+func (o *Outage) Validate(v *scenario.Validator) {
+	v.Supports(o.At, v.Provider.VMs, "outages")
+	if len(o.Zones) == 0 {
+		v.Addf(o.At.Field("zones"), "zones is empty; name at least one zone")
+	}
+	for _, zone := range o.Zones {
+		v.CloudZone(o.At.Field("zones"), zone)
+	}
+}
+
+// inject takes effect at once, even on a zone with no VMs, which the cloud then reports as down.
+func (o *Outage) inject(_ context.Context, x *Execution, hits *atomic.Int64) (end func(), err error) {
+	computer, state := x.cloud.(cloud.Computer).Compute(), compute.Down
+	if o.Disconnected {
+		state = compute.Disconnected
+	}
+	for _, zone := range o.Zones {
+		if err := computer.SetZoneState(zone, state); err != nil {
+			return nil, result.Blamed(result.BlameInput, err)
+		}
+	}
+	hits.Add(1)
+	x.cloud.Sync()
+	return func() {
+		for _, zone := range o.Zones {
+			if err := computer.SetZoneState(zone, compute.Up); err != nil {
+				x.warn("zone %s did not come back: %v", zone, err)
+			}
+		}
+	}, nil
+}
