@@ -31,7 +31,7 @@ type Placement struct {
 	Cluster, Host string
 	// ResourcePool, Folder, Datastores and Networks are as a provider's objects name them: inventory
 	// paths in vCenter, and names of subnets in Prism Central. Networks are in the order of the VM's cards.
-	// The first datastore holds the VM. A clone whose disk was resized also lists its template's.
+	// The first datastore holds the VM's configuration.
 	ResourcePool, Folder string
 	Datastores, Networks []string
 	// Groups are the VM groups that hold it, and the host groups that hold its host.

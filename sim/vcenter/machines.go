@@ -62,7 +62,17 @@ func (m *machines) get(ref types.ManagedObjectReference) *simulator.VirtualMachi
 	return m.built[ref]
 }
 
+// expectClone keeps a clone's settings for adopt, and drops its changes to disks, whose sizes are not modelled.
+// The simulator would give the clone the template's disk file and destroy that with it. Later clones would then
+// fail at that change, in silence, and keep the template's network.
 func (m *machines) expectClone(request *types.CloneVM_Task) {
+	if config := request.Spec.Config; config != nil {
+		config.DeviceChange = slices.DeleteFunc(config.DeviceChange, func(change types.BaseVirtualDeviceConfigSpec) bool {
+			spec := change.GetVirtualDeviceConfigSpec()
+			_, disk := spec.Device.(*types.VirtualDisk)
+			return disk && spec.Operation == types.VirtualDeviceConfigSpecOperationEdit
+		})
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.clones[cloneKey{request.Folder, request.Name}] = request.Spec.Config

@@ -32,6 +32,7 @@ func (c *client) place(ctx context.Context, name string, to vcenter.Placement) (
 		Config: &types.VirtualMachineConfigSpec{
 			ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "hello"}},
 			DeviceChange: []types.BaseVirtualDeviceConfigSpec{
+				&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationEdit, Device: devices.SelectByType((*types.VirtualDisk)(nil))[0]},
 				&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationRemove, Device: devices.SelectByType((*types.VirtualEthernetCard)(nil))[0]},
 				&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationAdd, Device: card},
 			},
