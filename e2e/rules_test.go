@@ -53,7 +53,7 @@ func breakEveryRule(ctx context.Context, checkout string) {
 		{"zones-watched", named("polled", unheard+"  - expect: {cluster: web, failureDomains: [a, unheard]}\n"+
 			"  - deleteZones: {names: [unheard]}\n  - expect: {cluster: web, failureDomains: [a]}\n")},
 		// A refusal counts against every scenario of an environment, so this one has another.
-		{"rbac-suffices", strings.Replace(named("nosy", ""), "true}", "true, MultiNetworks: false}", 1)},
+		{"rbac-suffices", strings.Replace(named("nosy", ""), "true}", "true, MultiNetworks: true}", 1)},
 		{"claims-last", named("hasty", "  - addCluster: {name: db}\n  - expect: {object: {kind: Cluster, name: db}, cel: '!has(self.status) || !has(self.status.failureDomains)'}\n")},
 		{"status-settles", named("deaf", unheard)},
 		{"writes-stop", named("chatty", "")},

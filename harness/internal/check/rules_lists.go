@@ -101,29 +101,45 @@ func (p Past) ControlPlaneFlags() (breaches []Breach) {
 // Polled finds a change to a zone that the provider took in only when a timer of its own ran out, and was set again.
 // runs are the provider's reconciles, and crowded the times at which they may have waited for a worker.
 func (p Past) Polled(runs []history.Reconcile, crowded history.Spans) (breaches []Breach) {
-	// An event starts a reconcile well within this, even if the rate limit then puts it off. And it puts off none for a second.
+	// An event starts a reconcile well within prompt, even if the rate limit then puts it off, which is for less than timer.
 	const prompt, timer = 500 * time.Millisecond, time.Second
 	for _, l := range p.listings() {
-		var previous, run history.Reconcile
-		for _, r := range runs {
-			if l.Key == l.infrastructure && r.About(l.Key) && r.Began.Before(l.At) {
-				previous, run = run, r
-			}
+		changed := p.zoneChanged(l)
+		if l.Key != l.infrastructure || changed.IsZero() {
+			continue
 		}
-		var changed time.Time
-		for _, scope := range p.Zones {
-			for _, version := range p.Of(history.Key{Kind: scope.Kind, Namespace: scope.Namespace, Name: l.name}) {
-				if version.At.Before(run.Began) && (scope.Namespace == "" || scope.Namespace == l.Key.Namespace) {
-					changed = history.Latest(changed, version.At)
-				}
+		// Several controllers may serve one object. The first to run after the change is the one that could have been told of it.
+		last := map[string]history.Reconcile{}
+		for _, run := range runs {
+			if !run.About(l.Key) {
+				continue
 			}
-		}
-		due := previous.Ended.Add(previous.Again)
-		onTimer := previous.Subject == run.Subject && min(previous.Again, run.Again) >= timer && !previous.Failed && !run.Failed && run.Began.After(due.Add(-prompt/10))
-		if onTimer && changed.After(previous.Ended) && slices.Concat(p.Stalls, crowded).After(changed, prompt).Before(due) {
-			breaches = append(breaches, l.breach("it followed %s only when its reconcile of every %s came round, %.1fs after the change, so nothing watches the zone",
-				l.name, previous.Again, run.Began.Sub(changed).Seconds()))
+			if run.Began.Before(changed) {
+				last[run.Subject] = run
+				continue
+			}
+			previous := last[run.Subject]
+			due := previous.Ended.Add(previous.Again)
+			onTimer := min(previous.Again, run.Again) >= timer && !previous.Failed && !run.Failed && run.Began.After(due.Add(-prompt/10))
+			wrote := run.Began.Before(l.At) && run.Ended.Add(prompt).After(l.At)
+			if onTimer && wrote && changed.After(previous.Ended) && slices.Concat(p.Stalls, crowded).After(changed, prompt).Before(due) {
+				breaches = append(breaches, l.breach("it followed %s only when its reconcile of every %s came round, %.1fs after the change, so nothing watches the zone",
+					l.name, previous.Again, run.Began.Sub(changed).Seconds()))
+			}
+			break
 		}
 	}
 	return breaches
+}
+
+// zoneChanged returns when an object of a listing's zone was last written before it.
+func (p Past) zoneChanged(l listing) (changed time.Time) {
+	for _, scope := range p.Zones {
+		for _, version := range p.Of(history.Key{Kind: scope.Kind, Namespace: scope.Namespace, Name: l.name}) {
+			if version.At.Before(l.At) && (scope.Namespace == "" || scope.Namespace == l.Key.Namespace) {
+				changed = history.Latest(changed, version.At)
+			}
+		}
+	}
+	return changed
 }

@@ -111,17 +111,23 @@ func TestAListThatFollowsATimerIsPolled(t *testing.T) {
 	run := func(began float64, again time.Duration) history.Reconcile {
 		return history.Reconcile{Subject: `"VSphereCluster" VSphereCluster="ns/web"`, Began: moment(began), Ended: moment(began), Again: again}
 	}
+	other := func(began float64) history.Reconcile {
+		r := run(began, 0)
+		r.Subject = `"discovery" ` + r.Subject
+		return r
+	}
 	const period = 11 * time.Second
 	for name, c := range map[string]struct {
 		runs    []history.Reconcile
 		crowded history.Spans
 		polled  bool
 	}{
-		"a timer":             {[]history.Reconcile{run(8.9, period), run(19.9, period)}, nil, true},
-		"a timer and a watch": {[]history.Reconcile{run(8.9, period), run(10.1, period)}, nil, false},
-		"a slow watch":        {[]history.Reconcile{run(8.9, 0), run(19.9, 0)}, nil, false},
-		"a single requeue":    {[]history.Reconcile{run(8.9, period), run(19.9, 0)}, nil, false},
-		"no free worker":      {[]history.Reconcile{run(8.9, period), run(19.9, period)}, history.Spans{{From: moment(9), To: moment(19.8)}}, false},
+		"a timer":                   {[]history.Reconcile{run(8.9, period), run(19.9, period)}, nil, true},
+		"a timer and a watch":       {[]history.Reconcile{run(8.9, period), run(10.1, period)}, nil, false},
+		"beside another controller": {[]history.Reconcile{run(8.9, period), other(9), run(19.9, period), other(19.95)}, nil, true},
+		"a slow watch":              {[]history.Reconcile{run(8.9, 0), run(19.9, 0)}, nil, false},
+		"a single requeue":          {[]history.Reconcile{run(8.9, period), run(19.9, 0)}, nil, false},
+		"no free worker":            {[]history.Reconcile{run(8.9, period), run(19.9, period)}, history.Spans{{From: moment(9), To: moment(19.8)}}, false},
 	} {
 		if got := p.Polled(c.runs, c.crowded); (got != nil) != c.polled {
 			t.Errorf("%s: got %v", name, got)
