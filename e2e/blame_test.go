@@ -20,12 +20,13 @@ var slips = []struct{ name, step, cause string }{
 	{"cel-cost", `expect: {object: {kind: Zone, name: a}, cel: "lists.range(100000).all(a, lists.range(100000).all(b, a+b >= 0))"}`, "costs too much"},
 	{"reference", `expect: {object: {kind: VSphereCluster, from: {object: {kind: Cluster, name: web}, path: spec.infraRef}}, cel: "true"}`, "spec.infraRef"},
 	{"patch-field", "patch: {object: {kind: Cluster, name: web}, merge: {spec: {pasued: true}}}", `spec.pasued; did you mean "paused"`},
-	{"patches-field", "addCluster: {name: db, patches: {VSphereCluster: {spec: {netwrok: null}}}}", "spec.netwrok"},
+	{"patches-field", "addCluster: {name: db, patches: {VSphereCluster: {spec: {netowork: null}}}}", "spec.netowork"},
 	{"manifest-field", "apply: {manifest: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, dtaa: {}}'}", `did you mean "data"`},
 	{"variable", `expect: {object: {kind: Cluster, name: web}, cel: "self.metadata.namespace != '${NAMESPCE}'"}`, `did you mean "NAMESPACE"`},
 	{"absent-name", "expect: {object: {kind: VSphereCluster, name: wbe}, absent: true}", `did you mean "web"`},
 	{"absent-label", "expect: {object: {kind: VSphereCluster, labels: {cluster.x-k8s.io/cluster-name: wbe}}, absent: true}", `did you mean "web"`},
 	{"zone-name", "addZones: {names: [north]}\n  - expect: {cluster: web, failureDomains: [a, nroth], within: 1s}", `did you mean "north"`},
+	{"absent-namespace", "addCluster: {name: db, namespace: team}\n  - expect: {object: {kind: VSphereCluster, name: db, namespace: taem}, absent: true}", `did you mean "team"`},
 	{"rejected-not-found", "patch: {object: {kind: ConfigMap, name: invalid}, merge: {data: {a: b}}, rejected: invalid}", "there is no such object"},
 	{"delete-nothing", "delete: {object: {kind: VSphereCluster, name: wbe}}", `did you mean "web"`},
 	{"patch-nothing", "patch: {object: {kind: Secret, labels: {a: b}}, merge: {}}", "there is no such object"},
@@ -41,8 +42,16 @@ steps:
   - fault: {vcenter: {fail: POST cis/tagging/tag-asociation list-attached-tags}}
   - addCluster: {name: web}
   - expect: {cluster: web, failureDomains: [], within: 60s}
+`, `apiVersion: simctl/v1
+kind: Scenario
+name: selector-value
+provider: capv-govmomi
+steps:
+  - addZones: {names: [labelled], labels: {site: east}}
+  - addCluster: {name: web, selector: {matchLabels: {site: esat}}}
+  - expect: {cluster: web, failureDomains: [labelled], within: 1s}
 `}
-		causes := []string{"never took effect"}
+		causes := []string{"never took effect", `did you mean "east"`}
 		for _, slip := range slips {
 			scenarios, causes = append(scenarios, supervisorScenario(slip.name)+oneZone+"  - "+slip.step+"\n"), append(causes, slip.cause)
 		}

@@ -102,7 +102,11 @@ func TestMinorVersions(t *testing.T) {
 			request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+e.Address.String()+"/api/"+fmt.Sprintf(path, version), nil))
 			request.SetBasicAuth(e.User, e.Password)
 			response, err := client.Do(request)
-			equal(t, fmt.Sprint(version, must(response, err).StatusCode), fmt.Sprint(version, want))
+			if err != nil {
+				t.Fatal(err)
+			}
+			_ = response.Body.Close()
+			equal(t, fmt.Sprint(version, response.StatusCode), fmt.Sprint(version, want))
 			equal(t, response.Body.Close(), nil)
 		}
 	}

@@ -151,7 +151,7 @@ func (m *manager) launch(ctx context.Context, command process.Spec) error {
 		words := m.env.lastWords(m.name)
 		err := fmt.Errorf("the %s manager exited (%s):\n%s", m.name, describeExit(status), words)
 		// A manager gives up on an API server that does not answer while it starts.
-		if outage := m.env.Outage(time.Now().Add(-beat * 4)); outage != "" && !strings.HasPrefix(words, "panic") {
+		if outage := m.env.Outage(time.Now().Add(-time.Second), nil); outage != "" && !strings.HasPrefix(words, "panic") {
 			m.env.alarm.raise(m.name, fmt.Errorf("%s, and %w", outage, err))
 		}
 		m.fail(err)
@@ -159,7 +159,10 @@ func (m *manager) launch(ctx context.Context, command process.Spec) error {
 	ctx, cancel := m.env.Watch(ctx, []string{m.name})
 	defer cancel()
 	err = await(ctx, "the "+m.name+" manager to be ready", m.probe)
-	if err != nil && ctx.Err() == nil {
+	if _, waited := usageOf(p.PID()).Since(nil); err != nil && waited > startTimeout/4 {
+		return fmt.Errorf("the machine is overloaded: %w", err)
+	}
+	if err != nil && ctx.Err() == nil && m.env.Outage(time.Now().Add(-startTimeout), nil) == "" {
 		return result.Blamed(result.BlameProvider, fmt.Errorf("%w\n%s", err, m.env.lastWords(m.name)))
 	}
 	return err

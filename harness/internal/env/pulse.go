@@ -71,20 +71,21 @@ func (e *Environment) Stalls(since time.Time, managers []string) history.Spans {
 	p := &e.pulse
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	stalls, now := slices.Clone(p.stalls), time.Now()
+	first, _ := slices.BinarySearchFunc(p.stalls, since, func(s history.Span, t time.Time) int { return s.To.Compare(t) })
+	stalls, now := slices.Clone(p.stalls[first:]), time.Now()
 	for who, probe := range p.probes {
 		if now.Sub(probe.due) > late {
 			stalls = append(stalls, history.Span{From: probe.due, To: now, Who: who})
 		}
 	}
 	return slices.DeleteFunc(stalls, func(s history.Span) bool {
-		return s.To.Before(since) || s.Who != build.APIServer && !slices.Contains(managers, s.Who)
+		return s.Who != build.APIServer && !slices.Contains(managers, s.Who)
 	})
 }
 
-// Outage describes a stall of the API server since a moment that was long enough for calls to time out, if there was one.
-func (e *Environment) Outage(since time.Time) string {
-	for _, s := range e.Stalls(since, nil) {
+// Outage describes a stall, as in Stalls, that was long enough for calls to time out, if there was one.
+func (e *Environment) Outage(since time.Time, managers []string) string {
+	for _, s := range e.Stalls(since, managers) {
 		if length := s.To.Sub(s.From); length > 5*time.Second {
 			return fmt.Sprintf("%s did not answer for %.0fs", s.Who, length.Seconds())
 		}
@@ -129,6 +130,10 @@ func (e *Environment) Usage() Usage {
 		}
 		m.mu.Unlock()
 	}
+	return usageOf(pids...)
+}
+
+func usageOf(pids ...int) Usage {
 	usage := Usage{}
 	for _, pid := range pids {
 		dir := fmt.Sprintf("/proc/%d/task/", pid)

@@ -23,7 +23,7 @@ type group struct {
 }
 
 func (g *group) Variables() cloud.Variables {
-	return cloud.Variables{"IBM_RESOURCE_GROUP": g.name, "IBM_REGION": IBMRegion, "IBM_POWERVS_ZONE": "mad02"}
+	return cloud.Variables{"IBM_RESOURCE_GROUP": g.name, "IBM_REGION": region, "IBM_POWERVS_ZONE": "mad02"}
 }
 
 func (g *group) AddCluster(_ context.Context, fields yamlfile.Added) (cloud.Variables, error) {

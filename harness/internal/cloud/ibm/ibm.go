@@ -24,7 +24,7 @@ var Plugin = &cloud.Plugin{
 	Name: "ibmcloud", NewDriver: New, SlowToDelete: true, Model: capibm, Kinds: []string{subnetKind, cloudVPCKind},
 	Vocabulary: scenario.Vocabulary{ClaimCluster: claimCluster, Method: checkMethod, Words: []yamlfile.Key{
 		scenario.Word[AddVPC](scenario.Verbs, "addVPC", "Creates a VPC and its subnets in IBM Cloud."),
-		scenario.Word[IBMFault](scenario.Faults, "ibmcloud", "A fault on one route of IBM Cloud."),
+		scenario.Word[AccountFault](scenario.Faults, "ibmcloud", "A fault on one route of IBM Cloud."),
 		scenario.Word[Subnets](scenario.Claims, "subnets", "The provisioned cluster, or the VPC, has exactly these subnets in the cloud, and no two overlap."),
 		scenario.Word[ClusterVPC](scenario.ClusterFields, "vpc", "The VPC to adopt or create. The default is NAME-vpc."),
 		scenario.Word[ClusterSubnetList](scenario.ClusterFields, "subnets", "The vpcSubnets to ask for."),

@@ -42,7 +42,7 @@ func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
 	// The subnet without a CIDR comes first, and must not take the other's.
 	step := &AddVPC{Name: "net", Subnets: []Subnet{
 		{Name: "any", Zone: "eu-es-3"},
-		{Name: "fixed", Zone: "eu-es-3", CIDR: IBMAddressPrefix(2).Addr().String() + "/24"},
+		{Name: "fixed", Zone: "eu-es-3", CIDR: addressPrefix(2).Addr().String() + "/24"},
 	}}
 	check(step.Perform(t.Context(), one))
 	if own, other := subnetsOf(latest(&first)), subnetsOf(latest(&second)); len(own) != 2 || !own[0].Preexisting || len(other) != 0 {

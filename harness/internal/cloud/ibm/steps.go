@@ -16,14 +16,14 @@ import (
 	"github.com/capi-sim/simctl/sim/ibmcloud"
 )
 
-// IBMRegion is the region of every VPC that a step makes.
-const IBMRegion = "eu-es"
+// region is the region of every VPC that a step makes.
+const region = "eu-es"
 
 // trackedVPC is what the validator tracks VPCs as.
 const trackedVPC = "VPC"
 
 var (
-	ibmZones = []string{IBMRegion + "-1", IBMRegion + "-2", IBMRegion + "-3"}
+	ibmZones = []string{region + "-1", region + "-2", region + "-3"}
 	ibmName  = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
 )
 
@@ -55,11 +55,11 @@ func (a *AddVPC) Validate(v *scenario.Validator) {
 		claimName(v, s.At.Field("name"), "subnet", s.Name)
 		checkCIDR(v, s.At, s.CIDR)
 		if zone := slices.Index(ibmZones, s.Zone); zone < 0 {
-			v.Addf(s.At.Field("zone"), "%q is not a zone of %s; %s", s.Zone, IBMRegion, yamlfile.Suggest(s.Zone, ibmZones))
+			v.Addf(s.At.Field("zone"), "%q is not a zone of %s; %s", s.Zone, region, yamlfile.Suggest(s.Zone, ibmZones))
 		} else if cidr, err := netip.ParsePrefix(s.CIDR); err == nil {
 			// A CIDR outside the region's prefixes is the user's own.
-			prefix := IBMAddressPrefix(zone)
-			inRegion := slices.ContainsFunc([]int{0, 1, 2}, func(i int) bool { return IBMAddressPrefix(i).Overlaps(cidr) })
+			prefix := addressPrefix(zone)
+			inRegion := slices.ContainsFunc([]int{0, 1, 2}, func(i int) bool { return addressPrefix(i).Overlaps(cidr) })
 			if inRegion && (cidr.Bits() < prefix.Bits() || !prefix.Contains(cidr.Addr())) {
 				v.Addf(s.At.Field("cidr"), "%s is not in zone %s; use a part of %s", cidr, s.Zone, prefix)
 			}
@@ -75,7 +75,7 @@ func (a *AddVPC) Validate(v *scenario.Validator) {
 // Perform implements cloud.Verb.
 func (a *AddVPC) Perform(_ context.Context, c cloud.Cloud) error {
 	g := c.(*group)
-	if err := g.driver.account.AddVPC(g.name, IBMRegion, a.Name); err != nil {
+	if err := g.driver.account.AddVPC(g.name, region, a.Name); err != nil {
 		return err
 	}
 	// Those with a CIDR go first, so that the cloud does not hand it to another.
@@ -92,9 +92,9 @@ func (a *AddVPC) Perform(_ context.Context, c cloud.Cloud) error {
 	return nil
 }
 
-// IBMAddressPrefix returns the address prefix of the nth zone of IBMRegion, from 0.
-func IBMAddressPrefix(zone int) netip.Prefix {
-	prefix, _ := ibmcloud.AddressPrefix(IBMRegion, ibmZones[zone]) // Each of these zones has one.
+// addressPrefix returns the address prefix of the nth zone of region, from 0.
+func addressPrefix(zone int) netip.Prefix {
+	prefix, _ := ibmcloud.AddressPrefix(region, ibmZones[zone]) // Each of these zones has one.
 	return prefix
 }
 
@@ -119,11 +119,11 @@ func checkCIDR(v *scenario.Validator, at yamlfile.Position, text string) {
 	}
 }
 
-// ClusterVPC is the VPC that addCluster asks for, and ClusterSubnetList its subnets.
-type (
-	ClusterVPC        string
-	ClusterSubnetList []Subnet
-)
+// ClusterVPC is the VPC that addCluster asks for.
+type ClusterVPC string
+
+// ClusterSubnetList is the subnets that addCluster asks for.
+type ClusterSubnetList []Subnet
 
 func askedFor(fields yamlfile.Added) (vpc string, subnets []Subnet) {
 	return string(*cmp.Or(yamlfile.Find[*ClusterVPC](fields), new(ClusterVPC))), *cmp.Or(yamlfile.Find[*ClusterSubnetList](fields), new(ClusterSubnetList))
@@ -149,8 +149,8 @@ func claimCluster(v *scenario.Validator, at yamlfile.Position, name string, fiel
 	}
 }
 
-// IBMFault makes one route of IBM Cloud misbehave.
-type IBMFault struct{ cloud.RouteFault }
+// AccountFault makes one route of IBM Cloud misbehave.
+type AccountFault struct{ cloud.RouteFault }
 
 // slowRoutes start work that a fault can keep pending.
 var slowRoutes = []string{
@@ -159,17 +159,17 @@ var slowRoutes = []string{
 }
 
 // Summary implements scenario.Action.
-func (f *IBMFault) Summary() string { return f.Describe("IBM Cloud's") }
+func (f *AccountFault) Summary() string { return f.Describe("IBM Cloud's") }
 
 // Validate implements scenario.Action.
-func (f *IBMFault) Validate(v *scenario.Validator) {
+func (f *AccountFault) Validate(v *scenario.Validator) {
 	f.Check(v, ibmcloud.Routes(), slowRoutes)
 	// The fault would reach every scenario that shares the account.
 	v.Needs.Exclusive = true
 }
 
 // Inject implements cloud.Fault.
-func (f *IBMFault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
+func (f *AccountFault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
 	api := c.(*group).driver.account
 	return func() { api.ClearFault(f.Route) }, api.Inject(ibmcloud.Fault{
 		Hits: hits, Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),

@@ -26,7 +26,7 @@ func TestShapesRefuseWhatTheirKindLacks(t *testing.T) {
 		{custom, `{kind: K, metadata: {labels: {a: b}, finalizers: null}, spec: {paused: true, port: a, free: {a: [1]}, zones: [{name: a}], sizes: {a: 1}}}`, "<nil>"},
 		{custom, `{spec: {pasued: null}}`, `has no field spec.pasued; did you mean "paused"`},
 		{custom, `{metadata: {lables: {}}}`, `did you mean "labels"`},
-		{custom, `{spec: {zones: [{nmae: a}]}}`, "spec.zones[].nmae"},
+		{custom, `{spec: {zones: [{title: a}]}}`, "spec.zones[].title"},
 		{custom, `{spec: {zones: {name: a}}}`, "spec.zones of type array, not object"},
 		{custom, `{spec: {paused: "yes"}}`, "of type boolean, not string"},
 		{secret, `{apiVersion: v1, data: {a: YQ==}, metadata: {creationTimestamp: x}}`, "<nil>"},

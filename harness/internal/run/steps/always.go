@@ -54,7 +54,7 @@ func (x *Execution) keepPromises(ctx context.Context) error {
 func (x *Execution) endPromises() error {
 	err := x.brokenPromise()
 	for _, p := range x.promises {
-		if slip := x.checkEmptiness(p.condition); err == nil && slip != nil {
+		if slip := x.checkEmptiness(p.Expect, p.condition); err == nil && slip != nil {
 			err = atLine{p.At.Line, slip}
 		}
 	}

@@ -1,7 +1,9 @@
 package steps
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -53,10 +55,8 @@ func (x *Execution) excuse(ctx context.Context, c check.Condition, w check.Windo
 // blame returns whose fault a failed expectation is, with the cause, or no cause if it is the provider's.
 func (x *Execution) blame(ctx context.Context, e *scenario.Expect, c check.Condition, w check.Window, verdict check.Verdict) (result.Blame, string, error) {
 	record, _ := x.history.Snapshot()
-	if claim, ok := e.Claim().(fallible); ok {
-		if err := claim.mistake(ctx, x, e, record); err != nil {
-			return result.BlameInput, err.Error(), nil
-		}
+	if slip := x.slip(ctx, e, record); slip != "" {
+		return result.BlameInput, slip, nil
 	}
 	if excuse, err := x.excuse(ctx, c, w, verdict); excuse != "" || err != nil {
 		return result.BlameEnvironment, excuse, err
@@ -68,4 +68,27 @@ func (x *Execution) blame(ctx context.Context, e *scenario.Expect, c check.Condi
 		return result.BlameOf(err), err.Error(), nil
 	}
 	return result.BlameProvider, "", nil
+}
+
+// bounded waits for a condition as an expectation would, from now on, and returns what is wrong if it is not met.
+func (x *Execution) bounded(ctx context.Context, c check.Condition, within, holds time.Duration) (breaches []check.Breach, err error) {
+	now := time.Now()
+	x.last.accepted, x.last.usage = now, x.Usage()
+	w := check.Window{Sent: now, Accepted: now, Start: now, Within: within, Holds: holds}
+	verdict, err := x.await(ctx, c, w)
+	if err != nil || verdict.Outcome == check.Met {
+		return nil, err
+	}
+	if excuse, err := x.excuse(ctx, c, w, verdict); excuse != "" || err != nil {
+		return nil, cmp.Or(err, errors.New(excuse))
+	}
+	record, _ := x.history.Snapshot()
+	if gaps := record.Latest().Events(history.Gap); gaps != nil {
+		return nil, errors.New("a simulator could not answer: " + gaps[0].Text)
+	}
+	for _, row := range verdict.Finding.Rows {
+		row.Note = fmt.Sprintf("after %s, %s", within, cmp.Or(row.Note, "it is still being written to"))
+		breaches = append(breaches, check.Breach{At: verdict.At, Row: row})
+	}
+	return breaches, nil
 }

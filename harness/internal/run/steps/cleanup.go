@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -93,4 +94,27 @@ func (x *Execution) deleteClusters(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// awaitGone waits until an object, or every object of a kind in a namespace if it has no name, is gone.
+func (x *Execution) awaitGone(ctx context.Context, t target) error {
+	scope, err := x.scope(ctx, "", t.resource.Kind, t.namespace)
+	if err != nil {
+		return err
+	}
+	scope.Name = t.name
+	if err := x.recorder.Sync(ctx, []history.Scope{scope}); err != nil {
+		return err
+	}
+	for {
+		record, more := x.history.Snapshot(scope)
+		if (check.Absent{Choice: check.Choice{Scope: scope}}).Eval(record.Latest()).OK {
+			return nil
+		}
+		select {
+		case <-more:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 }

@@ -237,8 +237,8 @@ func (x *Execution) explain(ctx context.Context, began time.Time, err error) *re
 	case <-time.After(200 * time.Millisecond):
 	}
 	failure := result.FailureOf(cmp.Or(x.Broken(), context.Cause(ctx), err))
-	// A webhook's call, or a wait for something to go, times out while the API server is stopped.
-	if outage := x.Outage(began); outage != "" && failure.Blame == result.BlameProvider && !failure.Crashed && !kube.Refused(err) {
+	// A webhook's call, or a wait for something to go, times out while a program is stopped.
+	if outage := x.Outage(began, x.managers()); outage != "" && failure.Blame == result.BlameProvider && !failure.Crashed && !kube.Refused(err) {
 		failure.Blame, failure.Message = result.BlameEnvironment, outage+": "+failure.Message
 	}
 	if failure.Blame == result.BlameProvider {

@@ -3,6 +3,7 @@ package steps
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -48,7 +49,7 @@ func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 	if verdict.Outcome != check.Met {
 		return x.unmet(ctx, e, condition, window, verdict, outcome)
 	}
-	x.last.met = append(x.last.met, met{e, condition, verdict.At})
+	x.last.met = append(x.last.met, met{e, verdict.At})
 	if outcome.AlreadyTrue = verdict.AlreadyTrue; !verdict.AlreadyTrue {
 		outcome.ConvergenceSeconds = new(verdict.Convergence.Seconds())
 		x.history.Add(history.Event{At: verdict.At, Type: history.Converged, Text: e.Summary()})
@@ -67,14 +68,14 @@ func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 		x.promises = append(x.promises, &promise{e, condition, history.Latest(verdict.At, window.Start)})
 		return nil
 	}
-	return x.checkEmptiness(condition)
+	return x.checkEmptiness(e, condition)
 }
 
 // checkEmptiness looks into a claim that was met by something not happening.
-func (x *Execution) checkEmptiness(condition check.Condition) error {
+func (x *Execution) checkEmptiness(e *scenario.Expect, condition check.Condition) error {
 	switch c := condition.(type) {
 	case check.Absent:
-		return x.checkAbsence(c)
+		return x.checkAbsence(e, c)
 	case check.NoCalls:
 		return x.checkSilence(c)
 	}
@@ -122,10 +123,8 @@ func (x *Execution) matchesMarker(ctx context.Context, e *scenario.Expect, failu
 	if finding := wrong.Eval(record.Latest()); finding.OK || x.unusable != nil {
 		return x.unusable
 	}
-	if claim, ok := e.Instead.Claim().(fallible); ok {
-		if err := claim.mistake(ctx, x, e.Instead, record); err != nil {
-			return result.Blamed(result.BlameInput, err)
-		}
+	if slip := x.slip(ctx, e.Instead, record); slip != "" {
+		return result.Blamed(result.BlameInput, errors.New(slip))
 	}
 	failure.Why = append(failure.Why, "This is not the known bug, under which "+e.Instead.Summary()+".")
 	return &unmetError{failure}

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/check"
@@ -119,29 +118,6 @@ func (e *ending) describe(r rule, breaches []check.Breach) *result.Failure {
 		failure.Observed = append(failure.Observed, result.Observation(b.Row))
 	}
 	return failure
-}
-
-// bounded waits for a condition as an expectation would, from now on, and returns what is wrong if it is not met.
-func (e *ending) bounded(ctx context.Context, c check.Condition, within, holds time.Duration) (breaches []check.Breach, err error) {
-	now := time.Now()
-	e.last.accepted, e.last.usage = now, e.Usage()
-	w := check.Window{Sent: now, Accepted: now, Start: now, Within: within, Holds: holds}
-	verdict, err := e.await(ctx, c, w)
-	if err != nil || verdict.Outcome == check.Met {
-		return nil, err
-	}
-	if excuse, err := e.excuse(ctx, c, w, verdict); excuse != "" || err != nil {
-		return nil, cmp.Or(err, errors.New(excuse))
-	}
-	record, _ := e.history.Snapshot()
-	if gaps := record.Latest().Events(history.Gap); gaps != nil {
-		return nil, errors.New("a simulator could not answer: " + gaps[0].Text)
-	}
-	for _, row := range verdict.Finding.Rows {
-		row.Note = fmt.Sprintf("after %s, %s", within, cmp.Or(row.Note, "it is still being written to"))
-		breaches = append(breaches, check.Breach{At: verdict.At, Row: row})
-	}
-	return breaches, nil
 }
 
 func (e *ending) disturbed() bool { return e.past.Latest().Events(history.Fault) != nil }

@@ -22,6 +22,59 @@ type fallible interface {
 	mistake(context.Context, *Execution, *scenario.Expect, *history.Record) error
 }
 
+// slip describes a misspelt name that accounts for a failed expectation: one of its own, or of a cluster that a step asks for.
+func (x *Execution) slip(ctx context.Context, e *scenario.Expect, record *history.Record) string {
+	err := x.misspeltNamespace(e)
+	if claim, ok := e.Claim().(fallible); ok {
+		err = cmp.Or(err, claim.mistake(ctx, x, e, record))
+	}
+	for _, step := range x.Scenario.Steps {
+		if cluster, ok := step.Action().(*AddCluster); ok && cluster.Name == e.Cluster && step.At.Line < e.At.Line {
+			err = cmp.Or(err, cluster.mistake(x, record))
+		}
+	}
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+func (x *Execution) misspeltNamespace(e *scenario.Expect) error {
+	var suffixes []string
+	for _, namespace := range x.namespaces {
+		suffixes = append(suffixes, strings.TrimPrefix(namespace, x.base+"-"))
+	}
+	namespace := e.Namespace
+	if e.Object != nil {
+		namespace = e.Object.Namespace
+	}
+	return misspelt("namespace", strings.Fields(scenario.Suffix(namespace)), suffixes)
+}
+
+func (a *AddCluster) mistake(x *Execution, record *history.Record) (err error) {
+	zones := slices.Clone(*cmp.Or(a.Zones, new([]string)))
+	for _, pool := range a.Workers {
+		zones = append(zones, strings.Fields(pool.FailureDomain)...)
+	}
+	if a.Class != nil {
+		var classes []string
+		for _, t := range x.created {
+			if t.resource.Kind == "ClusterClass" {
+				classes = append(classes, t.name)
+			}
+		}
+		err = misspelt("ClusterClass", []string{a.Class.Name}, classes)
+	}
+	if kinds := x.zoneKinds(); a.Selector != nil && kinds != nil {
+		scope := history.Scope{Kind: kinds[len(kinds)-1], Namespace: x.zoneKey(a.Namespace, "").namespace}
+		err = cmp.Or(err, misspeltChoice(check.Choice{Scope: scope, Labels: a.Selector.MatchLabels}, record))
+	}
+	if err = cmp.Or(err, x.misspeltZone(record, zones)); err != nil {
+		return fmt.Errorf("the addCluster on line %d: %w", a.At.Line, err)
+	}
+	return nil
+}
+
 // misspelt reports the first of some words that never existed, and looks like a slip for a name that did.
 func misspelt(what string, words, names []string) error {
 	for _, word := range words {
@@ -113,17 +166,17 @@ func misspeltChoice(choice check.Choice, record *history.Record) (err error) {
 }
 
 // checkAbsence looks into an object that is absent: if it never existed, that proves little, and may be a slip.
-func (x *Execution) checkAbsence(c check.Absent) error {
+func (x *Execution) checkAbsence(e *scenario.Expect, c check.Absent) error {
 	record, _ := x.history.Snapshot()
 	key := history.Key(c.Scope)
 	if c.EverChose(record) || slices.Contains(x.refused, key) || slices.ContainsFunc(x.created, func(t target) bool { return t.key() == key }) {
 		return nil
 	}
-	if err := misspeltChoice(c.Choice, record); err != nil {
+	if err := cmp.Or(x.misspeltNamespace(e), misspeltChoice(c.Choice, record)); err != nil {
 		return result.Blamed(result.BlameInput, err)
 	}
 	// If the same choice finds something in another namespace, the contrast is the point.
-	if !slices.ContainsFunc(x.namespaces, func(namespace string) bool {
+	if !slices.Contains(x.namespaces, key.Namespace) || !slices.ContainsFunc(x.namespaces, func(namespace string) bool {
 		c.Scope.Namespace = namespace
 		return c.EverChose(record)
 	}) {

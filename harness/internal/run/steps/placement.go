@@ -208,6 +208,6 @@ func (c *VMs) Validate(v *scenario.Validator, e *scenario.Expect) {
 	checkCounts(v, c.At, c.Count, c.Zones)
 }
 
-func (c *VMs) condition(_ context.Context, x *Execution, _ *scenario.Expect) (check.Condition, error) {
+func (c *VMs) condition(_ context.Context, _ *Execution, _ *scenario.Expect) (check.Condition, error) {
 	return check.VMs{Count: c.Total(), Zones: c.Zones}, nil
 }

@@ -94,12 +94,11 @@ func (e *ending) rbacSuffices(context.Context) (breaches []check.Breach, _ error
 // met is a claim that has been found true since the last change.
 type met struct {
 	*scenario.Expect
-	check.Condition
 	// at is when it became true.
 	at time.Time
 }
 
-func (e *ending) claimsLast(context.Context) (breaches []check.Breach, _ error) {
+func (e *ending) claimsLast(ctx context.Context) (breaches []check.Breach, _ error) {
 	if e.faults != nil {
 		return nil, notJudged("a fault was in progress")
 	} else if !e.idle {
@@ -112,10 +111,14 @@ func (e *ending) claimsLast(context.Context) (breaches []check.Breach, _ error) 
 		if claim.Object != nil {
 			subject = claim.Object.String()
 		}
+		condition, err := e.condition(ctx, claim.Expect)
+		if err != nil {
+			return nil, err
+		}
 		// A state on the way to what a later step waited for was meant to pass. A list of failure domains never is.
-		_, lasting := claim.Condition.(check.FailureDomains)
-		passing := !lasting && progress.After(claim.at) && !claim.Eval(e.past.At(progress)).OK
-		if finding := claim.Eval(e.past.Latest()); !seen[subject] && !passing && !finding.OK {
+		_, lasting := condition.(check.FailureDomains)
+		passing := !lasting && progress.After(claim.at) && !condition.Eval(e.past.At(progress)).OK
+		if finding := condition.Eval(e.past.Latest()); !seen[subject] && !passing && !finding.OK {
 			for _, row := range finding.Rows {
 				if row.Note != "" {
 					row.Note = fmt.Sprintf("line %d, %q, is no longer true: %s", claim.At.Line, claim.Summary(), row.Note)

@@ -61,7 +61,7 @@ func (t *Template) moreVariables() []string {
 }
 
 // foreignText matches the keys and JSON pointers below which ${NAME} may be for a shell, or for some other reader.
-var foreignText = regexp.MustCompile(`(^|/)(manifest|knownBug|\w*[cC]ommands?|args|content|\w*Manifest|data|stringData|template)(/(\d+|-))?$`)
+var foreignText = regexp.MustCompile(`(?i)(^|/)(knownBug|\w*commands?|args|content|\w*manifest|data|stringData|template)(/(\d+|-))?$`)
 
 // unknownVariable reports a ${NAME} that is no variable. In foreign text it reports only one that looks like a slip.
 func unknownVariable(known cloud.Variables, tree any, foreign bool) (err error) {

@@ -2,7 +2,6 @@ package steps
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -221,39 +220,17 @@ func (x *Execution) makeWay(ctx context.Context, old []target) error {
 		if err := x.remove(ctx, t); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
-		bounded, cancel := context.WithTimeout(ctx, goneWithin)
-		err := x.awaitGone(bounded, t)
-		cancel()
-		if errors.Is(err, context.DeadlineExceeded) {
-			return result.Blamed(result.BlameProvider, fmt.Errorf("the deleted %s is still there after %s, so it cannot be created again", t, goneWithin))
-		} else if err != nil {
+		gone := check.Gone{history.Scope(t.key())}
+		if err := x.catchUp(ctx, gone); err != nil {
 			return err
+		}
+		if left, err := x.bounded(ctx, gone, goneWithin, 0); err != nil {
+			return err
+		} else if left != nil {
+			return result.Blamed(result.BlameProvider, fmt.Errorf("the deleted %s is still there after %s, so it cannot be created again", t, goneWithin))
 		}
 	}
 	return nil
-}
-
-// awaitGone waits until an object, or every object of a kind in a namespace if it has no name, is gone.
-func (x *Execution) awaitGone(ctx context.Context, t target) error {
-	scope, err := x.scope(ctx, "", t.resource.Kind, t.namespace)
-	if err != nil {
-		return err
-	}
-	scope.Name = t.name
-	if err := x.recorder.Sync(ctx, []history.Scope{scope}); err != nil {
-		return err
-	}
-	for {
-		record, more := x.history.Snapshot(scope)
-		if (check.Absent{Choice: check.Choice{Scope: scope}}).Eval(record.Latest()).OK {
-			return nil
-		}
-		select {
-		case <-more:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
 }
 
 func (a *AddAvailabilityZones) perform(ctx context.Context, x *Execution) error {
