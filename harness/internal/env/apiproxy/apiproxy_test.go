@@ -110,6 +110,20 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestAStreamingListIsNotDropped(t *testing.T) {
+	r := newRig(t)
+	r.inject(Fault{DropEvents: true})
+	_, rest := r.call(http.MethodGet, zonesPath+"?watch=true&sendInitialEvents=true")
+	// The rig has only names, and the bookmark that ends the list is known by this text.
+	for _, name := range []string{"listed", "k8s.io/initial-events-end", "lost"} {
+		r.events <- name
+	}
+	close(r.events)
+	if body := rest(); body != added("listed")+added("k8s.io/initial-events-end") {
+		t.Errorf("the watch sent %s", body)
+	}
+}
+
 func TestDroppedEventsExpireTheWatch(t *testing.T) {
 	r := newRig(t)
 	_, rest := r.call(http.MethodGet, zonesPath+"?watch=true")

@@ -2,9 +2,11 @@ package apiproxy
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,8 +25,10 @@ type watch struct {
 	proxy    *Proxy
 	resource schema.GroupResource
 	upstream io.ReadCloser
-	events   chan event
-	unread   []byte
+	// listing is set until a streaming list has sent all that existed. Those are no events, and are not dropped.
+	listing bool
+	events  chan event
+	unread  []byte
 	// expired makes the stream end with 410 Gone, so that the client lists again
 	// and does not go on from a version past the events it has missed.
 	expired atomic.Bool
@@ -46,7 +50,8 @@ func (p *Proxy) intercept(response *http.Response) error {
 	path := response.Request.URL.Path
 	w := &watch{
 		proxy: p, resource: resourceOf(path[max(0, strings.Index(path, "/api")):]), upstream: response.Body,
-		events: make(chan event, backlog), stopped: make(chan struct{}),
+		listing: response.Request.URL.Query().Get("sendInitialEvents") == "true",
+		events:  make(chan event, backlog), stopped: make(chan struct{}),
 	}
 	p.mu.Lock()
 	p.watches[w] = struct{}{}
@@ -65,10 +70,11 @@ func (w *watch) receive() {
 			return
 		}
 		e := event{line: line}
-		if fault := w.proxy.find(w.resource, func(f *Fault) bool { return f.DropEvents }); fault != nil {
+		if fault := w.proxy.find(w.resource, func(f *Fault) bool { return f.DropEvents }); fault != nil && !w.listing {
 			report(fault, "dropped", line)
 			continue
 		}
+		w.listing = w.listing && !bytes.Contains(line, []byte(strconv.Quote(metav1.InitialEventsAnnotationKey)))
 		if fault := w.proxy.find(w.resource, func(f *Fault) bool { return f.DelayEvents > 0 }); fault != nil {
 			report(fault, "delayed", line)
 			e.due = time.Now().Add(fault.DelayEvents)
