@@ -60,9 +60,9 @@ runs:
         INPUT_DOWNLOAD: ${{ inputs.download }}
       run: '"$GITHUB_ACTION_PATH/run.sh"'
 
-    # A failed scenario leaves a whole cache. A run that could not build or start may not, and a key is saved only once.
+    # A failed scenario leaves a whole cache. A run that could not build or start, or a command that builds nothing, may not, and a key is saved only once.
     - name: Save components
-      if: ${{ !cancelled() && steps.restore.outcome == 'success' && steps.restore.outputs.cache-hit != 'true' && contains(fromJSON('["0", "1"]'), steps.run.outputs.exit-code) }}
+      if: ${{ !cancelled() && steps.restore.outcome == 'success' && steps.restore.outputs.cache-hit != 'true' && steps.run.outputs.built == 'true' && contains(fromJSON('["0", "1"]'), steps.run.outputs.exit-code) }}
       uses: actions/cache/save@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
       with:
         path: ${{ steps.build.outputs.cache }}

@@ -22,8 +22,13 @@ fi
 
 code=0
 log=$(mktemp "$RUNNER_TEMP/simctl-log-XXXXXX")
-simctl "${args[@]}" --artifacts="$ARTIFACTS" 2>&1 | tee "$log" || code=$?
+# The commands that write reports take their folder from $ARTIFACTS.
+simctl "${args[@]}" 2>&1 | tee "$log" || code=$?
 echo "exit-code=$code" >>"$GITHUB_OUTPUT"
+# State is saved once an environment has been installed, and so after its components have been built.
+if compgen -G "$SIMCTL_CACHE/states/*/ca.crt" >/dev/null; then
+  echo "built=true" >>"$GITHUB_OUTPUT"
+fi
 
 if [[ -f $ARTIFACTS/summary.md ]]; then
   cat "$ARTIFACTS/summary.md"
