@@ -16,6 +16,11 @@ steps:
       variables: {CLUSTER_CLASS_NAME: quick}
       edits:
         - {kind: ClusterClass, merge: {spec: {controlPlane: {metadata: {labels: {origin: shared}}}}}}
+        - kind: ClusterClass
+          json:
+            # The shipped class cannot make workers; see capv-class-workers.
+            - {op: replace, path: /spec/patches/0/definitions/1/jsonPatches/0/value, value: [{path: /etc/worker, content: worker}]}
+            - {op: add, path: /spec/workers/machineDeployments/0/failureDomain, value: zone-1}
   - applyTemplate:
       path: templates/clusterclass-template-supervisor.yaml
       variables: {CLUSTER_CLASS_NAME: quick}
@@ -32,14 +37,25 @@ steps:
         namespace: cluster-class
         variables: {controlPlaneIpAddr: "${ENDPOINT_HOST}", controlPlanePort: "${ENDPOINT_PORT}", kubeVipPodManifest: unused}
       controlPlane: {replicas: 1}
+      workers:
+        - {name: plain, class: quick-worker, replicas: 0}
+        - {name: own, class: quick-worker, replicas: 0, failureDomain: zone-2}
   - expect: {cluster: web, failureDomains: [zone-1, zone-2], within: 60s}
+  - name: a pool has its class's zone, unless it names its own
+    expect:
+      object: {kind: MachineDeployment, labels: {}}
+      count: 2
+      cel: >-
+        self.spec.template.spec.failureDomain ==
+        {'plain': 'zone-1', 'own': 'zone-2'}[self.metadata.labels['topology.cluster.x-k8s.io/deployment-name']]
+      within: 60s
   - expect:
       object: {kind: KubeadmControlPlane, from: {object: {kind: Cluster, name: web}, path: spec.controlPlaneRef}}
       cel: self.metadata.labels.origin == 'shared'
       within: 60s
   - expect:
       object: {kind: VSphereMachineTemplate, labels: {topology.cluster.x-k8s.io/owned: ""}}
-      cel: self.metadata.annotations['cluster.x-k8s.io/cloned-from-name'] == 'quick-template'
+      cel: self.metadata.annotations['cluster.x-k8s.io/cloned-from-name'] in ['quick-template', 'quick-worker-machinetemplate']
       within: 60s
   - expect: {object: {kind: VSphereCluster, namespace: cluster-class, labels: {topology.cluster.x-k8s.io/owned: ""}}, absent: true, holds: 200ms}
   - expect: {object: {kind: KubeadmControlPlane, namespace: cluster-class, labels: {topology.cluster.x-k8s.io/owned: ""}}, absent: true, holds: 200ms}

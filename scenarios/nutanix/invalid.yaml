@@ -9,6 +9,9 @@ steps:
   - addZones:
       names: [no-element]
       patches: {NutanixFailureDomain: {spec: {prismElementCluster: {name: nowhere}}}}
+  - addZones:
+      names: [no-uuid]
+      patches: {NutanixFailureDomain: {spec: {prismElementCluster: {type: uuid, name: null, uuid: 00000000-0000-4000-8000-000000000000}}}}
   - name: its subnet exists, but on another Prism Element
     addZones:
       names: [wrong-subnet]
@@ -18,14 +21,9 @@ steps:
   - expect:
       object: {kind: NutanixCluster, name: web}
       cel: >-
-        self.status.ready && self.status.conditions.exists(c,
-        c.type == 'FailureDomainsValidated' && c.status == 'False' && c.message.contains('nowhere'))
-      within: 60s
-  - expect:
-      object: {kind: NutanixCluster, name: web}
-      cel: >-
-        self.status.ready && self.status.conditions.exists(c,
-        c.type == 'FailureDomainsValidated' && c.status == 'False' && c.message.contains('good-subnet'))
+        self.status.ready && [self.status.conditions, self.status.v1beta2.conditions].all(list, list.exists(c,
+        c.type == 'FailureDomainsValidated' && c.status == 'False' && c.reason == 'FailureDomainsMisconfigured' &&
+        c.message.contains('nowhere') && c.message.contains('good-subnet') && c.message.contains('"no-uuid"')))
       within: 60s
   - patch:
       object: {kind: NutanixCluster, name: web}

@@ -1,19 +1,92 @@
 apiVersion: simctl/v1
 kind: Scenario
 name: capx-failure-domains
-description: A cluster follows the failure domains that it names, as they are added and removed.
+description: A cluster follows the failure domains that it names, as they are added and removed, and its conditions say so.
 labels: [pr, zones]
 provider: capx
 steps:
   - addZones: {names: [pe-1, pe-2]}
+  - addZones: {names: [pe-3], namespace: team-b}
   - addCluster: {name: web, zones: [pe-1, pe-3]}
-  - name: pe-2 is not named, and pe-3 does not exist yet
+  - addCluster: {name: db, zones: [pe-3]}
+  - name: pe-2 is not named, and pe-3 is not in this namespace yet
     expect: {cluster: web, failureDomains: [pe-1], within: 60s}
+  - expect: {cluster: db, failureDomains: [], within: 60s}
+  - expect:
+      object: &web {kind: NutanixCluster, name: web}
+      cel: >-
+        [self.status.conditions, self.status.v1beta2.conditions].all(list, list.exists(c,
+        c.type == 'FailureDomainsValidated' && c.status == 'False' && c.message == 'not found the failure domain object with name "pe-3"'))
+      within: 60s
+  # One event must reach both clusters.
   - addZones: {names: [pe-3]}
   - expect: {cluster: web, failureDomains: [pe-1, pe-3], within: 10s}
-  - patch:
-      object: {kind: NutanixCluster, name: web}
-      merge: {spec: {controlPlaneFailureDomains: [{name: pe-2}, {name: pe-3}]}}
+  - expect: {cluster: db, failureDomains: [pe-3], within: 10s}
+  - expect: {object: {kind: Cluster, name: web}, cel: "self.status.failureDomains.map(d, d.controlPlane, d.name) == ['pe-1', 'pe-3']"}
+  - patch: {object: *web, merge: {spec: {controlPlaneFailureDomains: null}}}
+  - expect: {cluster: web, failureDomains: [], within: 10s}
+  - expect:
+      object: *web
+      cel: >-
+        [self.status.conditions, self.status.v1beta2.conditions].all(list,
+        list.exists(c, c.type == 'NoFailureDomainsConfigured' && c.status == 'True') && !list.exists(c, c.type == 'FailureDomainsValidated'))
+  - patch: {object: *web, merge: {spec: {controlPlaneFailureDomains: [{name: pe-2}, {name: pe-3}]}}}
   - expect: {cluster: web, failureDomains: [pe-2, pe-3], within: 10s}
+  - expect:
+      object: *web
+      cel: >-
+        [self.status.conditions, self.status.v1beta2.conditions].all(list,
+        list.exists(c, c.type == 'FailureDomainsValidated' && c.status == 'True') && !list.exists(c, c.type == 'NoFailureDomainsConfigured'))
   - deleteZones: {names: [pe-3]}
   - expect: {cluster: web, failureDomains: [pe-2], within: 10s, holds: 1s}
+  - expect: {cluster: db, failureDomains: [], within: 10s}
+---
+apiVersion: simctl/v1
+kind: Scenario
+name: capx-paused
+description: A paused cluster catches up with its failure domains when it is unpaused.
+labels: [pr, zones]
+provider: capx
+steps:
+  - addZones: {names: [pe-1]}
+  - addCluster: {name: web, zones: [pe-1, pe-2]}
+  - expect: {cluster: web, failureDomains: [pe-1], within: 60s}
+  - patch: {object: {kind: Cluster, name: web}, merge: {spec: {paused: true}}}
+  - addZones: {names: [pe-2]}
+  - expect: {cluster: web, failureDomains: [pe-1], holds: 2s}
+  - patch: {object: {kind: Cluster, name: web}, merge: {spec: {paused: false}}}
+  - name: only a watch on Clusters can tell CAPX
+    expect: {cluster: web, failureDomains: [pe-1, pe-2], within: 10s}
+---
+apiVersion: simctl/v1
+kind: Scenario
+name: capx-metro-holds-failure-domains
+description: A failure domain cannot be deleted while a NutanixMetro or a NutanixMetroSite refers to it.
+labels: [pr, zones]
+provider: capx
+steps:
+  - addZones: {names: [pe-1, pe-2, pe-3]}
+  - apply:
+      manifest: |
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: NutanixMetro
+        metadata: {name: pair}
+        spec: {failureDomains: [{name: pe-1}, {name: pe-2}]}
+        ---
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: NutanixMetroSite
+        metadata: {name: east}
+        spec: {metroRef: {name: pair}, preferredFailureDomain: {name: pe-2}}
+  - expect: {object: {kind: NutanixFailureDomain, labels: {}}, count: 3, cel: size(self.metadata.finalizers) == 1}
+  - deleteZones: {names: [pe-1, pe-2, pe-3]}
+  - expect:
+      object: {kind: NutanixFailureDomain, labels: {}}
+      count: 2
+      cel: >-
+        self.status.conditions.exists(c, c.reason == 'FailureDomainInUse' && c.message.endsWith(
+        {'pe-1': '[nutanixMetro:pair]', 'pe-2': '[nutanixMetro:pair nutanixMetroSite:east]'}[self.metadata.name]))
+      holds: 1s
+      within: 20s
+  - {delete: {object: {kind: NutanixMetroSite, name: east}}, immediately: true}
+  - {delete: {object: {kind: NutanixMetro, name: pair}}, immediately: true}
+  - expect: {object: {kind: NutanixFailureDomain, labels: {}}, absent: true}

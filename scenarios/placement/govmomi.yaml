@@ -1,17 +1,81 @@
 apiVersion: simctl/v1
 kind: Scenario
 name: govmomi-placement
-description: A VM is cloned into the compute cluster of its Machine's failure domain.
+description: >-
+  In a compute cluster, a host group and another datacenter, a VM gets all that its zone gives. The control plane keeps
+  out of zones for workers, and deleting the cluster leaves nothing.
 labels: [pr, placement]
 provider: capv-govmomi
 steps:
-  - addZones: {names: [place-a], labels: {tier: gold}}
-  - addZones: {names: [place-b]}
+  # KubeadmControlPlane picks at random, so the more zones it must avoid, the surer the test.
+  - addZones: {names: [place-a, place-e], labels: &gold {tier: gold}, patches: &workers {VSphereDeploymentZone: {spec: {controlPlane: false}}}}
+  - addZones:
+      names: [place-b]
+      labels: *gold
+      patches:
+        VSphereFailureDomain:
+          spec:
+            topology:
+              networks: null
+              networkConfigurations:
+                - networkName: place-b-network
+                  dhcp6: true
+                  nameservers: [192.0.2.53]
+                  searchDomains: [b.example]
+                  dhcp4Overrides: {routeMetric: 4}
+                  dhcp6Overrides: {routeMetric: 6}
+                - {networkName: "${VSPHERE_NETWORK}", dhcp4: true}
+    immediately: true
+  - addZones: {names: [place-c], labels: *gold, patches: *workers, vcenter: {hostGroup: true}}
+    immediately: true
+  - addZones: {names: [place-d], labels: *gold, patches: *workers, vcenter: {datacenter: west}}
+    immediately: true
+  - addZones: {names: [place-unselected]}
+    immediately: true
   - addCluster:
       name: web
-      selector: {matchLabels: {tier: gold}}
+      selector: {matchLabels: *gold}
       controlPlane: {replicas: 1}
-  - expect: {cluster: web, machines: {zones: {place-a: 1}}, within: 3m}
+      workers:
+        - {name: rack, replicas: 1, failureDomain: place-c}
+        - {name: far, replicas: 1, failureDomain: place-d}
+      patches:
+        # A pool would wait 15 seconds for its control plane to be stable.
+        MachineDeployment:
+          metadata: {annotations: {machineset.cluster.x-k8s.io/skip-preflight-checks: ControlPlaneIsStable}}
+  - expect: {cluster: web, failureDomains: [place-a, place-b, place-c, place-d, place-e], within: 60s}
+  - expect: {cluster: web, machines: {role: controlPlane, zones: {place-b: 1}, onlyEverIn: [place-b]}, within: 2m}
+  - expect: {cluster: web, machines: {pool: rack, zones: {place-c: 1}}, within: 3m}
+  - expect: {cluster: web, machines: {pool: far, zones: {place-d: 1}}, within: 3m}
+  - name: each VM has its zone's pool, folder, datastore, network and host
+    expect:
+      object: {kind: CloudVM, labels: {}}
+      count: 3
+      cel: >-
+        self.resourcePool.endsWith('/Resources/' + self.zone) && self.folder.endsWith('/vm/' + self.zone + '-machines') &&
+        self.datastore.endsWith('/' + self.zone + '-datastore') && self.networks[0].endsWith('/' + self.zone + '-network') &&
+        size(self.networks) == (self.zone == 'place-b' ? 2 : 1) && self.host == self.zone + '-host'
+      within: 3m
+  - name: a zone's network configurations amend the template's card, and add another
+    expect:
+      object: {kind: VSphereVM, labels: {cluster.x-k8s.io/control-plane: ""}}
+      cel: >-
+        [self.spec.network.devices[0]].all(d, d.dhcp4 && d.dhcp6 && d.nameservers == ['192.0.2.53'] &&
+        d.searchDomains == ['b.example'] && d.dhcp4Overrides.routeMetric == 4 && d.dhcp6Overrides.routeMetric == 6) &&
+        self.spec.network.devices[1].dhcp4
+      within: 3m
+  - name: the VM of the host group joins its VM group before it is powered on
+    expect:
+      calls:
+        - {method: CloneVM_Task, target: web-rack}
+        - {method: ReconfigureComputeResource_Task, target: stretched}
+        - {method: PowerOnVM_Task, target: web-rack}
+      within: 3m
+  - {delete: {object: {kind: Cluster, name: web}}, immediately: true}
+  - expect: {object: {kind: Cluster, name: web}, absent: true, within: 2m}
+  - expect: {object: {kind: VSphereCluster, name: web}, absent: true, within: 2m}
+  - expect: {object: {kind: Machine, labels: {}}, absent: true, within: 2m}
+  - expect: {vms: {count: 0}, within: 2m}
 ---
 apiVersion: simctl/v1
 kind: Scenario
@@ -20,20 +84,32 @@ description: A deployment zone cannot be deleted while a Machine is in it, and g
 labels: [pr, placement]
 provider: capv-govmomi
 steps:
-  - addZones: {names: [in-use-a]}
-  - addCluster: {name: web, selector: {}, controlPlane: {replicas: 1}}
-  - expect: {cluster: web, machines: {zones: {in-use-a: 1}}, within: 3m}
-  - delete: {object: {kind: VSphereDeploymentZone, name: in-use-a}}
+  - addZones: {names: [in-use-a, in-use-empty]}
+  - addCluster: {name: web, selector: {}}
+  # It never gets a VM, which CAPV could not delete once the zone has gone: see capv-zone-released-early.
+  - apply:
+      manifest: |
+        apiVersion: cluster.x-k8s.io/v1beta2
+        kind: Machine
+        metadata: {name: tenant}
+        spec:
+          clusterName: web
+          failureDomain: in-use-a
+          bootstrap: {dataSecretName: none}
+          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: none}
+    immediately: true
+  - expect: {cluster: web, failureDomains: [in-use-a, in-use-empty], within: 60s}
+  - deleteZones: {names: [in-use-a, in-use-empty]}
+  - expect: {object: {kind: VSphereDeploymentZone, name: in-use-empty}, absent: true, within: 20s}
   - expect:
       object: {kind: VSphereDeploymentZone, name: in-use-a}
-      cel: has(self.metadata.deletionTimestamp)
-      within: 10s
-      holds: 3s
-  - delete: {object: {kind: Cluster, name: web}}
-  - expect: {object: {kind: VSphereDeploymentZone, name: in-use-a}, absent: true, within: 3m}
-  # CAPV may let the zone go before the VM, which it then cannot delete: see capv-zone-released-early.
-  - name: let the cluster's deletion finish
-    addZones: {names: [in-use-a]}
+      cel: >-
+        has(self.metadata.deletionTimestamp) && ['VCenterAvailable', 'PlacementConstraintReady', 'FailureDomainValidated'].all(t,
+        self.status.conditions.exists(c, c.type == t && c.status == 'False' && c.reason == 'Deleting'))
+      within: 20s
+      holds: 2s
+  - {delete: {object: {kind: Cluster, name: web}}, immediately: true}
+  - expect: {object: {kind: VSphereDeploymentZone, name: in-use-a}, absent: true, within: 2m}
 ---
 apiVersion: simctl/v1
 kind: Scenario

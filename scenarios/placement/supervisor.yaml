@@ -1,22 +1,60 @@
 apiVersion: simctl/v1
 kind: Scenario
 name: supervisor-placement
-description: A control-plane VM and a worker run in the resource pools of their Zones.
+description: >-
+  VMs and their volumes go to the Zones of their Machines, which report them, even one that named none.
+  Deleting the cluster leaves nothing.
 labels: [pr, placement]
 provider: capv-supervisor
-featureGates: {NamespaceScopedZones: true}
+# It shares the environment of class-cross-namespace, so that no other needs the kubeadm managers.
+featureGates: {ClusterTopology: true, NamespaceScopedZones: true, RuntimeSDK: true}
 steps:
   - addZones: {names: [zone-1, zone-2]}
   - addCluster:
       name: web
       controlPlane: {replicas: 1}
-      workers: [{name: a, replicas: 1, failureDomain: zone-2}]
+      workers:
+        - {name: a, replicas: 1, failureDomain: zone-2}
+        - {name: anywhere, replicas: 1}
+        - {name: empty, replicas: 0, failureDomain: zone-1}
       patches:
-        # The pool would wait 15 seconds for its control plane to be stable.
+        # A pool would wait 15 seconds for its control plane to be stable.
         MachineDeployment:
           metadata: {annotations: {machineset.cluster.x-k8s.io/skip-preflight-checks: ControlPlaneIsStable}}
-  - expect: {cluster: web, machines: {role: controlPlane, spread: [1]}, within: 3m}
+        VSphereMachineTemplate:
+          spec: {template: {spec: {volumes: [{name: data, capacity: {storage: 1Gi}}]}}}
+  - expect: {object: {kind: MachineSet, labels: {cluster.x-k8s.io/deployment-name: web-empty}}, cel: self.spec.template.spec.failureDomain == 'zone-1', within: 60s}
+  - patch: {object: {kind: MachineDeployment, name: web-empty}, merge: {spec: {template: {spec: {failureDomain: zone-2}}}}}
+    immediately: true
+  - name: a pool that is given another zone gets a new MachineSet
+    expect:
+      object: {kind: MachineDeployment, name: web-empty}
+      cel: self.metadata.annotations['machinedeployment.clusters.x-k8s.io/revision'] == '2'
+      within: 60s
+  - expect: {cluster: web, machines: {role: controlPlane, spread: [1], in: [zone-1, zone-2]}, within: 2m}
   - expect: {cluster: web, machines: {pool: a, zones: {zone-2: 1}}, within: 3m}
+  - name: VM Operator's stand-in picks the first Zone
+    expect: {cluster: web, machines: {pool: anywhere, zones: {zone-1: 1}}, within: 3m}
+  - name: each Machine reports its zone
+    expect:
+      object: {kind: Machine, labels: {}}
+      count: 3
+      cel: "self.status.failureDomain == (self.metadata.name.startsWith('web-anywhere-') ? 'zone-1' : self.spec.failureDomain)"
+      within: 3m
+  - name: a volume asks for its Machine's zone, if that names one
+    expect:
+      object: {kind: PersistentVolumeClaim, labels: {}}
+      count: 3
+      cel: >-
+        self.metadata.name.startsWith('web-anywhere-') ? !has(self.metadata.annotations) :
+        self.metadata.annotations['csi.vsphere.volume-requested-topology'] in
+        (self.metadata.name.startsWith('web-a-') ? ['zone-2'] : ['zone-1', 'zone-2']).map(z, '[{"topology.kubernetes.io/zone":"' + z + '"}]')
+      within: 3m
+  - {delete: {object: {kind: Cluster, name: web}}, immediately: true}
+  - expect: {object: {kind: Cluster, name: web}, absent: true, within: 2m}
+  - expect: {object: {kind: VSphereCluster, name: web}, absent: true, within: 2m}
+  - expect: {object: {kind: Machine, labels: {}}, absent: true, within: 2m}
+  - expect: {vms: {count: 0}, within: 2m}
 ---
 apiVersion: simctl/v1
 kind: Scenario
@@ -82,7 +120,7 @@ steps:
 apiVersion: simctl/v1
 kind: Scenario
 name: supervisor-cluster-deletion
-description: Deleting a cluster leaves no VM behind.
+description: With a single Zone, volumes ask for none. Deleting the cluster leaves no VM behind.
 labels: [periodic, placement]
 provider: capv-supervisor
 featureGates: {NamespaceScopedZones: true}
@@ -92,7 +130,9 @@ steps:
       name: web
       controlPlane: {replicas: 1}
       workers: [{name: a, replicas: 1}]
+      patches: {VSphereMachineTemplate: {spec: {template: {spec: {volumes: [{name: data, capacity: {storage: 1Gi}}]}}}}}
   - expect: {cluster: web, machines: {zones: {zone-1: 2}}, within: 5m}
+  - expect: {object: {kind: PersistentVolumeClaim, labels: {}}, count: 2, cel: "!has(self.metadata.annotations)", holds: 1s}
   - delete: {object: {kind: Cluster, name: web}}
   - expect: {object: {kind: Cluster, name: web}, absent: true, within: 5m}
   - expect: {vms: {count: 0}, holds: 1s}

@@ -1,0 +1,24 @@
+apiVersion: simctl/v1
+kind: Scenario
+name: ibm-subnets-reported
+description: A subnet that exists is adopted in its own zone, and the status tells it from the one that CAPIBM made.
+labels: [pr, subnets]
+provider: capibm
+steps:
+  - addVPC: {name: lodge, subnets: [{name: lodge-old, zone: eu-es-3}]}
+  - addCluster: {name: lodger, vpc: lodge, subnets: [{name: lodge-old}, {name: lodge-new}]}
+  - expect:
+      cluster: lodger
+      within: 60s
+      subnets:
+        - {name: lodge-old, zone: eu-es-3, adopted: true}
+        - {name: lodge-new, zone: eu-es-2}
+  - expect:
+      object: {kind: IBMPowerVSCluster, name: lodger}
+      cel: >-
+        size(self.status.vpcSubnet) == 2 &&
+        !self.status.vpcSubnet['lodge-old'].controllerCreated && self.status.vpcSubnet['lodge-new'].controllerCreated &&
+        [self.status.conditions, self.status.deprecated.v1beta2.conditions].all(list,
+        list.exists(c, c.type == 'VPCSubnetReady' && c.status == 'True'))
+      within: 60s
+      holds: 1s

@@ -1,0 +1,29 @@
+apiVersion: simctl/v1
+kind: Scenario
+name: selector-zone-ownership
+description: >-
+  Deployment zones own their VSphereFailureDomain, which cannot be changed, and goes with the last of them.
+  A zone can be deleted without it.
+labels: [pr, selectors]
+provider: capv-govmomi
+steps:
+  - addZones: {names: [owner-a, owner-bereft]}
+  - addZones:
+      names: [owner-b]
+      patches: {VSphereDeploymentZone: {spec: {failureDomain: owner-a, placementConstraint: null}}}
+  - expect:
+      object: &shared {kind: VSphereFailureDomain, name: owner-a}
+      cel: &both size(self.metadata.ownerReferences) == 2
+      within: 60s
+  - patch: {object: *shared, merge: {spec: {topology: {datastore: other}}}, rejected: immutable}
+  - patch: {object: *shared, merge: {metadata: {ownerReferences: null}}}
+  - name: only a watch on VSphereFailureDomains can tell CAPV
+    expect: {object: *shared, cel: *both, within: 10s}
+  - delete: {object: {kind: VSphereFailureDomain, name: owner-bereft}}
+  - {delete: {object: {kind: VSphereDeploymentZone, name: owner-bereft}}, immediately: true}
+  - {delete: {object: {kind: VSphereDeploymentZone, name: owner-a}}, immediately: true}
+  - expect: {object: {kind: VSphereDeploymentZone, name: owner-bereft}, absent: true, within: 20s}
+  - expect: {object: *shared, cel: "self.metadata.ownerReferences.map(o, o.name) == ['owner-b']", within: 20s, holds: 1s}
+  - delete: {object: {kind: VSphereDeploymentZone, name: owner-b}}
+  - expect: {object: *shared, absent: true, within: 20s}
+  - expect: {object: {kind: VSphereDeploymentZone, name: owner-b}, absent: true, within: 20s}
