@@ -45,6 +45,14 @@ var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
 		Expect(fingerprint(checkout)).To(Equal(before))
 	})
 
+	It("gives a profile that go tool cover reads there", func(ctx context.Context) {
+		dir := GinkgoT().TempDir()
+		run(ctx, "zone-lifecycle", "--coverage", dir).exits(0)
+		Expect(tool(ctx, checkout, "go", "tool", "cover", "-func", filepath.Join(dir, "capv.out"))).To(SatisfyAll(
+			MatchRegexp(`\sZoneToVSphereClusters\s+[1-9]`), MatchRegexp(`\sreconcileDeploymentZones\s+0\.0%`),
+		))
+	})
+
 	It("fails the suite without RBAC for Zones", func(ctx context.Context) {
 		edit("config/rbac/role.yaml", "  - zones\n", "")
 		Expect(run(ctx, zoneSuite...).exits(1)).To(MatchRegexp(`RBAC forbids its ServiceAccount \S+ to (list|watch) zones.topology.tanzu.vmware.com`))

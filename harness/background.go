@@ -74,6 +74,9 @@ func (b Background) Up(ctx context.Context, options EnvironmentOptions, external
 // Run is the package's Run, in the background process. With reuse an
 // environment must be up. With keep, the scenarios that fail stay until Down.
 func (b Background) Run(ctx context.Context, selection Selection, options Options, reuse, keep bool) (*Report, []Access, error) {
+	if options.Coverage != "" {
+		return nil, nil, badInput(errors.New("--coverage does not go with --reuse or --keep, since a manager writes its counters only when it ends"))
+	}
 	if err := ClearArtifacts(options.Artifacts); err != nil {
 		return nil, nil, err
 	}

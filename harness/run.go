@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
@@ -55,6 +56,8 @@ type Options struct {
 	FailFast bool
 	// Artifacts is the folder for reports, logs and object dumps.
 	Artifacts string
+	// Coverage is the folder for a profile of each component under test, such as capv.out, that go tool cover reads.
+	Coverage string
 	// Output takes the progress and the summary. Verbose shows every step.
 	Output  io.Writer `json:"-"`
 	Verbose bool
@@ -111,7 +114,7 @@ func (o Options) finish(terminal *report.Terminal, shard *result.Shard, r *Repor
 }
 
 // Run runs a selection and leaves nothing running. It returns an error, with no
-// report, if the input is bad; and with one if the artifacts could not be
+// report, if the input is bad; and with one if the artifacts or profiles could not be
 // written. For everything else see the report's ExitCode.
 func Run(ctx context.Context, selection Selection, options Options) (*Report, error) {
 	if err := ClearArtifacts(options.Artifacts); err != nil {
@@ -129,7 +132,24 @@ func Run(ctx context.Context, selection Selection, options Options) (*Report, er
 	terminal := options.terminal()
 	tools := r.Toolbox(set.Overrides, notices(terminal.Progress))
 	outcome := r.Run(ctx, options.request(set, set.Entries, tools, terminal.Progress))
-	return outcome, options.finish(terminal, set.Shard, outcome)
+	return outcome, errors.Join(options.finish(terminal, set.Shard, outcome), options.writeProfiles(r, outcome))
+}
+
+// writeProfiles ends a runner's work. It does so even after an interruption, as a report is written then too.
+func (o Options) writeProfiles(r *run.Runner, outcome *Report) error {
+	if o.Coverage == "" {
+		return nil
+	}
+	profiles, err := r.WriteProfiles(context.Background())
+	for _, profile := range profiles {
+		printer(o.Output)("coverage in " + profile)
+	}
+	// A manager that crashed has no counters, and that must not change whose fault the run's failure is.
+	if err != nil && outcome.ExitCode() != 0 {
+		printer(o.Output)(err.Error())
+		return nil
+	}
+	return err
 }
 
 func newRunner(options Options, config run.Config) (r *run.Runner, err error) {
@@ -138,6 +158,14 @@ func newRunner(options Options, config run.Config) (r *run.Runner, err error) {
 	}
 	if err := options.check(); err != nil {
 		return nil, err
+	}
+	if options.Coverage != "" {
+		if config.Coverage, err = filepath.Abs(options.Coverage); err == nil {
+			err = os.MkdirAll(config.Coverage, 0o755)
+		}
+		if err != nil {
+			return nil, badInput(fmt.Errorf("--coverage: %w", err))
+		}
 	}
 	return run.New(config)
 }

@@ -80,11 +80,12 @@ func (r *Runner) toolbox(set *catalog.Set) *toolbox.Toolbox {
 	return r.tools[set]
 }
 
-// Close stops the environments, and writes the reports of all that ran to Options.Artifacts, if that is set.
+// Close stops the environments, and writes the reports and profiles of all that ran to Options.Artifacts and Options.Coverage, if those are set.
 func (r *Runner) Close() error {
+	err := r.options.writeProfiles(r.runner, &r.whole)
 	r.runner.Close()
 	if r.options.Artifacts == "" || r.whole.APIVersion == "" {
-		return nil
+		return err
 	}
-	return report.Write(r.options.Artifacts, &r.whole)
+	return errors.Join(err, report.Write(r.options.Artifacts, &r.whole))
 }

@@ -25,6 +25,7 @@ var flagCompletions = map[string]cobra.CompletionFunc{
 	"backend":      completeWords(func() []string { return []string{"envtest", "kind", "existing"} }),
 	"provider":     completeOverride,
 	"artifacts":    cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+	"coverage":     cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 }
 
 // addCompletions teaches a command and those below it the names of scenarios, providers and labels.

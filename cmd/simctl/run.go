@@ -48,6 +48,7 @@ func newRun() *cobra.Command {
 	flags.StringArrayVar(&f.selection.Fixed, "fixed", nil, "fail if the known bugs of the scenario of this `NAME` show, since they have been fixed (repeatable)")
 	flags.StringVar(&f.selection.Shard, "shard", "", "run part `I/N` of the selection, counting from 1")
 	bindArtifacts(flags, &f.options.Artifacts, "reports, logs and object dumps")
+	flags.StringVar(&f.options.Coverage, "coverage", "", "write a profile of each component under test to this `DIR`, for go tool cover")
 	flags.IntVar(&f.options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")
 	flags.IntVar(&f.options.Repeat, "repeat", 1, "run each scenario `N` times, and report flakes and percentiles")
 	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "start no more scenarios once one has failed")

@@ -29,6 +29,8 @@ func TestBadUsageExits2BeforeAnythingIsBuilt(t *testing.T) {
 		"run suite pr --provider capv=v1.16":            "nor a full version",
 		"run suite pr --backend existing":               "go together",
 		"run suite pr --backend knd":                    `did you mean "kind"`,
+		"run suite pr --coverage usage_test.go":         "--coverage: mkdir",
+		"run suite pr --coverage out --keep":            "only when it ends",
 		"up":                                            "env",
 		"up --env capv":                                 "unknown provider",
 		"up --env capx --feature-gates NoSuchGate=true": "NoSuchGate",

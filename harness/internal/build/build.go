@@ -27,10 +27,11 @@ const progressInterval = 15 * time.Second
 //
 // Nothing here sets a compiler flag, so packages compiled for one pin, for
 // simctl itself or by the user's own go build serve all the others.
-func (c *Cache) Binary(ctx context.Context, s *Source, name, main string) (string, error) {
-	target := filepath.Join(s.entry, Digest(main), name)
+// flags are more arguments of go build, and give the executable a path of its own.
+func (c *Cache) Binary(ctx context.Context, s *Source, name, main string, flags ...string) (string, error) {
+	target := filepath.Join(s.entry, Digest(append([]string{main}, flags...)...), name)
 	if s.Provenance == Checkout {
-		return c.buildCheckout(ctx, s, target, main)
+		return c.buildCheckout(ctx, s, target, main, flags)
 	}
 	return target, c.Ensure(ctx, target, func(scratch string) error {
 		c.firstBuild.Do(func() {
@@ -46,18 +47,18 @@ func (c *Cache) Binary(ctx context.Context, s *Source, name, main string) (strin
 			if err := writeModule(dir, s.mod, s.sum); err != nil {
 				return err
 			}
-			return c.build(ctx, s, dir, scratch, "-mod=readonly", path.Join(s.Module, main))
+			return c.build(ctx, s, dir, scratch, append(flags, "-mod=readonly", path.Join(s.Module, main))...)
 		}
 		if err := writeReleaseModule(dir, s); err != nil {
 			return err
 		}
-		return c.build(ctx, s, s.Dir, scratch, "-mod=mod", "-modfile="+filepath.Join(dir, "go.mod"), "./"+main)
+		return c.build(ctx, s, s.Dir, scratch, append(flags, "-mod=mod", "-modfile="+filepath.Join(dir, "go.mod"), "./"+main)...)
 	})
 }
 
 // buildCheckout always asks go, which knows best whether anything has changed.
 // The run gets a copy, so that another run's build cannot replace it.
-func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main string) (string, error) {
+func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main string, flags []string) (string, error) {
 	unlock, err := c.lock(ctx, target)
 	if err != nil {
 		return "", err
@@ -78,7 +79,7 @@ func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main strin
 	if exists(filepath.Join(s.Dir, "vendor", "modules.txt")) {
 		mode = "-mod=vendor"
 	}
-	if err := c.build(ctx, s, s.Dir, target, mode, "./"+main); err != nil {
+	if err := c.build(ctx, s, s.Dir, target, append(flags, mode, "./"+main)...); err != nil {
 		var failed *process.Error
 		if errors.As(err, &failed) && !machineTrouble.MatchString(failed.Output+failed.Err.Error()) {
 			return "", result.Blamed(result.BlameProvider, err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -18,6 +19,8 @@ type Layout struct {
 	Name, Main, Kustomize string
 	// Variables are substituted into the rendered config.
 	Variables map[string]string
+	// Cover builds it to count the statements that it runs.
+	Cover bool
 }
 
 // Manager is a controller manager, built and ready to install.
@@ -26,6 +29,8 @@ type Manager struct {
 	Source *Source
 	Binary string
 	Config *Config
+	// Counters is the folder for the counts of a manager built with Cover. It writes them only if it exits by itself.
+	Counters string
 	// Gates and Flags are those that the binary declares.
 	Gates, Flags []string
 }
@@ -37,7 +42,14 @@ func (c *Cache) Manager(ctx context.Context, s *Source, layout Layout) (*Manager
 	if m.Config, err = c.config(ctx, s, layout); err != nil {
 		return nil, err
 	}
-	if m.Binary, err = c.Binary(ctx, s, layout.Name, layout.Main); err != nil {
+	var flags []string
+	if layout.Cover {
+		flags, m.Counters = coverFlags(s), filepath.Join(c.countersDir(), s.Name)
+		if err := os.MkdirAll(m.Counters, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	if m.Binary, err = c.Binary(ctx, s, layout.Name, layout.Main, flags...); err != nil {
 		return nil, err
 	}
 	help, err := c.remember(ctx, m.Binary+".help", func() ([]byte, error) { return c.help(ctx, m.Binary) })

@@ -171,7 +171,7 @@ func (e *Environment) Update(ctx context.Context, specs []ManagerSpec) error {
 			return err
 		}
 		if !m.runs(spec) {
-			m.stop(ctx, false)
+			m.end(ctx)
 			m.setSpec(spec)
 			changed = append(changed, m)
 		}

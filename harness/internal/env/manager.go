@@ -66,7 +66,7 @@ func (e *Environment) manager(name string) (m *manager, err error) {
 	}
 	e.gateway.Forward(webhookName(name), m.webhook.Address())
 	e.onStop(func() {
-		m.stop(context.Background(), false)
+		m.end(context.Background())
 		if m.proxy != nil {
 			m.proxy.Close()
 		}
@@ -213,6 +213,9 @@ func (m *manager) prepare(ctx context.Context) (process.Spec, error) {
 		}
 	}
 	command.Env = slices.Concat(command.Env, e.ChildEnv(), []string{"TMPDIR=" + m.dir, "KUBECONFIG=" + kubeconfig})
+	if spec.Counters != "" {
+		command.Env = append(command.Env, "GOCOVERDIR="+spec.Counters)
+	}
 	return command, nil
 }
 
@@ -290,6 +293,14 @@ func (m *manager) ask(ctx context.Context, client http.RoundTripper, path string
 	}
 	_, _ = io.Copy(io.Discard, response.Body)
 	return response.StatusCode, response.Body.Close()
+}
+
+// end stops a manager that is no longer needed: at once, unless it has counters to write.
+func (m *manager) end(ctx context.Context) {
+	m.mu.Lock()
+	counts := m.process != nil && m.spec.Counters != ""
+	m.mu.Unlock()
+	m.stop(ctx, counts)
 }
 
 func (m *manager) stop(ctx context.Context, gracefully bool) {

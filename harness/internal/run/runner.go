@@ -32,6 +32,8 @@ type Config struct {
 	Persistent bool
 	// External names a manager that the user starts.
 	External string
+	// Coverage is the folder, as an absolute path, for the profiles of the managers under test. Without it they count nothing.
+	Coverage string
 }
 
 // Runner owns environments, and the processes and files that they consist of.
@@ -95,7 +97,15 @@ func (r *Runner) Close() {
 
 // Toolbox returns the components for one or more runs. notice takes lines about builds.
 func (r *Runner) Toolbox(overrides toolbox.Overrides, notice func(string)) *toolbox.Toolbox {
-	return toolbox.New(&build.Cache{Dir: r.cacheDir, Group: r.group, Notice: notice}, overrides)
+	tools := toolbox.New(&build.Cache{Dir: r.cacheDir, Group: r.group, Notice: notice}, overrides)
+	tools.Cover = r.config.Coverage != ""
+	return tools
+}
+
+// WriteProfiles stops every environment, and writes and returns the profiles that Config.Coverage asks for. Only Close may follow.
+func (r *Runner) WriteProfiles(ctx context.Context) ([]string, error) {
+	r.pool.Close()
+	return (&build.Cache{Dir: r.cacheDir, Group: r.group}).WriteProfiles(ctx, r.config.Coverage)
 }
 
 // Request is one run.

@@ -37,7 +37,9 @@ var coreLayouts = map[string]build.Layout{
 
 // Toolbox is safe for concurrent use.
 type Toolbox struct {
-	Cache     *build.Cache
+	Cache *build.Cache
+	// Cover builds the managers under test to count statements: the provider's, and Cluster API's if that is overridden.
+	Cover     bool
 	overrides Overrides
 
 	mu       sync.Mutex
@@ -113,7 +115,8 @@ func (t *Toolbox) Manager(ctx context.Context, d *cloud.Definition, name, versio
 		// Since v1.14 the core manager has a folder of its own.
 		layout = build.Layout{Main: "core", Kustomize: "core/config/default"}
 	}
-	layout.Name = name
+	_, overridden := t.overrides[source.Name]
+	layout.Name, layout.Cover = name, t.Cover && version == "" && (!core || overridden)
 	m, err := t.Cache.Manager(ctx, source, layout)
 	if err == nil {
 		t.managers[key] = m
