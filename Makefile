@@ -8,7 +8,7 @@ ACTIONLINT ?= bin/actionlint-$(ACTIONLINT_VERSION)/actionlint
 # The race detector needs a C compiler. Go turns cgo off where there is none, and the tests then run without it.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test test-unit test-e2e test-released lint docs bench dist clean
+.PHONY: build test test-unit test-e2e test-released lint docs bench mutants dist clean
 
 build:
 	go build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
@@ -47,6 +47,11 @@ docs:
 bench: build
 	go build -ldflags='-s -w' -o bin/bench ./bench
 	bin/bench $(BENCH_FLAGS)
+
+# MUTANTS_FLAGS picks the sample, such as "-only ^capx/ -sample 10"; "-h" lists them.
+mutants: build
+	go build -o bin/mutants ./hack/mutants
+	bin/mutants $(MUTANTS_FLAGS)
 
 # PLATFORMS picks some, such as "linux/amd64 darwin/arm64", and VERSION names the release.
 dist:

@@ -76,6 +76,53 @@ jobs:
           key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*') }}
       - run: make test-released RUN_FLAGS=--timeout=60m
 
+  mutants:
+    runs-on: ubuntu-latest
+    timeout-minutes: 240
+    strategy:
+      fail-fast: false
+      matrix:
+        # A multiple of four gives each shard one component, and so few control runs.
+        shard: [1, 2, 3, 4, 5, 6, 7, 8]
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0
+        with:
+          go-version: "1.26"
+      - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+        with:
+          path: ~/.cache/simctl
+          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*') }}
+      - run: make mutants MUTANTS_FLAGS="-all -seed ${{ github.run_number }} -shard ${{ matrix.shard }}/${{ strategy.job-total }}"
+      - if: ${{ always() }}
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: mutants-${{ matrix.shard }}
+          path: artifacts/mutants
+          overwrite: true
+
+  # Fails if any mutant has no verdict.
+  score:
+    needs: mutants
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0
+        with:
+          go-version: "1.26"
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: mutants-*
+          path: artifacts/mutants
+          merge-multiple: true
+      - run: make -s mutants MUTANTS_FLAGS="-all -seed ${{ github.run_number }} -report" >> "$GITHUB_STEP_SUMMARY"
+
   kind:
     runs-on: ubuntu-latest
     timeout-minutes: 75

@@ -1,0 +1,73 @@
+package main
+
+// component is a pinned module, and the code in it that concerns zones.
+type component struct {
+	// name is that of its pin, and of its --provider.
+	name, module string
+	files        []file
+}
+
+// file is a Go file or a ClusterRole.
+type file struct {
+	path string
+	// filter selects every scenario that can run the file's code.
+	filter string
+	// whole names functions that concern zones throughout. Of those in partly, only what mentions a zone counts.
+	whole, partly []string
+	// resources are those whose verbs a role can lose.
+	resources []string
+}
+
+const (
+	govmomi    = "capv-govmomi"
+	supervisor = "capv-supervisor"
+	role       = "config/rbac/role.yaml"
+)
+
+// Left out is what the simulators cannot serve: placement on a Nutanix metro, and IBM Cloud's VPC clusters and Machines.
+var components = []component{
+	{name: "capv", module: "sigs.k8s.io/cluster-api-provider-vsphere", files: []file{
+		{path: "controllers/vspherecluster_controller.go", filter: "capv", partly: []string{"AddClusterControllerToManager"}},
+		{path: "controllers/vspherecluster_reconciler.go", filter: govmomi,
+			whole: []string{"reconcileDeploymentZones", "deploymentZoneToCluster"}},
+		{path: "controllers/vspheredeploymentzone_controller.go", filter: govmomi,
+			whole: []string{"AddVSphereDeploymentZoneControllerToManager", "reconcileNormal", "reconcilePlacementConstraint", "reconcileDelete", "failureDomainsToDeploymentZones"}},
+		{path: "controllers/vspheredeploymentzone_controller_domain.go", filter: govmomi,
+			whole: []string{"reconcileFailureDomain", "reconcileTopology", "reconcileComputeCluster", "verifyFailureDomain"}},
+		{path: "controllers/vspherevm_controller.go", filter: govmomi, partly: []string{"Reconcile"}},
+		{path: "pkg/services/vimmachine.go", filter: govmomi,
+			whole: []string{"generateOverrideFunc", "overrideNetworkDeviceSpecs", "mergeFailureDomainNetworkName", "mergeNetworkConfigurationInNetworkDeviceSpec"}},
+		{path: "pkg/services/govmomi/service.go", filter: govmomi, whole: []string{"reconcileVMGroupInfo"}},
+		{path: "controllers/vmware/vspherecluster_reconciler.go", filter: supervisor,
+			whole: []string{"getFailureDomains", "ZoneToVSphereClusters"}, partly: []string{"reconcileNormal"}},
+		{path: "pkg/services/vmoperator/vmopmachine.go", filter: supervisor,
+			whole: []string{"getTopologyLabels"}, partly: []string{"ReconcileNormal", "addVolumes", "getVMLabels"}},
+		{path: role, filter: govmomi, resources: []string{"vspheredeploymentzones", "vspheredeploymentzones/status", "vspherefailuredomains"}},
+		{path: role, filter: supervisor, resources: []string{"zones", "availabilityzones"}},
+	}},
+	{name: "capx", module: "github.com/nutanix-cloud-native/cluster-api-provider-nutanix", files: []file{
+		{path: "controllers/nutanixcluster_controller.go", filter: "capx",
+			whole:  []string{"SetupWithManager", "mapNutanixFailureDomainToNutanixCluster", "reconcileFailureDomains", "validateFailureDomainSpec"},
+			partly: []string{"reconcileNormal"}},
+		{path: "controllers/nutanixfailuredomain_controller.go", filter: "capx",
+			whole: []string{"SetupWithManager", "mapMachineToNutanixFailureDomain", "reconcileDelete", "reconcileNormal"}},
+		{path: "controllers/nutanixmachine_controller.go", filter: "capx",
+			whole: []string{"checkFailureDomainStatus", "getFailureDomainSpec", "validateFailureDomainSpec"}, partly: []string{"validateMachineConfig"}},
+		{path: "controllers/helpers.go", filter: "capx", whole: []string{"GetLegacyFailureDomainFromNutanixCluster"}},
+		{path: role, filter: "capx", resources: []string{"nutanixfailuredomains", "nutanixfailuredomains/status"}},
+	}},
+	{name: "capibm", module: "sigs.k8s.io/cluster-api-provider-ibmcloud", files: []file{
+		{path: "cloud/scope/powervs/powervs_cluster.go", filter: "capibm",
+			whole: []string{"ReconcileVPCSubnets", "checkVPCSubnet", "createVPCSubnet", "GetVPCSubnetID", "SetVPCSubnetStatus"}},
+	}},
+	{name: "capi", module: "sigs.k8s.io/cluster-api", files: []file{
+		{path: "internal/controllers/cluster/cluster_controller_phases.go", partly: []string{"reconcileInfrastructure"}},
+		{path: "internal/controllers/machine/machine_controller_phases.go", partly: []string{"reconcileInfrastructure"}},
+		{path: "internal/controllers/machineset/machineset_controller.go", partly: []string{"computeDesiredMachine"}},
+		{path: "internal/controllers/machinedeployment/mdutil/util.go", partly: []string{"MachineTemplateUpToDate"}},
+		{path: "exp/topology/desiredstate/desired_state.go", partly: []string{"computeMachineDeployment"}},
+		{path: "controlplane/kubeadm/internal/control_plane.go",
+			whole: []string{"FailureDomains", "FailureDomainWithMostMachines", "NextFailureDomainForScaleUp"}},
+		{path: "util/failuredomains/failure_domains.go", whole: []string{"Less", "PickMost", "PickFewest", "countByFailureDomain"}},
+	}},
+}
