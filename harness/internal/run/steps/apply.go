@@ -37,6 +37,8 @@ func (a *Apply) Summary() string {
 	return "apply " + strings.Join(names, ", ")
 }
 
+func (a *Apply) authored() []scenario.Object { return a.Objects }
+
 func identify(object scenario.Object) (kind, namespace, name string) {
 	kind, _ = object["kind"].(string)
 	metadata, _ := object["metadata"].(scenario.Object)

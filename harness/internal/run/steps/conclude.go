@@ -12,6 +12,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/report/timeline"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
 // Conclude adds the record, the logs and the warnings to an outcome, and writes its artifacts. Faults end.
@@ -83,8 +84,8 @@ func (x *Execution) secrets(record *history.Record) []string {
 		secrets = append(secrets, artifact.SecretData(version.Object)...)
 	}
 	for i := range x.Scenario.Steps {
-		if apply, ok := x.Scenario.Steps[i].Action().(*Apply); ok {
-			for _, object := range apply.Objects {
+		if verb, ok := x.Scenario.Steps[i].Action().(interface{ authored() []scenario.Object }); ok {
+			for _, object := range verb.authored() {
 				secrets = append(secrets, artifact.SecretData(object)...)
 			}
 		}

@@ -55,7 +55,8 @@ func (t *Template) readOwn(v *scenario.Validator) {
 	}
 	var clusters []string
 	if len(v.Problems) == before {
-		for _, object := range t.outline(v, start) {
+		t.outlined = t.outline(v, start)
+		for _, object := range t.outlined {
 			kind, _, name := identify(object)
 			if kind == capi.ClusterKind {
 				clusters = append(clusters, name)
@@ -72,6 +73,8 @@ func (t *Template) readOwn(v *scenario.Validator) {
 	}
 	v.Unsure = v.Unsure || len(v.Problems) > before
 }
+
+func (t *Template) authored() []scenario.Object { return t.outlined }
 
 // outline returns the template's objects, with ${NAME} for each value that only a running environment has.
 func (t *Template) outline(v *scenario.Validator, start yamlfile.Position) []scenario.Object {

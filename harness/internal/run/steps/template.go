@@ -35,8 +35,9 @@ type Template struct {
 	GenerateSecrets bool              `json:"generateSecrets,omitempty" doc:"Leaves the CA and kubeconfig Secrets to the control plane, which takes about 30s longer."`
 
 	At yamlfile.Position `json:"-"`
-	// own is the text of File or Manifest, which Validate reads.
-	own []byte
+	// own is the text of File or Manifest, which Validate reads, and outlined its objects as far as they are known then.
+	own      []byte
+	outlined []scenario.Object
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
