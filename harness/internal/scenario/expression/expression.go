@@ -63,9 +63,8 @@ func Compile(source string) (*Predicate, error) {
 
 // Eval reports whether the predicate is true of an object. It is false when it
 // cannot be evaluated, as with a field that is not there, and the error says why.
-// Only the limits stop it, since a claim is judged again after its step has ended.
 func (p *Predicate) Eval(ctx context.Context, object map[string]any) (bool, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeLimit)
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	value, _, err := p.program.ContextEval(ctx, map[string]any{"self": object})
 	if err != nil && (ctx.Err() != nil || errors.As(err, new(interpreter.EvalCancelledError))) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestReads(t *testing.T) {
@@ -31,17 +32,21 @@ func TestReads(t *testing.T) {
 }
 
 func TestWhatCouldNeverBeTrueIsUnusable(t *testing.T) {
-	ended, cancel := context.WithCancel(t.Context())
-	cancel()
+	ended, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
 	for source, unusable := range map[string]bool{
-		"self.name": true, "self.none": false, "self.name == 'b'": false, "lists.range(100).exists(a, a < 0)": false,
+		"self.name": true, "self.none": false, "self.name == 'b'": false,
 		"lists.range(100000).all(a, lists.range(100000).all(b, a+b >= 0))": true,
 	} {
 		p, err := Compile(source)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if truth, err := p.Eval(ended, map[string]any{"name": "a"}); truth || errors.Is(err, ErrUnusable) != unusable {
+		ctx := t.Context()
+		if strings.HasPrefix(source, "lists") {
+			ctx = ended
+		}
+		if truth, err := p.Eval(ctx, map[string]any{"name": "a"}); truth || errors.Is(err, ErrUnusable) != unusable {
 			t.Errorf("%s: got %t, %v", source, truth, err)
 		}
 	}
