@@ -15,6 +15,7 @@ steps:
       workers:
         - {name: named, replicas: 1, failureDomain: pe-3}
         - {name: unnamed, replicas: 1, failureDomain: pe-1}
+        - {name: plain, replicas: 1}
       patches:
         # A pool would wait 15 seconds for its control plane to be stable.
         MachineDeployment:
@@ -22,10 +23,19 @@ steps:
   - expect: {cluster: web, machines: {role: controlPlane, count: 1, onlyEverIn: [pe-2, pe-3]}, within: 2m}
   - expect: {cluster: web, machines: {pool: named, zones: {pe-3: 1}}, within: 3m}
   - expect: {cluster: web, machines: {pool: unnamed, zones: {pe-1: 1}}, within: 3m}
-  - name: each VM has its zone's subnet and no other
-    expect: {object: {kind: CloudVM, labels: {}}, count: 3, cel: "self.networks == [self.zone + '-subnet']", within: 3m}
-  - name: each Machine reports its zone
-    expect: {object: {kind: Machine, labels: {}}, count: 3, cel: self.status.failureDomain == self.spec.failureDomain, within: 3m}
+  - expect: {cluster: web, machines: {pool: plain, count: 1}, within: 3m}
+  - name: each VM has its Prism Element's subnet and no other, and one with no zone stays where its template says
+    expect:
+      object: {kind: CloudVM, labels: {}}
+      count: 4
+      cel: self.networks == [self.cluster + '-subnet'] && self.name.startsWith('web-plain-') == (self.cluster == 'Default')
+      within: 3m
+  - name: each Machine reports its zone, if it has one
+    expect:
+      object: {kind: Machine, labels: {}}
+      count: 4
+      cel: "has(self.spec.failureDomain) ? self.status.failureDomain == self.spec.failureDomain : !has(self.status.failureDomain)"
+      within: 3m
   - {deleteZones: {names: [pe-1, pe-empty]}, immediately: true}
   - expect: {object: {kind: NutanixFailureDomain, name: pe-empty}, absent: true, within: 20s}
   - expect:
@@ -85,3 +95,18 @@ steps:
   - expect: {object: {kind: NutanixCluster, name: web}, absent: true, within: 2m}
   - expect: {object: {kind: Machine, labels: {}}, absent: true, within: 2m}
   - expect: {vms: {count: 0}, within: 2m}
+---
+apiVersion: simctl/v1
+kind: Scenario
+name: capx-element-unavailable
+description: A Machine whose Prism Element is not available fails with that reason, before any VM is asked for.
+labels: [pr, placement]
+provider: capx
+steps:
+  - addZones: {names: [pe-1]}
+  - {fault: {outage: {zones: [pe-1]}, optional: true}, immediately: true}
+  - addCluster: {name: web, controlPlane: {replicas: 1}}
+  - expect:
+      object: {kind: NutanixMachine, labels: {}}
+      cel: self.status.failureMessage.contains('the PE cluster pe-1 is not available')
+      within: 2m
