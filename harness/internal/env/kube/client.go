@@ -89,11 +89,11 @@ func (c *Client) Ready(ctx context.Context, excluded []string) error {
 
 // Ping returns nil once the API server has asked etcd and answered, whatever it says.
 func (c *Client) Ping(ctx context.Context) error {
-	var status int
-	if err := c.core.RESTClient().Get().AbsPath("/livez/etcd").MaxRetries(0).Do(ctx).StatusCode(&status).Error(); status == 0 {
-		return err
+	err := c.core.RESTClient().Get().AbsPath("/livez/etcd").MaxRetries(0).Do(ctx).Error()
+	if errors.As(err, new(*apierrors.StatusError)) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // Token returns a token of a ServiceAccount that lasts as long as any environment will.
