@@ -233,6 +233,7 @@ func (s *Server) addTemplate(folder *simulator.Folder, pool types.ManagedObjectR
 	if spec.DeviceChange, err = (object.VirtualDeviceList{controller, disk, card}).ConfigSpec(types.VirtualDeviceConfigSpecOperationAdd); err != nil {
 		return err
 	}
+	seatCards(spec.DeviceChange, templateCardUnit)
 	spec.GuestId = string(types.VirtualMachineGuestOsIdentifierOtherLinux64Guest)
 	spec.Files = &types.VirtualMachineFileInfo{VmPathName: "[" + datastoreName + "]"}
 	created, err := s.runTask(folder, func(ctx *simulator.Context) types.ManagedObjectReference {

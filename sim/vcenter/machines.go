@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/simulator/esx"
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -72,10 +73,25 @@ func (m *machines) expectClone(request *types.CloneVM_Task) {
 			_, disk := spec.Device.(*types.VirtualDisk)
 			return disk && spec.Operation == types.VirtualDeviceConfigSpecOperationEdit
 		})
+		seatCards(config.DeviceChange, templateCardUnit+1)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.clones[cloneKey{request.Folder, request.Name}] = request.Spec.Config
+}
+
+// templateCardUnit is the first PCI unit that network cards take.
+const templateCardUnit = 7
+
+// seatCards gives new network cards their places. The simulator would, but it notes them in a PCI controller that all VMs of the process share.
+func seatCards(changes []types.BaseVirtualDeviceConfigSpec, unit int32) {
+	for _, change := range changes {
+		if card, ok := change.GetVirtualDeviceConfigSpec().Device.(types.BaseVirtualEthernetCard); ok && card.GetVirtualEthernetCard().UnitNumber == nil {
+			device := card.GetVirtualEthernetCard()
+			device.ControllerKey, device.UnitNumber = esx.VirtualMachineDefaultDevicePCIControllerKey, new(unit)
+			unit++
+		}
+	}
 }
 
 // adopt takes note of a new VM. The simulator drops a clone's extra configuration and instance

@@ -123,6 +123,10 @@ func (s *Server) assemble() {
 	registry := s.registry()
 	registry.Handler = s.intercept
 	registry.SessionManager().ValidLogin = s.validLogin
+	// It would license each new host from a package variable, which every start writes to.
+	if licenses, ok := registry.Get(types.ManagedObjectReference{Type: "LicenseAssignmentManager", Value: "LicenseAssignmentManager"}).(simulator.RegisterObject); ok {
+		registry.RemoveHandler(licenses)
+	}
 	// The default settings are shared between instances, and NewServer writes to them.
 	registry.OptionManager().Setting = []types.BaseOptionValue{&types.OptionValue{Key: "vcsim.home", Value: s.dir}}
 
