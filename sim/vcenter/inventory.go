@@ -75,6 +75,8 @@ type datacenter struct {
 	machines *simulator.Folder
 	// stretched is the compute cluster that the datacenter's host-group zones share, once there is one.
 	stretched *simulator.ClusterComputeResource
+	// outside is the host that is in no zone, if the datacenter has it.
+	outside *simulator.HostSystem
 }
 
 func (s *Server) populate(ctx context.Context) (err error) {
@@ -90,7 +92,7 @@ func (s *Server) populate(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err := s.addHost(cluster, defaultCluster); err != nil {
+	if dc.outside, err = s.addHost(cluster, defaultCluster); err != nil {
 		return err
 	}
 	return s.addTemplate(s.folder(dc.VmFolder), s.addPool(cluster, poolName))

@@ -87,6 +87,8 @@ func TestVMShowsWhatItWasGiven(t *testing.T) {
 		equal(t, "the host that a client sees", must(must(vm.HostSystem(ctx)).ObjectName(ctx)), got.Host)
 		check(must(vm.Destroy(ctx)).Wait(ctx))
 	}
+	must(c.place(ctx, "poolless", with(a.Placement, func(p *vcenter.Placement) { p.ResourcePool = server.Defaults().ResourcePool })))
+	equal(t, "the zone of a VM with all but a zone's pool", placementOf(server, "poolless").Zone, "")
 	for what, test := range map[string]struct {
 		to   vcenter.Placement
 		want types.BaseMethodFault

@@ -165,6 +165,10 @@ func (s *Server) dedicate(z *zone, dc *datacenter) error {
 		return err
 	}
 	datastore, err := s.mount(z.host, path.Base(z.Datastore), dir)
+	// A VM that is given all of the zone but its pool then runs in the wrong place, and does not just fail.
+	if err == nil && dc.outside != nil {
+		_, err = s.mount(dc.outside, path.Base(z.Datastore), dir)
+	}
 	if err != nil {
 		return err
 	}

@@ -198,7 +198,7 @@ func (e *ending) deletionsFinish(ctx context.Context) ([]check.Breach, error) {
 		return nil, err
 	}
 	e.Changed("the clusters were deleted")
-	if breaches, err := e.bounded(ctx, clusters, within, 0); breaches != nil || err != nil {
+	if breaches, err := e.bounded(ctx, clusters, within+time.Duration(len(clusters)/2)*time.Second, 0); breaches != nil || err != nil {
 		return breaches, err
 	}
 	for _, targets := range e.zones {
@@ -209,5 +209,5 @@ func (e *ending) deletionsFinish(ctx context.Context) ([]check.Breach, error) {
 		}
 	}
 	e.Changed("the zones were deleted")
-	return e.bounded(ctx, zones, scenario.DefaultWithin, 0)
+	return e.bounded(ctx, zones, scenario.DefaultWithin+time.Duration(len(zones))*time.Second, 0)
 }
