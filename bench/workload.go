@@ -9,12 +9,14 @@ import (
 // The zone scenario is written three times: here for simctl, in kuttl.go and in
 // client.go. Each makes the same writes and waits for the same states.
 
+// The baselines neither wait for idle managers nor delete their clusters, so these scenarios do not.
 const scenarioHeader = `---
 apiVersion: simctl/v1
 kind: Scenario
 name: %s
 provider: capv-supervisor
 featureGates: {NamespaceScopedZones: true}
+waive: {deletions-finish: The baselines delete nothing.}
 steps:
 `
 
@@ -22,8 +24,10 @@ const zoneSteps = `  - addZones: {names: [zone-1]}
   - addCluster: {name: web}
   - expect: {cluster: web, failureDomains: [zone-1], within: 2m}
   - addZones: {names: [zone-2]}
+    immediately: true
   - expect: {cluster: web, failureDomains: [zone-1, zone-2], within: 2m}
   - deleteZones: {names: [zone-1]}
+    immediately: true
   - expect: {cluster: web, failureDomains: [zone-2], within: 2m}
 `
 
