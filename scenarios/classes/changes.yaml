@@ -84,6 +84,9 @@ steps:
     patch:
       object: {kind: KubeadmConfigTemplate, name: quick-worker-bootstrap-template, namespace: cluster-class}
       merge: {spec: {template: {spec: {postKubeadmCommands: [echo edited]}}}}
+  # The Cluster API book, "Changing a ClusterClass": a template that is edited in place is not watched.
+  - name: have the cluster reconciled
+    patch: {object: {kind: Cluster, name: web}, merge: {metadata: {annotations: {example.com/reconcile: now}}}}
   - expect: {cluster: web, machines: {role: worker, zones: {zone-1: 1, zone-2: 1}, replaced: true}, within: 6m}
   - expect:
       object: {kind: KubeadmConfig, from: {object: {kind: Machine, labels: {topology.cluster.x-k8s.io/deployment-name: a}}, path: spec.bootstrap.configRef}}
