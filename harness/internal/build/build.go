@@ -33,16 +33,7 @@ func (c *Cache) Binary(ctx context.Context, s *Source, name, main string, flags 
 	if s.Provenance == Checkout {
 		return c.buildCheckout(ctx, s, target, main, flags)
 	}
-	return target, c.Ensure(ctx, target, func(scratch string) error {
-		c.firstBuild.Do(func() {
-			c.Notice("Building from source. This happens once and can take several minutes; later runs use " + c.Dir)
-		})
-		c.Notice(fmt.Sprintf("building %s %s", name, s.Version))
-		dir, err := os.MkdirTemp(c.Group.Dir, "build-")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(dir) }()
+	return target, c.buildOnce(ctx, s, target, func(dir, scratch string) error {
 		if s.Provenance == Pinned {
 			if err := writeModule(dir, s.mod, s.sum); err != nil {
 				return err
@@ -53,6 +44,33 @@ func (c *Cache) Binary(ctx context.Context, s *Source, name, main string, flags 
 			return err
 		}
 		return c.build(ctx, s, s.Dir, scratch, append(flags, "-mod=mod", "-modfile="+filepath.Join(dir, "go.mod"), "./"+main)...)
+	})
+}
+
+// ownBinary returns the executable of a program of simctl's own, which is one file that imports a pin's packages.
+func (c *Cache) ownBinary(ctx context.Context, s *Source, name, code string) (string, error) {
+	target := filepath.Join(s.entry, Digest(code), name)
+	return target, c.buildOnce(ctx, s, target, func(dir, scratch string) error {
+		if err := errors.Join(writeModule(dir, s.mod, s.sum), os.WriteFile(filepath.Join(dir, "main.go"), []byte(code), 0o600)); err != nil {
+			return err
+		}
+		return c.build(ctx, s, dir, scratch, "-mod=readonly", "main.go")
+	})
+}
+
+// buildOnce makes an executable unless the cache has it. create is given an empty folder to work in.
+func (c *Cache) buildOnce(ctx context.Context, s *Source, target string, create func(dir, scratch string) error) error {
+	return c.Ensure(ctx, target, func(scratch string) error {
+		c.firstBuild.Do(func() {
+			c.Notice("Building from source. This happens once and can take several minutes; later runs use " + c.Dir)
+		})
+		c.Notice(fmt.Sprintf("building %s %s", filepath.Base(target), s.Version))
+		dir, err := os.MkdirTemp(c.Group.Dir, "build-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(dir) }()
+		return create(dir, scratch)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/capi-sim/simctl/fixtures"
 	"github.com/capi-sim/simctl/harness/internal/env/process"
 )
 
@@ -46,8 +47,14 @@ func (c *Cache) ControlPlane(ctx context.Context, name string) (Program, error) 
 		origin, main = Origin{Name: Etcd, Module: "go.etcd.io/etcd/server/v3"}, "."
 	}
 	source := c.describe(origin)
-	path, err := c.Binary(ctx, source, name, main)
-	return Program{Name: name, Path: path, Version: source.Version, Provenance: Pinned}, err
+	program := Program{Name: name, Version: source.Version, Provenance: Pinned}
+	var err error
+	if name == ControllerManager {
+		program.Path, err = c.ownBinary(ctx, source, name, fixtures.Controllers)
+	} else {
+		program.Path, err = c.Binary(ctx, source, name, main)
+	}
+	return program, err
 }
 
 var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+\S*`)
