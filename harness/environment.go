@@ -23,7 +23,7 @@ import (
 
 // EnvironmentOptions describe an environment.
 type EnvironmentOptions struct {
-	// Provider is capv-supervisor, capv-govmomi, capibm, capx or the name of a definition in ProviderFiles.
+	// Provider is one of Providers, or the name of a definition in ProviderFiles.
 	Provider     string
 	FeatureGates map[string]bool
 	// Machines starts the kubeadm bootstrap and control-plane managers too.

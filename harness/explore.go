@@ -18,7 +18,7 @@ import (
 
 // ExploreOptions say what to search. Exactly one of Runs and For is set.
 type ExploreOptions struct {
-	// Provider is capv-supervisor, capv-govmomi, capx, or a definition in ProviderFiles with the cloud and kinds of one.
+	// Provider is one of Providers that has failure domains, or a definition in ProviderFiles with the cloud and kinds of one.
 	Provider string
 	// Providers and ProviderFiles are as in Selection.
 	Providers     map[string]string

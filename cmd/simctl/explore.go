@@ -27,7 +27,7 @@ func newExplore() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Provider, "env", "", "the `PROVIDER`, as in a scenario's provider field: capv-supervisor, capv-govmomi or capx")
+	flags.StringVar(&options.Provider, "env", "", "the `PROVIDER`, as in a scenario's provider field, such as capv-supervisor")
 	flags.Uint64Var(&options.Seed, "seed", 1, "the same `N` gives the same sequences")
 	flags.IntVar(&options.Runs, "runs", 100, "run `N` sequences")
 	flags.DurationVar(&options.For, "for", 0, "run sequences for this long instead; shrinking comes on top")

@@ -14,7 +14,7 @@ import (
 // bindProviders adds --provider and --provider-file.
 func bindProviders(flags *pflag.FlagSet, providers *map[string]string, files *[]string) {
 	*providers = map[string]string{}
-	flags.Func("provider", "test a checkout or another release of capv, capi, capibm or capx: `NAME=DIR|VERSION` (repeatable)", func(value string) error {
+	flags.Func("provider", "test a checkout or another release of capi or of a provider, such as capv: `NAME=DIR|VERSION` (repeatable)", func(value string) error {
 		name, source, ok := strings.Cut(value, "=")
 		if _, given := (*providers)[name]; !ok || given {
 			return errors.New("write NAME=DIR or NAME=VERSION, such as capv=., once for each name")

@@ -30,7 +30,7 @@ func newUp() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Provider, "env", "", "the `PROVIDER`, as in a scenario's provider field: capv-supervisor, capv-govmomi, capibm, capx or one from --provider-file")
+	flags.StringVar(&options.Provider, "env", "", "the `PROVIDER`, as in a scenario's provider field: a built-in one, such as capv-supervisor, or one from --provider-file")
 	flags.BoolVar(&options.Machines, "machines", false, "start the kubeadm bootstrap and control-plane managers too")
 	flags.StringVar(&external, "external", "", "leave this `MANAGER`, such as capv, for you to start, and print its command line")
 	bindGates(flags, &options.FeatureGates)

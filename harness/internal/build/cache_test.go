@@ -68,8 +68,9 @@ func TestPinsAndSimctlAgreeOnTheirDependencies(t *testing.T) {
 					module = replace.New
 				}
 			}
-			// Each provider keeps the Cluster API library that it was released with.
-			if other := versions[module.Path]; other != "" && other != module.Version && !strings.HasPrefix(module.Path, "sigs.k8s.io/cluster-api") {
+			// Each provider keeps the Cluster API and controller-runtime that it was written for, whose Go APIs change with each release.
+			kept := strings.HasPrefix(module.Path, "sigs.k8s.io/cluster-api") || module.Path == "sigs.k8s.io/controller-runtime"
+			if other := versions[module.Path]; other != "" && other != module.Version && !kept {
 				t.Errorf("%s has %s, and another has %s", name, module, other)
 			}
 			versions[module.Path] = module.Version

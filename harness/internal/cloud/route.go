@@ -75,3 +75,18 @@ func KnownRoute(name string, routes []string) error {
 	}
 	return fmt.Errorf("unknown route %q; %s", name, yamlfile.Suggest(name, routes))
 }
+
+// IsRead reports whether a route changes nothing, going by its name.
+func IsRead(route string) bool {
+	return strings.HasPrefix(route, "Get") || strings.HasPrefix(route, "List")
+}
+
+// RouteMethods is the Vocabulary.Method of a cloud that records a read only if it is refused, or Session.Lookups is set.
+func RouteMethods(routes []string) func(name string, refused bool) error {
+	return func(name string, refused bool) error {
+		if err := KnownRoute(name, routes); err != nil || refused || !IsRead(name) {
+			return err
+		}
+		return fmt.Errorf("a call of %s is recorded only if it is refused, like every read", name)
+	}
+}

@@ -13,8 +13,7 @@ import (
 	"github.com/capi-sim/simctl/fixtures"
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/cloud/nutanix"
-	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
+	"github.com/capi-sim/simctl/harness/internal/cloud/builtin"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -28,7 +27,7 @@ func builtIn(t *testing.T, name string) (*cloud.Definition, scenario.Format) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	clouds := []*cloud.Plugin{nutanix.Plugin, vsphere.Plugin}
+	clouds := builtin.Clouds
 	documents, _ := yamlfile.Parse(name, data, yamlfile.Authored)
 	definition, problems := cloud.Parse(documents[0], clouds)
 	if problems != nil {
@@ -56,8 +55,13 @@ func lint(t *testing.T, q sequence, format scenario.Format) []byte {
 }
 
 func TestSequencesAndTheirReductionsAreValidAndRepeatable(t *testing.T) {
-	for _, name := range []string{"capv-supervisor", "capv-govmomi", "capx"} {
+	files, _ := fixtures.FS.ReadDir("providers")
+	for _, file := range files {
+		name := strings.TrimSuffix(file.Name(), ".yaml")
 		definition, providers := builtIn(t, name)
+		if definition.Plugin.Explore == nil {
+			continue
+		}
 		m, distinct := modeOf(definition), map[string]bool{}
 		const runs = 120
 		for run := 1; run <= runs; run++ {

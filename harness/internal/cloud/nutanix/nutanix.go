@@ -4,10 +4,8 @@ package nutanix
 import (
 	"context"
 	"encoding/base64"
-	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
@@ -28,7 +26,7 @@ const (
 // Plugin is Nutanix.
 var Plugin = &cloud.Plugin{
 	Name: "prism", NewDriver: New, Model: capx, Locate: locate, Explore: generators, Kinds: []string{history.VMKind},
-	Vocabulary: scenario.Vocabulary{Method: checkMethod, Words: []yamlfile.Key{
+	Vocabulary: scenario.Vocabulary{Method: cloud.RouteMethods(prism.Routes()), Words: []yamlfile.Key{
 		scenario.Word[Prism](scenario.Verbs, "prism", "Adds or removes a Prism Element in Prism Central."),
 		scenario.Word[PrismFault](scenario.Faults, "prism", "A fault on one route of the scenario's Prism Central."),
 	}},
@@ -114,23 +112,12 @@ func (c *site) AddCluster(context.Context, yamlfile.Added) (cloud.Variables, err
 	return cloud.Variables{"ENDPOINT_HOST": endpoint.Host, "ENDPOINT_PORT": int64(endpoint.Port)}, nil
 }
 
-func isRead(route string) bool {
-	return strings.HasPrefix(route, "Get") || strings.HasPrefix(route, "List")
-}
-
-func checkMethod(name string, refused bool) error {
-	if err := cloud.KnownRoute(name, prism.Routes()); err != nil || refused || !isRead(name) {
-		return err
-	}
-	return fmt.Errorf("a call of %s is recorded only if it is refused, like every read", name)
-}
-
 // record leaves out, unless they are asked for, reads that succeed, which outnumber all other calls many times over.
 func (c *site) record(call prism.Call) {
 	if call.Unmodelled {
 		c.warnings.Once(c.history, history.Gap, source, "Prism Central: "+call.Error)
 	}
-	if call.Error != "" || c.lookups || !isRead(call.Route) {
+	if call.Error != "" || c.lookups || !cloud.IsRead(call.Route) {
 		c.history.Add(history.Event{
 			Type: history.Call, Source: source, Text: call.Route, Target: call.Target, User: call.User, Zones: call.Zones.List(), Error: call.Error,
 		})

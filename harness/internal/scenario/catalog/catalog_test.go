@@ -9,10 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/cloud/ibm"
-	"github.com/capi-sim/simctl/harness/internal/cloud/nutanix"
-	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
+	"github.com/capi-sim/simctl/harness/internal/cloud/builtin"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -23,7 +20,7 @@ const (
 	valid = head + "  - addZones: {names: [east]}\n  - addCluster: {name: web}\n  - expect: {cluster: web, failureDomains: [east]}\n"
 )
 
-var clouds = []*cloud.Plugin{ibm.Plugin, nutanix.Plugin, vsphere.Plugin}
+var clouds = builtin.Clouds
 
 func write(t *testing.T, dir, name, text string) string {
 	t.Helper()
