@@ -52,11 +52,16 @@ func (p Past) pairs() []pair {
 }
 
 // explain returns what the model makes of one cluster at a moment. It takes a zone's readiness from the objects' status.
-func (p Past) explain(c pair, at time.Time) model.Cluster {
+// A cloud's own zones are as they were at another moment, cloudAt.
+func (p Past) explain(c pair, at, cloudAt time.Time) model.Cluster {
 	view := p.At(at)
 	in := model.Input{Model: p.Model, Gates: p.Gates(at), DefaultGates: true, Unread: p.Unread, Namespace: c.cluster.Namespace, Name: c.cluster.Name}
 	for _, scope := range slices.Concat(p.Zones, []history.Scope{history.Scope(c.cluster), history.Scope(c.infrastructure)}) {
-		for _, object := range view.List(scope) {
+		from := view
+		if scope.Kind == history.ZoneKind {
+			from = p.At(cloudAt)
+		}
+		for _, object := range from.List(scope) {
 			in.Objects = append(in.Objects, object)
 		}
 	}
@@ -88,7 +93,7 @@ func (p Past) moments(c pair, write time.Time) []time.Time {
 
 // verdict returns the model's on one zone. known is false if it has none.
 func (p Past) verdict(c pair, name string, at time.Time) (zone model.Zone, known bool) {
-	cluster := p.explain(c, at)
+	cluster := p.explain(c, at, at)
 	if i := slices.IndexFunc(cluster.Zones, func(z model.Zone) bool { return z.Name == name && z.Included }); i >= 0 {
 		zone = cluster.Zones[i]
 	}
@@ -104,6 +109,24 @@ func (p Past) ever(c pair, name string, write time.Time, such func(model.Zone) b
 		zone, known := p.verdict(c, name, at)
 		return known && such(zone)
 	})
+}
+
+// lastLook is explain with a cloud's zones as the provider must have seen them. No watch tells it of those, so that is
+// as they were at the last write to its cluster, or at any moment at which that write may really have been made.
+func (p Past) lastLook(c pair, at time.Time) model.Cluster {
+	zones, written := history.Scope{Kind: history.ZoneKind}, p.At(at).Written(history.Scope(c.infrastructure))
+	latest := p.explain(c, at, written)
+	for then := written; latest.Differences != nil; {
+		changed := p.At(then).Written(zones)
+		if changed.IsZero() || p.Stalls.After(changed, skew).Before(written) {
+			break
+		}
+		then = changed.Add(-time.Nanosecond)
+		if earlier := p.explain(c, at, then); earlier.Differences == nil {
+			return earlier
+		}
+	}
+	return latest
 }
 
 // Settled is true when each cluster's lists and conditions are as the model says, but for its known defects.
@@ -128,7 +151,7 @@ func (s Settled) Eval(view history.View) Finding {
 	at, _ := view.Settled()
 	s.Record = view.Record()
 	for _, c := range s.pairs() {
-		cluster := s.explain(c, at)
+		cluster := s.lastLook(c, at)
 		for _, d := range cluster.Differences {
 			if !cluster.Has(model.Paused) {
 				finding.OK = finding.OK && d.Defect != nil

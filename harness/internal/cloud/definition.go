@@ -141,6 +141,19 @@ func (d *Definition) ZoneObjects() []scenario.Object {
 	return d.Zone.Objects
 }
 
+// ZonesInCloud reports whether its zones are those of a ZoneKeeper.
+func (d *Definition) ZonesInCloud() bool {
+	return d.Zone == nil && slices.Contains(d.Plugin.Kinds, history.ZoneKind)
+}
+
+// ZoneKinds are the kinds that addZones creates, the one that offers the zone last.
+func (d *Definition) ZoneKinds() []string {
+	if d.ZonesInCloud() {
+		return []string{history.ZoneKind}
+	}
+	return Kinds(d.ZoneObjects())
+}
+
 // InfrastructureKind is the kind of the infrastructure cluster.
 func (d *Definition) InfrastructureKind() string { return Kinds(d.Cluster)[len(d.Cluster)-1] }
 
@@ -150,7 +163,7 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 	uses := func(variable string) bool { return strings.Contains(string(cluster), "${"+variable+"}") }
 	p := scenario.Provider{
 		Name: d.Name, Family: d.Family, Cloud: d.Cloud, AnyGate: d.FeatureGates == nil,
-		ZoneKinds: Kinds(d.ZoneObjects()), AvailabilityZoneKinds: Kinds(d.AvailabilityZone), ClusterKinds: Kinds(d.Cluster),
+		ZoneKinds: d.ZoneKinds(), ZonesInCloud: d.ZonesInCloud(), ZonesClusterScoped: d.ZonesInCloud(), AvailabilityZoneKinds: Kinds(d.AvailabilityZone), ClusterKinds: Kinds(d.Cluster),
 		Selector: uses("SELECTOR"), ZoneList: uses("ZONES") || uses("ZONE_REFS"), Machines: d.MachineTemplate != nil, Contract: d.Model.Predicts(),
 	}
 	p.VMs = slices.Contains(d.Plugin.Kinds, history.VMKind)

@@ -11,6 +11,10 @@ type Generator struct {
 	Kind model.Kind
 	// Choice is the field of its spec that holds a selector or a list of zones, if one does.
 	Choice string
+	// ByName is set if that list holds names, and not references.
+	ByName bool
+	// Options are other fields of its spec that bear on failure domains, and that can be changed.
+	Options []Flaw
 	// Flaws are the ways to spoil a zone. With Fixed, they cannot be changed once it exists.
 	Flaws []Flaw
 	Fixed bool
@@ -18,7 +22,7 @@ type Generator struct {
 	Mishaps []Mishap
 }
 
-// Flaw sets a field of a zone's spec to Bad, or back to Good, which may be "${NAME}" for the zone's.
+// Flaw sets a field of a spec to Bad, or back to Good, which may be "${NAME}" for the zone's.
 type Flaw struct {
 	Name, Field string
 	Bad, Good   any

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -30,6 +31,9 @@ func Parse(doc yamlfile.Document, clouds []*Plugin) (*Definition, yamlfile.Probl
 	c.manager(d)
 	if c.templates(d); len(d.Cluster) > 0 {
 		d.Model = Models(clouds).For(history.Object(d.Cluster[len(d.Cluster)-1]))
+	}
+	if slices.Contains(d.Model.Kinds(), model.CloudZoneKind) && !d.ZonesInCloud() {
+		d.Model = nil // With a cloud of the user's own, nothing here knows its zones.
 	}
 	return d, c.Problems
 }

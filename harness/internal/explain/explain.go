@@ -82,6 +82,9 @@ func Run(ctx context.Context, m model.Model, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !slices.ContainsFunc(in.objects, func(o map[string]any) bool { return o["kind"] == history.ZoneKind }) {
+		in.unread = append(in.unread, history.ZoneKind)
+	}
 	input := model.Input{Model: m, Objects: in.objects, Gates: o.FeatureGates, Unread: in.unread, Namespace: o.Namespace, Name: o.Cluster, Zones: o.Zones,
 		Caveats: in.caveats, Disputed: in.disputed, Templates: o.Kubeconfig == "", Patch: topology.Patch}
 	clusters := model.Explain(input)

@@ -52,7 +52,7 @@ func readCluster(ctx context.Context, o Options, into *snapshot) error {
 	for _, kind := range c.model.Kinds() {
 		resource, ok := served[kind]
 		if !ok {
-			if strings.HasSuffix(kind.Name, "Cluster") || strings.HasSuffix(kind.Name, "Zone") {
+			if strings.HasSuffix(kind.Name, "Cluster") || strings.HasSuffix(kind.Name, "Zone") && kind != model.CloudZoneKind {
 				absent = append(absent, kind.Name+"."+kind.Group)
 			}
 			continue

@@ -85,6 +85,9 @@ func (g *generator) operation(newCluster bool) operation {
 	case g.mode.ZonesClusterScoped:
 		op.target.namespace = ""
 	}
+	if op.verb == hold && g.mode.ZonesInCloud {
+		op.verb = remove
+	}
 	if op.verb == add {
 		for _, p := range g.mode.initial[op.target.class] {
 			if !g.muted[p] && (op.target.class == cluster && !g.oneIn(8) || op.target.class != cluster && g.oneIn(2)) {

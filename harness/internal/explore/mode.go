@@ -56,7 +56,7 @@ type mode struct {
 // modeOf returns nil for a definition without zones, or whose cloud has no generator for its infrastructure cluster.
 func modeOf(d *cloud.Definition) *mode {
 	i := slices.IndexFunc(d.Plugin.Explore, func(g cloud.Generator) bool { return d.Model != nil && g.Kind == d.Model[0].Kind })
-	if i < 0 || d.Zone == nil {
+	if i < 0 || d.ZoneKinds() == nil {
 		return nil
 	}
 	m := &mode{Generator: d.Plugin.Explore[i], Provider: d.Describe(nil), infrastructureKind: d.InfrastructureKind(), gate: d.Model[0].Gate,
@@ -64,6 +64,9 @@ func modeOf(d *cloud.Definition) *mode {
 		editable: map[class][]property{zone: {site}, cluster: {paused, paused, pausedInfrastructure}},
 	}
 	m.zoneKind = m.ZoneKinds[len(m.ZoneKinds)-1]
+	if m.ZonesInCloud {
+		m.initial[zone], m.editable[zone] = nil, nil
+	}
 	for _, flaw := range m.Flaws {
 		m.initial[zone] = append(m.initial[zone], property(flaw.Name))
 	}
@@ -75,6 +78,9 @@ func modeOf(d *cloud.Definition) *mode {
 			choice = zoneList
 		}
 		m.initial[cluster], m.editable[cluster] = []property{choice}, []property{choice, choice, paused, pausedInfrastructure}
+	}
+	for _, option := range m.Options {
+		m.editable[cluster] = append(m.editable[cluster], property(option.Name))
 	}
 	return m
 }

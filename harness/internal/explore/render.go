@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,7 +46,7 @@ func (q sequence) script(name, prefix string) *script {
 	for i, op := range q.operations {
 		s.state.apply(op)
 		before, after := s.faultSteps(op)
-		for _, step := range slices.Concat(before, []scenario.Step{s.change(op)}, after) {
+		for _, step := range slices.Concat(before, []scenario.Step{s.change(op)}, s.wake(op), after) {
 			// Changes with no check between them race with the managers. Only a fault is given the time to take effect.
 			step.Immediately = len(s.Steps) > 0 && s.Steps[len(s.Steps)-1].Expect() == nil && step.Verb() != "clearFaults"
 			s.Steps = append(s.Steps, step)
@@ -127,6 +128,24 @@ func (s *script) change(op operation) scenario.Step {
 	return scenario.NewStep("delete", &steps.Delete{Object: ref})
 }
 
+// wake has each cluster reconciled after a change to a zone of the cloud, of which no watch tells.
+func (s *script) wake(op operation) (wakes []scenario.Step) {
+	if !s.sequence.mode.ZonesInCloud || op.target.class == cluster {
+		return nil
+	}
+	for _, t := range slices.SortedFunc(maps.Keys(s.state.phases), func(a, b target) int {
+		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.number, b.number))
+	}) {
+		if t.class == cluster && s.state.exists(t) {
+			wakes = append(wakes, scenario.NewStep("patch", &steps.Patch{
+				Object: scenario.ObjectRef{Kind: s.sequence.mode.infrastructureKind, Namespace: t.namespace, Name: s.name(t)},
+				Merge:  scenario.Object{"metadata": scenario.Object{"annotations": scenario.Object{"look-again": fmt.Sprint(op.id)}}},
+			}))
+		}
+	}
+	return wakes
+}
+
 var selectors = map[string]*steps.Selector{
 	"all":      {},
 	"east":     {MatchLabels: map[string]string{string(site): "east"}},
@@ -175,13 +194,17 @@ func (s *script) spec(op operation) scenario.Object {
 		case selector:
 			spec[mode.Choice] = selectorPatch(selectors[value])
 		case zoneList:
-			var refs []scenario.Object
+			var items []any
 			for _, name := range s.listed(value) {
-				refs = append(refs, scenario.Object{"name": name})
+				if mode.ByName {
+					items = append(items, name)
+				} else {
+					items = append(items, scenario.Object{"name": name})
+				}
 			}
-			spec[mode.Choice] = refs
+			spec[mode.Choice] = items
 		}
-		for _, flaw := range mode.Flaws {
+		for _, flaw := range slices.Concat(mode.Flaws, mode.Options) {
 			if flaw.Good == "${NAME}" {
 				flaw.Good = s.name(op.target)
 			}
@@ -205,6 +228,9 @@ func selectorPatch(s *steps.Selector) scenario.Object {
 func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 	mode := s.sequence.mode
 	api := steps.APIFault{Manager: mode.Family, Kind: mode.zoneKind}
+	if mode.ZonesInCloud {
+		api.Kind = mode.infrastructureKind
+	}
 	f := yamlfile.Entry{Key: "api", Value: &api}
 	switch op.fault {
 	case noFault:

@@ -121,6 +121,18 @@ func (v View) All() []Object {
 	return v.existing(keys)
 }
 
+// Written returns when an object of a scope was last written or deleted, or the zero time.
+func (v View) Written(scope Scope) (last time.Time) {
+	for _, key := range v.record.Keys(scope) {
+		for _, version := range v.record.Of(key) {
+			if !version.At.After(v.at) {
+				last = Latest(last, version.At)
+			}
+		}
+	}
+	return last
+}
+
 func (v View) existing(keys []Key) []Object {
 	var objects []Object
 	for _, key := range keys {

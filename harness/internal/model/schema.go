@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
 // Shape is the type of a field, in the words of an error.
@@ -54,6 +56,8 @@ var (
 	poolSchema            = &Schema{Versions: Beta, Fields: Fields{"spec.clusterName": Text, "spec.failureDomains": List, "spec.template": Mapping}}
 	machineDeploymentKind = Kind{CoreGroup, "MachineDeployment", true, poolSchema}
 	machinePoolKind       = Kind{CoreGroup, "MachinePool", true, poolSchema}
+	// CloudZoneKind is a zone that only a cloud has. A scenario records them, and a user can write them for explain. Otherwise the kind is unread.
+	CloudZoneKind = Kind{"simctl", history.ZoneKind, false, &Schema{Versions: []string{"v1"}, Fields: Fields{"spec.available": Boolean}}}
 	// DeploymentKind is read only for the arguments of a provider's manager.
 	DeploymentKind = Kind{"apps", "Deployment", true, &Schema{Versions: []string{"v1"}, Fields: Fields{"spec.template": Mapping}}}
 )

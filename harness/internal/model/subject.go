@@ -26,6 +26,8 @@ type Subject struct {
 	ListDefect, PauseDefect *Defect
 	// Condition is what the provider's failure-domain condition should say.
 	Condition ExpectedCondition
+	// Unspread is set if the judge has its own word, or none, on a control plane that gets no failure domain.
+	Unspread bool
 	// Worker, if set, says whether workers may use a zone that is not listed, and if not, what becomes of them.
 	Worker func(domain string) (usable bool, outcome string)
 }
@@ -93,7 +95,7 @@ func (s *Subject) conclude() {
 			s.Unknown(z.Name)
 		}
 	}
-	if len(s.FailureDomains) > 0 && !slices.ContainsFunc(s.Zones, func(z Zone) bool { return z.ControlPlane }) {
+	if len(s.FailureDomains) > 0 && !s.Unspread && !slices.ContainsFunc(s.Zones, func(z Zone) bool { return z.ControlPlane }) {
 		s.Find(Finding{Reason: NoControlPlaneDomain, Message: "No failure domain may hold control-plane Machines, so they will not be spread",
 			Fix: "set controlPlane: true on the zones that should hold them"})
 	}

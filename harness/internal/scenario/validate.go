@@ -27,6 +27,8 @@ type Provider struct {
 	// ZonesClusterScoped is set if zones belong to no namespace, and
 	// ZonesIsolated if one scenario's clusters still cannot see another's zones.
 	ZonesClusterScoped, ZonesIsolated bool
+	// ZonesInCloud is set if its zones exist only in the scenario's own cloud.
+	ZonesInCloud bool
 	// Selector, ZoneList and Machines say which fields of addCluster it supports.
 	Selector, ZoneList, Machines bool
 	// VMs is set if its cloud has them.

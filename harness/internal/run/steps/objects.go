@@ -38,6 +38,9 @@ func (p *Patch) Validate(v *scenario.Validator) {
 	if _, ok := p.Merge[powerField].(bool); p.Object.Kind == history.VMKind && (!ok || len(p.Merge) > 1) {
 		v.Addf(p.At.Field("merge"), "all that can be patched in a %s is its power; write {%s: false} or {%[2]s: true}", history.VMKind, powerField)
 	}
+	if p.Object.Kind == history.ZoneKind && v.Provider.ZonesInCloud {
+		checkCloudZonePatch(v, p.At.Field("merge"), p.Merge)
+	}
 	changes(v, &p.Object, p.Rejected)
 	writesFreely(v, p.Object.Kind)
 	checkRejected(v, p.At, p.Rejected)
@@ -69,10 +72,10 @@ func changes(v *scenario.Validator, o *scenario.ObjectRef, refusal string) {
 	if o.Kind == history.VMKind {
 		v.Supports(o.At, v.Provider.VMs, history.VMKind)
 	}
-	if simulated(o) && refusal != "" {
+	if simulated(o, v.Provider.ZonesInCloud) && refusal != "" {
 		v.Addf(o.At, "no webhook or schema judges a write to a simulator's object; remove rejected")
 	}
-	own := simulated(o) || o.Name != "" && v.Created[v.PlaceOf(o.Kind, o.Namespace)][o.Name] != nil
+	own := simulated(o, v.Provider.ZonesInCloud) || o.Name != "" && v.Created[v.PlaceOf(o.Kind, o.Namespace)][o.Name] != nil
 	if !own && v.ClusterScoped(o.Kind) {
 		v.Needs.Disposable = true
 	}
@@ -86,7 +89,7 @@ func checkRejected(v *scenario.Validator, at yamlfile.Position, text string) {
 
 func (p *Patch) perform(ctx context.Context, x *Execution) error {
 	merge := x.variables().Object(p.Merge)
-	if simulated(&p.Object) {
+	if simulated(&p.Object, x.Definition.ZonesInCloud()) {
 		return x.writeSimulated(ctx, &p.Object, merge)
 	}
 	return x.each(ctx, &p.Object, p.Rejected, "%s patched", func(t target) error {
@@ -116,7 +119,7 @@ func patchWhole(ctx context.Context, client *kube.Client, t target, merge scenar
 }
 
 func (d *Delete) perform(ctx context.Context, x *Execution) error {
-	if simulated(&d.Object) {
+	if simulated(&d.Object, x.Definition.ZonesInCloud()) {
 		return x.writeSimulated(ctx, &d.Object, nil)
 	}
 	return x.each(ctx, &d.Object, d.Rejected, "%s deleted", func(t target) error { return x.remove(ctx, t) })

@@ -37,7 +37,7 @@ func (x *Execution) scope(ctx context.Context, apiVersion, kind, namespace strin
 	return source.Scope, nil
 }
 
-func (x *Execution) zoneKinds() []string { return cloud.Kinds(x.Definition.ZoneObjects()) }
+func (x *Execution) zoneKinds() []string { return x.Definition.ZoneKinds() }
 
 // domainKinds returns the kinds that can define the scenario's failure domains.
 func (x *Execution) domainKinds() []string {

@@ -67,6 +67,8 @@ func onLists(find func(check.Past) []check.Breach) func(*ending, context.Context
 func (e *ending) zonesWatched(ctx context.Context) ([]check.Breach, error) {
 	if e.disturbed() {
 		return nil, disturbed
+	} else if e.Definition.ZonesInCloud() {
+		return nil, notJudged("the zones exist only in the cloud, which cannot be watched")
 	}
 	runs := slices.DeleteFunc(e.activity.own.Runs(), func(r history.Reconcile) bool { return r.Manager != e.Definition.Family })
 	return onLists(func(p check.Past) []check.Breach { return p.Polled(runs, e.activity.others.Busy(p.Until)) })(e, ctx)

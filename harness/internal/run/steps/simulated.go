@@ -22,8 +22,10 @@ import (
 // powerField is the one field of a VM that a step can patch.
 const powerField = "poweredOn"
 
-// simulated reports whether a reference chooses VMs or objects inside a workload cluster. The API server has neither.
-func simulated(ref *scenario.ObjectRef) bool { return ref.Cluster != "" || ref.Kind == history.VMKind }
+// simulated reports whether a reference chooses a cloud's VMs or zones, or objects inside a workload cluster. The API server has none of those.
+func simulated(ref *scenario.ObjectRef, zonesInCloud bool) bool {
+	return ref.Cluster != "" || ref.Kind == history.VMKind || ref.Kind == history.ZoneKind && zonesInCloud
+}
 
 // workloads is what is known of the scenario's workload clusters.
 type workloads struct {
@@ -78,6 +80,13 @@ func (x *Execution) writeSimulated(ctx context.Context, ref *scenario.ObjectRef,
 	objects, err := x.chosen(ctx, ref)
 	if err != nil {
 		return err
+	}
+	if ref.Cluster == "" && ref.Kind == history.ZoneKind {
+		var names []string
+		for _, zone := range objects {
+			names = append(names, zone.Name())
+		}
+		return x.writeCloudZones(names, merge)
 	}
 	if ref.Cluster == "" {
 		return x.writeVMs(objects, merge)

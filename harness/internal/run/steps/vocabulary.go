@@ -19,7 +19,7 @@ var Vocabulary = scenario.Vocabulary{Rules: ruleWords(), Words: []yamlfile.Key{
 	scenario.Word[ReleaseZones](scenario.Verbs, "releaseZones", "Removes the finalizer that deleteZones with hold added."),
 	scenario.Word[AddCluster](scenario.Verbs, "addCluster", "Creates a Cluster and its infrastructure cluster."),
 	scenario.Word[Apply](scenario.Verbs, "apply", "Creates or updates any objects."),
-	scenario.Word[Patch](scenario.Verbs, "patch", "Changes an object with a JSON merge patch, or a CloudVM's power."),
+	scenario.Word[Patch](scenario.Verbs, "patch", "Changes an object with a JSON merge patch, a CloudVM's power, or whether a CloudZone is available."),
 	scenario.Word[Delete](scenario.Verbs, "delete", "Deletes an object, without waiting, or destroys a CloudVM."),
 	scenario.Word[Scale](scenario.Verbs, "scale", "Sets the replicas of the control plane or of a worker pool."),
 	scenario.Word[Rollout](scenario.Verbs, "rollout", "Replaces the Machines of the control plane or of a worker pool."),

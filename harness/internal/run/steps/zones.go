@@ -49,10 +49,14 @@ func (a *AddZones) Validate(v *scenario.Validator) {
 	checkZoneStep(v, a.At, "addZones", a.Names, a.Namespace)
 	v.Labels(a.At.Field("labels"), a.Labels)
 	a.Patches.validate(v, a.At, v.Provider.ZoneKinds)
+	checkNeedsObjects(v, a.At, "labels")
+	if merge, ok := a.Patches[history.ZoneKind]; ok && v.Provider.ZonesInCloud {
+		checkCloudZonePatch(v, a.At.Field("patches"), merge)
+	}
 	v.Added(a.At, scenario.ZoneFields, a.Cloud)
 	for _, name := range a.Names {
 		createZone(v, a.At.Field("names"), v.Provider.ZoneKinds, a.Namespace, name)
-		if v.Provider.ZonesClusterScoped {
+		if v.Provider.ZonesClusterScoped && !v.Provider.ZonesInCloud {
 			v.Claim("zone", name)
 			v.Needs.Exclusive = v.Needs.Exclusive || !v.Provider.ZonesIsolated
 		}
@@ -137,6 +141,10 @@ func (r *ReleaseZones) Summary() string {
 // Validate implements scenario.Action.
 func (r *ReleaseZones) Validate(v *scenario.Validator) {
 	checkZoneStep(v, r.At, "releaseZones", r.Names, r.Namespace)
+	if v.Provider.ZonesInCloud {
+		v.Supports(r.At, false, "releaseZones")
+		return
+	}
 	for _, name := range r.Names {
 		zone := v.Zone(r.At.Field("names"), r.Namespace, name)
 		if zone == nil {
@@ -152,6 +160,7 @@ func (r *ReleaseZones) Validate(v *scenario.Validator) {
 func checkZoneStep(v *scenario.Validator, at yamlfile.Position, verb string, names []string, namespace string) {
 	v.Supports(at, len(v.Provider.ZoneKinds) > 0, verb)
 	checkSomeNames(v, at, names)
+	checkNeedsObjects(v, at, "namespace", "hold")
 	v.Namespace(at, namespace)
 }
 
@@ -172,7 +181,7 @@ const goneWithin = scenario.DefaultWithin
 type zoneKey struct{ namespace, name string }
 
 func (x *Execution) zoneKey(namespace, name string) zoneKey {
-	if x.Definition.Zone.ClusterScoped {
+	if x.Definition.ZonesInCloud() || x.Definition.Zone.ClusterScoped {
 		return zoneKey{name: name}
 	}
 	return zoneKey{x.namespaceOf(namespace), name}
@@ -189,6 +198,9 @@ func (x *Execution) renderZone(ctx context.Context, templates []scenario.Object,
 }
 
 func (a *AddZones) perform(ctx context.Context, x *Execution) error {
+	if x.Definition.ZonesInCloud() {
+		return x.addCloudZones(ctx, a)
+	}
 	namespace, err := x.namespace(ctx, a.Namespace)
 	if err != nil {
 		return err
@@ -258,6 +270,9 @@ func (x *Execution) zoneTargets(ctx context.Context, namespace, name string) ([]
 }
 
 func (d *DeleteZones) perform(ctx context.Context, x *Execution) error {
+	if x.Definition.ZonesInCloud() {
+		return x.writeCloudZones(d.Names, nil)
+	}
 	for _, name := range d.Names {
 		targets, err := x.zoneTargets(ctx, d.Namespace, name)
 		if err != nil {
@@ -312,10 +327,10 @@ func (x *Execution) setHold(ctx context.Context, t target, hold bool) error {
 	})
 }
 
-// liveZones names the zones of a namespace that exist and are not marked for deletion.
+// liveZones names the zones of a namespace that exist and are not marked for deletion. Those of a cloud are in no namespace.
 func (x *Execution) liveZones(ctx context.Context, namespace string) ([]string, error) {
 	kinds := x.zoneKinds()
-	if len(kinds) == 0 {
+	if len(kinds) == 0 || x.Definition.ZonesInCloud() {
 		return nil, nil
 	}
 	scope, err := x.scope(ctx, "", kinds[len(kinds)-1], namespace)
