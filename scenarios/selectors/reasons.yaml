@@ -36,6 +36,11 @@ steps:
       patches: {VSphereFailureDomain: {spec: {zone: {name: dc0-region, type: Datacenter, tagCategory: k8s-region}, topology: {computeCluster: nowhere}}}}
     immediately: true
   - addZones:
+      names: [why-tagged-cluster]
+      labels: {condition: FailureDomainValidated, reason: ZoneMisconfigured}
+      patches: {VSphereFailureDomain: {spec: {topology: {computeCluster: nowhere}}}}
+    immediately: true
+  - addZones:
       names: [why-foreign-pool]
       labels: {condition: FailureDomainValidated, reason: ResourcePoolNotFound}
       patches: {VSphereDeploymentZone: {spec: {placementConstraint: {resourcePool: "${VSPHERE_RESOURCE_POOL}"}}}}
@@ -64,7 +69,7 @@ steps:
   - {addZones: {names: [why-good]}, immediately: true}
   - expect:
       object: {kind: VSphereDeploymentZone, labels: {}}
-      count: 12
+      count: 13
       cel: >-
         !has(self.metadata.labels) || !self.status.ready &&
         self.status.conditions.exists(c, c.type == self.metadata.labels.condition && c.status == 'False' && c.reason == self.metadata.labels.reason) &&

@@ -1,0 +1,56 @@
+apiVersion: simctl/v1
+kind: Scenario
+name: capx-element-unavailable
+description: >-
+  A Machine whose Prism Element is not available, or whose failure domain is missing or invalid, fails with that reason
+  before any VM is asked for.
+labels: [pr, placement]
+provider: capx
+steps:
+  - addZones: {names: [down]}
+  - {addZones: {names: [no-element], patches: {NutanixFailureDomain: {spec: {prismElementCluster: {name: nowhere}}}}}, immediately: true}
+  - {addZones: {names: [no-subnet], patches: {NutanixFailureDomain: {spec: {subnets: [{type: name, name: nowhere}]}}}}, immediately: true}
+  - {fault: {outage: {zones: [down]}, optional: true}, immediately: true}
+  - addCluster: {name: web, zones: [down]}
+  # Machines with no control plane, since none gets as far as a guest.
+  - apply:
+      manifest: |
+        apiVersion: v1
+        kind: List
+        items:
+          - &infrastructure
+            apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+            kind: NutanixMachine
+            metadata: {name: down}
+            spec:
+              vcpuSockets: 2
+              vcpusPerSocket: 1
+              memorySize: 4Gi
+              systemDiskSize: 40Gi
+              image: {type: name, name: "${NUTANIX_MACHINE_TEMPLATE_IMAGE_NAME}"}
+              cluster: {type: name, name: "${NUTANIX_PRISM_ELEMENT_CLUSTER_NAME}"}
+              subnet: [{type: name, name: "${NUTANIX_SUBNET_NAME}"}]
+          - {<<: *infrastructure, metadata: {name: no-element}}
+          - {<<: *infrastructure, metadata: {name: no-subnet}}
+          - {<<: *infrastructure, metadata: {name: missing}}
+          - &machine
+            apiVersion: cluster.x-k8s.io/v1beta2
+            kind: Machine
+            metadata: {name: down}
+            spec: &spec
+              clusterName: web
+              bootstrap: {dataSecretName: none}
+              failureDomain: down
+              infrastructureRef: &ref {apiGroup: infrastructure.cluster.x-k8s.io, kind: NutanixMachine, name: down}
+          - {<<: *machine, metadata: {name: no-element}, spec: {<<: *spec, failureDomain: no-element, infrastructureRef: {<<: *ref, name: no-element}}}
+          - {<<: *machine, metadata: {name: no-subnet}, spec: {<<: *spec, failureDomain: no-subnet, infrastructureRef: {<<: *ref, name: no-subnet}}}
+          - {<<: *machine, metadata: {name: missing}, spec: {<<: *spec, failureDomain: missing, infrastructureRef: {<<: *ref, name: missing}}}
+  - name: each is refused while it still has its template's element, and reports no zone
+    expect:
+      object: {kind: NutanixMachine, labels: {}}
+      count: 4
+      cel: >-
+        self.status.failureMessage.contains({'down': 'the PE cluster down is not available', 'no-element': 'nowhere', 'no-subnet': 'nowhere',
+        'missing': 'failure domain object "missing"'}[self.metadata.name]) && self.spec.cluster.name == 'Default' && !has(self.status.failureDomain)
+      within: 60s
+  - expect: {noCalls: [{method: CreateVM}]}
