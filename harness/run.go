@@ -54,6 +54,8 @@ type Options struct {
 	Repeat int
 	// FailFast starts no more scenarios once one has failed.
 	FailFast bool
+	// NoSkip makes it bad input for the release under test to lack what a scenario or a step needs.
+	NoSkip bool
 	// Artifacts is the folder for reports, logs and object dumps.
 	Artifacts string
 	// Coverage is the folder for a profile of each component under test, such as capv.out, that go tool cover reads.
@@ -90,7 +92,7 @@ func notices(progress func(result.Progress)) func(string) {
 func (o Options) request(set *catalog.Set, entries []catalog.Entry, tools *toolbox.Toolbox, progress func(result.Progress), flags ...string) run.Request {
 	request := run.Request{
 		Definitions: set.Definitions, Tools: tools, Progress: progress,
-		Parallel: o.Parallel, Repeat: o.Repeat, FailFast: o.FailFast, Artifacts: o.Artifacts,
+		Parallel: o.Parallel, Repeat: o.Repeat, FailFast: o.FailFast, NoSkip: o.NoSkip, Artifacts: o.Artifacts,
 	}
 	commands := map[*scenario.Scenario]string{}
 	flags = slices.Concat(set.Flags(), o.Backend.flags(), flags)

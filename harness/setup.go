@@ -60,6 +60,9 @@ func setUp(ctx context.Context, tools *toolbox.Toolbox, set *catalog.Set, name s
 		_, err := tools.ControlPlane(ctx, name)
 		return err
 	case scenario.CoreManager:
+		if _, err := tools.Release(ctx, nil, ""); err != nil {
+			return err
+		}
 		for _, manager := range []string{scenario.CoreManager, scenario.BootstrapManager, scenario.ControlPlaneManager} {
 			if _, err := tools.Manager(ctx, nil, manager, ""); err != nil {
 				return err
@@ -72,10 +75,15 @@ func setUp(ctx context.Context, tools *toolbox.Toolbox, set *catalog.Set, name s
 		if d.Family != name {
 			continue
 		}
-		if _, err := tools.Manager(ctx, d, name, ""); err != nil {
-			return err
+		r, err := tools.Release(ctx, d, "")
+		if err == nil && r.Misfit == "" {
+			_, err = tools.Manager(ctx, d, name, "")
 		}
-		if _, err := tools.Extra(ctx, d); err != nil {
+		if _, overridden := set.Overrides[name]; err == nil && overridden {
+			// A run compares the release with the pin, to tell what it lacks from a scenario's slip.
+			_, err = tools.Reference(ctx, d)
+		}
+		if err != nil {
 			return err
 		}
 	}

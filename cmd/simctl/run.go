@@ -52,6 +52,7 @@ func newRun() *cobra.Command {
 	flags.IntVar(&f.options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")
 	flags.IntVar(&f.options.Repeat, "repeat", 1, "run each scenario `N` times, and report flakes and percentiles")
 	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "start no more scenarios once one has failed")
+	flags.BoolVar(&f.options.NoSkip, "no-skip", false, "exit 2 if the release under test lacks what a scenario or a step needs")
 	flags.BoolVarP(&f.options.Verbose, "verbose", "v", false, "show every step of every scenario")
 	flags.DurationVar(&f.timeout, "timeout", 0, "end the whole run after this long, builds included")
 	flags.BoolVar(&f.reuse, "reuse", false, "run in the environment that simctl up started")

@@ -5,6 +5,7 @@ description: With ReconcilerRateLimiting off, CAPV should follow changes faster 
 labels: [periodic, known-bug]
 provider: capv-supervisor
 featureGates: {NamespaceScopedZones: true, ReconcilerRateLimiting: false}
+requires: [{gate: ReconcilerRateLimiting}]
 steps:
   - addZones: {names: [zone-0]}
   - addCluster: {name: web}

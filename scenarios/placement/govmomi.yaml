@@ -101,13 +101,14 @@ steps:
   - expect: {cluster: web, failureDomains: [in-use-a, in-use-empty], within: 60s}
   - deleteZones: {names: [in-use-a, in-use-empty]}
   - expect: {object: {kind: VSphereDeploymentZone, name: in-use-empty}, absent: true, within: 20s}
-  - expect:
+  - expect: {object: {kind: VSphereDeploymentZone, name: in-use-a}, cel: has(self.metadata.deletionTimestamp), within: 20s, holds: 2s}
+  - requires: [{kind: VSphereDeploymentZone, field: status.conditions}]
+    expect:
       object: {kind: VSphereDeploymentZone, name: in-use-a}
       cel: >-
-        has(self.metadata.deletionTimestamp) && ['VCenterAvailable', 'PlacementConstraintReady', 'FailureDomainValidated'].all(t,
+        ['VCenterAvailable', 'PlacementConstraintReady', 'FailureDomainValidated'].all(t,
         self.status.conditions.exists(c, c.type == t && c.status == 'False' && c.reason == 'Deleting'))
       within: 20s
-      holds: 2s
   - {delete: {object: {kind: Cluster, name: web}}, immediately: true}
   - expect: {object: {kind: VSphereDeploymentZone, name: in-use-a}, absent: true, within: 2m}
 ---

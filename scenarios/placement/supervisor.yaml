@@ -36,6 +36,7 @@ steps:
   - name: VM Operator's stand-in picks the first Zone
     expect: {cluster: web, machines: {pool: anywhere, zones: {zone-1: 1}}, within: 3m}
   - name: each Machine reports its zone
+    requires: [{kind: VSphereMachine, field: status.failureDomain}]
     expect:
       object: {kind: Machine, labels: {}}
       count: 3

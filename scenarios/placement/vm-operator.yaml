@@ -7,6 +7,7 @@ description: >-
 labels: [periodic, placement]
 provider: capv-supervisor
 featureGates: {NamespaceScopedZones: true, NodeAutoPlacement: true}
+requires: [{kind: VirtualMachineGroup}]
 steps:
   - addZones: {names: [zone-1, zone-2]}
   - addCluster:

@@ -12,10 +12,12 @@ steps:
       object: {kind: VSphereDeploymentZone, name: tag-missing}
       cel: "!self.status.ready && self.status.conditions.exists(c, c.reason == 'ZoneMisconfigured')"
       within: 60s
+    requires: [{kind: VSphereDeploymentZone, field: status.conditions}]
   - expect: {cluster: web, failureDomains: [tag-present], within: 60s, holds: 1s}
   - expect:
       object: {kind: VSphereCluster, name: web}
       cel: self.status.conditions.exists(c, c.type == 'FailureDomainsReady' && c.status == 'False')
+    requires: [{kind: VSphereCluster, field: status.conditions}]
   - vcenter: {attachTag: tag-missing}
   # CAPV finds out when it next tries the zone, with a growing back-off.
   - expect: {cluster: web, failureDomains: [tag-missing, tag-present], within: 60s}

@@ -61,7 +61,7 @@ type member struct {
 // placeGroup gives a zone to each member of a group that has none, records that in the group's
 // status, and returns every member's zone. Like VM Operator, it places none until all exist.
 func (o *Operator) placeGroup(ctx context.Context, namespace, name string) (map[string]string, error) {
-	resource := o.config.Kubernetes.Resource(groups).Namespace(namespace)
+	resource := o.versioned(groups).Namespace(namespace)
 	g, err := get[group](ctx, resource, name)
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("%w: there is no %s", errGroupIncomplete, name)

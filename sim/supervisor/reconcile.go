@@ -128,7 +128,7 @@ func (o *Operator) run(ctx context.Context, object *virtualMachine, v *vm) error
 		return unmet{conditionBootstrap, err}
 	}
 	if v.object == nil {
-		if _, err := o.config.Kubernetes.Resource(classes).Namespace(object.Namespace).Get(ctx, object.Spec.ClassName, metav1.GetOptions{}); err != nil {
+		if _, err := o.versioned(classes).Namespace(object.Namespace).Get(ctx, object.Spec.ClassName, metav1.GetOptions{}); err != nil {
 			return unmet{conditionClass, err}
 		}
 		where, err := o.placeVM(ctx, object, v)

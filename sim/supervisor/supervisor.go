@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,6 +54,8 @@ type Config struct {
 	// RequireNamespace refuses a VM in an AvailabilityZone that lists no namespaces at all, as VM Operator
 	// does. Without it, such a zone is open to every namespace. One that lists only others is always refused.
 	RequireNamespace bool
+	// Version is that of VM Operator's API, such as ServedVersion gives. The default is v1alpha5.
+	Version string
 }
 
 // Operator runs the VirtualMachines of the namespaces that it is given.
@@ -80,6 +83,21 @@ func Install(ctx context.Context, client dynamic.Interface) error {
 	})
 }
 
+// ServedVersion returns v1alpha5 if the API server serves that version of VM Operator's API, and otherwise v1alpha2.
+// The two agree on every field that an Operator reads or writes, but v1alpha2 has no groups.
+func ServedVersion(ctx context.Context, client dynamic.Interface) (string, error) {
+	_, err := client.Resource(classes).List(ctx, metav1.ListOptions{Limit: 1})
+	if apierrors.IsNotFound(err) {
+		return "v1alpha2", nil
+	}
+	return vmOperator.Version, err
+}
+
+// versioned returns a resource of VM Operator in the version that the operator uses.
+func (o *Operator) versioned(resource schema.GroupVersionResource) dynamic.NamespaceableResourceInterface {
+	return o.config.Kubernetes.Resource(resource.GroupResource().WithVersion(o.config.Version))
+}
+
 func ensure(ctx context.Context, resource dynamic.ResourceInterface, content map[string]any) error {
 	object := &unstructured.Unstructured{Object: content}
 	if _, err := resource.Create(ctx, object, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
@@ -90,6 +108,7 @@ func ensure(ctx context.Context, resource dynamic.ResourceInterface, content map
 
 // Start returns an operator with no namespaces, which works until it is closed.
 func Start(config Config) *Operator {
+	config.Version = cmp.Or(config.Version, vmOperator.Version)
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](50*time.Millisecond, 2*time.Second)
 	o := &Operator{config: config, queue: workqueue.NewTypedRateLimitingQueue(backoff), vms: map[cache.ObjectName]*vm{}}
 	o.lifetime, o.stop = context.WithCancel(context.Background())
@@ -100,8 +119,8 @@ func Start(config Config) *Operator {
 // AddNamespace gives an existing namespace its VirtualMachineClass, and begins
 // to run its VirtualMachines. Call it once for each namespace.
 func (o *Operator) AddNamespace(ctx context.Context, namespace string) error {
-	err := ensure(ctx, o.config.Kubernetes.Resource(classes).Namespace(namespace), map[string]any{
-		"apiVersion": vmOperator.String(), "kind": "VirtualMachineClass",
+	err := ensure(ctx, o.versioned(classes).Namespace(namespace), map[string]any{
+		"apiVersion": vmOperator.Group + "/" + o.config.Version, "kind": "VirtualMachineClass",
 		"metadata": map[string]any{"name": ClassName},
 		"spec":     map[string]any{"hardware": map[string]any{"cpus": int64(2), "memory": "4Gi"}},
 	})
@@ -139,7 +158,7 @@ func (o *Operator) Resync() {
 }
 
 func (o *Operator) resource(namespace string) dynamic.ResourceInterface {
-	return o.config.Kubernetes.Resource(virtualMachines).Namespace(namespace)
+	return o.versioned(virtualMachines).Namespace(namespace)
 }
 
 func (o *Operator) enqueue(object any) {

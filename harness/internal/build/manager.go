@@ -39,7 +39,7 @@ type Manager struct {
 func (c *Cache) Manager(ctx context.Context, s *Source, layout Layout) (*Manager, error) {
 	m := &Manager{Layout: layout, Source: s}
 	var err error
-	if m.Config, err = c.config(ctx, s, layout); err != nil {
+	if m.Config, err = c.Config(ctx, s, layout); err != nil {
 		return nil, err
 	}
 	var flags []string
@@ -87,7 +87,12 @@ func (c *Cache) help(ctx context.Context, binary string) ([]byte, error) {
 	return text.Bytes(), nil
 }
 
-func (c *Cache) config(ctx context.Context, s *Source, layout Layout) (*Config, error) {
+// Config renders a manager's config, once for each Source.
+func (c *Cache) Config(ctx context.Context, s *Source, layout Layout) (*Config, error) {
+	key := Digest(configFormat, layout.Kustomize, fmt.Sprint(layout.Variables))
+	if config, ok := s.configs.Load(key); ok {
+		return config.(*Config), nil
+	}
 	render := func() ([]byte, error) {
 		config, err := renderConfig(filepath.Join(s.Dir, layout.Kustomize), layout.Variables)
 		if err != nil {
@@ -100,13 +105,17 @@ func (c *Cache) config(ctx context.Context, s *Source, layout Layout) (*Config, 
 	if s.Provenance == Checkout {
 		data, err = render()
 	} else {
-		data, err = c.remember(ctx, filepath.Join(s.entry, "config-"+Digest(configFormat, layout.Kustomize, fmt.Sprint(layout.Variables))+".json"), render)
+		data, err = c.remember(ctx, filepath.Join(s.entry, "config-"+key+".json"), render)
 	}
 	if err != nil {
 		return nil, err
 	}
 	config := &Config{Digest: Digest(string(data))}
-	return config, json.Unmarshal(data, config)
+	if err := json.Unmarshal(data, config); err != nil {
+		return nil, err
+	}
+	s.configs.Store(key, config)
+	return config, nil
 }
 
 // CRDs reads the CRDs in a file or folder. Those of a module, which cannot change, are cached.

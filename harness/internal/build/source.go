@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 
@@ -49,6 +50,7 @@ type Source struct {
 	// entry is the folder of the cache for what is made from this source.
 	entry    string
 	mod, sum []byte
+	configs  sync.Map
 }
 
 // pin returns the go.mod and go.sum of the pin that builds a module's programs, if there is one, and the module's version in it.

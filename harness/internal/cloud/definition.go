@@ -4,10 +4,7 @@
 package cloud
 
 import (
-	"cmp"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,6 +59,8 @@ type Definition struct {
 	Variants []Variant `json:"variants,omitempty"`
 
 	At yamlfile.Position `json:"-"`
+	// APIVersions is that of the variant which applies.
+	APIVersions map[string]string `json:"-"`
 	// Plugin is that of Cloud, or None.
 	Plugin *Plugin `json:"-"`
 	// Model is about its infrastructure cluster's group and kind, whatever its name and cloud. It may be empty.
@@ -84,6 +83,8 @@ type CRDs struct {
 	// Sum is the other module's go.sum hash, checked if given.
 	Sum  string `json:"sum,omitempty"`
 	Path string `json:"path"`
+	// Optional leaves them out for a source that lacks the path.
+	Optional bool `json:"optional,omitempty"`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -98,39 +99,6 @@ type Zone struct {
 	Isolated bool `json:"isolated,omitempty"`
 
 	At yamlfile.Position `json:"-"`
-}
-
-// Variant replaces parts of a definition for a source that lacks a path.
-type Variant struct {
-	Lacks     string            `json:"lacks"`
-	Main      string            `json:"main,omitempty"`
-	Kustomize string            `json:"kustomize,omitempty"`
-	Flags     []string          `json:"flags,omitempty"`
-	CRDs      []CRDs            `json:"crds,omitempty"`
-	Cluster   []scenario.Object `json:"cluster,omitempty"`
-
-	At yamlfile.Position `json:"-"`
-}
-
-// For returns the definition as it applies to the source in a folder.
-func (d *Definition) For(dir string) *Definition {
-	out := *d
-	for _, v := range d.Variants {
-		if _, err := os.Stat(filepath.Join(dir, v.Lacks)); err == nil {
-			continue
-		}
-		out.Main, out.Kustomize = cmp.Or(v.Main, out.Main), cmp.Or(v.Kustomize, out.Kustomize)
-		if v.Flags != nil {
-			out.Flags = v.Flags
-		}
-		if v.CRDs != nil {
-			out.CRDs = v.CRDs
-		}
-		if v.Cluster != nil {
-			out.Cluster = v.Cluster
-		}
-	}
-	return &out
 }
 
 // ZoneObjects returns the templates of a zone, if the provider has zones.

@@ -82,10 +82,7 @@ func (c *checker) source(d *Definition) {
 	}
 	c.crds(d.CRDs)
 	for _, v := range d.Variants {
-		for key, path := range map[string]string{"lacks": v.Lacks, "main": cmp.Or(v.Main, "."), "kustomize": cmp.Or(v.Kustomize, ".")} {
-			c.local(v.At.Field(key), path)
-		}
-		c.crds(v.CRDs)
+		c.variant(v)
 	}
 }
 
@@ -103,7 +100,7 @@ func (c *checker) checkout(d *Definition) {
 	exists(d.At.Field("main"), d.Main, "set main to the manager's package")
 	exists(d.At.Field("kustomize"), d.Kustomize, "set kustomize to the folder of its kustomization")
 	for _, crds := range d.CRDs {
-		if crds.Module == "" {
+		if crds.Module == "" && !crds.Optional {
 			exists(crds.At, crds.Path, "name a file or folder of CRDs")
 		}
 	}
@@ -151,11 +148,13 @@ func (c *checker) templates(d *Definition) {
 	root := c.doc.Root
 	c.objects(yamlfile.Child(root, "setup"), false)
 	c.objects(yamlfile.Child(root, "namespace"), false)
-	c.objects(yamlfile.Child(root, "cluster"), true)
 	c.objects(yamlfile.Child(root, "availabilityZone"), true)
 	c.objects(yamlfile.Child(yamlfile.Child(root, "zone"), "objects"), true)
-	if node := yamlfile.Child(root, "machineTemplate"); node != nil {
-		c.objects(&yaml.Node{Content: []*yaml.Node{node}}, true)
+	for _, part := range append([]*yaml.Node{root}, cmp.Or(yamlfile.Child(root, "variants"), &yaml.Node{}).Content...) {
+		c.objects(yamlfile.Child(part, "cluster"), true)
+		if node := yamlfile.Child(part, "machineTemplate"); node != nil {
+			c.objects(&yaml.Node{Content: []*yaml.Node{node}}, true)
+		}
 	}
 }
 

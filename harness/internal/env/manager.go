@@ -154,6 +154,9 @@ func (m *manager) launch(ctx context.Context, command process.Spec) error {
 		if outage := m.env.Outage(time.Now().Add(-time.Second), nil); outage != "" && !strings.HasPrefix(words, "panic") {
 			m.env.alarm.raise(m.name, fmt.Errorf("%s, and %w", outage, err))
 		}
+		if strings.Contains(words, "address already in use") {
+			m.env.alarm.raise(m.name, fmt.Errorf("a port is taken; if the manager has a fixed one, turn it off in its definition's flags, or pass --parallel 1: %w", err))
+		}
 		m.fail(err)
 	})
 	ctx, cancel := m.env.Watch(ctx, []string{m.name})

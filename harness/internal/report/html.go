@@ -76,7 +76,7 @@ func writeHTML(w io.Writer, r *result.Report) error {
 	}
 	p := page{Report: r, Style: template.CSS(pageStyle), Verdict: verdict(r), Headline: headline(r), Counts: counts(r), Repeats: repeats(r)}
 	for i, s := range failuresFirst(r.Scenarios) {
-		c := card{Scenario: s, ID: fmt.Sprintf("s%d", i+1), Gist: cmp.Or(bugs(s), firstLine(s.Description)), Zones: zoneColumns(s.Placement)}
+		c := card{Scenario: s, ID: fmt.Sprintf("s%d", i+1), Gist: cmp.Or(bugs(s), strings.Join(s.Lacks, "; "), firstLine(s.Description)), Zones: zoneColumns(s.Placement)}
 		c.Open = broke(s.Status) && i < fewScenarios || len(r.Scenarios) == 1
 		if broke(s.Status) {
 			c.Gist = reason(s)

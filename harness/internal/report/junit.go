@@ -105,7 +105,7 @@ func junitCaseOf(s result.Scenario) junitCase {
 	case result.Error:
 		c.Error = problem
 	case result.Skipped:
-		c.Skipped = &junitProblem{Message: "not run"}
+		c.Skipped = &junitProblem{Message: plain.Line(cmp.Or(strings.Join(s.Lacks, "; "), "not run"))}
 	case result.KnownBug:
 		// JUnit has no status for an expected failure; skipped is the custom.
 		c.Skipped = &junitProblem{Message: "known bug: " + plain.Line(bugs(s))}

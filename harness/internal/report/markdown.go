@@ -2,6 +2,7 @@ package report
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
@@ -27,7 +28,7 @@ func writeMarkdown(w io.Writer, r *result.Report) error {
 	var rows [][]string
 	failures := 0
 	for _, s := range failuresFirst(r.Scenarios) {
-		notes := s.Warnings
+		notes := slices.Concat(s.Lacks, s.Warnings)
 		if broke(s.Status) {
 			notes = append([]string{reason(s)}, notes...)
 			if failures++; failures <= maxMarkdownFailures {

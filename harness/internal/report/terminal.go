@@ -131,7 +131,7 @@ func (t *Terminal) finish(out *text, s result.Scenario) {
 		t.running = slices.Delete(t.running, i, i+1)
 	}
 	t.shown[title(s)] = true
-	if s.Status == result.Skipped && !t.options.Verbose {
+	if s.Status == result.Skipped && !s.Lacking() && !t.options.Verbose {
 		return
 	}
 	if broke(s.Status) && !t.atBreak {

@@ -102,6 +102,9 @@ func (t *text) scenario(s result.Scenario, detail bool) {
 	} else if broke(s.Status) {
 		t.block("  ", reason(s))
 	}
+	for _, lack := range s.Lacks {
+		t.printf("  %s\n", t.paint(yellow, lack))
+	}
 	for _, warning := range s.Warnings {
 		t.printf("  %s %s\n", t.paint(yellow, "warning"), plain.Line(warning))
 	}

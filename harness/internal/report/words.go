@@ -81,6 +81,9 @@ func headline(r *result.Report) string {
 	if r.Shard != nil {
 		text += fmt.Sprintf(" (shard %d/%d)", r.Shard.Index, r.Shard.Count)
 	}
+	if providers := r.Untested(); providers != nil {
+		text += "; the release can run no scenario of " + strings.Join(providers, " or ")
+	}
 	if r.Interrupted {
 		text += "; the run was interrupted"
 	}

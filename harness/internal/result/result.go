@@ -2,7 +2,10 @@
 // a field may be added but never renamed, removed or given another meaning.
 package result
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // APIVersion is the format version of report.json.
 const APIVersion = "simctl/v1"
@@ -61,16 +64,19 @@ type Report struct {
 	Scenarios []Scenario `json:"scenarios"`
 }
 
-// ExitCode is 0 only if scenarios ran and each is passed, known-bug or fixed.
+// ExitCode is 0 only if scenarios ran and each is passed, known-bug or fixed, or needs what the release under test lacks.
 // A broken environment outranks bad input, which outranks a failed provider.
 func (r *Report) ExitCode() int {
 	code, ran := 0, 0
+	if r.Untested() != nil {
+		code = BlameInput.ExitCode()
+	}
 	if r.Failure != nil {
-		code = r.Failure.Blame.ExitCode()
+		code = max(code, r.Failure.Blame.ExitCode())
 	}
 	for _, s := range r.Scenarios {
 		switch {
-		case s.Status.OK():
+		case s.Status.OK(), s.Lacking():
 			ran++
 		case s.Status == Skipped:
 		case s.Status == Failed:
@@ -86,6 +92,17 @@ func (r *Report) ExitCode() int {
 		return BlameEnvironment.ExitCode()
 	}
 	return code
+}
+
+// Untested names the providers whose release lacked something for every one of their scenarios. A shard cannot tell.
+func (r *Report) Untested() (providers []string) {
+	for _, s := range r.Scenarios {
+		if s.Lacking() && r.Shard == nil && !slices.Contains(providers, s.Provider) &&
+			!slices.ContainsFunc(r.Scenarios, func(o Scenario) bool { return o.Provider == s.Provider && !o.Lacking() }) {
+			providers = append(providers, s.Provider)
+		}
+	}
+	return providers
 }
 
 // Component is one program that the run used.
@@ -133,6 +150,8 @@ type Scenario struct {
 	Steps           []Step  `json:"steps"`
 	// Failure is set when the status is failed or error.
 	Failure *Failure `json:"failure,omitempty"`
+	// Lacks says what the release under test lacks: why the scenario was skipped, or else which steps were left out.
+	Lacks []string `json:"lacks,omitempty"`
 	// Rules says how each standing rule was judged, if the steps all passed.
 	Rules []Rule `json:"rules,omitempty"`
 	// Warnings hold what a reader should know whatever the status, such as a
@@ -146,6 +165,9 @@ type Scenario struct {
 	// Rerun is a shell command, quoted, that runs this scenario again.
 	Rerun string `json:"rerun,omitempty"`
 }
+
+// Lacking reports whether the scenario was skipped for what the release under test lacks.
+func (s Scenario) Lacking() bool { return s.Status == Skipped && len(s.Lacks) > 0 }
 
 // Step is the outcome of one step. Steps after a failure are skipped.
 type Step struct {

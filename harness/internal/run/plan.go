@@ -70,7 +70,7 @@ func (u *run) plan(ctx context.Context, tasks []*task) error {
 		}
 	}
 	group := func(s *scenario.Scenario) string {
-		return fmt.Sprint(s.Provider, s.FeatureGates, s.Needs.Proxied, s.Needs.Exclusive)
+		return fmt.Sprint(s.Provider, s.FeatureGates, s.Needs.Proxied, s.Needs.Exclusive, s.StartWith)
 	}
 	// Scenarios that can share an environment get the same one, with the managers that any of them needs.
 	kubeadm := map[string]bool{}
@@ -100,15 +100,18 @@ func (u *run) plan(ctx context.Context, tasks []*task) error {
 
 func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool) (b *blueprint, err error) {
 	d := u.Definitions[s.Provider]
-	b = &blueprint{Subject: steps.Subject{Original: d, Tools: u.Tools}, gates: s.FeatureGates, start: u.startSite}
+	r, err := u.Tools.Release(ctx, d, s.FirstVersion(d.Family))
+	if err != nil {
+		return nil, err
+	}
+	b = &blueprint{Subject: steps.Subject{Definition: r.Definition, Original: d, Release: r, Tools: u.Tools}, gates: s.FeatureGates, extra: r.Extra, start: u.startSite}
 	for _, name := range d.Managers(kubeadm) {
-		m, err := u.Tools.Manager(ctx, d, name, "")
+		m, err := u.Tools.Manager(ctx, d, name, s.FirstVersion(name))
 		if err != nil {
 			return nil, err
 		}
 		spec := env.ManagerSpec{Manager: m, Gates: s.FeatureGates, Proxied: slices.Contains(s.Needs.Proxied, name), External: name == u.runner.config.External}
 		if name == d.Family {
-			b.Definition, b.SourceDir = d.For(m.Source.Dir), m.Source.Dir
 			spec.Flags, spec.Env, spec.Files = b.Definition.Flags, d.Env, d.Files
 		}
 		_, overridden := u.Tools.Overrides()[m.Source.Name]
@@ -116,10 +119,7 @@ func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool)
 		b.managers = append(b.managers, spec)
 		b.key += spec.Fingerprint()
 	}
-	if b.extra, err = u.Tools.Extra(ctx, d); err != nil {
-		return nil, err
-	}
-	family := []string{d.Name, d.Cloud, b.managers[1].Main}
+	family := []string{d.Name, d.Cloud, b.managers[1].Main, fmt.Sprint(s.StartWith)}
 	for _, object := range b.extra {
 		family = append(family, string(object.JSON))
 	}
@@ -174,7 +174,7 @@ func (u *run) prepareSteps(ctx context.Context, t *task, problems *yamlfile.Prob
 
 // checkSource reports a template that a step names and the provider's source lacks.
 func (b *blueprint) checkSource(source scenario.Source, problems *yamlfile.Problems) {
-	path := filepath.Join(b.SourceDir, source.Path)
+	path := filepath.Join(b.Release.Source.Dir, source.Path)
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return
 	}
@@ -204,7 +204,7 @@ func (u *run) job(t *task) pool.Job[site] {
 	b, needs := t.blueprint, t.scenario.Needs
 	job := pool.Job[site]{
 		Family: b.family, Key: b.key, Claims: needs.Claims, Exclusive: needs.Exclusive, Disposable: needs.Disposable,
-		Weight: 1, Capacity: u.Parallel,
+		Weight: 1, Capacity: u.Parallel, Lone: u.Parallel == 1,
 		Start: func(ctx context.Context) (site, error) { return b.start(ctx, b) },
 		Fits:  func(s site) bool { return s.Broken() == nil && s.fits(b) },
 		Adapt: func(ctx context.Context, s site) error { return s.adapt(ctx, b) },

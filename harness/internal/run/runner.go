@@ -119,6 +119,8 @@ type Request struct {
 	// Repeat runs each scenario this many times, if it is more than 1.
 	Repeat   int
 	FailFast bool
+	// NoSkip makes it an error for a release to lack what a scenario or a step needs.
+	NoSkip bool
 	// Keep leaves a failed scenario's environment as it is, until the runner is closed.
 	Keep bool
 	// Artifacts is the folder for logs and object dumps, if any.
@@ -157,12 +159,16 @@ func (r *Runner) Run(ctx context.Context, request Request) *result.Report {
 	for _, s := range request.Scenarios {
 		tasks = append(tasks, u.newTask(s, 0))
 	}
-	if err := u.plan(ctx, tasks); err == nil {
-		tasks = u.perform(ctx, tasks)
+	fitting, err := u.fit(ctx, tasks)
+	if err == nil {
+		err = u.plan(ctx, fitting)
+	}
+	if err == nil {
+		tasks = append(tasks, u.perform(ctx, fitting)[len(fitting):]...)
 	} else if ctx.Err() == nil {
 		report.Failure = result.FailureOf(err)
 		for _, t := range tasks {
-			t.outcome.Status = statusOf(report.Failure.Blame)
+			t.outcome.Lacks, t.outcome.Status = nil, statusOf(report.Failure.Blame)
 			t.outcome.Failure = &result.Failure{Blame: report.Failure.Blame, Message: "it could not be prepared; see the run's failure"}
 		}
 	}
@@ -230,7 +236,7 @@ func (u *run) perform(ctx context.Context, first []*task) []*task {
 // after returns the task that comes some repeats after another.
 func (u *run) after(t *task, repeats int) *task {
 	next := u.newTask(t.scenario, t.outcome.Repeat-1+repeats)
-	next.blueprint = t.blueprint
+	next.blueprint, next.outcome.Rerun, next.outcome.Lacks = t.blueprint, t.outcome.Rerun, t.outcome.Lacks
 	return next
 }
 

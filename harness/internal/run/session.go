@@ -42,6 +42,11 @@ type Session struct{ execution }
 func (r *Runner) Open(ctx context.Context, request Request) (*Session, error) {
 	u := &run{Request: request, runner: r}
 	t := u.newTask(request.Scenarios[0], 0)
+	if fitting, err := u.fit(ctx, []*task{t}); err != nil {
+		return nil, err
+	} else if fitting == nil {
+		return nil, result.Blamed(result.BlameInput, errors.New(t.outcome.Lacks[0]))
+	}
 	if err := u.plan(ctx, []*task{t}); err != nil {
 		return nil, err
 	}

@@ -71,6 +71,7 @@ func (f Format) validate(s *Scenario, unsure bool) yamlfile.Problems {
 	s.Needs = Needs{}
 	v := &Validator{format: f, Scenario: s, Needs: &s.Needs, Unsure: unsure, Created: map[Place]map[string]*Created{}, Stopped: map[string]bool{}}
 	v.header(f.Providers)
+	v.releases()
 	expects := false
 	for i := range s.Steps {
 		step := &s.Steps[i]

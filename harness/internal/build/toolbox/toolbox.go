@@ -6,19 +6,15 @@ package toolbox
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
-	"path/filepath"
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/release"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
-	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // CoreGates are the feature gates of the pinned Cluster API managers.
@@ -45,7 +41,7 @@ type Toolbox struct {
 	mu       sync.Mutex
 	sources  map[build.Origin]*build.Source
 	managers map[managerKey]*build.Manager
-	extras   map[*cloud.Definition][]build.Object
+	releases map[releaseKey]*release.Release
 	programs map[string]build.Program
 	used     map[result.Component]bool
 }
@@ -60,7 +56,7 @@ func New(cache *build.Cache, overrides Overrides) *Toolbox {
 	return &Toolbox{
 		Cache: cache, overrides: overrides,
 		sources: map[build.Origin]*build.Source{}, managers: map[managerKey]*build.Manager{},
-		extras: map[*cloud.Definition][]build.Object{}, programs: map[string]build.Program{}, used: map[result.Component]bool{},
+		releases: map[releaseKey]*release.Release{}, programs: map[string]build.Program{}, used: map[result.Component]bool{},
 	}
 }
 
@@ -70,10 +66,7 @@ func (t *Toolbox) Overrides() Overrides { return t.overrides }
 // source returns the code of a definition's provider, or of Cluster API if that is nil.
 // A version, if given, takes precedence over an override.
 func (t *Toolbox) source(ctx context.Context, d *cloud.Definition, version string) (*build.Source, error) {
-	origin := build.Origin{Name: scenario.CoreManager, Module: coreModule}
-	if d != nil {
-		origin = build.Origin{Name: d.Family, Module: d.Source.Module, Version: d.Source.Version, Checkout: d.Source.Checkout}
-	}
+	origin := originOf(d)
 	if override, ok := t.overrides[origin.Name]; ok {
 		origin.Version, origin.Checkout = override.Version, override.Checkout
 	}
@@ -96,7 +89,8 @@ func (t *Toolbox) source(ctx context.Context, d *cloud.Definition, version strin
 func (t *Toolbox) Manager(ctx context.Context, d *cloud.Definition, name, version string) (*build.Manager, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	layout, core := coreLayouts[name]
+	var layout build.Layout
+	_, core := coreLayouts[name]
 	if core {
 		d = nil
 	}
@@ -111,9 +105,8 @@ func (t *Toolbox) Manager(ctx context.Context, d *cloud.Definition, name, versio
 	if !core {
 		adapted := d.For(source.Dir)
 		layout = build.Layout{Main: adapted.Main, Kustomize: adapted.Kustomize, Variables: adapted.Variables}
-	} else if name == scenario.CoreManager && exists(filepath.Join(source.Dir, "core", "main.go")) {
-		// Since v1.14 the core manager has a folder of its own.
-		layout = build.Layout{Main: "core", Kustomize: "core/config/default"}
+	} else {
+		layout = coreLayout(source, name)
 	}
 	_, overridden := t.overrides[source.Name]
 	layout.Name, layout.Cover = name, t.Cover && version == "" && (!core || overridden)
@@ -154,43 +147,6 @@ func (t *Toolbox) program(name string, find func() (build.Program, error)) (buil
 		t.used[result.Component{Name: name, Version: p.Version, Source: string(p.Provenance)}] = true
 	}
 	return p, err
-}
-
-// Extra returns the CRDs and set-up objects of a definition.
-func (t *Toolbox) Extra(ctx context.Context, d *cloud.Definition) ([]build.Object, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if objects, ok := t.extras[d]; ok {
-		return objects, nil
-	}
-	source, err := t.source(ctx, d, "")
-	if err != nil {
-		return nil, err
-	}
-	var objects []build.Object
-	for _, crds := range d.For(source.Dir).CRDs {
-		dir := source.Dir
-		if crds.Module != "" {
-			if dir, err = t.Cache.Module(ctx, crds.Module, crds.Version, crds.Sum); err != nil {
-				return nil, err
-			}
-		}
-		read, err := t.Cache.CRDs(ctx, filepath.Join(dir, crds.Path), crds.Module != "" || source.Provenance != build.Checkout)
-		if err != nil {
-			return nil, result.Blamed(result.BlameInput, yamlfile.Problem{At: crds.At, Message: err.Error()})
-		}
-		objects = append(objects, read...)
-	}
-	for _, object := range d.Setup {
-		data, err := json.Marshal(object)
-		if err != nil {
-			return nil, err
-		}
-		u := unstructured.Unstructured{Object: object}
-		objects = append(objects, build.Object{Kind: u.GetKind(), Name: u.GetName(), JSON: data})
-	}
-	t.extras[d] = objects
-	return objects, nil
 }
 
 // Components lists what has been asked for so far.

@@ -5,6 +5,8 @@ import "github.com/capi-sim/simctl/harness/internal/model"
 const (
 	topologyGroup  = "topology.tanzu.vmware.com"
 	readyCondition = "FailureDomainsReady"
+	// availableCondition is all that CAPV had before v1.13.
+	availableCondition = "FailureDomainsAvailable"
 )
 
 var (
@@ -16,7 +18,7 @@ var (
 		Versions: model.Beta, Fields: model.Fields{"spec.failureDomains": model.Mapping},
 	}}
 	govmomiKind = model.Kind{Group: model.InfraGroup, Name: "VSphereCluster", Namespaced: true, Schema: &model.Schema{
-		Versions: model.Beta, Conditions: []string{readyCondition}, Fields: model.Fields{
+		Versions: model.Beta, Conditions: []string{readyCondition, availableCondition}, Fields: model.Fields{
 			"spec.server": model.Text, "spec.failureDomainSelector": model.Mapping,
 			"spec.failureDomainSelector.matchLabels": model.Mapping, "spec.failureDomainSelector.matchExpressions": model.List,
 		},
@@ -53,21 +55,21 @@ const (
 
 var (
 	staleCondition = &model.Defect{ID: "stale-failure-domains-condition",
-		Summary: "CAPV v1.16.1 leaves FailureDomainsReady, and so Ready, False after the last selected zone has gone"}
+		Summary: "CAPV v1.13 to v1.16 leaves FailureDomainsReady, and so Ready, False after the last selected zone has gone"}
 	selectorRemoval = &model.Defect{ID: "selector-removal-keeps-domains",
-		Summary: "CAPV v1.16.1 keeps the old failure domains and their condition when the selector is removed; use a selector that matches nothing"}
+		Summary: "CAPV v1.11 to v1.16 keeps the old failure domains and their condition when the selector is removed; use a selector that matches nothing"}
 	unpauseNotWatched = &model.Defect{ID: "unpause-not-watched", Stalls: true,
-		Summary: "CAPV v1.16.1 in supervisor mode does not notice that a Cluster was unpaused; any write to the VSphereCluster cures it"}
+		Summary: "CAPV v1.11 to v1.16 in supervisor mode does not notice that a Cluster was unpaused; any write to the VSphereCluster cures it"}
 	availabilityZonesNotWatched = &model.Defect{ID: "availability-zones-not-watched",
-		Summary: "CAPV v1.16.1 does not watch AvailabilityZones; any write to the VSphereCluster cures it"}
+		Summary: "CAPV v1.11 to v1.16 does not watch AvailabilityZones; any write to the VSphereCluster cures it"}
 	deletingZoneOffered = &model.Defect{ID: "deleting-zone-still-offered",
-		Summary: "CAPV v1.16.1 offers a VSphereDeploymentZone that is marked for deletion"}
+		Summary: "CAPV v1.11 to v1.16 offers a VSphereDeploymentZone that is marked for deletion"}
 	danglingZonePublished = &model.Defect{ID: "dangling-zone-published",
-		Summary: "CAPV v1.16.1 publishes a zone whose VSphereFailureDomain is missing"}
+		Summary: "CAPV v1.11 to v1.16 publishes a zone whose VSphereFailureDomain is missing"}
 	unreadyZonesSilent = &model.Defect{ID: "all-zones-unready-is-silent",
-		Summary: "CAPV v1.16.1 gives no warning when every selected zone is unready"}
+		Summary: "CAPV v1.11 to v1.16 gives no warning when every selected zone is unready"}
 	storageOfOtherSite = &model.Defect{ID: "storage-of-other-site",
-		Summary: "CAPV v1.16.1 chooses a datastore among those of the whole compute cluster, and a VM runs on hosts that have it"}
+		Summary: "CAPV v1.11 to v1.16 chooses a datastore among those of the whole compute cluster, and a VM runs on hosts that have it"}
 	placementNeedsPool = &model.Defect{ID: "placement-needs-resource-pool",
-		Summary: "CAPV v1.16.1 places a VM by the zone's resource pool, not by its compute cluster"}
+		Summary: "CAPV v1.11 to v1.16 places a VM by the zone's resource pool, not by its compute cluster"}
 )

@@ -247,7 +247,7 @@ func (s govmomiCluster) summarize(t zoneTally) {
 		s.Unsettle("The VSphereFailureDomains could not be read, so one that is missing or holds the labels would go unnoticed")
 	}
 
-	s.Condition = model.ExpectedCondition{Name: readyCondition}
+	s.Condition = model.ExpectedCondition{Name: s.condition()}
 	switch {
 	case len(t.unchecked)+len(t.stuck) > 0:
 		s.Condition.Wrong, s.Condition.Because = "True", "a selected zone has not reported readiness"
@@ -259,4 +259,16 @@ func (s govmomiCluster) summarize(t zoneTally) {
 		s.Condition.Wrong, s.Condition.Because, s.Condition.Defect = "False", "no zone is selected", staleCondition
 	}
 	s.Condition.Required = listed > 0
+	// Every release removes the older condition with the last zone.
+	if s.Condition.Name == availableCondition {
+		s.Condition.Defect = nil
+	}
+}
+
+// condition names the one in which the cluster's release reports on its zones.
+func (s govmomiCluster) condition() string {
+	if strings.HasSuffix(s.Infra.Text("apiVersion"), "/v1beta1") && model.Condition(s.Infra, readyCondition) == nil {
+		return availableCondition
+	}
+	return readyCondition
 }

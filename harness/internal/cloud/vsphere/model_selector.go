@@ -29,7 +29,7 @@ func (s govmomiCluster) readSelector() zoneSelector {
 		if edited := fmt.Sprint(s.Infra.Field("metadata", "generation")) != "1"; edited {
 			s.ListDefect = selectorRemoval
 		}
-		s.Condition = model.ExpectedCondition{Name: readyCondition, Wrong: "False", Because: "there is no selector", Defect: selectorRemoval}
+		s.Condition = model.ExpectedCondition{Name: s.condition(), Wrong: "False", Because: "there is no selector", Defect: selectorRemoval}
 		return zoneSelector{refusal: &model.Zone{Reason: reasonNoSelector, Message: "the cluster has no failureDomainSelector", Fix: fix}}
 	}
 	parsed, err := parseSelector(raw)

@@ -28,6 +28,10 @@ func (d *driver) startOperator(ctx context.Context, c *site) error {
 	if err := d.install(ctx, kubernetes); err != nil {
 		return err
 	}
+	version, err := supervisor.ServedVersion(ctx, kubernetes)
+	if err != nil {
+		return err
+	}
 	transport := soap.NewClient(&url.URL{Scheme: "https", Host: c.vcenter.Address(), Path: vim25.Path}, false)
 	transport.SetThumbprint(c.vcenter.Address(), c.vcenter.Thumbprint())
 	client, err := vim25.NewClient(ctx, transport)
@@ -38,7 +42,7 @@ func (d *driver) startOperator(ctx context.Context, c *site) error {
 	if err := session.NewManager(client).Login(ctx, url.UserPassword(operatorUser, vcenter.Password)); err != nil {
 		return err
 	}
-	c.operator.Store(supervisor.Start(supervisor.Config{Kubernetes: kubernetes, VCenter: client, Guests: c.guests, OnError: c.warn}))
+	c.operator.Store(supervisor.Start(supervisor.Config{Kubernetes: kubernetes, VCenter: client, Guests: c.guests, OnError: c.warn, Version: version}))
 	return nil
 }
 

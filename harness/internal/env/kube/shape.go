@@ -43,11 +43,11 @@ func (s *Shape) at(path []string) (*Shape, error) {
 		case step == Each || s.Type == "object" && s.Fields == nil:
 			s = s.Elem
 		case s.Fields == nil:
-			return nil, fmt.Errorf("has no field %s; %s is of type %s", dotted(path[:i+1]), dotted(path[:i]), s.Type)
+			return nil, fmt.Errorf("has no field %s; %s is of type %s", Dotted(path[:i+1]), Dotted(path[:i]), s.Type)
 		default:
 			field, known := s.Fields[step]
 			if !known {
-				return nil, fmt.Errorf("has no field %s; %s", dotted(path[:i+1]), yamlfile.Suggest(step, slices.Collect(maps.Keys(s.Fields))))
+				return nil, fmt.Errorf("has no field %s; %s", Dotted(path[:i+1]), yamlfile.Suggest(step, slices.Collect(maps.Keys(s.Fields))))
 			}
 			s = field
 		}
@@ -55,7 +55,8 @@ func (s *Shape) at(path []string) (*Shape, error) {
 	return s, nil
 }
 
-func dotted(path []string) string { return strings.ReplaceAll(strings.Join(path, "."), "."+Each, Each) }
+// Dotted writes a path as a user would.
+func Dotted(path []string) string { return strings.ReplaceAll(strings.Join(path, "."), "."+Each, Each) }
 
 // Refuses says why an object, or a merge patch for one, does not have the shape, or returns nil.
 func (s *Shape) Refuses(object map[string]any) error { return s.refuses(nil, object) }
@@ -66,7 +67,7 @@ func (s *Shape) refuses(path []string, value any) error {
 		return err
 	}
 	if got := typeOf(reflect.TypeOf(value)); got != "" && got != shape.Type && (shape.Type != "number" || got != "integer") && (shape.Type != "integer" || got != "number") {
-		return fmt.Errorf("has a field %s of type %s, not %s", dotted(path), shape.Type, got)
+		return fmt.Errorf("has a field %s of type %s, not %s", Dotted(path), shape.Type, got)
 	}
 	switch value := value.(type) {
 	case map[string]any:
@@ -98,6 +99,13 @@ func (c *Client) Shapes(ctx context.Context, r Resource, fresh bool) (map[string
 	if err := cmp.Or(err, json.Unmarshal(data, &crd)); err != nil {
 		return nil, fmt.Errorf("reading the CRD of %s: %w", r.Kind, err)
 	}
+	shapes := ShapesOf(&crd)
+	c.shapes.Store(r.GroupResource(), shapes)
+	return shapes, nil
+}
+
+// ShapesOf returns the shape of a CRD's kind in each of its versions.
+func ShapesOf(crd *apiextensionsv1.CustomResourceDefinition) map[string]*Shape {
 	shapes := map[string]*Shape{}
 	for _, version := range crd.Spec.Versions {
 		if version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
@@ -105,8 +113,7 @@ func (c *Client) Shapes(ctx context.Context, r Resource, fresh bool) (map[string
 			shapes[version.Name] = shapeOfSchema(version.Schema.OpenAPIV3Schema)
 		}
 	}
-	c.shapes.Store(r.GroupResource(), shapes)
-	return shapes, nil
+	return shapes
 }
 
 func shapeOfSchema(p *apiextensionsv1.JSONSchemaProps) *Shape {

@@ -28,7 +28,10 @@ func (p *Pool[E]) dispatch() {
 		close(l.granted)
 	}
 	for _, s := range slices.Clone(p.slots) {
-		if s.idle() && !s.pinned && (s.retired || !p.wanted(s)) {
+		// With nothing running, a Lone job that still waits does so for a clean-up, or for this environment to go.
+		inTheWay := p.load == 0 && slices.ContainsFunc(p.waiting, func(l *Lease[E]) bool { return l.job.Lone }) &&
+			(len(s.leases) == 0 || !p.awaited(s) || s.stuck(p.options.Patience))
+		if s.idle() && !s.pinned && (s.retired || inTheWay || !p.wanted(s)) {
 			p.stop(s)
 		}
 	}
@@ -64,6 +67,8 @@ func (p *Pool[E]) place(job Job[E]) *slot[E] {
 		p.begin(adaptable, job)
 		return adaptable
 	case worthWaiting:
+		return nil
+	case job.Lone && p.size() > 0:
 		return nil
 	case p.size() >= p.options.Size:
 		p.makeRoom()

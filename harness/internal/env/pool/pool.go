@@ -26,6 +26,8 @@ type Job[E Environment] struct {
 	Exclusive, Disposable bool
 	// Weight is its share of Capacity, the most that may run at once beside it.
 	Weight, Capacity int
+	// Lone starts no environment for it while another runs, since their managers may want one port.
+	Lone bool
 
 	Start func(context.Context) (E, error)
 	// Fits reports whether an environment can serve the job as it is, and Adapt makes one of its family do so.

@@ -141,3 +141,23 @@ func TestPropertyConflictingJobsNeverMeet(t *testing.T) {
 		})
 	}
 }
+
+func TestPropertyLoneJobsHaveOneEnvironmentAtATime(t *testing.T) {
+	for seed := range uint64(100) {
+		synctest.Test(t, func(t *testing.T) {
+			random, w := rand.New(rand.NewPCG(seed, 7)), &world{t: t}
+			jobs, spoilers := make([]Job[*fake], 20), 0
+			for i := range jobs {
+				jobs[i] = w.job(fmt.Sprint(random.IntN(3)), fmt.Sprint(random.IntN(2)))
+				jobs[i].Lone, jobs[i].Capacity = true, 1
+				if seed%2 == 1 && random.IntN(5) == 0 {
+					jobs[i].Exclusive, jobs[i].Disposable, spoilers = true, true, spoilers+1
+				}
+			}
+			w.run(4, jobs, func(i int) time.Duration { return time.Duration(i*i%40) * time.Second })
+			if w.mostLive != 1 || spoilers == 0 && w.started > 6 {
+				t.Errorf("seed %d: %d environments at once, and %d in all", seed, w.mostLive, w.started)
+			}
+		})
+	}
+}

@@ -82,11 +82,14 @@ func (r *Recorder) Watch(source Source) {
 	if r.streams[source.Scope] != nil {
 		return
 	}
-	s := &stream{Source: source, seen: map[string]sighting{}, changed: make(chan struct{})}
-	r.streams[source.Scope] = s
+	r.start(&stream{Source: source, seen: map[string]sighting{}, changed: make(chan struct{})})
+}
+
+func (r *Recorder) start(s *stream) {
+	r.streams[s.Scope] = s
 	r.running.Go(func() {
 		if err := r.follow(s); r.ctx.Err() == nil {
-			r.broke(fmt.Errorf("simctl's watch of %s broke: %w", source.Resource.Kind, err))
+			r.broke(fmt.Errorf("simctl's watch of %s broke: %w", s.Resource.Kind, err))
 		}
 	})
 }
@@ -96,6 +99,8 @@ type stream struct {
 	Source
 	// resume is the version to go on from. Any starting point will do at first, since Sync sees to freshness.
 	resume int64
+	// reopened is set if its CRD may have been replaced since then.
+	reopened bool
 
 	mu      sync.Mutex
 	seen    map[string]sighting
@@ -123,6 +128,9 @@ func (r *Recorder) follow(s *stream) error {
 		}
 		err = r.consume(s, w)
 		w.Stop()
+		if err != nil {
+			err = r.bridge(s, err)
+		}
 		if err != nil {
 			return err
 		}

@@ -70,7 +70,7 @@ func (c *CEL) condition(ctx context.Context, x *Execution, e *scenario.Expect) (
 		if x.unusable != nil {
 			return false, x.unusable
 		}
-		truth, err := predicate.Eval(ctx, object)
+		truth, err := predicate.Eval(ctx, x.view(e.Object, object))
 		if errors.Is(err, expression.ErrUnusable) {
 			x.unusable = result.Blamed(result.BlameInput, err)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/history/recorder"
+	"github.com/capi-sim/simctl/harness/internal/release"
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -28,9 +29,9 @@ const stepTimeout = 5 * time.Minute
 
 // Subject is the provider under test.
 type Subject struct {
-	// Definition is adapted to the source in SourceDir, and Original is as it was written.
+	// Definition is adapted to the Release that runs now, and Original is as it was written.
 	Definition, Original *cloud.Definition
-	SourceDir            string
+	Release              *release.Release
 	Tools                *toolbox.Toolbox
 	// Supplied is set if the user replaced the provider or Cluster API.
 	Supplied bool
@@ -66,6 +67,8 @@ type Execution struct {
 	cloudChanged bool
 	// oldGates holds the provider's gates before each restart, and until when they held.
 	oldGates []gatesUntil
+	// former holds the releases of the provider that ran before this one.
+	former []*release.Release
 	// final is the record from before a rule deleted the scenario's objects, if one has.
 	final *history.Record
 	// onClose ends whatever else has been started.

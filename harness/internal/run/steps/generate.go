@@ -69,7 +69,7 @@ func (g *Generate) perform(ctx context.Context, x *Execution) error {
 	for name, path := range g.Classes {
 		if g.Path == "" {
 			repository.Classes[name] = g.ownClasses[name]
-		} else if repository.Classes[name], err = os.ReadFile(filepath.Join(x.SourceDir, path)); err != nil {
+		} else if repository.Classes[name], err = os.ReadFile(filepath.Join(x.Release.Source.Dir, path)); err != nil {
 			return result.Blamed(result.BlameInput, err)
 		}
 	}

@@ -100,7 +100,7 @@ func (x *Execution) variables() cloud.Variables {
 
 // resolve finds a kind. One that does not exist is the fault of whoever named it.
 func (x *Execution) resolve(ctx context.Context, apiVersion, kind string) (kube.Resource, error) {
-	resource, err := x.Client.Resolve(ctx, apiVersion, kind)
+	resource, err := x.Client.Resolve(ctx, x.Release.APIVersion(apiVersion), kind)
 	if unknown := (*kube.UnknownKindError)(nil); errors.As(err, &unknown) {
 		return resource, result.Blamed(result.BlameInput, err)
 	}
@@ -110,6 +110,7 @@ func (x *Execution) resolve(ctx context.Context, apiVersion, kind string) (kube.
 // locate works out where an object belongs: in its own namespace if it names
 // one, which is created if it is the scenario's, and otherwise in the one given.
 func (x *Execution) locate(ctx context.Context, namespace string, object scenario.Object) (*unstructured.Unstructured, target, error) {
+	x.Release.Rewrite(object)
 	u := &unstructured.Unstructured{Object: object}
 	resource, err := x.resolve(ctx, u.GetAPIVersion(), u.GetKind())
 	if err != nil {

@@ -78,8 +78,16 @@ func (m *StartManager) Validate(v *scenario.Validator) {
 	m.validateChanges(v)
 }
 
+// Start returns what the step starts.
+func (m *StartManager) Start() scenario.Start {
+	return scenario.Start{Manager: m.Name, Version: m.Version, Gates: m.FeatureGates, At: m.At}
+}
+
+// Start returns what the step starts.
+func (m *RestartManager) Start() scenario.Start { return (*StartManager)(m).Start() }
+
 func (m *StartManager) validateChanges(v *scenario.Validator) {
-	v.Needs.Starts = append(v.Needs.Starts, scenario.Start{Manager: m.Name, Version: m.Version, Gates: m.FeatureGates, At: m.At})
+	v.Needs.Starts = append(v.Needs.Starts, m.Start())
 	if m.Version == "" {
 		v.Gates(m.At.Field("featureGates"), m.FeatureGates)
 	} else if semver.Canonical(m.Version) != m.Version {
@@ -119,6 +127,7 @@ func (m *StartManager) perform(ctx context.Context, x *Execution) error {
 	if err != nil {
 		return err
 	}
+	old := spec.Source
 	if spec.Manager, err = x.Tools.Manager(ctx, x.Original, m.Name, m.Version); err != nil {
 		return err
 	}
@@ -126,5 +135,10 @@ func (m *StartManager) perform(ctx context.Context, x *Execution) error {
 	maps.Copy(gates, spec.Gates)
 	maps.Copy(gates, m.FeatureGates)
 	spec.Gates, x.oldGates = gates, append(x.oldGates, gatesUntil{x.gates(), time.Now()})
-	return x.faulted(x.Update(ctx, []env.ManagerSpec{spec}), "manager "+m.Name+" started, version "+spec.Source.Version)
+	if spec.Source.Dir == old.Dir {
+		err = x.Update(ctx, []env.ManagerSpec{spec})
+	} else {
+		err = x.switchRelease(ctx, spec, m.Version)
+	}
+	return x.faulted(err, "manager "+m.Name+" started, version "+spec.Source.Version)
 }

@@ -238,7 +238,7 @@ func (x *Execution) filter(ctx context.Context, ref *scenario.ObjectRef) (func(h
 		if x.unusable != nil {
 			return false
 		}
-		truth, err := predicate.Eval(ctx, object)
+		truth, err := predicate.Eval(ctx, x.view(ref, object))
 		if errors.Is(err, expression.ErrUnusable) || err != nil && strings.HasPrefix(err.Error(), "no such overload") {
 			x.unusable = result.Blamed(result.BlameInput, fmt.Errorf("where: %w", err))
 		}

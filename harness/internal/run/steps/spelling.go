@@ -13,6 +13,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/release"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
@@ -116,11 +117,15 @@ func (x *Execution) checkReads(ctx context.Context, ref *scenario.ObjectRef, rea
 		return err
 	}
 	return x.checkShape(ctx, resource, func(shapes map[string]*kube.Shape) error {
+		shape := shapes[resource.Version]
+		if x.Release.Views(ref.APIVersion, resource.APIVersion()) {
+			shape = release.ViewShape(shape)
+		}
 		for _, read := range reads {
-			err := shapes[resource.Version].Lacks(read.Path)
+			err := shape.Lacks(read.Path)
 			guarded := slices.ContainsFunc(reads, func(test expression.Read) bool {
 				n := min(len(test.Path), len(read.Path))
-				return test.Tested && slices.Equal(test.Path[:n], read.Path[:n]) && shapes[resource.Version].Lacks(read.Path[:n]) != nil
+				return test.Tested && slices.Equal(test.Path[:n], read.Path[:n]) && shape.Lacks(read.Path[:n]) != nil
 			})
 			elsewhere := slices.ContainsFunc(slices.Collect(maps.Values(shapes)), func(s *kube.Shape) bool { return s.Lacks(read.Path) == nil })
 			if err != nil && (!guarded || !elsewhere) {

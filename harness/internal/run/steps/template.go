@@ -123,7 +123,7 @@ func (x *Execution) newRendering(ctx context.Context, step *Template) (r *render
 		"KUBERNETES_VERSION": kubeadm.Version, "CONTROL_PLANE_MACHINE_COUNT": int64(1), "WORKER_MACHINE_COUNT": int64(0),
 	}}
 	if r.text = step.own; step.Path != "" {
-		if r.text, err = os.ReadFile(filepath.Join(x.SourceDir, step.Path)); err != nil {
+		if r.text, err = os.ReadFile(filepath.Join(x.Release.Source.Dir, step.Path)); err != nil {
 			return nil, result.Blamed(result.BlameInput, err)
 		}
 	}

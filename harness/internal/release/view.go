@@ -1,0 +1,109 @@
+package release
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/env/kube"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+// APIVersion returns the apiVersion that the release is sent in place of another, which is mostly the same one.
+func (r *Release) APIVersion(apiVersion string) string {
+	if r.Definition == nil {
+		return apiVersion
+	}
+	return cmp.Or(r.Definition.APIVersions[apiVersion], apiVersion)
+}
+
+// Rewrite gives an object, and each reference in it, the apiVersion that the release takes.
+func (r *Release) Rewrite(object scenario.Object) {
+	var walk func(value any)
+	walk = func(value any) {
+		switch value := value.(type) {
+		case scenario.Object:
+			if apiVersion, ok := value["apiVersion"].(string); ok {
+				value["apiVersion"] = r.APIVersion(apiVersion)
+			}
+			for _, field := range value {
+				walk(field)
+			}
+		case []any:
+			for _, item := range value {
+				walk(item)
+			}
+		}
+	}
+	if r.Definition != nil && r.Definition.APIVersions != nil {
+		walk(object)
+	}
+}
+
+// Views reports whether an object that is served as v1beta1 stands in for one of v1beta2. It does not for a step that asked for v1beta1.
+func (r *Release) Views(asked, served string) bool {
+	group, old := strings.CutSuffix(served, "/v1beta1")
+	return old && asked != served && r.APIVersion(group+"/v1beta2") == served
+}
+
+// View returns a v1beta1 object with its status laid out as Cluster API's v1beta2 contract has it.
+// Values only move: one that the release does not write stays missing.
+func View(object history.Object) history.Object {
+	old := object.Map("status")
+	if old == nil {
+		return object
+	}
+	status := maps.Clone(old)
+	delete(status, "conditions")
+	delete(status, "v1beta2")
+	maps.Copy(status, old.Map("v1beta2"))
+	if conditions, ok := old["conditions"]; ok {
+		status["deprecated"] = scenario.Object{"v1beta1": scenario.Object{"conditions": conditions}}
+	}
+	if old.Bool("ready") {
+		status["initialization"] = scenario.Object{"provisioned": true}
+	}
+	if byName := old.Map("failureDomains"); byName != nil {
+		domains := []any{}
+		for _, name := range slices.Sorted(maps.Keys(byName)) {
+			domain := scenario.Object{"name": name, "controlPlane": false}
+			maps.Copy(domain, byName.Map(name))
+			domains = append(domains, domain)
+		}
+		status["failureDomains"] = domains
+	}
+	view := maps.Clone(object)
+	view["status"] = scenario.Object(status)
+	return view
+}
+
+// ViewShape is View for the shape of a kind.
+func ViewShape(shape *kube.Shape) *kube.Shape {
+	if shape == nil || shape.Fields["status"] == nil || shape.Fields["status"].Fields == nil {
+		return shape
+	}
+	mapping := func(fields map[string]*kube.Shape) *kube.Shape { return &kube.Shape{Type: "object", Fields: fields} }
+	old := shape.Fields["status"].Fields
+	status := maps.Clone(old)
+	delete(status, "conditions")
+	delete(status, "v1beta2")
+	if newer := old["v1beta2"]; newer != nil {
+		maps.Copy(status, newer.Fields)
+	}
+	if conditions, ok := old["conditions"]; ok {
+		status["deprecated"] = mapping(map[string]*kube.Shape{"v1beta1": mapping(map[string]*kube.Shape{"conditions": conditions})})
+	}
+	if ready, ok := old["ready"]; ok {
+		status["initialization"] = mapping(map[string]*kube.Shape{"provisioned": ready})
+	}
+	if byName := old["failureDomains"]; byName != nil && byName.Elem != nil {
+		domain := map[string]*kube.Shape{"name": {Type: "string"}}
+		maps.Copy(domain, byName.Elem.Fields)
+		status["failureDomains"] = &kube.Shape{Type: "array", Elem: mapping(domain)}
+	}
+	fields := maps.Clone(shape.Fields)
+	fields["status"] = mapping(status)
+	return mapping(fields)
+}
