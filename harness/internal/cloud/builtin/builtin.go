@@ -5,6 +5,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/cloud/ibm"
 	"github.com/capi-sim/simctl/harness/internal/cloud/nutanix"
+	"github.com/capi-sim/simctl/harness/internal/cloud/openstack"
 	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
 )
 
@@ -12,5 +13,6 @@ import (
 var Clouds = []*cloud.Plugin{
 	ibm.Plugin,
 	nutanix.Plugin,
+	openstack.Plugin,
 	vsphere.Plugin,
 }
