@@ -8,16 +8,18 @@ ACTIONLINT ?= bin/actionlint-$(ACTIONLINT_VERSION)/actionlint
 # The race detector needs a C compiler. Go turns cgo off where there is none, and the tests then run without it.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test test-unit test-e2e test-released lint docs bench mutants dist clean
+.PHONY: build test test-unit test-e2e test-released specs lint docs bench mutants dist clean
 
 build:
 	go build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
 
 test: test-unit test-e2e
 
-# Vetting is left to lint, since it would analyse every dependency again for -race.
+# Vetting is left to lint, since it would analyse every dependency again for -race. The tests of specs start no
+# goroutine, and -race would compile all of Cluster API's test framework again.
 test-unit:
-	go test $(RACE) -vet=off $$(go list ./... | grep -v '/e2e$$')
+	go test $(RACE) -vet=off $$(go list ./... | grep -Ev '/e2e$$|/specs($$|/)')
+	go test -vet=off -ldflags='-s -w' ./specs
 
 # The suite builds every component first. It runs alone, since its scenarios have time bounds.
 test-e2e:
@@ -26,6 +28,10 @@ test-e2e:
 # Runs the scenario files of the release for real.
 test-released: build
 	bin/simctl run compat/testdata/scenarios compat/testdata/provider $(RUN_FLAGS)
+
+# Runs Cluster API's own specs. SPECS picks a suite, such as "capx", and SPECS_FLAGS is Ginkgo's, such as "--focus QuickStart".
+specs:
+	ARTIFACTS=artifacts go run github.com/onsi/ginkgo/v2/ginkgo --procs=4 --keep-going --timeout=3h $(SPECS_FLAGS) ./examples/specs/$(SPECS)...
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	go build ./...
@@ -58,4 +64,4 @@ dist:
 	hack/dist.sh
 
 clean:
-	rm -rf bin dist artifacts
+	rm -rf bin dist artifacts examples/specs/*/artifacts

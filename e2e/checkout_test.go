@@ -92,6 +92,17 @@ var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
 		breakEveryRule(ctx, checkout)
 	})
 
+	It("fails a spec of Cluster API's with faults that the spec's own checks pass", Label("specs", "periodic"), func(ctx context.Context) {
+		edit("pkg/services/vimmachine.go", "vm.Spec.Datastore = vsphereFailureDomain.Spec.Topology.Datastore", "")
+		edit(supervisorReconciler, "Status.FailureDomains = failureDomains", "Status.FailureDomains = failureDomains[:0]")
+		ran, report := quickStart(ctx, "../examples/specs/capv", "CAPV="+checkout)
+		Expect(strings.Count(ran.exits(1), "STEP: PASSED!")).To(BeNumerically(">=", 2), ran.Output)
+		Expect(report.Scenarios).To(ConsistOf(
+			HaveField("Failure.Message", ContainSubstring("rule vms-placed is broken")),
+			HaveField("Failure.Message", ContainSubstring("has no spec.failureDomain, though its cluster has zones")),
+		), ran.Output)
+	})
+
 	It("is the provider's fault when it does not compile", func(ctx context.Context) {
 		edit(controller, "package controllers", "package controllers\n\nimport \"no such\"")
 		Expect(run(ctx, "zone-lifecycle").exits(1)).To(ContainSubstring("vspherecluster_controller.go"))

@@ -12,6 +12,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/report"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 )
 
@@ -44,9 +45,18 @@ func (r *Runner) Run(ctx context.Context, s Scenario) error {
 	if s.set == nil {
 		return badInput(errors.New("the scenario does not come from Load"))
 	}
+	return r.run(ctx, s, "")
+}
+
+// run is Run. rerun, if set, is the command that runs the scenario again, in place of simctl's.
+func (r *Runner) run(ctx context.Context, s Scenario, rerun string) error {
 	var text bytes.Buffer
 	terminal := report.NewTerminal(&text, report.TerminalOptions{Verbose: true})
-	outcome := r.runner.Run(ctx, r.options.request(s.set, []catalog.Entry{s.entry}, r.toolbox(s.set), terminal.Progress))
+	request := r.options.request(s.set, []catalog.Entry{s.entry}, r.toolbox(s.set), terminal.Progress)
+	if rerun != "" {
+		request.Rerun = func(*scenario.Scenario) string { return rerun }
+	}
+	outcome := r.runner.Run(ctx, request)
 	terminal.Summary(outcome)
 
 	r.mu.Lock()

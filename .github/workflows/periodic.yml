@@ -76,6 +76,31 @@ jobs:
           key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*') }}
       - run: make test-released RUN_FLAGS=--timeout=60m
 
+  specs:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0
+        with:
+          go-version: "1.26"
+      - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+        with:
+          path: ~/.cache/simctl
+          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*') }}
+      - run: make specs
+      # One of them must fail on a broken checkout.
+      - if: ${{ !cancelled() }}
+        run: make test-e2e E2E_FLAGS=-ginkgo.label-filter=specs
+      - if: ${{ always() }}
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: specs
+          path: examples/specs/*/artifacts
+          overwrite: true
+
   mutants:
     runs-on: ubuntu-latest
     timeout-minutes: 240

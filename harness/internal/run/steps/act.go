@@ -16,8 +16,12 @@ import (
 // act performs a step that is not an expectation. If the verb records a change,
 // the time bounds of the expectations that follow count from its last one.
 func (x *Execution) act(ctx context.Context, action scenario.Action) error {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
-	defer cancel()
+	// A spec bounds its own waits.
+	if _, spec := action.(*Spec); !spec {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, stepTimeout)
+		defer cancel()
+	}
 	sent := time.Now()
 	var err error
 	switch a := action.(type) {

@@ -100,6 +100,7 @@ func New(s *scenario.Scenario, subject Subject, e *env.Environment, driver cloud
 		base: strings.ReplaceAll(namespacePrefix+strings.Trim(slug[:min(len(slug), longest)], "-")+"-"+strings.ToLower(rand.Text()[:5]), "--", "-"),
 	}
 	x.deleted, x.held, x.forged = map[history.Key]bool{}, map[history.Key]bool{}, map[history.Key]bool{}
+	x.activity.names.Store(x.base, nil)
 	x.recorder = recorder.New(x.Client, &x.history, abort)
 	x.onClose = append(x.onClose, x.Observe(x.observe))
 	for _, name := range x.Logs() {

@@ -81,7 +81,8 @@ func (x *Execution) namespace(ctx context.Context, field string) (string, error)
 	if err == nil {
 		_, err = x.Client.For(resource, "").Create(ctx, object, metav1.CreateOptions{})
 	}
-	if err != nil {
+	// A spec makes its own.
+	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return "", fmt.Errorf("creating namespace %s: %w", name, err)
 	}
 	x.namespaces = append(x.namespaces, name)

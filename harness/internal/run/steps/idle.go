@@ -33,12 +33,12 @@ type activity struct {
 	own history.Work
 	// others holds other scenarios' slow reconciles, which may have kept this one's waiting for a worker.
 	others history.Work
-	// names holds the scenario's cluster-scoped objects, quoted.
+	// names holds the scenario's namespace, and its cluster-scoped objects, quoted.
 	names sync.Map
 }
 
 func (x *Execution) observe(run history.Reconcile) {
-	own := strings.Contains(run.Subject, x.base)
+	own := false
 	for name := range x.activity.names.Range {
 		own = own || strings.Contains(run.Subject, name.(string))
 	}

@@ -17,14 +17,20 @@ import (
 const (
 	repositoryProvider = "simctl"
 	repositoryVersion  = "v1.0.0"
+	// Provider is both, as clusterctl takes them.
+	Provider = repositoryProvider + ":" + repositoryVersion
 )
 
-// Repository is a local provider repository with one cluster template.
+// ConfigIn returns the path of the clusterctl config that Write puts in a folder.
+func ConfigIn(dir string) string { return filepath.Join(dir, "clusterctl.json") }
+
+// Repository is a local provider repository.
 type Repository struct {
+	// Template is the cluster template that has no flavor, if there is one.
 	Template []byte
-	// Classes holds the template of each ClusterClass, by name.
-	Classes   map[string][]byte
-	Variables map[string]string
+	// Flavors holds the other cluster templates, and Classes that of each ClusterClass, by name.
+	Flavors, Classes map[string][]byte
+	Variables        map[string]string
 }
 
 // Write lays out the repository and a clusterctl config in a folder, and returns the flags that make clusterctl use them.
@@ -43,8 +49,14 @@ func (r Repository) Write(dir string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := filepath.Join(dir, "clusterctl.json")
-	files := map[string][]byte{config: data, filepath.Join(release, "cluster-template.yaml"): r.Template}
+	config := ConfigIn(dir)
+	files := map[string][]byte{config: data}
+	if r.Template != nil {
+		files[filepath.Join(release, "cluster-template.yaml")] = r.Template
+	}
+	for name, text := range r.Flavors {
+		files[filepath.Join(release, "cluster-template-"+name+".yaml")] = text
+	}
 	for name, text := range r.Classes {
 		files[filepath.Join(release, "clusterclass-"+name+".yaml")] = text
 	}
@@ -53,7 +65,7 @@ func (r Repository) Write(dir string) ([]string, error) {
 			return nil, err
 		}
 	}
-	return []string{"--config", config, "--infrastructure", repositoryProvider + ":" + repositoryVersion}, nil
+	return []string{"--config", config, "--infrastructure", Provider}, nil
 }
 
 // WithClassNamespace returns a template whose Clusters refer to their class in a namespace.
