@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
 	"github.com/capi-sim/simctl/harness/internal/env"
@@ -81,7 +82,12 @@ func (o Options) terminal() *report.Terminal {
 
 // printer returns what writes lines of progress to an output, which may be nil.
 func printer(output io.Writer) func(string) {
-	return func(line string) { _, _ = fmt.Fprintln(cmp.Or(output, io.Discard), plain.Text(line)) }
+	var mu sync.Mutex
+	return func(line string) {
+		mu.Lock()
+		defer mu.Unlock()
+		_, _ = fmt.Fprintln(cmp.Or(output, io.Discard), plain.Text(line))
+	}
 }
 
 func notices(progress func(result.Progress)) func(string) {

@@ -5,10 +5,15 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/run"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
@@ -18,6 +23,26 @@ import (
 // Setup builds the named components, or all of them, so that later runs need no
 // network. Of the selection it uses Providers and ProviderFiles.
 func Setup(ctx context.Context, selection Selection, names []string, output io.Writer) error {
+	return setup(ctx, selection, names, "", output)
+}
+
+// Export is Setup, and then copies the components to a new folder. A simctl that
+// has that folder beside it, named simctl-components, runs them without Go.
+func Export(ctx context.Context, selection Selection, names []string, dir string, output io.Writer) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Lstat(dir); err == nil {
+		return badInput(fmt.Errorf("--export: %s exists; name a new folder", dir))
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return badInput(fmt.Errorf("--export: %w", err))
+	}
+	return setup(ctx, selection, names, dir, output)
+}
+
+func setup(ctx context.Context, selection Selection, names []string, export string, output io.Writer) error {
 	set, err := load(catalog.Query{ProviderFiles: selection.ProviderFiles, Providers: selection.Providers, AllowEmpty: true})
 	if err != nil {
 		return err
@@ -43,49 +68,53 @@ func Setup(ctx context.Context, selection Selection, names []string, output io.W
 	}
 	defer r.Close()
 	tools := r.Toolbox(set.Overrides, printer(output))
+	builds, building := errgroup.WithContext(ctx)
 	for _, name := range names {
-		if err := setUp(ctx, tools, set, name); err != nil {
-			return err
-		}
+		setUp(building, builds, tools, set, name)
+	}
+	if err := builds.Wait(); err != nil {
+		return err
 	}
 	for _, c := range tools.Components() {
 		_, _ = fmt.Fprintf(output, "%-24s %s (%s)\n", c.Name, c.Version, c.Source)
+		if source := build.Provenance(c.Source); export != "" && source == build.Checkout {
+			return badInput(fmt.Errorf("--export takes only pins and versions, and %s is a checkout", c.Name))
+		} else if export != "" && source == build.Assets {
+			return badInput(fmt.Errorf("--export takes only what simctl builds, and %s was supplied; unset KUBEBUILDER_ASSETS, or run: simctl cache clear assets", c.Name))
+		}
 	}
-	return nil
+	if export == "" {
+		return nil
+	}
+	return tools.Cache.Export(ctx, export)
 }
 
-func setUp(ctx context.Context, tools *toolbox.Toolbox, set *catalog.Set, name string) error {
+func setUp(ctx context.Context, builds *errgroup.Group, tools *toolbox.Toolbox, set *catalog.Set, name string) {
 	switch name {
 	case build.Etcd, build.APIServer, build.ControllerManager:
-		_, err := tools.ControlPlane(ctx, name)
-		return err
+		builds.Go(func() error { return toolbox.Err(tools.ControlPlane(ctx, name)) })
 	case scenario.CoreManager:
-		if _, err := tools.Release(ctx, nil, ""); err != nil {
-			return err
-		}
+		builds.Go(func() error { return toolbox.Err(tools.Release(ctx, nil, "")) })
 		for _, manager := range []string{scenario.CoreManager, scenario.BootstrapManager, scenario.ControlPlaneManager} {
-			if _, err := tools.Manager(ctx, nil, manager, ""); err != nil {
-				return err
-			}
+			builds.Go(func() error { return toolbox.Err(tools.Manager(ctx, nil, manager, "")) })
 		}
-		_, err := tools.Clusterctl(ctx)
-		return err
+		builds.Go(func() error { return toolbox.Err(tools.Clusterctl(ctx)) })
 	}
 	for _, d := range set.Definitions {
-		if d.Family != name {
-			continue
-		}
-		r, err := tools.Release(ctx, d, "")
-		if err == nil && r.Misfit == "" {
-			_, err = tools.Manager(ctx, d, name, "")
-		}
-		if _, overridden := set.Overrides[name]; err == nil && overridden {
-			// A run compares the release with the pin, to tell what it lacks from a scenario's slip.
-			_, err = tools.Reference(ctx, d)
-		}
-		if err != nil {
-			return err
+		if d.Family == name {
+			builds.Go(func() error { return setUpProvider(ctx, tools, d) })
 		}
 	}
-	return nil
+}
+
+func setUpProvider(ctx context.Context, tools *toolbox.Toolbox, d *cloud.Definition) error {
+	// A run compares the release with the pin, to tell what it lacks from a scenario's slip.
+	if _, err := tools.Reference(ctx, d); err != nil {
+		return err
+	}
+	r, err := tools.Release(ctx, d, "")
+	if err != nil || r.Misfit != "" {
+		return err
+	}
+	return toolbox.Err(tools.Manager(ctx, d, d.Family, ""))
 }

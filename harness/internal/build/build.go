@@ -1,17 +1,16 @@
 package build
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/semver"
@@ -19,8 +18,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/env/process"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
-
-const progressInterval = 15 * time.Second
 
 // Binary returns the executable of a main package, given relative to the
 // source's root. The path changes whenever the executable does.
@@ -33,7 +30,7 @@ func (c *Cache) Binary(ctx context.Context, s *Source, name, main string, flags 
 	if s.Provenance == Checkout {
 		return c.buildCheckout(ctx, s, target, main, flags)
 	}
-	return target, c.buildOnce(ctx, s, target, func(dir, scratch string) error {
+	return c.buildOnce(ctx, target, func(dir, scratch string) error {
 		if s.Provenance == Pinned {
 			if err := writeModule(dir, s.mod, s.sum); err != nil {
 				return err
@@ -50,7 +47,7 @@ func (c *Cache) Binary(ctx context.Context, s *Source, name, main string, flags 
 // ownBinary returns the executable of a program of simctl's own, which is one file that imports a pin's packages.
 func (c *Cache) ownBinary(ctx context.Context, s *Source, name, code string) (string, error) {
 	target := filepath.Join(s.entry, Digest(code), name)
-	return target, c.buildOnce(ctx, s, target, func(dir, scratch string) error {
+	return c.buildOnce(ctx, target, func(dir, scratch string) error {
 		if err := errors.Join(writeModule(dir, s.mod, s.sum), os.WriteFile(filepath.Join(dir, "main.go"), []byte(code), 0o600)); err != nil {
 			return err
 		}
@@ -58,13 +55,13 @@ func (c *Cache) ownBinary(ctx context.Context, s *Source, name, code string) (st
 	})
 }
 
-// buildOnce makes an executable unless the cache has it. create is given an empty folder to work in.
-func (c *Cache) buildOnce(ctx context.Context, s *Source, target string, create func(dir, scratch string) error) error {
-	return c.Ensure(ctx, target, func(scratch string) error {
+// buildOnce makes an executable unless the bundle or the cache has it, and returns its path. create is given an empty folder to work in.
+func (c *Cache) buildOnce(ctx context.Context, target string, create func(dir, scratch string) error) (string, error) {
+	target = c.bundled(target)
+	return target, c.Ensure(ctx, target, func(scratch string) error {
 		c.firstBuild.Do(func() {
 			c.Notice("Building from source. This happens once and can take several minutes; later runs use " + c.Dir)
 		})
-		c.Notice(fmt.Sprintf("building %s %s", filepath.Base(target), s.Version))
 		dir, err := os.MkdirTemp(c.Group.Dir, "build-")
 		if err != nil {
 			return err
@@ -90,9 +87,6 @@ func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main strin
 	if err := os.WriteFile(unfinished, nil, 0o600); err != nil {
 		return "", err
 	}
-	if !exists(target) {
-		c.Notice(fmt.Sprintf("building %s from %s", filepath.Base(target), s.Dir))
-	}
 	mode := "-mod=readonly"
 	if exists(filepath.Join(s.Dir, "vendor", "modules.txt")) {
 		mode = "-mod=vendor"
@@ -117,37 +111,6 @@ func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main strin
 
 // machineTrouble tells a build that the network or the machine spoiled from code that does not compile.
 var machineTrouble = regexp.MustCompile(`(reading|Get) "?https?://|module lookup disabled|signal: killed|no space left|requires go >=`)
-
-func (c *Cache) build(ctx context.Context, s *Source, dir, output string, args ...string) error {
-	name := strings.TrimSuffix(filepath.Base(output), ".partial")
-	start, last, compiled, fetched := time.Now(), time.Now(), 0, 0
-	var messages []string
-	progress := &process.Lines{Each: func(line []byte) {
-		switch {
-		case bytes.HasPrefix(line, []byte("go: downloading")):
-			fetched++
-		case !bytes.ContainsAny(line, " \t"):
-			compiled++
-		default:
-			messages = append(messages, string(line))
-		}
-		if time.Since(last) > progressInterval {
-			last = time.Now()
-			c.Notice(fmt.Sprintf("building %s: %d modules fetched, %d packages compiled (%.0fs)", name, fetched, compiled, time.Since(start).Seconds()))
-		}
-	}}
-	_, err := c.goCommand(ctx, dir, progress, append([]string{"build", "-v", "-buildvcs=false", "-ldflags=" + linkFlags(s), "-o", output}, args...)...)
-	if failed := (*process.Error)(nil); errors.As(err, &failed) {
-		failed.Command, failed.Output = "go build "+args[len(args)-1], strings.Join(messages, "\n")
-	}
-	if err != nil {
-		return fmt.Errorf("building %s in %s: %w", name, dir, err)
-	}
-	if compiled > 0 || s.Provenance != Checkout {
-		c.Notice(fmt.Sprintf("built %s in %.0fs", name, time.Since(start).Seconds()))
-	}
-	return nil
-}
 
 // linkFlags stamps a release with its version where Kubernetes projects keep it, as their own builds do.
 func linkFlags(s *Source) string {
@@ -196,12 +159,16 @@ func linkOrCopy(from, to string) error {
 	if os.Link(from, to) == nil {
 		return nil
 	}
+	return copyFile(from, to, 0o700)
+}
+
+func copyFile(from, to string, mode fs.FileMode) error {
 	in, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = in.Close() }()
-	out, err := os.OpenFile(to, os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o700)
+	out, err := os.OpenFile(to, os.O_CREATE|os.O_WRONLY|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

@@ -21,12 +21,17 @@ import (
 // Cache holds what has been built. Any number of processes may use one folder at once.
 type Cache struct {
 	Dir string
+	// Bundle, if set, is looked in first.
+	Bundle string
 	// Group runs the go command.
 	Group *process.Group
-	// Notice takes lines of progress.
+	// Notice takes lines of progress, from many goroutines.
 	Notice func(string)
 
 	firstBuild sync.Once
+	gates      gates
+	// used maps the name in a bundle of all that has been asked for to its path.
+	used sync.Map
 }
 
 // DefaultDir returns $SIMCTL_CACHE, or simctl in the user's cache folder.
@@ -92,17 +97,22 @@ func (c *Cache) remember(ctx context.Context, path string, compute func() ([]byt
 
 const lockPoll = 50 * time.Millisecond
 
-// lock excludes other processes from an entry. The kernel releases it if this one is killed.
+// lock excludes other goroutines and processes from an entry. The kernel releases it if this one is killed.
 func (c *Cache) lock(ctx context.Context, path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("%w; set SIMCTL_CACHE to a folder that can be written", err)
 	}
+	leave, err := c.gates.enter(ctx, path, 1)
+	if err != nil {
+		return nil, err
+	}
 	lock := flock.New(path + ".lock")
 	defer time.AfterFunc(2*time.Second, func() { c.Notice("waiting for " + filepath.Base(path) + ", which another run is preparing") }).Stop()
 	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+		leave()
 		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("locking %s: %w", lock, err))
 	}
-	return func() { _ = lock.Close() }, nil
+	return func() { _ = lock.Close(); leave() }, nil
 }
 
 func exists(path string) bool {

@@ -11,7 +11,10 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/env/process"
 )
 
-const kubernetesModule = "k8s.io/kubernetes"
+const (
+	kubernetesModule = "k8s.io/kubernetes"
+	etcdModule       = "go.etcd.io/etcd/server/v3"
+)
 
 // The programs of the control plane.
 const (
@@ -19,6 +22,9 @@ const (
 	APIServer         = "kube-apiserver"
 	ControllerManager = "kube-controller-manager"
 )
+
+// ControlPlanePrograms lists them in the order that they start.
+var ControlPlanePrograms = []string{Etcd, APIServer, ControllerManager}
 
 // Program is an executable and where it came from.
 type Program struct {
@@ -30,8 +36,8 @@ type Program struct {
 func (c *Cache) AssetsDir() string { return filepath.Join(c.Dir, "assets") }
 
 // ControlPlane finds one program of the control plane: in $KUBEBUILDER_ASSETS
-// when that is set, otherwise among downloaded assets, otherwise built from its
-// pin. envtest's archives have no controller manager, so that may always be built.
+// when that is set, otherwise among downloaded assets, otherwise from its
+// pin. envtest's archives have no controller manager, so that usually comes from the pin.
 func (c *Cache) ControlPlane(ctx context.Context, name string) (Program, error) {
 	assets := os.Getenv("KUBEBUILDER_ASSETS")
 	if assets != "" && name != ControllerManager && !exists(filepath.Join(assets, name)) {
@@ -44,7 +50,7 @@ func (c *Cache) ControlPlane(ctx context.Context, name string) (Program, error) 
 	}
 	origin, main := Origin{Name: "kubernetes", Module: kubernetesModule}, "cmd/"+name
 	if name == Etcd {
-		origin, main = Origin{Name: Etcd, Module: "go.etcd.io/etcd/server/v3"}, "."
+		origin, main = Origin{Name: Etcd, Module: etcdModule}, "."
 	}
 	source := c.describe(origin)
 	program := Program{Name: name, Version: source.Version, Provenance: Pinned}

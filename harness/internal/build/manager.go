@@ -35,13 +35,16 @@ type Manager struct {
 	Gates, Flags []string
 }
 
-// Manager renders a manager's config and builds it.
-func (c *Cache) Manager(ctx context.Context, s *Source, layout Layout) (*Manager, error) {
-	m := &Manager{Layout: layout, Source: s}
-	var err error
-	if m.Config, err = c.Config(ctx, s, layout); err != nil {
-		return nil, err
-	}
+// Render returns a manager that has its config, and can be installed but not yet run.
+func (c *Cache) Render(ctx context.Context, s *Source, layout Layout) (m Manager, err error) {
+	m = Manager{Layout: layout, Source: s}
+	m.Config, err = c.Config(ctx, s, layout)
+	return m, err
+}
+
+// Manager builds a rendered manager.
+func (c *Cache) Manager(ctx context.Context, m Manager) (_ *Manager, err error) {
+	s, layout := m.Source, m.Layout
 	var flags []string
 	if layout.Cover {
 		flags, m.Counters = coverFlags(s), filepath.Join(c.countersDir(), s.Name)
@@ -52,7 +55,11 @@ func (c *Cache) Manager(ctx context.Context, s *Source, layout Layout) (*Manager
 	if m.Binary, err = c.Binary(ctx, s, layout.Name, layout.Main, flags...); err != nil {
 		return nil, err
 	}
-	help, err := c.remember(ctx, m.Binary+".help", func() ([]byte, error) { return c.help(ctx, m.Binary) })
+	helpFile := m.Binary + ".help"
+	if s.Provenance != Checkout {
+		helpFile = c.bundled(filepath.Join(s.entry, filepath.Base(filepath.Dir(helpFile)), filepath.Base(helpFile)))
+	}
+	help, err := c.remember(ctx, helpFile, func() ([]byte, error) { return c.help(ctx, m.Binary) })
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +69,7 @@ func (c *Cache) Manager(ctx context.Context, s *Source, layout Layout) (*Manager
 	for _, match := range declaredFlag.FindAllSubmatch(help, -1) {
 		m.Flags = append(m.Flags, string(match[1]))
 	}
-	return m, nil
+	return &m, nil
 }
 
 var (
@@ -105,7 +112,7 @@ func (c *Cache) Config(ctx context.Context, s *Source, layout Layout) (*Config, 
 	if s.Provenance == Checkout {
 		data, err = render()
 	} else {
-		data, err = c.remember(ctx, filepath.Join(s.entry, "config-"+key+".json"), render)
+		data, err = c.remember(ctx, c.bundled(filepath.Join(s.entry, "config-"+key+".json")), render)
 	}
 	if err != nil {
 		return nil, err

@@ -117,14 +117,27 @@ func (c *Cache) revision(ctx context.Context, dir string) string {
 	return cmp.Or(commit, "unversioned")
 }
 
-// Module returns the folder of a module in Go's module cache. sum, if given, is its go.sum hash.
-func (c *Cache) Module(ctx context.Context, module, version, sum string) (string, error) {
+// Module returns the folder of a module, in the bundle or in Go's module cache. sum, if given, is its go.sum hash.
+func (c *Cache) Module(ctx context.Context, module, version, sum string) (dir string, err error) {
+	name := filepath.Join("sources", filepath.Base(module)+"-"+version+"-"+Digest(module, version, sum))
+	if dir = filepath.Join(c.Bundle, name); c.Bundle == "" || !exists(dir) {
+		if dir, err = c.fetchModule(ctx, module, version, sum); err != nil {
+			return "", err
+		}
+	}
+	c.used.Store(name, dir)
+	return dir, nil
+}
+
+func (c *Cache) fetchModule(ctx context.Context, module, version, sum string) (string, error) {
 	note := filepath.Join(c.Dir, "modules", Digest(module, version, sum))
 	if dir, err := os.ReadFile(note); err == nil && !exists(string(dir)) {
 		_ = os.Remove(note)
 	}
 	dir, err := c.remember(ctx, note, func() ([]byte, error) {
-		c.Notice("fetching " + module + " " + version)
+		fetching := "fetching " + module + " " + version
+		c.Notice(fetching)
+		defer c.ticking(func() string { return fetching })()
 		out, err := c.goCommand(ctx, c.Group.Dir, nil, "mod", "download", "-json", module+"@"+version)
 		var info struct{ Dir, Sum, Error string }
 		_ = json.Unmarshal(out, &info)

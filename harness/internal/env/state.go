@@ -26,20 +26,9 @@ const (
 
 // restore gives the environment the etcd data of a control plane that has its
 // configs installed and has never run a manager. It makes that data the first time.
-func (b Envtest) restore(ctx context.Context, e *Environment) (err error) {
-	parts := []string{stateFormat, b.Etcd.Version, b.APIServer.Version}
-	for _, spec := range e.spec.Managers {
-		parts = append(parts, spec.Name, spec.Config.Digest)
-	}
-	for _, object := range e.spec.Extra {
-		parts = append(parts, string(object.JSON))
-	}
-	state := filepath.Join(e.cache.Dir, "states", build.Digest(parts...))
-	_ = os.Chtimes(state, time.Now(), time.Now())
-	if err := e.cache.Ensure(ctx, state, func(scratch string) error {
-		prune(filepath.Dir(state))
-		return b.save(ctx, e, scratch)
-	}); err != nil {
+func (b Envtest) restore(ctx context.Context, e *Environment) error {
+	state, err := b.State(ctx, e.cache, e.spec)
+	if err != nil {
 		return err
 	}
 	if e.authority.Cert, err = os.ReadFile(filepath.Join(state, "ca.crt")); err != nil {
@@ -52,9 +41,26 @@ func (b Envtest) restore(ctx context.Context, e *Environment) (err error) {
 	return copyData(filepath.Join(state, etcdData), filepath.Join(e.Dir, etcdData))
 }
 
-func (b Envtest) save(ctx context.Context, of *Environment, state string) error {
-	of.cache.Notice("installing CRDs, webhooks and RBAC for " + of.Name + "; later runs start from the saved result")
-	e, err := prepare(of.cache, of.spec)
+// State returns the folder of that data. The spec's managers need not have been built.
+func (b Envtest) State(ctx context.Context, cache *build.Cache, spec Spec) (string, error) {
+	parts := []string{stateFormat, b.Etcd.Version, b.APIServer.Version}
+	for _, m := range spec.Managers {
+		parts = append(parts, m.Name, m.Config.Digest)
+	}
+	for _, object := range spec.Extra {
+		parts = append(parts, string(object.JSON))
+	}
+	state := filepath.Join(cache.Dir, "states", build.Digest(parts...))
+	_ = os.Chtimes(state, time.Now(), time.Now())
+	return state, cache.Ensure(ctx, state, func(scratch string) error {
+		prune(filepath.Dir(state))
+		return b.save(ctx, cache, spec, scratch)
+	})
+}
+
+func (b Envtest) save(ctx context.Context, cache *build.Cache, spec Spec, state string) error {
+	cache.Notice("installing CRDs, webhooks and RBAC for " + spec.Name + "; later runs start from the saved result")
+	e, err := prepare(cache, spec)
 	defer e.Stop()
 	if err != nil {
 		return err

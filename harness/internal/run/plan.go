@@ -77,6 +77,9 @@ func (u *run) plan(ctx context.Context, tasks []*task) error {
 	for _, s := range u.Scenarios {
 		kubeadm[group(s)] = kubeadm[group(s)] || s.Needs.Kubeadm && !s.Needs.Exclusive
 	}
+	if err := u.build(ctx, tasks, func(s *scenario.Scenario) bool { return s.Needs.Kubeadm || kubeadm[group(s)] }); err != nil {
+		return err
+	}
 	blueprints := map[string]*blueprint{}
 	var problems yamlfile.Problems
 	for _, t := range tasks {
@@ -134,7 +137,7 @@ func (u *run) backend(ctx context.Context) (env.Backend, error) {
 		return backend, nil
 	}
 	var programs [3]build.Program
-	for i, name := range []string{build.Etcd, build.APIServer, build.ControllerManager} {
+	for i, name := range build.ControlPlanePrograms {
 		var err error
 		if programs[i], err = u.Tools.ControlPlane(ctx, name); err != nil {
 			return nil, err

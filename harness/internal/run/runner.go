@@ -97,7 +97,7 @@ func (r *Runner) Close() {
 
 // Toolbox returns the components for one or more runs. notice takes lines about builds.
 func (r *Runner) Toolbox(overrides toolbox.Overrides, notice func(string)) *toolbox.Toolbox {
-	tools := toolbox.New(&build.Cache{Dir: r.cacheDir, Group: r.group, Notice: notice}, overrides)
+	tools := toolbox.New(&build.Cache{Dir: r.cacheDir, Bundle: build.FindBundle(), Group: r.group, Notice: notice}, overrides)
 	tools.Cover = r.config.Coverage != ""
 	return tools
 }

@@ -24,8 +24,6 @@ type releaseKey struct {
 // Release returns what a definition's provider has, or Cluster API if that is nil, and compiles nothing.
 // Without a version it is the one under test.
 func (t *Toolbox) Release(ctx context.Context, d *cloud.Definition, version string) (*release.Release, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	source, err := t.source(ctx, d, version)
 	if err != nil {
 		return nil, err
@@ -35,8 +33,6 @@ func (t *Toolbox) Release(ctx context.Context, d *cloud.Definition, version stri
 
 // Reference returns the release that scenarios are written for: the one that would run if the user had chosen none.
 func (t *Toolbox) Reference(ctx context.Context, d *cloud.Definition) (*release.Release, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	source, err := t.Cache.Source(ctx, originOf(d))
 	if err != nil {
 		return nil, err
@@ -51,20 +47,13 @@ func originOf(d *cloud.Definition) build.Origin {
 	return build.Origin{Name: d.Family, Module: d.Source.Module, Version: d.Source.Version, Checkout: d.Source.Checkout}
 }
 
-func (t *Toolbox) release(ctx context.Context, d *cloud.Definition, source *build.Source) (r *release.Release, err error) {
-	key := releaseKey{d, source.Dir}
-	if r := t.releases[key]; r != nil {
-		return r, nil
-	}
-	if d == nil {
-		r, err = t.coreRelease(ctx, source)
-	} else {
-		r, err = t.providerRelease(ctx, d.For(source.Dir), source)
-	}
-	if err == nil {
-		t.releases[key] = r
-	}
-	return r, err
+func (t *Toolbox) release(ctx context.Context, d *cloud.Definition, source *build.Source) (*release.Release, error) {
+	return t.releases.get(releaseKey{d, source.Dir}, func() (*release.Release, error) {
+		if d == nil {
+			return t.coreRelease(ctx, source)
+		}
+		return t.providerRelease(ctx, d.For(source.Dir), source)
+	})
 }
 
 func coreLayout(source *build.Source, name string) build.Layout {

@@ -31,19 +31,21 @@ var coreLayouts = map[string]build.Layout{
 	scenario.ControlPlaneManager: {Main: "controlplane/kubeadm", Kustomize: "controlplane/kubeadm/config/default"},
 }
 
-// Toolbox is safe for concurrent use.
+// Toolbox is safe for concurrent use, and is quickest when asked for many things at once.
 type Toolbox struct {
 	Cache *build.Cache
 	// Cover builds the managers under test to count statements: the provider's, and Cluster API's if that is overridden.
 	Cover     bool
 	overrides Overrides
 
-	mu       sync.Mutex
-	sources  map[build.Origin]*build.Source
-	managers map[managerKey]*build.Manager
-	releases map[releaseKey]*release.Release
-	programs map[string]build.Program
-	used     map[result.Component]bool
+	sources  memo[build.Origin, *build.Source]
+	rendered memo[managerKey, build.Manager]
+	managers memo[managerKey, *build.Manager]
+	releases memo[releaseKey, *release.Release]
+	programs memo[string, build.Program]
+
+	mu   sync.Mutex
+	used map[result.Component]bool
 }
 
 type managerKey struct {
@@ -53,11 +55,7 @@ type managerKey struct {
 
 // New returns a toolbox. A checkout is built once for it, so a later edit needs a new one.
 func New(cache *build.Cache, overrides Overrides) *Toolbox {
-	return &Toolbox{
-		Cache: cache, overrides: overrides,
-		sources: map[build.Origin]*build.Source{}, managers: map[managerKey]*build.Manager{},
-		releases: map[releaseKey]*release.Release{}, programs: map[string]build.Program{}, used: map[result.Component]bool{},
-	}
+	return &Toolbox{Cache: cache, overrides: overrides, used: map[result.Component]bool{}}
 }
 
 // Overrides returns what the user put in place of the pins.
@@ -73,34 +71,51 @@ func (t *Toolbox) source(ctx context.Context, d *cloud.Definition, version strin
 	if version != "" {
 		origin.Version, origin.Checkout = version, ""
 	}
-	if s := t.sources[origin]; s != nil {
-		return s, nil
+	return t.sources.get(origin, func() (*build.Source, error) {
+		s, err := t.Cache.Source(ctx, origin)
+		if err == nil {
+			t.use(s.Name, s.Version, s.Provenance)
+		}
+		return s, err
+	})
+}
+
+func (t *Toolbox) use(name, version string, provenance build.Provenance) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.used[result.Component{Name: name, Version: version, Source: string(provenance)}] = true
+}
+
+func keyOf(d *cloud.Definition, name, version string) managerKey {
+	if _, core := coreLayouts[name]; core {
+		d = nil
 	}
-	s, err := t.Cache.Source(ctx, origin)
-	if err != nil {
-		return nil, err
-	}
-	t.sources[origin] = s
-	t.used[result.Component{Name: s.Name, Version: s.Version, Source: string(s.Provenance)}] = true
-	return s, nil
+	return managerKey{d, name, version}
 }
 
 // Manager returns one of Cluster API's managers, or the definition's own, by name. version may be empty.
 func (t *Toolbox) Manager(ctx context.Context, d *cloud.Definition, name, version string) (*build.Manager, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	return t.managers.get(keyOf(d, name, version), func() (*build.Manager, error) {
+		m, err := t.Rendered(ctx, d, name, version)
+		if err != nil {
+			return nil, err
+		}
+		return t.Cache.Manager(ctx, m)
+	})
+}
+
+// Rendered is Manager without the build.
+func (t *Toolbox) Rendered(ctx context.Context, d *cloud.Definition, name, version string) (build.Manager, error) {
+	key := keyOf(d, name, version)
+	return t.rendered.get(key, func() (build.Manager, error) { return t.render(ctx, key.definition, name, version) })
+}
+
+func (t *Toolbox) render(ctx context.Context, d *cloud.Definition, name, version string) (build.Manager, error) {
 	var layout build.Layout
 	_, core := coreLayouts[name]
-	if core {
-		d = nil
-	}
-	key := managerKey{d, name, version}
-	if m := t.managers[key]; m != nil {
-		return m, nil
-	}
 	source, err := t.source(ctx, d, version)
 	if err != nil {
-		return nil, err
+		return build.Manager{}, err
 	}
 	if !core {
 		adapted := d.For(source.Dir)
@@ -110,11 +125,7 @@ func (t *Toolbox) Manager(ctx context.Context, d *cloud.Definition, name, versio
 	}
 	_, overridden := t.overrides[source.Name]
 	layout.Name, layout.Cover = name, t.Cover && version == "" && (!core || overridden)
-	m, err := t.Cache.Manager(ctx, source, layout)
-	if err == nil {
-		t.managers[key] = m
-	}
-	return m, err
+	return t.Cache.Render(ctx, source, layout)
 }
 
 // Clusterctl returns clusterctl, from the same source as Cluster API's managers.
@@ -136,17 +147,13 @@ func (t *Toolbox) ControlPlane(ctx context.Context, name string) (build.Program,
 }
 
 func (t *Toolbox) program(name string, find func() (build.Program, error)) (build.Program, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if p, ok := t.programs[name]; ok {
-		return p, nil
-	}
-	p, err := find()
-	if err == nil {
-		t.programs[name] = p
-		t.used[result.Component{Name: name, Version: p.Version, Source: string(p.Provenance)}] = true
-	}
-	return p, err
+	return t.programs.get(name, func() (build.Program, error) {
+		p, err := find()
+		if err == nil {
+			t.use(name, p.Version, p.Provenance)
+		}
+		return p, err
+	})
 }
 
 // Components lists what has been asked for so far.
