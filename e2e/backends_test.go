@@ -93,4 +93,35 @@ var _ = Describe("other control planes", Label("backends"), Serial, func() {
 		noEngine := []string{"PATH=" + GinkgoT().TempDir()}
 		Expect(start(ctx, noEngine, "run", "zone-lifecycle", "--backend", "kind").wait().exits(3)).To(ContainSubstring("needs a container engine"))
 	})
+
+	// engine returns the settings under which the real kind finds, for docker, a script that has no image and runs pull to get one.
+	engine := func(pull string) (env []string, calls func() string) {
+		docker := writeFile("docker", `#!/bin/sh
+echo "$*" >>"$0.calls"
+case $1 in
+info) echo '{"CgroupVersion": "2"}' ;;
+inspect) exit 1 ;;
+pull) `+pull+` ;;
+esac`)
+		Expect(os.Chmod(docker, 0o700)).To(Succeed())
+		return []string{"PATH=" + filepath.Dir(docker) + ":" + os.Getenv("PATH")}, func() string {
+			text, _ := os.ReadFile(docker + ".calls")
+			return string(text)
+		}
+	}
+
+	It("shows what the engine said when kind fails", func(ctx context.Context) {
+		env, calls := engine("echo 'the disk is full' >&2; exit 1")
+		Expect(start(ctx, env, "run", "zone-lifecycle", "--backend", "kind").wait().exits(3)).To(ContainSubstring("the disk is full"))
+		Expect(calls()).To(MatchRegexp(`pull kindest/node:v1\.\d+\.\d+@sha256:`))
+	})
+
+	It("ends kind in the middle of a pull, and deletes its cluster", func(ctx context.Context) {
+		env, calls := engine("exec sleep 3600")
+		run := start(ctx, env, "run", "zone-lifecycle", "--backend", "kind")
+		Eventually(calls).Should(ContainSubstring("pull "))
+		Expect(run.Process.Signal(os.Interrupt)).To(Succeed())
+		run.wait().exits(3)
+		Expect(calls()).To(MatchRegexp(`pull .*\nps .*cluster=simctl-`), "deleting begins by listing the nodes")
+	}, SpecTimeout(patience))
 })

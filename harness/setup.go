@@ -47,7 +47,7 @@ func setup(ctx context.Context, selection Selection, names []string, export stri
 	if err != nil {
 		return err
 	}
-	known := []string{build.Etcd, build.APIServer, build.ControllerManager, scenario.CoreManager}
+	known := []string{build.Etcd, build.APIServer, build.ControllerManager, build.KindName, scenario.CoreManager}
 	for _, name := range slices.Sorted(maps.Keys(set.Definitions)) {
 		if family := set.Definitions[name].Family; !slices.Contains(known, family) {
 			known = append(known, family)
@@ -93,6 +93,8 @@ func setUp(ctx context.Context, builds *errgroup.Group, tools *toolbox.Toolbox, 
 	switch name {
 	case build.Etcd, build.APIServer, build.ControllerManager:
 		builds.Go(func() error { return toolbox.Err(tools.ControlPlane(ctx, name)) })
+	case build.KindName:
+		builds.Go(func() error { return toolbox.Err(tools.Kind(ctx)) })
 	case scenario.CoreManager:
 		builds.Go(func() error { return toolbox.Err(tools.Release(ctx, nil, "")) })
 		for _, manager := range []string{scenario.CoreManager, scenario.BootstrapManager, scenario.ControlPlaneManager} {

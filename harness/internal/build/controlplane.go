@@ -63,6 +63,16 @@ func (c *Cache) ControlPlane(ctx context.Context, name string) (Program, error) 
 	return program, err
 }
 
+// KindName is the component that --backend kind runs.
+const KindName = "kind"
+
+// Kind returns kind's own command, from its pin.
+func (c *Cache) Kind(ctx context.Context) (Program, error) {
+	source := c.describe(Origin{Name: KindName, Module: "sigs.k8s.io/kind"})
+	path, err := c.Binary(ctx, source, KindName, ".")
+	return Program{Name: KindName, Path: path, Version: source.Version, Provenance: Pinned}, err
+}
+
 var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+\S*`)
 
 func (c *Cache) asset(ctx context.Context, name, path string) (Program, error) {

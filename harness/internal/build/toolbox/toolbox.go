@@ -146,6 +146,11 @@ func (t *Toolbox) ControlPlane(ctx context.Context, name string) (build.Program,
 	return t.program(name, func() (build.Program, error) { return t.Cache.ControlPlane(ctx, name) })
 }
 
+// Kind returns kind's command.
+func (t *Toolbox) Kind(ctx context.Context) (build.Program, error) {
+	return t.program(build.KindName, func() (build.Program, error) { return t.Cache.Kind(ctx) })
+}
+
 func (t *Toolbox) program(name string, find func() (build.Program, error)) (build.Program, error) {
 	return t.programs.get(name, func() (build.Program, error) {
 		p, err := find()
