@@ -36,7 +36,7 @@ var _ = Describe("the catalogue", Label("catalogue"), Ordered, ContinueOnFailure
 			statuses := map[string]string{}
 			for _, ran := range report.Scenarios {
 				statuses[ran.Name] = string(ran.Status)
-				if ran.Name == s.Name && ran.Lacking() && strings.Contains(s.YAML(), "\nrequires:") {
+				if ran.Name == s.Name && ran.Lacking() && (ran.Unsupported || strings.Contains(s.YAML(), "\nrequires:")) {
 					Skip(ran.Lacks[0])
 				}
 			}

@@ -11,6 +11,7 @@ import (
 
 var _ = Describe("IBM Cloud and Nutanix", Label("clouds"), func() {
 	It("catches the CIDR clash of CAPIBM v0.9.0, and shows it", func(ctx context.Context) {
+		needsIBM()
 		artifacts := GinkgoT().TempDir()
 		output := simctl(ctx, "run", "scenario", "ibm-subnets-round-robin", "--provider", "capibm=v0.9.0", "--artifacts", artifacts).exits(1)
 
@@ -22,6 +23,7 @@ var _ = Describe("IBM Cloud and Nutanix", Label("clouds"), func() {
 	})
 
 	It("reports a route that the simulator lacks", func(ctx context.Context) {
+		needsIBM()
 		file := writeFile("unmodelled.yaml", `apiVersion: simctl/v1
 kind: Scenario
 name: unmodelled

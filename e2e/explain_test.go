@@ -59,6 +59,7 @@ var _ = Describe("explain --kubeconfig", Label("explain"), func() {
 
 var _ = Describe("explain -f", Label("explain"), func() {
 	It("gives each IBM subnet the zone that the real manager does", func(ctx context.Context) {
+		needsIBM()
 		artifacts, names := GinkgoT().TempDir(), []string{"ibm-subnets-as-asked", "ibm-subnets-by-position", "ibm-subnets-round-robin"}
 		simctl(ctx, append([]string{"run", "--artifacts", artifacts}, names...)...).exits(0)
 		for _, name := range names {

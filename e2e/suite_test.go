@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"testing"
 	"time"
 
@@ -136,6 +137,13 @@ func cacheDir() string {
 	dir, err := harness.CacheDir()
 	Expect(err).NotTo(HaveOccurred())
 	return dir
+}
+
+// needsIBM skips a spec where CAPIBM cannot run.
+func needsIBM() {
+	if runtime.GOOS == "darwin" {
+		Skip("CAPIBM needs Linux")
+	}
 }
 
 // supervisorScenario is the head of a scenario file, to be followed by steps.

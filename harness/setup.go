@@ -60,6 +60,9 @@ func setup(ctx context.Context, selection Selection, names []string, export stri
 	}
 	if len(names) == 0 {
 		names = known
+		for _, d := range set.Definitions {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == d.Family && d.Plugin.Unsupported != "" })
+		}
 	}
 
 	r, err := run.New(run.Config{})

@@ -14,7 +14,9 @@ var argumentCompletions = map[string]cobra.CompletionFunc{
 	"simctl run":          completeScenarios(cobra.ShellCompDirectiveDefault),
 	"simctl run scenario": completeScenarios(cobra.ShellCompDirectiveDefault),
 	"simctl show":         completeScenarios(cobra.ShellCompDirectiveNoFileComp),
-	"simctl setup":        completeWords(func() []string { return append(families(), "etcd", "kind", "kube-apiserver", "kube-controller-manager") }),
+	"simctl setup": completeWords(func() []string {
+		return append(families(), "etcd", "kind", "kube-apiserver", "kube-controller-manager")
+	}),
 }
 
 // flagCompletions serves every command that has a flag of the name.

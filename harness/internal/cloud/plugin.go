@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
@@ -24,10 +25,20 @@ type Plugin struct {
 	Locate check.Locate
 	// SlowToDelete is set if its providers take minutes to delete a cluster, so that no scenario waits for that unasked.
 	SlowToDelete bool
+	// Unsupported says why its providers cannot run on this platform, if they cannot.
+	Unsupported string
 	// Model is what its providers do with failure domains.
 	Model model.Model
 	// Explore has a generator for each of them that can be explored.
 	Explore []Generator
+}
+
+// ByHostName is the Unsupported of a cloud that managers call by its real host names, and so must be told to trust the gateway.
+func ByHostName() string {
+	if runtime.GOOS == "darwin" {
+		return "it needs Linux: on macOS, Go ignores SSL_CERT_FILE, so the manager cannot be told to trust the simulator"
+	}
+	return ""
 }
 
 // Models joins the models of clouds.

@@ -64,10 +64,10 @@ type Report struct {
 	Scenarios []Scenario `json:"scenarios"`
 }
 
-// ExitCode is 0 only if scenarios ran and each is passed, known-bug or fixed, or needs what the release under test lacks.
+// ExitCode is 0 only if scenarios ran and each is passed, known-bug or fixed, or needs what the release or the platform lacks.
 // A broken environment outranks bad input, which outranks a failed provider.
 func (r *Report) ExitCode() int {
-	code, ran := 0, 0
+	code, ran, due := 0, 0, len(r.Scenarios)
 	if r.Untested() != nil {
 		code = BlameInput.ExitCode()
 	}
@@ -76,8 +76,10 @@ func (r *Report) ExitCode() int {
 	}
 	for _, s := range r.Scenarios {
 		switch {
-		case s.Status.OK(), s.Lacking():
+		case s.Status.OK():
 			ran++
+		case s.Lacking():
+			due--
 		case s.Status == Skipped:
 		case s.Status == Failed:
 			code = max(code, BlameProvider.ExitCode())
@@ -87,8 +89,8 @@ func (r *Report) ExitCode() int {
 			code = BlameEnvironment.ExitCode()
 		}
 	}
-	emptyShard := r.Shard != nil && len(r.Scenarios) == 0
-	if r.Interrupted || code == 0 && !emptyShard && (ran == 0 || ran < len(r.Scenarios)) {
+	emptyShard := r.Shard != nil && due == 0
+	if r.Interrupted || code == 0 && !emptyShard && (ran == 0 || ran < due) {
 		return BlameEnvironment.ExitCode()
 	}
 	return code
@@ -97,7 +99,7 @@ func (r *Report) ExitCode() int {
 // Untested names the providers whose release lacked something for every one of their scenarios. A shard cannot tell.
 func (r *Report) Untested() (providers []string) {
 	for _, s := range r.Scenarios {
-		if s.Lacking() && r.Shard == nil && !slices.Contains(providers, s.Provider) &&
+		if s.Lacking() && !s.Unsupported && r.Shard == nil && !slices.Contains(providers, s.Provider) &&
 			!slices.ContainsFunc(r.Scenarios, func(o Scenario) bool { return o.Provider == s.Provider && !o.Lacking() }) {
 			providers = append(providers, s.Provider)
 		}
@@ -152,6 +154,8 @@ type Scenario struct {
 	Failure *Failure `json:"failure,omitempty"`
 	// Lacks says what the release under test lacks: why the scenario was skipped, or else which steps were left out.
 	Lacks []string `json:"lacks,omitempty"`
+	// Unsupported is set if the lack is this platform's, and not the release's.
+	Unsupported bool `json:"unsupported,omitempty"`
 	// Rules says how each standing rule was judged, if the steps all passed.
 	Rules []Rule `json:"rules,omitempty"`
 	// Warnings hold what a reader should know whatever the status, such as a

@@ -9,6 +9,8 @@ func TestNothingPassesByDefault(t *testing.T) {
 		}
 		return r
 	}
+	unsupported := Scenario{Provider: "b", Status: Skipped, Lacks: []string{"Linux"}, Unsupported: true}
+	lacking := Scenario{Provider: "a", Status: Skipped, Lacks: []string{"a gate"}}
 	interrupted := with(Passed)
 	interrupted.Interrupted = true
 	for i, c := range []struct {
@@ -21,6 +23,12 @@ func TestNothingPassesByDefault(t *testing.T) {
 		{Report{Scenarios: []Scenario{{Status: Error, Failure: &Failure{Blame: BlameInput}}}}, 2},
 		{with(Failed, Error), 3},
 		{with(Passed, Skipped), 3},
+		{Report{Scenarios: []Scenario{{Status: Passed}, unsupported}}, 0},
+		{Report{Scenarios: []Scenario{unsupported}, Shard: &Shard{Index: 1, Count: 2}}, 0},
+		{Report{Scenarios: []Scenario{unsupported}}, 3},
+		{Report{Scenarios: []Scenario{{Status: Passed}, {Status: Skipped}, unsupported}}, 3},
+		{Report{Scenarios: []Scenario{{Provider: "a", Status: Passed}, lacking}}, 0},
+		{Report{Scenarios: []Scenario{{Provider: "b", Status: Passed}, lacking}}, 2},
 		{with(""), 3},
 		{with(), 3},
 		{interrupted, 3},

@@ -21,6 +21,10 @@ func (u *run) fit(ctx context.Context, tasks []*task) (fitting []*task, _ error)
 	var problems yamlfile.Problems
 	for _, t := range tasks {
 		f := &fitter{run: u, scenario: t.scenario, definition: u.Definitions[t.scenario.Provider], problems: &problems}
+		if why := f.definition.Plugin.Unsupported; why != "" {
+			t.outcome.Unsupported, t.outcome.Lacks = true, []string{t.scenario.Provider + " cannot run here; " + why}
+			continue
+		}
 		kept, lack := f.steps(ctx, &t.outcome)
 		switch {
 		case f.err != nil:

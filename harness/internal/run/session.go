@@ -44,6 +44,8 @@ func (r *Runner) Open(ctx context.Context, request Request) (*Session, error) {
 	t := u.newTask(request.Scenarios[0], 0)
 	if fitting, err := u.fit(ctx, []*task{t}); err != nil {
 		return nil, err
+	} else if t.outcome.Unsupported {
+		return nil, errors.New(t.outcome.Lacks[0])
 	} else if fitting == nil {
 		return nil, result.Blamed(result.BlameInput, errors.New(t.outcome.Lacks[0]))
 	}

@@ -21,7 +21,7 @@ const source = "ibmcloud"
 
 // Plugin is IBM Cloud.
 var Plugin = &cloud.Plugin{
-	Name: "ibmcloud", NewDriver: New, SlowToDelete: true, Model: capibm, Kinds: []string{subnetKind, cloudVPCKind},
+	Name: "ibmcloud", NewDriver: New, SlowToDelete: true, Unsupported: cloud.ByHostName(), Model: capibm, Kinds: []string{subnetKind, cloudVPCKind},
 	Vocabulary: scenario.Vocabulary{ClaimCluster: claimCluster, Method: checkMethod, Words: []yamlfile.Key{
 		scenario.Word[AddVPC](scenario.Verbs, "addVPC", "Creates a VPC and its subnets in IBM Cloud."),
 		scenario.Word[AccountFault](scenario.Faults, "ibmcloud", "A fault on one route of IBM Cloud."),
