@@ -8,10 +8,14 @@ ACTIONLINT ?= bin/actionlint-$(ACTIONLINT_VERSION)/actionlint
 # The race detector needs a C compiler. Go turns cgo off where there is none, and the tests then run without it.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build test test-unit test-e2e test-released specs lint docs bench mutants dist clean
+.PHONY: build try test test-unit test-e2e test-released specs lint docs bench mutants dist image clean
 
 build:
-	go build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
+	GOGC=$${GOGC:-400} go build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
+
+# Builds simctl and runs one scenario, with progress all the way.
+try:
+	@hack/try.sh run scenario zone-lifecycle
 
 test: test-unit test-e2e
 
@@ -62,6 +66,11 @@ mutants: build
 # PLATFORMS picks some, such as "linux/amd64 darwin/arm64", and VERSION names the release.
 dist:
 	hack/dist.sh
+
+# Takes the archive that make dist made for Linux.
+IMAGE ?= simctl
+image:
+	docker build -f hack/Dockerfile -t $(IMAGE) dist
 
 clean:
 	rm -rf bin dist artifacts examples/specs/*/artifacts

@@ -22,6 +22,8 @@ type bench struct {
 	fleet  int
 	filter string
 	warm   bool
+	// commit is the baseline of the rows that compare versions, and released its binary once that is built.
+	commit, released string
 
 	// dir holds temporary files.
 	dir   string
@@ -41,10 +43,13 @@ var rows = []row{
 	{name: "reuse", measure: (*bench).reuse},
 	{name: "kuttl", measure: (*bench).kuttl},
 	{name: "suite", measure: (*bench).suite},
-	{name: "fleet", measure: (*bench).scale},
+	{name: "fleet", measure: (*bench).tenfold},
 	{name: "growth", measure: (*bench).growth},
 	{name: "export", measure: (*bench).export},
+	{name: "gate", measure: (*bench).gate},
+	{name: "archive", measure: (*bench).archive},
 	{name: "first-run", measure: (*bench).firstRun, optIn: true},
+	{name: "scale", measure: (*bench).scale, optIn: true},
 }
 
 func main() {
@@ -67,8 +72,9 @@ func run(ctx context.Context) error {
 	b := &bench{}
 	flag.StringVar(&b.simctl, "simctl", "bin/simctl", "the binary to measure")
 	flag.IntVar(&b.copies, "copies", 24, "how many scenarios the kuttl row runs")
-	flag.IntVar(&b.fleet, "clusters", 20, "the smaller fleet; the larger is ten times this")
-	flag.StringVar(&b.filter, "label-filter", "", "narrows the suite row")
+	flag.IntVar(&b.fleet, "clusters", 20, "the smaller fleet of the fleet row, which has ten times this too; the scale row has ten and fifty times")
+	flag.StringVar(&b.filter, "label-filter", "", "narrows the suite and gate rows")
+	flag.StringVar(&b.commit, "baseline", "4a1a734", "the commit that the gate, archive, first-run and scale rows compare with")
 	flag.BoolVar(&b.warm, "warm", false, "keep Go's build cache in the first-run row, to try the row without measuring it")
 	names := flag.String("rows", strings.Join(usual, ","), "which rows to measure, of "+strings.Join(all, ","))
 	rounds := flag.Int("rounds", 3, "how many times to measure each row")

@@ -13,6 +13,7 @@ import (
 
 // usage is what a process used.
 type usage struct {
+	seconds float64
 	// ownCPU is in seconds, and allCPU adds its descendants.
 	ownCPU, allCPU float64
 	peakMiB        float64
@@ -25,6 +26,7 @@ func watchUsage(cmd *exec.Cmd) (u usage, err error) {
 	}
 	var out bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &out, &out
+	began := time.Now()
 	if err := cmd.Start(); err != nil {
 		return u, err
 	}
@@ -45,6 +47,7 @@ func watchUsage(cmd *exec.Cmd) (u usage, err error) {
 		s, ok := readStat(root)
 		cpu[root], u.peakMiB, ended = s.cpu, max(u.peakMiB, peakMiB(root)), s.zombie || !ok
 	}
+	u.seconds = time.Since(began).Seconds()
 	if err := cmd.Wait(); err != nil {
 		return u, fmt.Errorf("%s: %w\n%s", cmd, err, &out)
 	}

@@ -75,3 +75,4 @@ runs:
         name: ${{ inputs.name }}
         path: ${{ steps.build.outputs.artifacts }}
         overwrite: true
+        if-no-files-found: ignore

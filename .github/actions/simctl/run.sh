@@ -25,8 +25,9 @@ log=$(mktemp "$RUNNER_TEMP/simctl-log-XXXXXX")
 # The commands that write reports take their folder from $ARTIFACTS.
 simctl "${args[@]}" 2>&1 | tee "$log" || code=$?
 echo "exit-code=$code" >>"$GITHUB_OUTPUT"
-# State is saved once an environment has been installed, and so after its components have been built.
-if compgen -G "$SIMCTL_CACHE/states/*/ca.crt" >/dev/null; then
+# A key is saved only once, so only after a command that has built all that it needs. A checkout that does not compile
+# gives exit code 1 and ends the other builds, and then no environment starts.
+if [[ ${args[0]} == setup && $code == 0 ]] || grep -q '^environment .* is ready' "$log"; then
   echo "built=true" >>"$GITHUB_OUTPUT"
 fi
 

@@ -79,6 +79,9 @@ func checkMachine(context.Context) (Level, string) {
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil && files.Max < leastOpenFiles {
 		return Warning, fmt.Sprintf("%s; at most %d open files may be too few: raise ulimit -Hn to %d", detail, files.Max, leastOpenFiles)
 	}
+	if runtime.GOOS == "darwin" {
+		detail += "; CAPIBM needs Linux, and its scenarios are skipped"
+	}
 	if cores < 2 {
 		return Warning, detail + "; scenarios may miss their time bounds on one core: use --parallel 1"
 	}
@@ -110,10 +113,16 @@ func checkGo(ctx context.Context) (Level, string) {
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return Problem, "go env failed: " + strings.TrimSpace(string(exit.Stderr))
+	} else if err != nil && build.FindBundle() != "" {
+		return Warning, fmt.Sprintf("%v; the pinned components run without it, but a checkout, another release and --coverage need %s or later", err, neededGo())
 	} else if err != nil {
 		return Problem, fmt.Sprintf("%v; simctl builds its components with Go: install %s or later", err, neededGo())
 	}
-	return judgeGo(settings, neededGo())
+	level, detail := judgeGo(settings, neededGo())
+	if level == Problem && build.FindBundle() != "" {
+		return Warning, detail + "; the pinned components run without it"
+	}
+	return level, detail
 }
 
 func judgeGo(s goSettings, needed string) (Level, string) {
@@ -147,6 +156,9 @@ func checkCache(context.Context) (Level, string) {
 		return Problem, fmt.Sprintf("%v; set SIMCTL_CACHE to a folder that can be written", err)
 	}
 	_, _ = probe.Close(), os.Remove(probe.Name())
+	if bundle := build.FindBundle(); bundle != "" {
+		return OK, dir + "; built components come from " + bundle
+	}
 	var built []string
 	for _, entry := range entries {
 		if entry.Version != "" {
@@ -170,7 +182,9 @@ func checkAssets(ctx context.Context) (Level, string) {
 	if dir == "" {
 		cache, err := build.DefaultDir()
 		dir, fix = (&build.Cache{Dir: cache}).AssetsDir(), "run: simctl cache clear assets"
-		if _, statErr := os.Stat(dir); err != nil || statErr != nil {
+		if _, statErr := os.Stat(dir); statErr != nil && build.FindBundle() != "" {
+			return OK, "etcd and kube-apiserver came with simctl"
+		} else if err != nil || statErr != nil {
 			return OK, "etcd and kube-apiserver come from source; simctl setup --download is quicker"
 		}
 	}
