@@ -56,7 +56,7 @@ func (c Contract) Scopes() []history.Scope {
 
 // Explain returns what the contract makes of the clusters at one moment.
 func (c Contract) Explain(view history.View) []model.Cluster {
-	in := model.Input{Model: c.Model, Gates: c.Gates, DefaultGates: true, AnyVersion: true, Cloud: &model.Cloud{Invalid: c.Invalid}}
+	in := model.Input{Model: c.Model, Gates: c.Gates, DefaultGates: true, AnyVersion: true, Cloud: &model.Cloud{Invalid: c.Invalid}, Past: &view}
 	for _, scope := range c.Scopes() {
 		for _, object := range view.List(scope) {
 			in.Objects = append(in.Objects, object)

@@ -55,7 +55,7 @@ func (p Past) pairs() []pair {
 // A cloud's own zones are as they were at another moment, cloudAt.
 func (p Past) explain(c pair, at, cloudAt time.Time) model.Cluster {
 	view := p.At(at)
-	in := model.Input{Model: p.Model, Gates: p.Gates(at), DefaultGates: true, Unread: p.Unread, Namespace: c.cluster.Namespace, Name: c.cluster.Name}
+	in := model.Input{Model: p.Model, Gates: p.Gates(at), DefaultGates: true, Unread: p.Unread, Namespace: c.cluster.Namespace, Name: c.cluster.Name, Past: &view}
 	for _, scope := range slices.Concat(p.Zones, []history.Scope{history.Scope(c.cluster), history.Scope(c.infrastructure)}) {
 		from := view
 		if scope.Kind == history.ZoneKind {

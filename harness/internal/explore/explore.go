@@ -55,7 +55,7 @@ type explorer struct {
 	execute  Executor
 	report   *Report
 	progress Progress
-	// groups hold the failures so far, in the order first seen.
+	// groups hold the failures so far.
 	groups []*group
 	// scripts counts those made after exploring, to keep their names apart.
 	scripts int
@@ -80,7 +80,7 @@ func Run(ctx context.Context, o Options, execute Executor) (*Report, error) {
 	}
 	start := time.Now()
 	e := &explorer{Options: o, execute: execute, mode: modeOf(o.Definitions[o.Provider]),
-		report: &Report{APIVersion: result.APIVersion, Provider: o.Provider, Seed: o.Seed, flags: o.Flags, Findings: []Finding{}, Known: []Finding{}}}
+		report: &Report{APIVersion: result.APIVersion, Provider: o.Provider, Seed: o.Seed, flags: o.Flags, Findings: []Finding{}, Known: []Finding{}, Exercised: newExercised()}}
 	err := e.search(ctx)
 	if err == nil {
 		err = e.triage(ctx)
@@ -109,10 +109,11 @@ func (e *explorer) search(parent context.Context) error {
 			s := generate(e.mode, e.Seed, next).script(fmt.Sprintf("explore-%d-%d", e.Seed, next), fmt.Sprint("run-", next))
 			scripts, runs[s] = append(scripts, s), next
 		}
-		err := e.run(ctx, scripts, false, func(s *script, f *failure) {
+		err := e.run(ctx, scripts, false, func(s *script, r result.Scenario, f *failure) {
 			if e.For > 0 && timer == nil {
 				timer = time.AfterFunc(e.For, cancel)
 			}
+			e.report.Exercised.count(s, r)
 			if e.report.Sequences++; f == nil {
 				e.report.Passed++
 				return
@@ -140,7 +141,7 @@ func (e *explorer) notify() {
 
 // run passes on each verdict, with a nil failure for a pass. Scenarios that had
 // none go in the report's errors, unless the context cut them short.
-func (e *explorer) run(ctx context.Context, scripts []*script, alone bool, verdict func(*script, *failure)) error {
+func (e *explorer) run(ctx context.Context, scripts []*script, alone bool, verdict func(*script, result.Scenario, *failure)) error {
 	if len(scripts) == 0 {
 		return nil
 	}
@@ -154,10 +155,10 @@ func (e *explorer) run(ctx context.Context, scripts []*script, alone bool, verdi
 		delete(pending, r.Name)
 		switch {
 		case r.Status == result.Passed:
-			verdict(s, nil)
+			verdict(s, r, nil)
 		case r.Failure != nil && r.Failure.Blame == result.BlameProvider:
 			e.progress.Failed++
-			verdict(s, newFailure(s, r))
+			verdict(s, r, newFailure(s, r))
 		case ctx.Err() != nil:
 			return
 		case r.Failure != nil:

@@ -90,7 +90,7 @@ func (f flaw) execute(ctx context.Context, scenarios []*scenario.Scenario, _ boo
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		r := result.Scenario{Name: s.Name, Status: result.Passed}
+		r := result.Scenario{Name: s.Name, Status: result.Passed, Timeline: []result.Entry{{Text: "what befell " + s.Name}}}
 		for i, step := range s.Steps {
 			if e := step.Expect(); e != nil && e.Claims[0].Key == "contract" {
 				if r.Failure = f(s, s.Steps[:i]); r.Failure != nil {
@@ -151,7 +151,7 @@ func TestNewFailuresShrinkToOneConfirmedScenario(t *testing.T) {
 			t.Errorf("got %+v", f)
 		}
 	}
-	if len(report.Findings) == 0 || len(report.Findings) > 2 || total != report.Sequences-report.Passed || total < 5 || report.ExitCode() != 1 {
+	if len(report.Findings) != 1 || total != report.Sequences-report.Passed || total < 5 || report.ExitCode() != 1 {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -162,6 +162,66 @@ func TestKnownDefectsAreReportedApartUnlessIncluded(t *testing.T) {
 	}
 	if r := explore(t, true, onRelease("some-defect")); len(r.Known) != 0 || len(r.Findings) != 1 || r.Findings[0].Steps > 8 || r.ExitCode() != 1 {
 		t.Errorf("included: got %+v", r)
+	}
+}
+
+func TestOneDefectIsOneFindingWhateverShowsIt(t *testing.T) {
+	// A missing watch shows after any change to a zone, and a zone that stays is something else.
+	r := explore(t, false, func(_ *scenario.Scenario, steps []scenario.Step) *result.Failure {
+		f := breach("")
+		switch last := steps[len(steps)-1]; last.Verb() {
+		case "addZones":
+		case "patch":
+			f.Observed = append(f.Observed, result.Observation{Note: "wrong", Guarantee: check.ConditionsAgree})
+		case "releaseZones":
+			f.Observed[0].Guarantee = check.ConditionsAgree
+		case "deleteZones":
+			f.Observed[0].Guarantee = check.DeletionsFinish
+		default:
+			return nil
+		}
+		return f
+	})
+	if err := r.Save(t.TempDir()); err != nil || len(r.Findings) != 2 || r.Findings[0].Symptom != check.DeletionsFinish || len(r.Findings[1].Also) < 3 {
+		t.Fatalf("got %+v, %v", r, err)
+	}
+	if also := r.Findings[1].Also[0]; !strings.Contains(read(t, also.File), also.Name) {
+		t.Errorf("got %+v", also)
+	}
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestARunInWhichNothingPassedIsNoPass(t *testing.T) {
+	r := explore(t, false, func(*scenario.Scenario, []scenario.Step) *result.Failure { return breach("some-defect") })
+	if len(r.Known) != 1 || r.ExitCode() != 3 {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestTheSummaryCountsOnlyWhatWasExercised(t *testing.T) {
+	r, err := Run(t.Context(), options(t, 80, 0), func(_ context.Context, scenarios []*scenario.Scenario, _ bool, finished func(result.Scenario)) error {
+		for _, s := range scenarios {
+			finished(result.Scenario{Name: s.Name, Status: result.Passed, Steps: slices.Repeat([]result.Step{{Status: result.Passed}}, len(s.Steps)),
+				Reasons: []string{"Selected"}, Rules: []result.Rule{{Name: "judged", Status: result.Passed}, {Name: "skipped", Status: result.Skipped}}})
+		}
+		return nil
+	})
+	var text strings.Builder
+	if err = errors.Join(err, r.WriteText(&text)); err != nil || r.Exercised.Faults["lost-sessions"] == 0 {
+		t.Fatalf("got %+v, %v", r, err)
+	}
+	for _, want := range []string{"outage 0", "judged 80, skipped 0", "Selected 80"} {
+		if !strings.Contains(text.String(), want) {
+			t.Errorf("%q is not in:\n%s", want, &text)
+		}
 	}
 }
 
@@ -185,8 +245,15 @@ func TestAFailureThatDoesNotRepeatIsNoAlarmUnlessItIsACrash(t *testing.T) {
 			return nil
 		}
 	}
-	if r := explore(t, false, once(breach(""))); len(r.Unrepeated) != 1 || r.ExitCode() != 0 {
-		t.Errorf("got %+v", r)
+	r := explore(t, false, once(breach("")))
+	var text strings.Builder
+	if err := errors.Join(r.WriteText(&text), r.Save(t.TempDir())); err != nil || len(r.Unrepeated) != 1 || r.ExitCode() != 0 {
+		t.Fatalf("got %+v, %v", r, err)
+	}
+	for _, history := range []string{text.String(), read(t, r.Unrepeated[0].History+"/report.html")} {
+		if !strings.Contains(history, "what befell explore-1-3") {
+			t.Errorf("its history is not in:\n%s", history)
+		}
 	}
 	if r := explore(t, false, once(&result.Failure{Blame: result.BlameProvider, Crashed: true})); len(r.Findings) != 1 || r.Findings[0].Confirmed || r.ExitCode() != 1 {
 		t.Errorf("got %+v", r)

@@ -3,57 +3,64 @@ package explore
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
-// What a failure can break besides the guarantees of the contract.
+// What a failure can break besides the guarantees of the contract, and the standing rules.
 const (
 	writesStop      = "writes-stop"
 	managersStayUp  = "managers-stay-up"
 	changesAccepted = "changes-accepted"
 )
 
-// failure is one run of a sequence that the provider failed.
+// failure is one run of a script that the provider failed.
 type failure struct {
 	// sequence ends with the operation whose check failed.
 	sequence sequence
 	// symptom is what was broken, or the id of the known defect that explains all of it.
 	symptom string
 	known   bool
-	detail  *result.Failure
+	// signs are each thing that was wrong, apart from names. Failures that share one are taken for one defect.
+	signs   []string
+	outcome result.Scenario
 	run     int
 }
 
 func newFailure(s *script, r result.Scenario) *failure {
-	step := slices.IndexFunc(r.Steps, func(step result.Step) bool { return !step.Status.OK() })
-	if step < 0 || step >= len(s.Steps) {
-		step = len(s.Steps) - 1
-	}
-	f := &failure{detail: r.Failure, sequence: s.sequence.with(s.sequence.operations[:s.operationOf[step]+1])}
-	if f.sequence.operations == nil {
-		f.sequence = s.sequence
+	f := &failure{outcome: r, sequence: s.sequence}
+	// claim is empty if a change failed, or a standing rule.
+	claim, what := "", "the end"
+	if i := slices.IndexFunc(r.Steps, func(step result.Step) bool { return !step.Status.OK() }); i >= 0 {
+		if what = s.Steps[i].Verb(); s.Steps[i].Expect() != nil {
+			claim = s.Steps[i].Expect().Claims[0].Key
+		}
+		if cut := s.sequence.with(s.sequence.operations[:s.operationOf[i]+1]); cut.operations != nil {
+			f.sequence = cut
+		}
 	}
 	var guarantees, defects []string
 	for _, row := range r.Failure.Observed {
+		kind, _, _ := strings.Cut(row.Subject, " ")
 		if row.Defect != "" {
 			defects = append(defects, row.Defect)
 		} else if row.Guarantee != "" {
-			guarantees = append(guarantees, row.Guarantee)
+			guarantees, f.signs = append(guarantees, row.Guarantee), append(f.signs, row.Guarantee+" "+kind)
 		}
 	}
 	switch {
+	case r.Failure.Crashed:
+		f.symptom, f.signs = managersStayUp, []string{managersStayUp}
 	case guarantees != nil:
 		f.symptom = slices.MinFunc(guarantees, byDepth)
 	case defects != nil:
-		f.symptom, f.known = slices.Min(defects), true
-	case len(r.Failure.Observed) > 0:
-		f.symptom = writesStop
-	case s.Steps[step].Expect() == nil && !r.Failure.Crashed:
-		f.symptom = changesAccepted
+		f.symptom, f.known, f.signs = slices.Min(defects), true, []string{slices.Min(defects)}
+	case claim == "contract":
+		f.symptom, f.signs = writesStop, []string{writesStop}
 	default:
-		f.symptom = managersStayUp
+		f.symptom, f.signs = changesAccepted, []string{changesAccepted + " " + what}
 	}
 	return f
 }
@@ -78,12 +85,16 @@ func (q sequence) trigger() string {
 	return string(op.verb) + "-" + string(op.target.class)
 }
 
-// key is equal for failures that are taken to be one.
+// key is equal for failures that have the same symptom after the same kind of change.
 func (f *failure) key() string {
 	if f.known || f.symptom == managersStayUp {
 		return f.symptom
 	}
 	return f.symptom + "-after-" + f.sequence.trigger()
+}
+
+func (f *failure) resembles(other *failure) bool {
+	return slices.ContainsFunc(f.signs, func(sign string) bool { return slices.Contains(other.signs, sign) })
 }
 
 func simplest(a, b *failure) int {

@@ -29,6 +29,8 @@ type script struct {
 	sequence sequence
 	// operationOf gives for each step the index of its operation.
 	operationOf []int
+	// faults names the steps that are one, by their index.
+	faults map[int]string
 
 	prefix string
 	state  *state
@@ -36,7 +38,7 @@ type script struct {
 
 // script writes the sequence out. Zones that belong to no namespace have names that begin with the prefix.
 func (q sequence) script(name, prefix string) *script {
-	s := &script{sequence: q, prefix: prefix, state: newState(), Scenario: &scenario.Scenario{
+	s := &script{sequence: q, prefix: prefix, state: newState(), faults: map[int]string{}, Scenario: &scenario.Scenario{
 		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Name: name, Provider: q.mode.Name,
 	}}
 	if q.mode.gate != "" && !q.gateOff {
@@ -46,10 +48,16 @@ func (q sequence) script(name, prefix string) *script {
 	for i, op := range q.operations {
 		s.state.apply(op)
 		before, after := s.faultSteps(op)
+		first := len(s.Steps)
 		for _, step := range slices.Concat(before, []scenario.Step{s.change(op)}, s.wake(op), after) {
 			// Changes with no check between them race with the managers. Only a fault is given the time to take effect.
 			step.Immediately = len(s.Steps) > 0 && s.Steps[len(s.Steps)-1].Expect() == nil && step.Verb() != "clearFaults"
 			s.Steps = append(s.Steps, step)
+		}
+		if before != nil {
+			s.faults[first] = string(op.fault)
+		} else if after != nil {
+			s.faults[len(s.Steps)-len(after)] = string(op.fault)
 		}
 		if op.fault != noFault || op.target.class == cluster && op.verb != edit {
 			bound = slowly

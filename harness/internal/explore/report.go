@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/capi-sim/simctl/harness/internal/report"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -31,8 +33,9 @@ type Report struct {
 	// Unrepeated failures passed when they were replayed, or were never replayed.
 	Unrepeated []Finding `json:"unrepeated,omitempty"`
 	// Errors describe the scenarios that got no verdict.
-	Errors      []string `json:"errors,omitempty"`
-	Interrupted bool     `json:"interrupted,omitempty"`
+	Errors      []string  `json:"errors,omitempty"`
+	Interrupted bool      `json:"interrupted,omitempty"`
+	Exercised   Exercised `json:"exercised"`
 
 	flags []string
 }
@@ -53,6 +56,12 @@ type Finding struct {
 	File     string          `json:"file,omitempty"`
 	Rerun    string          `json:"rerun,omitempty"`
 	Failure  *result.Failure `json:"failure"`
+	// History is the folder in which Save wrote the reports of the run that failed.
+	History string `json:"history,omitempty"`
+	// Also holds the other ways in which what seems to be the same defect showed. They are neither shrunk nor replayed.
+	Also []Finding `json:"also,omitempty"`
+
+	outcome result.Scenario
 }
 
 func (r *Report) sort() {
@@ -61,27 +70,24 @@ func (r *Report) sort() {
 	}
 }
 
-// ExitCode is 0 only if sequences ran, each got a verdict, and nothing new was found.
+// ExitCode is 0 only if each sequence got a verdict, some passed, and nothing new was found.
 func (r *Report) ExitCode() int {
 	switch {
 	case r.Interrupted || len(r.Errors) > 0 || r.Sequences == 0:
 		return result.BlameEnvironment.ExitCode()
 	case len(r.Findings) > 0:
 		return result.BlameProvider.ExitCode()
+	case r.Passed == 0:
+		return result.BlameEnvironment.ExitCode()
 	}
 	return 0
 }
 
-// Save writes each finding's scenario, and explore.json, to a folder.
+// Save writes each finding's scenario and history, and explore.json, to a folder.
 func (r *Report) Save(dir string) error {
 	for folder, findings := range map[string][]Finding{"": r.Findings, "known": r.Known, "unrepeated": r.Unrepeated} {
-		for i := range findings {
-			f := &findings[i]
-			f.File = filepath.Join(dir, folder, f.Name+".yaml")
-			f.Rerun = shellescape.QuoteCommand(append([]string{"simctl", "run", f.File}, r.flags...))
-			if err := save(f.File, []byte(f.Scenario)); err != nil {
-				return err
-			}
+		if err := r.save(dir, folder, findings); err != nil {
+			return err
 		}
 	}
 	data, err := json.MarshalIndent(r, "", "  ")
@@ -89,6 +95,19 @@ func (r *Report) Save(dir string) error {
 		return err
 	}
 	return save(filepath.Join(dir, "explore.json"), append(data, '\n'))
+}
+
+func (r *Report) save(dir, folder string, findings []Finding) error {
+	for i := range findings {
+		f := &findings[i]
+		f.File, f.History = filepath.Join(dir, folder, f.Name+".yaml"), filepath.Join(dir, "history", f.Name)
+		f.Rerun = shellescape.QuoteCommand(append([]string{"simctl", "run", f.File}, r.flags...))
+		run := &result.Report{APIVersion: result.APIVersion, DurationSeconds: f.outcome.DurationSeconds, Components: []result.Component{}, Scenarios: []result.Scenario{f.outcome}}
+		if err := errors.Join(save(f.File, []byte(f.Scenario)), report.Write(f.History, run), r.save(dir, "also", f.Also)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func save(path string, data []byte) error {
@@ -106,6 +125,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	for _, f := range r.Unrepeated {
 		f.describe(&b, "ONCE ", true)
+		f.recount(&b)
 	}
 	for _, f := range r.Known {
 		f.describe(&b, "KNOWN", false)
@@ -113,10 +133,14 @@ func (r *Report) WriteText(w io.Writer) error {
 	if len(r.Unrepeated) > 0 {
 		b.WriteString("A failure that does not repeat is a race, or a machine too busy for the bounds; try a lower --parallel.\n\n")
 	}
+	if r.Passed == 0 && len(r.Findings) == 0 {
+		b.WriteString("No sequence passed, so this says nothing for the provider.\n\n")
+	}
 	const most = 5
 	for _, message := range r.Errors[:min(most, len(r.Errors))] {
 		fmt.Fprintf(&b, "ERROR  %s\n\n", message)
 	}
+	r.Exercised.describe(&b)
 	fmt.Fprintf(&b, "%s, seed %d: %d sequences in %.0fs, %d passed; findings: %d new, %d known, %d not repeated",
 		r.Provider, r.Seed, r.Sequences, r.DurationSeconds, r.Passed, len(r.Findings), len(r.Known), len(r.Unrepeated))
 	if len(r.Errors) > 0 {
@@ -146,10 +170,24 @@ func (f Finding) describe(b *strings.Builder, label string, evidence bool) {
 			fmt.Fprintf(b, "  %s\n", sentence)
 		}
 	}
+	for _, also := range f.Also {
+		fmt.Fprintf(b, "  also      %s\n", cmp.Or(also.File, also.Name))
+	}
 	if f.File != "" {
-		fmt.Fprintf(b, "  scenario  %s\n  rerun     %s\n", f.File, f.Rerun)
+		fmt.Fprintf(b, "  scenario  %s\n  history   %s\n  rerun     %s\n", f.File, f.History, f.Rerun)
 	} else if evidence {
 		fmt.Fprintf(b, "\n    %s\n", strings.ReplaceAll(strings.TrimSpace(f.Scenario), "\n", "\n    "))
+	}
+	b.WriteString("\n")
+}
+
+// recount prints the history of a failure that has no files, since no rerun may show it again.
+func (f Finding) recount(b *strings.Builder) {
+	if f.History != "" {
+		return
+	}
+	for _, entry := range f.outcome.Timeline {
+		fmt.Fprintf(b, "  %7.2fs  %s\n", entry.Seconds, strings.Join(append([]string{entry.Text}, entry.Diff...), "\n              "))
 	}
 	b.WriteString("\n")
 }

@@ -1,21 +1,25 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+
+	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
 const (
 	// maxRounds bounds the shrinking of a failure that comes and goes.
 	maxRounds = 10
-	// witnesses is how many of a group's failures are replayed to find one that repeats.
+	// witnesses is how many failures with one key are replayed to find one that repeats.
 	witnesses = 3
 	// crashWitnesses is greater because a crash also fails the bystanders in its environment.
 	crashWitnesses = 32
 )
 
-// group is failures that look alike.
+// group is the failures that are taken for one defect, simplest first.
 type group struct {
 	failures []*failure
 	// best is the simplest failure that has been seen twice, or nil.
@@ -27,29 +31,32 @@ type group struct {
 	shrinker  shrinker
 }
 
+// file makes one group of a failure and all the groups that resemble it.
 func (e *explorer) file(f *failure) {
-	i := slices.IndexFunc(e.groups, func(g *group) bool { return g.failures[0].key() == f.key() })
-	if i < 0 {
-		i, e.groups = len(e.groups), append(e.groups, &group{})
-	}
-	g := e.groups[i]
-	g.failures = append(g.failures, f)
-	slices.SortFunc(g.failures, simplest)
+	joined := &group{failures: []*failure{f}}
+	e.groups = append(slices.DeleteFunc(e.groups, func(g *group) bool {
+		alike := slices.ContainsFunc(g.failures, f.resembles)
+		if alike {
+			joined.failures = append(joined.failures, g.failures...)
+		}
+		return alike
+	}), joined)
+	slices.SortFunc(joined.failures, simplest)
 }
 
 func (e *explorer) filtered(g *group) bool { return g.failures[0].known && !e.IncludeKnown }
 
-// attempt is one run that may repeat a group's failure.
+// attempt is one run that may repeat a symptom.
 type attempt struct {
-	group  *group
-	script *script
+	symptom string
+	script  *script
 	// repeated is called if it does.
 	repeated func(*failure)
 }
 
-func (e *explorer) attempt(g *group, q sequence, repeated func(*failure)) attempt {
+func (e *explorer) attempt(symptom string, q sequence, repeated func(*failure)) attempt {
 	e.scripts++
-	return attempt{g, q.script(fmt.Sprint("shrink-", e.scripts), fmt.Sprint("try-", e.scripts)), repeated}
+	return attempt{symptom, q.script(fmt.Sprint("shrink-", e.scripts), fmt.Sprint("try-", e.scripts)), repeated}
 }
 
 // try runs attempts at once, apart from those that may take a manager down.
@@ -63,16 +70,16 @@ func (e *explorer) try(ctx context.Context, phase string, attempts []attempt) er
 	for _, alone := range []bool{false, true} {
 		var scripts []*script
 		for _, a := range attempts {
-			if alone == (a.group.failures[0].symptom == managersStayUp) {
+			if alone == (a.symptom == managersStayUp) {
 				scripts = append(scripts, a.script)
 			}
 		}
-		if err := e.run(ctx, scripts, alone, func(s *script, f *failure) { failures[s] = f }); err != nil {
+		if err := e.run(ctx, scripts, alone, func(s *script, _ result.Scenario, f *failure) { failures[s] = f }); err != nil {
 			return err
 		}
 	}
 	for _, a := range attempts {
-		if f := failures[a.script]; f != nil && f.symptom == a.group.failures[0].symptom {
+		if f := failures[a.script]; f != nil && f.symptom == a.symptom {
 			a.repeated(f)
 		}
 	}
@@ -81,14 +88,21 @@ func (e *explorer) try(ctx context.Context, phase string, attempts []attempt) er
 
 // triage replays, shrinks and confirms the failures of all groups in step, so that their runs overlap.
 func (e *explorer) triage(ctx context.Context) error {
-	if err := e.replay(ctx); err != nil {
-		return err
+	// The simplest nearly always repeats, so the others are replayed only if it does not.
+	for _, first := range []bool{true, false} {
+		if err := e.replay(ctx, first); err != nil {
+			return err
+		}
+	}
+	for _, g := range e.groups {
+		if g.shrinker.done = g.best == nil; !g.shrinker.done {
+			g.shrinker.best, g.unshrunk = g.best.sequence, g.best
+		}
 	}
 	for round := 1; round <= maxRounds; round++ {
 		if err := e.shrink(ctx, round); err != nil {
 			return err
 		}
-		e.merge()
 	}
 	// Shrinking can follow a chance failure astray, so the unshrunk sequence gets a turn too.
 	for range 2 {
@@ -105,7 +119,7 @@ func (e *explorer) confirm(ctx context.Context) error {
 	names := map[string]int{}
 	for _, g := range e.groups {
 		if g.best != nil && !g.confirmed {
-			attempts = append(attempts, attempt{g, g.best.script(names), func(f *failure) { g.confirmed, g.best.detail = true, f.detail }})
+			attempts = append(attempts, attempt{g.best.symptom, g.best.script(names), func(f *failure) { g.confirmed, g.best.outcome = true, f.outcome }})
 		}
 	}
 	if err := e.try(ctx, "confirming", attempts); err != nil {
@@ -119,29 +133,20 @@ func (e *explorer) confirm(ctx context.Context) error {
 	return nil
 }
 
-func (e *explorer) replay(ctx context.Context) error {
+func (e *explorer) replay(ctx context.Context, first bool) error {
 	var attempts []attempt
 	for _, g := range e.groups {
-		if e.filtered(g) {
+		if e.filtered(g) || g.best != nil {
 			continue
 		}
-		n := witnesses
-		if g.failures[0].symptom == managersStayUp {
-			n = crashWitnesses
-		} else if g.failures[0].known {
-			n = 1 // It is not in doubt.
-		}
-		for _, f := range g.failures[:min(n, len(g.failures))] {
-			attempts = append(attempts, e.attempt(g, f.sequence, g.improve))
+		tried := map[string]int{}
+		for i, f := range g.failures {
+			if tried[f.key()]++; first == (i == 0) && (tried[f.key()] <= witnesses || f.symptom == managersStayUp && i < crashWitnesses) {
+				attempts = append(attempts, e.attempt(f.symptom, f.sequence, g.improve))
+			}
 		}
 	}
-	err := e.try(ctx, "replaying", attempts)
-	for _, g := range e.groups {
-		if g.shrinker.done = g.best == nil; !g.shrinker.done {
-			g.shrinker.best, g.unshrunk = g.best.sequence, g.best
-		}
-	}
-	return err
+	return e.try(ctx, "replaying", attempts)
 }
 
 func (g *group) improve(f *failure) {
@@ -158,7 +163,7 @@ func (e *explorer) shrink(ctx context.Context, round int) error {
 			continue
 		}
 		for _, t := range g.shrinker.candidates() {
-			attempts = append(attempts, e.attempt(g, t.sequence, func(f *failure) {
+			attempts = append(attempts, e.attempt(g.best.symptom, t.sequence, func(f *failure) {
 				g.improve(f)
 				reproduced[g] = append(reproduced[g], trial{f.sequence, t.reduction})
 			}))
@@ -173,25 +178,6 @@ func (e *explorer) shrink(ctx context.Context, round int) error {
 	return err
 }
 
-// merge joins the groups that have shrunk to the same symptom and trigger.
-func (e *explorer) merge() {
-	kept := map[string]*group{}
-	e.groups = slices.DeleteFunc(e.groups, func(g *group) bool {
-		if g.best == nil {
-			return false
-		}
-		twin := kept[g.best.key()]
-		if twin == nil {
-			kept[g.best.key()] = g
-			return false
-		}
-		if twin.failures = append(twin.failures, g.failures...); compare(g.best.sequence, twin.best.sequence) < 0 {
-			twin.best, twin.shrinker = g.best, g.shrinker
-		}
-		return true
-	})
-}
-
 // script is the scenario that is handed over. names counts those so far, to keep theirs distinct.
 func (f *failure) script(names map[string]int) *script {
 	s := f.sequence.script(f.key(), "zone")
@@ -202,24 +188,40 @@ func (f *failure) script(names map[string]int) *script {
 	return s
 }
 
+// finding reports a failure on behalf of some.
+func (f *failure) finding(names map[string]int, all []*failure) (Finding, error) {
+	s := f.script(names)
+	text, err := s.YAML()
+	finding := Finding{Name: s.Name, Symptom: f.symptom, KnownDefect: f.known, Steps: len(s.Steps), Scenario: string(text), Failure: f.outcome.Failure, outcome: f.outcome}
+	for _, each := range all {
+		finding.Runs = append(finding.Runs, each.run)
+	}
+	slices.Sort(finding.Runs)
+	return finding, err
+}
+
 // conclude puts the groups in the report, however far triage got.
 func (e *explorer) conclude() error {
 	names := map[string]int{}
 	for _, g := range e.groups {
-		f := g.best
-		if f == nil {
-			f = g.failures[0]
-		}
-		s := f.script(names)
-		text, err := s.YAML()
+		f := cmp.Or(g.best, g.failures[0])
+		finding, err := f.finding(names, g.failures)
 		if err != nil {
 			return err
 		}
-		finding := Finding{Name: s.Name, Symptom: f.symptom, KnownDefect: f.known, Confirmed: g.confirmed, Steps: len(s.Steps), Scenario: string(text), Failure: f.detail}
-		for _, each := range g.failures {
-			finding.Runs = append(finding.Runs, each.run)
+		finding.Confirmed = g.confirmed
+		byKey := map[string][]*failure{}
+		for _, other := range g.failures {
+			byKey[other.key()] = append(byKey[other.key()], other)
 		}
-		slices.Sort(finding.Runs)
+		delete(byKey, f.key())
+		for _, key := range slices.Sorted(maps.Keys(byKey)) {
+			also, err := byKey[key][0].finding(names, byKey[key])
+			if err != nil {
+				return err
+			}
+			finding.Also = append(finding.Also, also)
+		}
 		switch {
 		case e.filtered(g):
 			e.report.Known = append(e.report.Known, finding)

@@ -35,6 +35,8 @@ type Input struct {
 	Patch Patcher
 	// Cloud is nil if only the objects' status tells which zones the cloud accepts.
 	Cloud *Cloud
+	// Past, if set, is the history that ends in Objects. A known defect then fits only if that has its cause.
+	Past *history.View
 
 	// Namespace and Name, if set, narrow the answer to those clusters.
 	Namespace, Name string

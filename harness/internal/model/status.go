@@ -85,7 +85,7 @@ func (s *Subject) compare() {
 	if capi.Provisioned(s.Infra) && stored(s.cluster) {
 		s.compareList("Cluster "+s.Name, ClusterDisagrees, RecordedDomains(s.cluster), recorded, nil)
 	}
-	if s.PauseDefect != nil && !frozen {
+	if s.OldPause && !frozen {
 		s.Differences = append(s.Differences, Difference{Object: s.Infrastructure, Reason: ConditionDisagrees,
 			Message: "its condition Paused is True, but nothing pauses it", Defect: s.PauseDefect})
 	}

@@ -24,6 +24,8 @@ type Subject struct {
 
 	// ListDefect is the known defect that could have left the recorded list, and PauseDefect the one behind ReportsOldPause.
 	ListDefect, PauseDefect *Defect
+	// OldPause is set if the provider is held to ending its report of a pause, and has not.
+	OldPause bool
 	// Condition is what the provider's failure-domain condition should say.
 	Condition ExpectedCondition
 	// Unspread is set if the judge has its own word, or none, on a control plane that gets no failure domain.

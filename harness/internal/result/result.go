@@ -158,6 +158,8 @@ type Scenario struct {
 	Unsupported bool `json:"unsupported,omitempty"`
 	// Rules says how each standing rule was judged, if the steps all passed.
 	Rules []Rule `json:"rules,omitempty"`
+	// Reasons are those that the model gave for zones and clusters when a contract expectation was met.
+	Reasons []string `json:"reasons,omitempty"`
 	// Warnings hold what a reader should know whatever the status, such as a
 	// refused outbound call or a route that a simulator lacks.
 	Warnings  []string    `json:"warnings,omitempty"`
@@ -189,6 +191,8 @@ type Step struct {
 	WithinSeconds float64 `json:"withinSeconds,omitempty"`
 	HoldsSeconds  float64 `json:"holdsSeconds,omitempty"`
 	KnownBug      string  `json:"knownBug,omitempty"`
+	// Effects counts the times that the step's fault took effect.
+	Effects int `json:"effects,omitempty"`
 	// Evidence shows how a known bug failed.
 	Evidence *Failure `json:"evidence,omitempty"`
 }

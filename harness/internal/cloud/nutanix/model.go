@@ -158,7 +158,7 @@ func judgeReferences(s *model.Subject, references []history.Object, seen map[str
 	case len(unchecked) == 0 && !metro:
 		s.Condition = model.ExpectedCondition{Name: validatedCondition, Wrong: "False", Because: "no domain is missing or invalid", Required: len(references) > 0}
 	}
-	if dropped > 0 && unexplained == 0 {
+	if dropped > 0 && unexplained == 0 && s.Fits(validationNotRetried, callFailed) != nil {
 		s.ListDefect, s.Condition.Defect = validationNotRetried, validationNotRetried
 		for name := range recorded {
 			if _, wanted := s.Expected()[name]; !wanted { // The defect only ever drops a domain.
@@ -169,6 +169,12 @@ func judgeReferences(s *model.Subject, references []history.Object, seen map[str
 	if len(unchecked) > 0 {
 		s.Unsettle("Only Prism Central can tell whether the cluster and subnets of %s exist", model.Some(unchecked))
 	}
+}
+
+// callFailed reports whether Prism Central has refused a call, with no edit since that would have made CAPX look again.
+func callFailed(t model.Trail) bool {
+	edited := t.Edited().Add(-model.Lag)
+	return slices.ContainsFunc(t.Events(history.Call), func(call history.Event) bool { return call.Error != "" && call.At.After(edited) })
 }
 
 // nutanixTarget returns what a name in controlPlaneFailureDomains refers to.

@@ -256,7 +256,7 @@ func (s govmomiCluster) summarize(t zoneTally) {
 	case listed > 0:
 		s.Condition.Wrong, s.Condition.Because = "False", "every selected zone is ready"
 	case len(t.unready) == 0:
-		s.Condition.Wrong, s.Condition.Because, s.Condition.Defect = "False", "no zone is selected", staleCondition
+		s.Condition.Wrong, s.Condition.Because, s.Condition.Defect = "False", "no zone is selected", s.Fits(staleCondition, conditionOutlivedItsZones)
 	}
 	s.Condition.Required = listed > 0
 	// Every release removes the older condition with the last zone.

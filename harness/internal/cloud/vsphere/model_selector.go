@@ -26,10 +26,11 @@ func (s govmomiCluster) readSelector() zoneSelector {
 	if raw == nil {
 		const fix = "set spec.failureDomainSelector on the VSphereCluster; {} selects every zone of its server"
 		s.Find(model.Finding{Reason: reasonNoSelector, Message: "The VSphereCluster has no failureDomainSelector, so it selects no zone", Fix: fix})
+		defect := s.Fits(selectorRemoval, selectorWasRemoved)
 		if edited := fmt.Sprint(s.Infra.Field("metadata", "generation")) != "1"; edited {
-			s.ListDefect = selectorRemoval
+			s.ListDefect = defect
 		}
-		s.Condition = model.ExpectedCondition{Name: s.condition(), Wrong: "False", Because: "there is no selector", Defect: selectorRemoval}
+		s.Condition = model.ExpectedCondition{Name: s.condition(), Wrong: "False", Because: "there is no selector", Defect: defect}
 		return zoneSelector{refusal: &model.Zone{Reason: reasonNoSelector, Message: "the cluster has no failureDomainSelector", Fix: fix}}
 	}
 	parsed, err := parseSelector(raw)

@@ -26,10 +26,11 @@ func (s supervisorCluster) judge() {
 		s.judgeZones()
 		s.selectControlPlane(selector)
 	} else if s.judgeAvailabilityZones(known); known && s.missedWatchFits() {
-		s.ListDefect = availabilityZonesNotWatched
+		s.ListDefect = s.Fits(availabilityZonesNotWatched, listWasOnceRight)
 	}
 	if s.ReportsOldPause() {
-		s.ListDefect, s.PauseDefect = unpauseNotWatched, unpauseNotWatched
+		s.ListDefect = s.Fits(unpauseNotWatched, clusterWasUnpaused(on))
+		s.OldPause, s.PauseDefect = true, s.ListDefect
 	}
 }
 

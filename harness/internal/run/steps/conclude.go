@@ -24,6 +24,7 @@ func (x *Execution) Conclude(outcome *result.Scenario, artifacts string) {
 	outcome.Timeline = timeline.Build(record, x.began, x.hop)
 	outcome.Warnings = x.warnings(whole)
 	outcome.Placement, outcome.Lives = x.lives(record)
+	x.exercised.report(x.Scenario, outcome)
 
 	secrets := x.secrets(record)
 	folder := artifact.Folder{Root: artifacts, Name: artifact.FolderName(outcome.Name, outcome.Repeat), Secrets: secrets}

@@ -61,6 +61,7 @@ type Execution struct {
 	promises  []*promise
 	last      change
 	faults    []activeFault
+	exercised exercised
 	// unusable is set by a CEL expression that turns out to be, and ends its step.
 	unusable error
 	// cloudChanged is set once a step has changed the cloud itself.

@@ -50,6 +50,7 @@ func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 		return x.unmet(ctx, e, condition, window, verdict, outcome)
 	}
 	x.last.met = append(x.last.met, met{e, verdict.At})
+	x.noteReasons(condition)
 	if outcome.AlreadyTrue = verdict.AlreadyTrue; !verdict.AlreadyTrue {
 		outcome.ConvergenceSeconds = new(verdict.Convergence.Seconds())
 		x.history.Add(history.Event{At: verdict.At, Type: history.Converged, Text: e.Summary()})

@@ -37,7 +37,7 @@ func (f *Fault) Validate(v *scenario.Validator) {
 }
 
 func (f *Fault) perform(ctx context.Context, x *Execution) error {
-	active := activeFault{Fault: f, hits: new(atomic.Int64)}
+	active := activeFault{Fault: f, hits: x.exercised.counter(f)}
 	var err error
 	switch kind := f.kind().(type) {
 	case fault:
