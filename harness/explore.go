@@ -5,20 +5,26 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/explore"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 	"github.com/capi-sim/simctl/internal/plain"
 )
 
-// ExploreOptions say what to search. Exactly one of Runs and For is set.
+// ExploreOptions say what to search. Exactly one of Runs and For is set, but crashes need neither.
 type ExploreOptions struct {
-	// Provider is one of Providers that has failure domains, or a definition in ProviderFiles with the cloud and kinds of one.
+	// By is one of ExploreTechniques. The default is sequences.
+	By string
+	// Scenarios, as in Selection, are those whose crash points to try. The default is Provider's pr scenarios.
+	Scenarios []string
+	// Provider names a definition. Sequences and machines need one with the cloud and kinds of a built-in one that has failure domains.
 	Provider string
 	// Providers and ProviderFiles are as in Selection.
 	Providers     map[string]string
@@ -37,6 +43,9 @@ type ExploreOptions struct {
 	Output io.Writer
 }
 
+// ExploreTechniques names the ways to search.
+func ExploreTechniques() []string { return slices.Clone(explore.Techniques) }
+
 // Exploration is the outcome of Explore, as in explore.json.
 type Exploration = explore.Report
 
@@ -49,12 +58,21 @@ func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 	}
 	output := cmp.Or(o.Output, io.Discard)
 	meter := explore.NewMeter(output)
-	set, err := load(catalog.Query{Providers: o.Providers, ProviderFiles: o.ProviderFiles, AllowEmpty: true})
+	query := catalog.Query{Args: o.Scenarios, Providers: o.Providers, ProviderFiles: o.ProviderFiles, AllowEmpty: len(o.Scenarios) == 0}
+	if o.By == explore.Crashes && len(o.Scenarios) == 0 {
+		query.Suite = "pr"
+	}
+	set, err := load(query)
 	if err != nil {
 		return nil, err
 	}
-	options := explore.Options{Provider: o.Provider, Definitions: set.Definitions, Flags: set.Flags(),
+	options := explore.Options{By: o.By, Provider: o.Provider, Definitions: set.Definitions, Flags: set.Flags(),
 		Seed: o.Seed, Runs: o.Runs, For: o.For, IncludeKnown: o.IncludeKnown, Progress: meter.Show}
+	for _, s := range set.Scenarios() {
+		if query.Suite == "" || s.Provider == o.Provider && !steps.Moves(s) {
+			options.Scenarios = append(options.Scenarios, s)
+		}
+	}
 	if err := options.Check(); err != nil {
 		return nil, badInput(err)
 	}

@@ -13,6 +13,7 @@ import (
 var argumentCompletions = map[string]cobra.CompletionFunc{
 	"simctl run":          completeScenarios(cobra.ShellCompDirectiveDefault),
 	"simctl run scenario": completeScenarios(cobra.ShellCompDirectiveDefault),
+	"simctl explore":      completeScenarios(cobra.ShellCompDirectiveDefault),
 	"simctl show":         completeScenarios(cobra.ShellCompDirectiveNoFileComp),
 	"simctl setup": completeWords(func() []string {
 		return append(families(), "etcd", "kind", "kube-apiserver", "kube-controller-manager")
@@ -22,6 +23,7 @@ var argumentCompletions = map[string]cobra.CompletionFunc{
 // flagCompletions serves every command that has a flag of the name.
 var flagCompletions = map[string]cobra.CompletionFunc{
 	"env":          completeWords(harness.Providers),
+	"by":           completeWords(harness.ExploreTechniques),
 	"external":     completeWords(families),
 	"label-filter": completeWords(labels),
 	"backend":      completeWords(func() []string { return []string{"envtest", "kind", "existing"} }),

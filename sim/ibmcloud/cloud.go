@@ -61,6 +61,21 @@ func (c *Cloud) routes() []rest.Route {
 	return slices.Concat(iamRoutes(), c.resourceRoutes(), c.powerRoutes(), c.vpcRoutes(), c.subnetRoutes(), c.balancerRoutes(), c.gatewayRoutes())
 }
 
+// Holdings names what a resource group has besides VPCs and subnets, oldest first.
+type Holdings struct {
+	Workspaces, DHCPServers, LoadBalancers, TransitGateways, GatewayConnections []string
+}
+
+// Holdings returns those of a resource group.
+func (c *Cloud) Holdings(resourceGroup string) Holdings {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return Holdings{
+		Workspaces: c.workspaces.names(resourceGroup), DHCPServers: c.dhcpServers.names(resourceGroup), LoadBalancers: c.balancers.names(resourceGroup),
+		TransitGateways: c.gateways.names(resourceGroup), GatewayConnections: c.connections.names(resourceGroup),
+	}
+}
+
 // Routes returns the names of the operations that the simulator answers, sorted.
 func Routes() []string { return rest.Names(new(Cloud).routes()) }
 

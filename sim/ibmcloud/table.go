@@ -66,6 +66,15 @@ func (t table[T]) in(scope string) table[T] {
 	return t.where(func(o T) bool { return o.base().scope == scope })
 }
 
+func (t table[T]) names(resourceGroup string) (names []string) {
+	for _, o := range t {
+		if o.base().group.name == resourceGroup {
+			names = append(names, o.base().name)
+		}
+	}
+	return names
+}
+
 // first returns the zero T if nothing matches.
 func (t table[T]) first(match func(T) bool) (found T) {
 	if i := slices.IndexFunc(t, match); i >= 0 {

@@ -36,13 +36,7 @@ func (v *vpc) wire() vpcWire {
 func (c *Cloud) VPCs(resourceGroup string) []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var names []string
-	for _, v := range c.vpcs {
-		if v.group.name == resourceGroup {
-			names = append(names, v.name)
-		}
-	}
-	return names
+	return c.vpcs.names(resourceGroup)
 }
 
 // AddVPC creates a VPC, with an address prefix in each zone, in an existing resource group.

@@ -20,6 +20,17 @@ func (c *category) fields() fields {
 	return fields{"key": {c.Key}, "value": {c.Value}, "extId": {c.ID}}
 }
 
+// Categories returns each category as KEY=VALUE, oldest first.
+func (s *Server) Categories() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var labels []string
+	for _, c := range s.categories {
+		labels = append(labels, c.label())
+	}
+	return labels
+}
+
 func (s *Server) categoryRoutes() []rest.Route {
 	const path = " /api/prism/{version}/config/categories"
 	return []rest.Route{

@@ -10,6 +10,9 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
+// theirVMs is the subject of the row about all the chosen Machines.
+const theirVMs = "their VMs"
+
 // Machines is true when exactly Count of a cluster's Machines are chosen, each
 // runs in a VM of its own that is where the Machine claims, and the VMs are
 // shared among the zones as the other fields say.
@@ -91,7 +94,7 @@ func (m Machines) Eval(view history.View) Finding {
 		}
 		rows = append(rows, Row{Subject: machine.Key().String(), State: p.state(), Note: note})
 	}
-	summary := Row{Subject: "their VMs", State: counts.String(), Note: m.distribution(view, chosen, counts)}
+	summary := Row{Subject: theirVMs, State: counts.String(), Note: m.distribution(view, chosen, counts)}
 	rows = append(append(rows, m.strays(view)...), summary)
 	return Finding{OK: !slices.ContainsFunc(rows, func(r Row) bool { return r.Note != "" }), Rows: rows}
 }

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
@@ -49,6 +50,18 @@ func VMs(placements []compute.Placement, clusterKind string) []history.Object {
 			Cluster: p.Cluster, Host: p.Host, ResourcePool: p.ResourcePool, Folder: p.Folder, Datastore: cmp.Or(p.Datastores...),
 			Networks: p.Networks, Groups: p.Groups, IDs: p.IDs,
 		}.Object()
+	}
+	return objects
+}
+
+// Named returns a cloud's objects of which only the names are recorded. One whose name is taken gets a number, so that a double shows.
+func Named(kind string, names []string) []history.Object {
+	objects, seen := make([]history.Object, len(names)), map[string]int{}
+	for i, name := range names {
+		if seen[name]++; seen[name] > 1 {
+			name = fmt.Sprintf("%s#%d", name, seen[name])
+		}
+		objects[i] = history.Object{"kind": kind, "metadata": map[string]any{"name": name}}
 	}
 	return objects
 }

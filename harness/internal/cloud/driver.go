@@ -64,6 +64,19 @@ type Cloud interface {
 	Close() error
 }
 
+// Mutator is a Cloud whose calls that change it cannot be told by their names alone.
+type Mutator interface {
+	Mutates(method string) bool
+}
+
+// Mutates reports whether a recorded call is one with which the provider's manager changes a cloud.
+func Mutates(c Cloud, method string) bool {
+	if m, ok := c.(Mutator); ok {
+		return m.Mutates(method)
+	}
+	return !IsRead(method)
+}
+
 // NoCloud is the Driver and the Cloud of a provider without a simulator. Others embed it for its defaults.
 type NoCloud struct{}
 

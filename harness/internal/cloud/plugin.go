@@ -31,6 +31,8 @@ type Plugin struct {
 	Model model.Model
 	// Explore has a generator for each of them that can be explored.
 	Explore []Generator
+	// Specs, for a provider without zones, are named parts of its infrastructure cluster's spec, each of which can be edited into any other.
+	Specs map[string]scenario.Object
 }
 
 // ByHostName is the Unsupported of a cloud that managers call by its real host names, and so must be told to trust the gateway.

@@ -3,15 +3,18 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -19,8 +22,23 @@ import (
 // batchSize bounds the results held at once. It is large because a batch ends with a few stragglers.
 const batchSize = 250
 
-// Options say what to explore. Exactly one of Runs and For is set.
+// The ways to search.
+const (
+	Sequences = "sequences"
+	Machines  = "machines"
+	Roads     = "roads"
+	Crashes   = "crashes"
+)
+
+// Techniques lists them.
+var Techniques = []string{Sequences, Machines, Roads, Crashes}
+
+// Options say what to explore. Exactly one of Runs and For is set, but Crashes, which come to an end, need neither.
 type Options struct {
+	// By is one of Techniques. The default is Sequences.
+	By string
+	// Scenarios are those whose crash points to try. They take the place of Provider.
+	Scenarios []*scenario.Scenario
 	// Provider is the name of one of Definitions.
 	Provider    string
 	Definitions map[string]*cloud.Definition
@@ -51,7 +69,6 @@ type Executor func(ctx context.Context, scenarios []*scenario.Scenario, alone bo
 
 type explorer struct {
 	Options
-	mode     *mode
 	execute  Executor
 	report   *Report
 	progress Progress
@@ -63,14 +80,46 @@ type explorer struct {
 
 // Check reports bad options.
 func (o Options) Check() error {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(o.Definitions)), func(name string) bool { return modeOf(o.Definitions[name]) == nil })
+	by := cmp.Or(o.By, Sequences)
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(o.Definitions)), func(name string) bool { return !suits(by, o.Definitions[name]) })
+	moving := slices.IndexFunc(o.Scenarios, steps.Moves)
 	switch {
-	case !slices.Contains(names, o.Provider):
-		return fmt.Errorf("cannot explore provider %q; %s", o.Provider, yamlfile.Suggest(o.Provider, names))
-	case o.Runs < 0 || o.For < 0 || (o.Runs == 0) == (o.For == 0):
+	case !slices.Contains(Techniques, by):
+		return fmt.Errorf("cannot explore by %q; %s", by, yamlfile.Suggest(by, Techniques))
+	case by != Crashes && o.Scenarios != nil:
+		return fmt.Errorf("only --by %s takes scenarios", Crashes)
+	case o.Scenarios == nil && !slices.Contains(names, o.Provider):
+		return fmt.Errorf("cannot explore provider %q by %s; %s", o.Provider, by, yamlfile.Suggest(o.Provider, names))
+	case by == Crashes && o.Scenarios == nil:
+		return fmt.Errorf("%s has no pr scenario; name the scenarios whose crash points to try", o.Provider)
+	case moving >= 0:
+		return fmt.Errorf("%s: a crash point cannot follow a cluster that moves; leave out scenario %s", o.Scenarios[moving].At, o.Scenarios[moving].Name)
+	case o.Runs < 0 || o.For < 0 || o.Runs > 0 && o.For > 0 || o.Runs == 0 && o.For == 0 && by != Crashes:
 		return errors.New("give either a number of runs, such as --runs 100, or a time, such as --for 10m")
 	}
 	return nil
+}
+
+func suits(by string, d *cloud.Definition) bool {
+	m := modeOf(d)
+	return by == Crashes || by == Roads || m != nil && (by == Sequences || m.Machines && m.VMs && !m.ZonesInCloud)
+}
+
+// source returns the script of a run, counted from 1, or nil if there are no more.
+type source func(run int, name, prefix string) *script
+
+func (e *explorer) source(ctx context.Context) (source, error) {
+	switch e.By {
+	case Crashes:
+		return e.crashes(ctx)
+	case Roads:
+		return e.roads(ctx)
+	}
+	m := modeOf(e.Definitions[e.Provider])
+	if e.By == Machines {
+		m = m.forMachines()
+	}
+	return func(run int, name, prefix string) *script { return generate(m, e.Seed, run).script(name, prefix) }, nil
 }
 
 // Run explores. Unless the options are bad it returns a report, even with an error.
@@ -79,9 +128,18 @@ func Run(ctx context.Context, o Options, execute Executor) (*Report, error) {
 		return nil, result.Blamed(result.BlameInput, err)
 	}
 	start := time.Now()
-	e := &explorer{Options: o, execute: execute, mode: modeOf(o.Definitions[o.Provider]),
-		report: &Report{APIVersion: result.APIVersion, Provider: o.Provider, Seed: o.Seed, flags: o.Flags, Findings: []Finding{}, Known: []Finding{}, Exercised: newExercised()}}
-	err := e.search(ctx)
+	providers := strings.Fields(o.Provider)
+	for _, s := range o.Scenarios {
+		providers = append(providers, s.Provider)
+	}
+	e := &explorer{Options: o, execute: execute, report: &Report{
+		APIVersion: result.APIVersion, Provider: strings.Join(slices.Compact(slices.Sorted(slices.Values(providers))), ","), By: cmp.Or(o.By, Sequences),
+		Seed: o.Seed, flags: o.Flags, Findings: []Finding{}, Known: []Finding{}, Exercised: newExercised(),
+	}}
+	next, err := e.source(ctx)
+	if err == nil {
+		err = e.search(ctx, next)
+	}
 	if err == nil {
 		err = e.triage(ctx)
 	}
@@ -91,7 +149,7 @@ func Run(ctx context.Context, o Options, execute Executor) (*Report, error) {
 	return e.report, err
 }
 
-func (e *explorer) search(parent context.Context) error {
+func (e *explorer) search(parent context.Context, next source) error {
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
 	e.begin("exploring", e.Runs)
@@ -102,24 +160,34 @@ func (e *explorer) search(parent context.Context) error {
 			timer.Stop()
 		}
 	}()
-	for next := 1; ctx.Err() == nil && (e.Runs == 0 || next <= e.Runs) && e.report.Errors == nil; {
+	// An error of the search would only come again. One of a clean run has already cost its scenario.
+	for run, errs := 1, len(e.report.Errors); ctx.Err() == nil && len(e.report.Errors) == errs; {
 		var scripts []*script
 		runs := map[*script]int{}
-		for ; len(scripts) < batchSize && (e.Runs == 0 || next <= e.Runs); next++ {
-			s := generate(e.mode, e.Seed, next).script(fmt.Sprintf("explore-%d-%d", e.Seed, next), fmt.Sprint("run-", next))
-			scripts, runs[s] = append(scripts, s), next
+		for ; len(scripts) < batchSize && (e.Runs == 0 || run <= e.Runs); run++ {
+			s := next(run, fmt.Sprintf("explore-%d-%d", e.Seed, run), fmt.Sprint("run-", run))
+			if s == nil {
+				break
+			}
+			scripts, runs[s] = append(scripts, s), run
+		}
+		if scripts == nil {
+			break
 		}
 		err := e.run(ctx, scripts, false, func(s *script, r result.Scenario, f *failure) {
 			if e.For > 0 && timer == nil {
 				timer = time.AfterFunc(e.For, cancel)
 			}
-			e.report.Exercised.count(s, r)
-			if e.report.Sequences++; f == nil {
+			e.report.Sequences++
+			switch disturbed := e.report.Exercised.count(s, r); {
+			case f != nil:
+				f.run = runs[s]
+				e.file(f)
+			case s.variant != nil && s.variant.single() && len(s.faults) > 0 && !disturbed:
+				e.report.Idle++
+			default:
 				e.report.Passed++
-				return
 			}
-			f.run = runs[s]
-			e.file(f)
 		})
 		if err != nil {
 			return err
@@ -154,13 +222,15 @@ func (e *explorer) run(ctx context.Context, scripts []*script, alone bool, verdi
 		s := pending[r.Name]
 		delete(pending, r.Name)
 		switch {
-		case r.Status == result.Passed:
+		case r.Status.OK():
 			verdict(s, r, nil)
 		case r.Failure != nil && r.Failure.Blame == result.BlameProvider:
 			e.progress.Failed++
 			verdict(s, r, newFailure(s, r))
 		case ctx.Err() != nil:
 			return
+		case s.strict && r.Failure != nil && r.Failure.Blame == result.BlameInput:
+			verdict(s, r, nil) // The replay missed its crash point, so nothing repeated.
 		case r.Failure != nil:
 			e.report.Errors = append(e.report.Errors, r.Name+": "+r.Failure.Message)
 		default:
@@ -184,7 +254,7 @@ func Reread(generated *scenario.Scenario, format scenario.Format) (*scenario.Sce
 	if err != nil {
 		return nil, err
 	}
-	s := &scenario.Scenario{}
+	s := &scenario.Scenario{Survey: generated.Survey}
 	documents, problems := yamlfile.Parse(generated.Name+".yaml", text, yamlfile.Authored)
 	if problems == nil {
 		problems = slices.Concat(yamlfile.Decode(documents[0], s, format.Keys()...), format.Validate(s))

@@ -48,7 +48,7 @@ func lint(t *testing.T, q sequence, format scenario.Format) []byte {
 		t.Fatal(err)
 	}
 	text, _ := generated.YAML()
-	if last := s.Steps[len(s.Steps)-1].Expect(); last == nil || !last.At.Has("contract") {
+	if last := s.Steps[len(s.Steps)-1].Expect(); last == nil || !last.At.Has("contract") && !q.mode.withMachines {
 		t.Fatalf("the last change is not checked:\n%s", text)
 	}
 	return text
@@ -295,5 +295,57 @@ func TestInterruptKeepsWhatWasFound(t *testing.T) {
 	r, err := Run(ctx, options(t, 9, 0), flaw(func(*scenario.Scenario, []scenario.Step) *result.Failure { cancel(); return breach("") }).execute)
 	if !errors.Is(err, context.Canceled) || len(r.Unrepeated) != 1 || r.ExitCode() != 3 {
 		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
+func withMachines(t *testing.T, name string) (*mode, scenario.Format) {
+	t.Helper()
+	definition, format := builtIn(t, name)
+	return modeOf(definition).forMachines(), format
+}
+
+func TestSequencesWithMachinesAreValidAndDoAllThatTheyCan(t *testing.T) {
+	for _, name := range []string{"capv-supervisor", "capv-govmomi", "capx"} {
+		m, format := withMachines(t, name)
+		var all []byte
+		for run := 1; run <= 40; run++ {
+			q := generate(m, 7, run)
+			if last := q.script("name", "prefix"); last.state.phases[web] != absent {
+				t.Errorf("run %d leaves its cluster", run)
+			}
+			if all = append(all, lint(t, q, format)...); run%8 == 0 {
+				for _, candidate := range (&shrinker{best: q}).candidates() {
+					lint(t, candidate.sequence, format)
+				}
+			}
+		}
+		for _, want := range []string{"scale:", "rollout:", "replaced: true", "deleteZones:", "outage:", "disconnected: true", "failureDomain:", deletionHook} {
+			if !bytes.Contains(all, []byte(want)) {
+				t.Errorf("%s: no sequence has %s", name, want)
+			}
+		}
+	}
+}
+
+func TestNoMachineIsAskedForWhereItCannotStart(t *testing.T) {
+	m, _ := withMachines(t, "capx")
+	first, second := target{class: zone, number: 1}, target{class: zone, number: 2}
+	start := []operation{{verb: add, target: first}, {verb: add, target: second}, {verb: add, target: web, settings: settings{workers: "1", pin: "1"}}}
+	more := operation{verb: edit, target: web, settings: settings{workers: "2"}, hurried: true}
+	for name, c := range map[string]struct {
+		then    []operation
+		allowed bool
+	}{
+		"another zone has gone":      {[]operation{{verb: remove, target: second}, more}, true},
+		"its zone has gone":          {[]operation{{verb: remove, target: first}, more}, false},
+		"its zone goes as it starts": {[]operation{more, {verb: remove, target: first}}, false},
+		"it starts during an outage": {[]operation{{verb: roll, target: web, fault: zoneDown}}, false},
+		"it is deleted as it starts": {[]operation{more, {verb: remove, target: web}}, true},
+		"it goes with its zone down": {[]operation{{verb: remove, target: web, fault: zoneDown}}, true},
+	} {
+		all := slices.Concat(start, c.then)
+		if kept := (sequence{mode: m}).with(all).operations; (len(kept) == len(all)) != c.allowed {
+			t.Errorf("%s: got %+v", name, kept)
+		}
 	}
 }

@@ -14,12 +14,18 @@ const (
 	writesStop      = "writes-stop"
 	managersStayUp  = "managers-stay-up"
 	changesAccepted = "changes-accepted"
+	claimsHold      = "claims-hold"
 )
+
+// claimed names what a claim guarantees, if its rows do not. Any other is a scenario's own.
+var claimed = map[string]string{"machines": "machines-run", "vms": "vms-match", "absent": check.DeletionsFinish}
 
 // failure is one run of a script that the provider failed.
 type failure struct {
-	// sequence ends with the operation whose check failed.
+	// sequence ends with the operation whose check failed. Or else variant is set, with the facts that it got wrong.
 	sequence sequence
+	variant  *variant
+	facts    map[string]string
 	// symptom is what was broken, or the id of the known defect that explains all of it.
 	symptom string
 	known   bool
@@ -30,24 +36,32 @@ type failure struct {
 }
 
 func newFailure(s *script, r result.Scenario) *failure {
-	f := &failure{outcome: r, sequence: s.sequence}
+	f := &failure{outcome: r, sequence: s.sequence, variant: s.variant}
 	// claim is empty if a change failed, or a standing rule.
 	claim, what := "", "the end"
 	if i := slices.IndexFunc(r.Steps, func(step result.Step) bool { return !step.Status.OK() }); i >= 0 {
 		if what = s.Steps[i].Verb(); s.Steps[i].Expect() != nil {
 			claim = s.Steps[i].Expect().Claims[0].Key
 		}
-		if cut := s.sequence.with(s.sequence.operations[:s.operationOf[i]+1]); cut.operations != nil {
-			f.sequence = cut
+		if s.variant == nil {
+			if cut := s.sequence.with(s.sequence.operations[:s.operationOf[i]+1]); cut.operations != nil {
+				f.sequence = cut
+			}
 		}
 	}
-	var guarantees, defects []string
+	var guarantees, defects, facts []string
 	for _, row := range r.Failure.Observed {
-		kind, _, _ := strings.Cut(row.Subject, " ")
 		if row.Defect != "" {
 			defects = append(defects, row.Defect)
-		} else if row.Guarantee != "" {
-			guarantees, f.signs = append(guarantees, row.Guarantee), append(f.signs, row.Guarantee+" "+kind)
+		} else if row.Note != "" || row.Guarantee != "" {
+			guarantee := cmp.Or(row.Guarantee, claimed[claim], claimsHold)
+			guarantees, f.signs, facts = append(guarantees, guarantee), append(f.signs, sign(guarantee, row.Subject)), append(facts, row.Subject+" = "+row.State)
+		}
+	}
+	if claim == "state" && s.variant.survey != nil {
+		f.facts = s.disputed(r)
+		if defect := s.variant.model.Traced(s.variant.causes, facts); defect != nil {
+			guarantees, defects = nil, []string{defect.ID}
 		}
 	}
 	switch {
@@ -59,10 +73,21 @@ func newFailure(s *script, r result.Scenario) *failure {
 		f.symptom, f.known, f.signs = slices.Min(defects), true, []string{slices.Min(defects)}
 	case claim == "contract":
 		f.symptom, f.signs = writesStop, []string{writesStop}
+	case claim != "":
+		f.symptom, f.signs = claimsHold, []string{claimsHold}
 	default:
 		f.symptom, f.signs = changesAccepted, []string{changesAccepted + " " + what}
 	}
 	return f
+}
+
+// sign has the kind of a subject and, of a fact, the last part of its name.
+func sign(guarantee, subject string) string {
+	kind, _, _ := strings.Cut(subject, " ")
+	if guarantee == check.SameState {
+		kind += subject[max(0, strings.LastIndexAny(subject, " .")):]
+	}
+	return guarantee + " " + kind
 }
 
 // byDepth puts a cause before the symptoms that follow from it, so that one defect has one name.
@@ -90,6 +115,9 @@ func (f *failure) key() string {
 	if f.known || f.symptom == managersStayUp {
 		return f.symptom
 	}
+	if f.variant != nil {
+		return f.symptom + "-" + slug(strings.Join(f.variant.causes, " "))
+	}
 	return f.symptom + "-after-" + f.sequence.trigger()
 }
 
@@ -98,5 +126,8 @@ func (f *failure) resembles(other *failure) bool {
 }
 
 func simplest(a, b *failure) int {
+	if a.variant != nil && len(a.variant.causes) != len(b.variant.causes) {
+		return cmp.Compare(len(a.variant.causes), len(b.variant.causes))
+	}
 	return cmp.Or(compare(a.sequence, b.sequence), cmp.Compare(a.run, b.run))
 }

@@ -28,7 +28,10 @@ type generator struct {
 
 // generate returns the sequence of a run, which depends on nothing but its arguments.
 func generate(m *mode, seed uint64, run int) sequence {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(run))), mode: m, state: newState(), zoneClass: zone, namespaces: []string{""}, muted: map[property]bool{}}
+	if m.withMachines {
+		return generateMachines(m, seed, run)
+	}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(run))), mode: m, state: newState(m), zoneClass: zone, namespaces: []string{""}, muted: map[property]bool{}}
 	q := sequence{mode: m, gateOff: m.AvailabilityZoneKinds != nil && run%gateOffEvery == 2}
 	length := 6 + g.IntN(4)
 	if q.gateOff {

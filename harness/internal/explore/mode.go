@@ -49,6 +49,8 @@ type mode struct {
 	scenario.Provider
 	// zoneKind and infrastructureKind are those that operations change, and gate the one that chooses zones over availability zones.
 	zoneKind, infrastructureKind, gate string
+	// withMachines chooses the operations and checks of machines.go.
+	withMachines bool
 	// initial properties can be given to a new target, and editable ones changed later.
 	initial, editable map[class][]property
 }

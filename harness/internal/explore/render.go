@@ -23,10 +23,14 @@ const (
 	rest = scenario.Duration(2 * time.Second)
 )
 
-// script is a sequence as a scenario.
+// script is a sequence or a variant as a scenario.
 type script struct {
 	*scenario.Scenario
+	// Only one of sequence and variant is set.
 	sequence sequence
+	variant  *variant
+	// strict is set if a variant's disturbance must take effect.
+	strict bool
 	// operationOf gives for each step the index of its operation.
 	operationOf []int
 	// faults names the steps that are one, by their index.
@@ -38,7 +42,7 @@ type script struct {
 
 // script writes the sequence out. Zones that belong to no namespace have names that begin with the prefix.
 func (q sequence) script(name, prefix string) *script {
-	s := &script{sequence: q, prefix: prefix, state: newState(), faults: map[int]string{}, Scenario: &scenario.Scenario{
+	s := &script{sequence: q, prefix: prefix, state: newState(q.mode), faults: map[int]string{}, Scenario: &scenario.Scenario{
 		APIVersion: scenario.APIVersion, Kind: scenario.Kind, Name: name, Provider: q.mode.Name,
 	}}
 	if q.mode.gate != "" && !q.gateOff {
@@ -49,7 +53,7 @@ func (q sequence) script(name, prefix string) *script {
 		s.state.apply(op)
 		before, after := s.faultSteps(op)
 		first := len(s.Steps)
-		for _, step := range slices.Concat(before, []scenario.Step{s.change(op)}, s.wake(op), after) {
+		for _, step := range slices.Concat(before, s.changes(op), s.wake(op), after) {
 			// Changes with no check between them race with the managers. Only a fault is given the time to take effect.
 			step.Immediately = len(s.Steps) > 0 && s.Steps[len(s.Steps)-1].Expect() == nil && step.Verb() != "clearFaults"
 			s.Steps = append(s.Steps, step)
@@ -64,9 +68,7 @@ func (q sequence) script(name, prefix string) *script {
 		}
 		if s.state.checks(op) {
 			s.state.settle()
-			s.Steps = append(s.Steps, scenario.NewStep("expect", &scenario.Expect{
-				Claims: yamlfile.Added{{Key: "contract", Value: &steps.Contract{Invalid: s.invalid()}}}, Within: bound, Holds: rest,
-			}))
+			s.Steps = append(s.Steps, s.checks(op, bound)...)
 			bound = quickly
 		}
 		for len(s.operationOf) < len(s.Steps) {
@@ -96,6 +98,22 @@ func (s *script) invalid() []string {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func (s *script) checks(op operation, bound scenario.Duration) []scenario.Step {
+	if s.state.withMachines {
+		return s.machineChecks(op)
+	}
+	return []scenario.Step{scenario.NewStep("expect", &scenario.Expect{
+		Claims: yamlfile.Added{{Key: "contract", Value: &steps.Contract{Invalid: s.invalid()}}}, Within: bound, Holds: rest,
+	})}
+}
+
+func (s *script) changes(op operation) []scenario.Step {
+	if s.state.withMachines && op.target == web {
+		return s.machineSteps(op)
+	}
+	return []scenario.Step{s.change(op)}
 }
 
 func (s *script) change(op operation) scenario.Step {
@@ -247,6 +265,9 @@ func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 		// The kill follows the change, which the manager's webhooks may have to admit.
 		name := map[fault]string{killProvider: mode.Family, killCore: scenario.CoreManager}[op.fault]
 		return nil, []scenario.Step{scenario.NewStep("killManager", &steps.KillManager{Name: name}), scenario.NewStep("startManager", &steps.StartManager{Name: name})}
+	case zoneDown, zoneDisconnected:
+		// A sequence with Machines begins by adding a zone.
+		f.Key, f.Value = "outage", &steps.Outage{Zones: []string{s.name(s.sequence.operations[0].target)}, Disconnected: op.fault == zoneDisconnected}
 	case dropEvents:
 		api.DropEvents = true
 	case breakWatches:

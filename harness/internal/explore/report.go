@@ -21,11 +21,15 @@ import (
 type Report struct {
 	APIVersion      string  `json:"apiVersion"`
 	Provider        string  `json:"provider"`
+	By              string  `json:"by"`
 	Seed            uint64  `json:"seed"`
 	DurationSeconds float64 `json:"durationSeconds"`
 	// Sequences counts those that got a verdict.
 	Sequences int `json:"sequences"`
 	Passed    int `json:"passed"`
+	// Idle counts those that showed nothing, since their crash point was not reached or their edit was refused.
+	Idle        int          `json:"idle,omitempty"`
+	CrashPoints *CrashPoints `json:"crashPoints,omitempty"`
 	// Findings are new failures that repeat, and crashes.
 	Findings []Finding `json:"findings"`
 	// Known are failures that a known defect explains. They are not shrunk.
@@ -140,9 +144,15 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, message := range r.Errors[:min(most, len(r.Errors))] {
 		fmt.Fprintf(&b, "ERROR  %s\n\n", message)
 	}
+	if p := r.CrashPoints; p != nil {
+		fmt.Fprintf(&b, "Crash points: %d seen, %d distinct, %d tried\n", p.Seen, p.Distinct, r.Sequences)
+	}
 	r.Exercised.describe(&b)
 	fmt.Fprintf(&b, "%s, seed %d: %d sequences in %.0fs, %d passed; findings: %d new, %d known, %d not repeated",
 		r.Provider, r.Seed, r.Sequences, r.DurationSeconds, r.Passed, len(r.Findings), len(r.Known), len(r.Unrepeated))
+	if r.Idle > 0 {
+		fmt.Fprintf(&b, "; without effect: %d", r.Idle)
+	}
 	if len(r.Errors) > 0 {
 		fmt.Fprintf(&b, "; errors: %d", len(r.Errors))
 	}

@@ -77,10 +77,12 @@ type state struct {
 	littered map[target]bool
 	// checkable is true once there has been a cluster.
 	checkable bool
+	// growing is true while Machines that no check has seen may be starting.
+	withMachines, growing bool
 }
 
-func newState() *state {
-	return &state{phases: map[target]phase{}, settings: map[target]settings{}, littered: map[target]bool{}}
+func newState(m *mode) *state {
+	return &state{withMachines: m.withMachines, phases: map[target]phase{}, settings: map[target]settings{}, littered: map[target]bool{}}
 }
 
 func (s *state) exists(t target) bool { return s.phases[t] != absent && s.phases[t] != leaving }
@@ -91,6 +93,9 @@ func (s *state) paused(t target) bool {
 
 // allows reports whether an operation would change something, and has an outcome that the contract defines.
 func (s *state) allows(op operation) bool {
+	if s.withMachines {
+		return s.allowsWithMachines(op)
+	}
 	now := s.phases[op.target]
 	switch op.verb {
 	case add:
@@ -120,6 +125,9 @@ func (s *state) allows(op operation) bool {
 }
 
 func (s *state) apply(op operation) {
+	if grows, _ := s.grows(op); grows {
+		s.growing = true
+	}
 	// A provider deletes the parts that a zone names, if it has seen that zone.
 	if op.settings[dangling] != "" || s.phases[op.target] == fresh && (op.verb == remove || op.verb == hold) {
 		s.littered[op.target] = true
@@ -132,15 +140,22 @@ func (s *state) apply(op operation) {
 		s.phases[op.target] = held
 	case remove, release:
 		s.phases[op.target] = leaving
+	case roll:
+		return // Its settings only say what to roll out.
 	}
 	maps.Copy(s.settings[op.target], op.settings)
 }
 
 // checks reports whether a check follows an operation that has been applied.
-func (s *state) checks(op operation) bool { return s.checkable && (!op.hurried || op.fault != noFault) }
+func (s *state) checks(op operation) bool {
+	// Only a check shows that Machines are there, replaced or held, and that Cluster API has heard of a zone's going.
+	needed := s.withMachines && op.verb != edit && op.verb != release && (op.verb != remove || op.target != web) && (op.verb != add || op.target == web)
+	return s.checkable && (!op.hurried || op.fault != noFault || needed)
+}
 
 // settle notes that a check has passed.
 func (s *state) settle() {
+	s.growing = false
 	for t, now := range s.phases {
 		if now == leaving {
 			s.phases[t] = absent
@@ -164,7 +179,7 @@ func (s *state) step(op operation) bool {
 // with returns the sequence with those of the operations that apply, ending in
 // a check. It has none if they make no cluster, since it could then not fail.
 func (q sequence) with(operations []operation) sequence {
-	s := newState()
+	s := newState(q.mode)
 	q.operations = slices.DeleteFunc(slices.Clone(operations), func(op operation) bool { return !s.step(op) })
 	if !s.checkable {
 		q.operations = nil

@@ -95,7 +95,7 @@ func (e *explorer) triage(ctx context.Context) error {
 		}
 	}
 	for _, g := range e.groups {
-		if g.shrinker.done = g.best == nil; !g.shrinker.done {
+		if g.shrinker.done = g.best == nil || g.best.variant != nil; !g.shrinker.done {
 			g.shrinker.best, g.unshrunk = g.best.sequence, g.best
 		}
 	}
@@ -110,7 +110,7 @@ func (e *explorer) triage(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return e.control(ctx)
 }
 
 // confirm runs each unconfirmed group's scenario exactly as it would be written, and drops those that pass.
@@ -135,6 +135,7 @@ func (e *explorer) confirm(ctx context.Context) error {
 
 func (e *explorer) replay(ctx context.Context, first bool) error {
 	var attempts []attempt
+	names := map[string]int{}
 	for _, g := range e.groups {
 		if e.filtered(g) || g.best != nil {
 			continue
@@ -142,11 +143,19 @@ func (e *explorer) replay(ctx context.Context, first bool) error {
 		tried := map[string]int{}
 		for i, f := range g.failures {
 			if tried[f.key()]++; first == (i == 0) && (tried[f.key()] <= witnesses || f.symptom == managersStayUp && i < crashWitnesses) {
-				attempts = append(attempts, e.attempt(f.symptom, f.sequence, g.improve))
+				attempts = append(attempts, e.again(g, f, names))
 			}
 		}
 	}
 	return e.try(ctx, "replaying", attempts)
+}
+
+// again replays a failure. A variant is not shrunk, so its first replay can be of what will be written.
+func (e *explorer) again(g *group, f *failure, names map[string]int) attempt {
+	if f.variant == nil {
+		return e.attempt(f.symptom, f.sequence, g.improve)
+	}
+	return attempt{f.symptom, f.script(names), func(*failure) { g.best, g.confirmed = cmp.Or(g.best, f), true }}
 }
 
 func (g *group) improve(f *failure) {
@@ -180,7 +189,12 @@ func (e *explorer) shrink(ctx context.Context, round int) error {
 
 // script is the scenario that is handed over. names counts those so far, to keep theirs distinct.
 func (f *failure) script(names map[string]int) *script {
-	s := f.sequence.script(f.key(), "zone")
+	var s *script
+	if f.variant != nil {
+		s = f.variant.script(f.key(), "web", f.facts, true)
+	} else {
+		s = f.sequence.script(f.key(), "zone")
+	}
 	if names[f.key()]++; names[f.key()] > 1 {
 		s.Name += fmt.Sprint("-", names[f.key()])
 	}

@@ -69,6 +69,9 @@ type Event struct {
 
 // History is an append-only record, safe for concurrent use. The zero value is empty and ready.
 type History struct {
+	// OnAdd, if it is set before any other use, is called after each Add, which waits for it.
+	OnAdd func(Event)
+
 	mu      sync.Mutex
 	record  Record
 	changed chan struct{}
@@ -93,6 +96,9 @@ func (h *History) Written() time.Time {
 
 // Add records an event, now unless it has a time.
 func (h *History) Add(event Event) {
+	if h.OnAdd != nil {
+		defer h.OnAdd(event)
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if event.At.IsZero() {

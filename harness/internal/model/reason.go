@@ -1,5 +1,10 @@
 package model
 
+import (
+	"regexp"
+	"slices"
+)
+
 // Reason is the stable name of a verdict, a finding or a difference. Each cloud adds its own.
 type Reason string
 
@@ -46,4 +51,26 @@ type Defect struct {
 	Summary string `json:"summary"`
 	// Stalls is true if it also keeps a cluster from being provisioned.
 	Stalls bool `json:"-"`
+}
+
+// Trace is how a known defect shows when a crash, or a history of edits, ends unlike a clean run.
+type Trace struct {
+	Defect *Defect
+	// Cause must match one of the run's disturbances, such as "crash after CreateVM".
+	Cause *regexp.Regexp
+	// Shows must match one of the facts that differ, and Explains each of them. They read "FACT = VALUE".
+	Shows, Explains *regexp.Regexp
+}
+
+// Traced returns the known defect that accounts for all the facts, or nil.
+func (m Model) Traced(causes, facts []string) *Defect {
+	for _, rules := range m {
+		for _, t := range rules.Traces {
+			unexplained := slices.ContainsFunc(facts, func(fact string) bool { return !t.Explains.MatchString(fact) })
+			if !unexplained && slices.ContainsFunc(causes, t.Cause.MatchString) && slices.ContainsFunc(facts, t.Shows.MatchString) {
+				return t.Defect
+			}
+		}
+	}
+	return nil
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
 // Rules say what a provider does with one kind of infrastructure cluster.
@@ -19,6 +21,10 @@ type Rules struct {
 	IgnoresSpec bool
 	// Instead is as in Cluster.
 	Instead string
+	// Traces tell its known defects where the model has no say.
+	Traces []Trace
+	// Stuck, if set, returns the known defect that keeps a deleted Machine from going, or nil.
+	Stuck func(view history.View, machine history.Object) *Defect
 	// Judge indexes an input once, and returns what gives the verdicts on each cluster's zones.
 	Judge func(*World) func(*Subject)
 }

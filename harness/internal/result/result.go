@@ -170,6 +170,8 @@ type Scenario struct {
 	Logs  []LogExcerpt `json:"logs,omitempty"`
 	// Rerun is a shell command, quoted, that runs this scenario again.
 	Rerun string `json:"rerun,omitempty"`
+	// Survey is set if explore asked for one, and the steps all passed.
+	Survey *Survey `json:"-"`
 }
 
 // Lacking reports whether the scenario was skipped for what the release under test lacks.

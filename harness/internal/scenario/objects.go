@@ -14,6 +14,14 @@ import (
 // Object is a Kubernetes object of any kind, or a merge patch for one, as decoded JSON.
 type Object = map[string]any
 
+// At returns the merge patch that sets the field at a path.
+func At(path []string, value any) Object {
+	if len(path) > 1 {
+		value = At(path[1:], value)
+	}
+	return Object{path[0]: value}
+}
+
 // ObjectRef chooses objects of one kind: by name, by label, or through a reference in another object.
 // Where and then Pick narrow that choice, or that of all the objects.
 type ObjectRef struct {

@@ -32,9 +32,14 @@ type Scenario struct {
 	At yamlfile.Position `json:"-"`
 	// Fixed says that the provider under test no longer has the scenario's known bugs.
 	Fixed bool `json:"-"`
+	// Survey asks for more in its outcome.
+	Survey Survey `json:"-"`
 	// Needs is worked out by Validate.
 	Needs Needs `json:"-"`
 }
+
+// Survey says which parts of a result.Survey to fill in.
+type Survey struct{ State, CrashPoints bool }
 
 // Needs is what a scenario asks of its environment.
 type Needs struct {
@@ -52,11 +57,21 @@ type Needs struct {
 	Claims []string
 	// Proxied names the managers that reach the API server through a fault proxy.
 	Proxied []string
+	// Intercepted makes each write and call of the provider's manager a place at which it can be killed.
+	Intercepted bool
 	// Manifests are the files that steps apply, and Sources those of the provider's source that they read.
 	Manifests []string
 	Sources   []Source
 	// Starts are the managers that steps start.
 	Starts []Start
+}
+
+// Intercept sets Intercepted, and all that this takes for a manager. It is started again as it was, so its environment can be used afterwards.
+func (n *Needs) Intercept(manager string) {
+	n.Intercepted, n.Exclusive = true, true
+	if !slices.Contains(n.Proxied, manager) {
+		n.Proxied = append(n.Proxied, manager)
+	}
 }
 
 // Source is a path in the provider's source, with where a step names it.

@@ -72,6 +72,9 @@ func (f Format) validate(s *Scenario, unsure bool) yamlfile.Problems {
 	v := &Validator{format: f, Scenario: s, Needs: &s.Needs, Unsure: unsure, Created: map[Place]map[string]*Created{}, Stopped: map[string]bool{}}
 	v.header(f.Providers)
 	v.releases()
+	if s.Survey.CrashPoints {
+		s.Needs.Intercept(v.Provider.Family)
+	}
 	expects := false
 	for i := range s.Steps {
 		step := &s.Steps[i]

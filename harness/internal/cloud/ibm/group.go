@@ -3,12 +3,22 @@ package ibm
 import (
 	"context"
 	"net/netip"
+	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/sim/ibmcloud"
+)
+
+// The kinds of which only names are recorded.
+const (
+	workspaceKind  = "CloudWorkspace"
+	dhcpKind       = "CloudDHCPServer"
+	balancerKind   = "CloudLoadBalancer"
+	gatewayKind    = "CloudTransitGateway"
+	connectionKind = "CloudGatewayConnection"
 )
 
 // group is one scenario's resource group, named after its namespace.
@@ -54,10 +64,9 @@ func (g *group) addSubnet(vpc string, s Subnet) error {
 func (g *group) Sync() { g.mirror.Sync() }
 
 func (g *group) state() []history.Object {
-	var objects []history.Object
-	for _, name := range g.driver.account.VPCs(g.name) {
-		objects = append(objects, history.Object{"kind": cloudVPCKind, "metadata": map[string]any{"name": name}})
-	}
+	held := g.driver.account.Holdings(g.name)
+	objects := slices.Concat(cloud.Named(cloudVPCKind, g.driver.account.VPCs(g.name)), cloud.Named(workspaceKind, held.Workspaces), cloud.Named(dhcpKind, held.DHCPServers),
+		cloud.Named(balancerKind, held.LoadBalancers), cloud.Named(gatewayKind, held.TransitGateways), cloud.Named(connectionKind, held.GatewayConnections))
 	for _, s := range g.driver.account.Subnets() {
 		if s.ResourceGroup == g.name {
 			objects = append(objects, recorded{

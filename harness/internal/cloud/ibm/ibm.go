@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
@@ -21,7 +20,12 @@ const source = "ibmcloud"
 
 // Plugin is IBM Cloud.
 var Plugin = &cloud.Plugin{
-	Name: "ibmcloud", NewDriver: New, SlowToDelete: true, Unsupported: cloud.ByHostName(), Model: capibm, Kinds: []string{subnetKind, cloudVPCKind},
+	Name: "ibmcloud", NewDriver: New, SlowToDelete: true, Unsupported: cloud.ByHostName(), Model: capibm,
+	Kinds: []string{subnetKind, cloudVPCKind, workspaceKind, dhcpKind, balancerKind, gatewayKind, connectionKind},
+	Specs: map[string]scenario.Object{
+		"one-subnet":  {"vpcSubnets": []scenario.Object{{"zone": ibmZones[0]}}},
+		"two-subnets": {"vpcSubnets": []scenario.Object{{"zone": ibmZones[0]}, {"zone": ibmZones[1]}}},
+	},
 	Vocabulary: scenario.Vocabulary{ClaimCluster: claimCluster, Method: checkMethod, Words: []yamlfile.Key{
 		scenario.Word[AddVPC](scenario.Verbs, "addVPC", "Creates a VPC and its subnets in IBM Cloud."),
 		scenario.Word[AccountFault](scenario.Faults, "ibmcloud", "A fault on one route of IBM Cloud."),
@@ -83,7 +87,7 @@ func (d *driver) sync() {
 // itself, unless the simulator lacks it: then every scenario is warned.
 func (d *driver) record(call ibmcloud.Call) {
 	for _, g := range d.open() {
-		if call.Owner == g.name && strings.HasSuffix(call.Route, "VPC") {
+		if call.Owner == g.name && cloud.Mutates(g, call.Route) {
 			g.Sync()
 		}
 		unowned := call.Owner == ""

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"net/http"
+	"strings"
 	"strconv"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
@@ -21,11 +22,12 @@ const (
 	// defaultElement is in no zone, so a VM is in one only if CAPX put it there. No zone can have this name.
 	defaultElement = "Default"
 	image          = "node-image"
+	categoryKind   = "CloudCategory"
 )
 
 // Plugin is Nutanix.
 var Plugin = &cloud.Plugin{
-	Name: "prism", NewDriver: New, Model: capx, Locate: locate, Explore: generators, Kinds: []string{history.VMKind},
+	Name: "prism", NewDriver: New, Model: capx, Locate: locate, Explore: generators, Kinds: []string{history.VMKind, categoryKind},
 	Vocabulary: scenario.Vocabulary{Method: cloud.RouteMethods(prism.Routes()), Words: []yamlfile.Key{
 		scenario.Word[Prism](scenario.Verbs, "prism", "Adds or removes a Prism Element in Prism Central."),
 		scenario.Word[PrismFault](scenario.Faults, "prism", "A fault on one route of the scenario's Prism Central."),
@@ -42,7 +44,7 @@ func (driver) Handler(string) http.Handler { return nil }
 
 func (driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, error) {
 	c := &site{history: session.History, guests: cloud.NewGuests(session.History), lookups: session.Lookups}
-	c.mirror = history.Mirror{History: session.History, Read: c.vms}
+	c.mirror = history.Mirror{History: session.History, Read: func() []history.Object { return append(c.vms(), cloud.Named(categoryKind, c.prism.Categories())...) }}
 	var err error
 	c.prism, err = prism.Start(ctx, prism.Options{Guests: c.guests, OnCall: c.record, OnChange: c.Sync, OnGuestError: c.guestFailed})
 	if err != nil {
@@ -116,6 +118,9 @@ func (c *site) AddCluster(context.Context, yamlfile.Added) (cloud.Variables, err
 func (c *site) record(call prism.Call) {
 	if call.Unmodelled {
 		c.warnings.Once(c.history, history.Gap, source, "Prism Central: "+call.Error)
+	}
+	if strings.HasSuffix(call.Route, "Category") && !cloud.IsRead(call.Route) {
+		c.Sync()
 	}
 	if call.Error != "" || c.lookups || !cloud.IsRead(call.Route) {
 		c.history.Add(history.Event{

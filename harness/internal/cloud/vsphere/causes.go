@@ -53,3 +53,17 @@ func listWasOnceRight(t model.Trail) bool {
 	}
 	return false
 }
+
+// zoneWentFirst recognises a Machine whose deployment zone went after the Machine was marked for deletion, and has not come back.
+func zoneWentFirst(view history.View, machine history.Object) *model.Defect {
+	zone := history.Key{Kind: deploymentZoneKind.Name, Name: machine.Text("spec", "failureDomain")}
+	versions := view.Record().Of(zone)
+	if view.Get(zone) != nil || len(versions) == 0 {
+		return nil
+	}
+	// The two watches may deliver out of order.
+	if went := versions[len(versions)-1].At; !view.Record().At(went.Add(model.Lag / 2)).Get(machine.Key()).Deleting() {
+		return nil
+	}
+	return zoneReleasedEarly
+}

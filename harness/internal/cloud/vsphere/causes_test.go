@@ -86,3 +86,23 @@ func TestAKnownDefectExcusesOnlyWhatItCauses(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAZoneThatWentDuringADeletionExcusesIt(t *testing.T) {
+	zone, machine := history.Key{Kind: deploymentZoneKind.Name, Name: "a"}, history.Key{Kind: "Machine", Namespace: "ns", Name: "m"}
+	object := func(key history.Key, deleted any) history.Object {
+		return history.Object{"kind": key.Kind, "spec": map[string]any{"failureDomain": "a"}, "metadata": map[string]any{
+			"namespace": key.Namespace, "name": key.Name, "deletionTimestamp": deleted, "labels": map[string]any{"cluster.x-k8s.io/cluster-name": "web"},
+		}}
+	}
+	// The Machine is marked for deletion after 20 seconds, and the record ends after 40.
+	for went, want := range map[float64]string{10: "", 30: zoneReleasedEarly.ID, 50: ""} {
+		view := history.NewRecord(moment(40), []history.Version{
+			{Key: zone, At: moment(0), Object: object(zone, nil)}, {Key: zone, At: moment(went)}, {Key: webCluster, At: moment(0), Object: object(webCluster, "now")},
+			{Key: machine, At: moment(0), Object: object(machine, nil)}, {Key: machine, At: moment(20), Object: object(machine, "now")},
+		}).Latest()
+		gone := check.Absent{Choice: check.Choice{Scope: history.Scope(webCluster)}}
+		if _, rows := check.Stuck(capv[1:], gone, view, gone.Eval(view).Rows); rows[0].Defect != want {
+			t.Errorf("the zone went after %gs: got %+v", went, rows)
+		}
+	}
+}

@@ -34,7 +34,7 @@ var (
 
 var capv = model.Model{
 	{Provider: "capv-supervisor", Kind: supervisorKind, Reads: []model.Kind{zoneKind, availabilityZoneKind}, Gate: zonesGate, Manager: "capv-controller-manager", IgnoresSpec: true, Judge: judgeSupervisor},
-	{Provider: "capv-govmomi", Kind: govmomiKind, Reads: []model.Kind{deploymentZoneKind, failureDomainKind}, Judge: judgeGovmomi},
+	{Provider: "capv-govmomi", Kind: govmomiKind, Reads: []model.Kind{deploymentZoneKind, failureDomainKind}, Judge: judgeGovmomi, Stuck: zoneWentFirst},
 }
 
 const (
@@ -68,6 +68,8 @@ var (
 		Summary: "CAPV v1.11 to v1.16 publishes a zone whose VSphereFailureDomain is missing"}
 	unreadyZonesSilent = &model.Defect{ID: "all-zones-unready-is-silent",
 		Summary: "CAPV v1.11 to v1.16 gives no warning when every selected zone is unready"}
+	zoneReleasedEarly = &model.Defect{ID: "zone-released-early",
+		Summary: "CAPV v1.16.1 lets a VSphereDeploymentZone go while its Machines are being deleted, and cannot delete their VMs without it; create the zone again"}
 	storageOfOtherSite = &model.Defect{ID: "storage-of-other-site",
 		Summary: "CAPV v1.11 to v1.16 chooses a datastore among those of the whole compute cluster, and a VM runs on hosts that have it"}
 	placementNeedsPool = &model.Defect{ID: "placement-needs-resource-pool",

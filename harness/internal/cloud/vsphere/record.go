@@ -1,6 +1,7 @@
 package vsphere
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,17 @@ var lookups = []string{
 
 func isLookup(method string) bool {
 	return slices.ContainsFunc(lookups, func(prefix string) bool { return strings.HasPrefix(method, prefix) })
+}
+
+var (
+	mutation = regexp.MustCompile(`_Task$|^(Create|Destroy|Shutdown|Mark|Unregister)|^(POST|PUT|PATCH|DELETE) `)
+	// A REST call is a POST even if it only lists.
+	noMutation = regexp.MustCompile(` list-|cis/session`)
+)
+
+// Mutates implements cloud.Mutator. In supervisor mode every call is VM Operator's.
+func (c *site) Mutates(method string) bool {
+	return c.operator.Load() == nil && mutation.MatchString(method) && !noMutation.MatchString(method) && !isLookup(method)
 }
 
 func (c *site) record(call vcenter.Call) {

@@ -31,6 +31,8 @@ type Fault struct {
 	FailWrites   bool
 	// Bit is told each time the fault has an effect, such as "dropped MODIFIED zone-3".
 	Bit func(effect string)
+	// Landed, if set, is told of each write to any resource, after the API server has accepted it and before the manager knows.
+	Landed func(Write)
 }
 
 // Proxy is a running proxy. It adds no credentials: requests keep the manager's own token.
@@ -118,7 +120,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		return f.FailWrites && r.Method != http.MethodGet || f.BreakWatches && isWatch(r)
 	})
 	if fault == nil {
-		p.upstream.ServeHTTP(w, r)
+		p.upstream.ServeHTTP(w, noteWrite(r))
 		return
 	}
 	fault.Bit("refused " + r.Method + " " + r.URL.Path)

@@ -187,3 +187,35 @@ func TestResourceOf(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriteIsToldOfBeforeItIsAnswered(t *testing.T) {
+	r := newRig(t)
+	r.Inject(Fault{Landed: func(w Write) { r.effects <- w.Namespace + ": " + w.Text }})
+	const path = "/apis/topology.example/v1/namespaces/ns/"
+	for _, c := range []struct{ method, path, body, want string }{
+		{http.MethodPatch, "zones/a/status", `{"status": {"ready": true, "conditions": []}, "metadata": {"resourceVersion": "1"}}`, "ns: patch zones/status status.conditions,status.ready"},
+		{http.MethodPost, "zones", "", "ns: create zones"},
+		{http.MethodDelete, "zones/a", "", "ns: delete zones"},
+		{http.MethodGet, "zones/a", "", ""},
+		{http.MethodPost, "zones?dryRun=All", "", ""},
+		{http.MethodPost, "events", "", ""},
+	} {
+		request, err := http.NewRequestWithContext(t.Context(), c.method, r.URL()+path+c.path, strings.NewReader(c.body))
+		if err != nil {
+			t.Fatal(err)
+		}
+		request.Header.Set("Content-Type", "application/merge-patch+json")
+		response, err := r.client.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = response.Body.Close()
+		got := ""
+		if len(r.effects) > 0 {
+			got = <-r.effects
+		}
+		if got != c.want {
+			t.Errorf("%s %s: got %q, want %q", c.method, c.path, got, c.want)
+		}
+	}
+}

@@ -44,6 +44,7 @@ type event struct {
 }
 
 func (p *Proxy) intercept(response *http.Response) error {
+	p.landed(response)
 	if !isWatch(response.Request) || response.StatusCode != http.StatusOK {
 		return nil
 	}

@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,6 +50,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	h = &http.Client{Transport: gated{cmp.Or(h.Transport, http.DefaultTransport)}, Timeout: h.Timeout}
 	c := &Client{Config: config, http: h}
 	var errs [4]error
 	c.dynamic, errs[0] = dynamic.NewForConfigAndClient(config, h)

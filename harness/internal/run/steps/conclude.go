@@ -18,6 +18,9 @@ import (
 // Conclude adds the record, the logs and the warnings to an outcome, and writes its artifacts. Faults end.
 func (x *Execution) Conclude(outcome *result.Scenario, artifacts string) {
 	defer x.clearFaults()
+	if x.crashes.end(); outcome.Survey != nil {
+		outcome.Survey.CrashPoints = x.crashPoints()
+	}
 	outcome.Environment, outcome.Namespace, outcome.DurationSeconds = x.Name, x.base, time.Since(x.began).Seconds()
 	whole, _ := x.history.Snapshot()
 	record := cmp.Or(x.final, whole)

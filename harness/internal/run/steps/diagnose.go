@@ -31,7 +31,11 @@ func (x *Execution) diagnose(e *scenario.Expect, c check.Condition, w check.Wind
 		verdict = settledVerdict(whole, record, w, verdict)
 		failure.Why = whyContract(whole, record.At(verdict.At))
 	}
-	for _, row := range verdict.Finding.Rows {
+	defect, rows := check.Stuck(x.Definition.Model, c, record.At(verdict.At), verdict.Finding.Rows)
+	if defect != nil {
+		failure.Why = append(failure.Why, fmt.Sprintf("This fits the known defect %s: %s.", defect.ID, defect.Summary))
+	}
+	for _, row := range rows {
 		failure.Observed = append(failure.Observed, result.Observation(row))
 	}
 

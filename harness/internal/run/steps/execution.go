@@ -55,6 +55,7 @@ type Execution struct {
 	cloud    cloud.Cloud
 	// aborted ends, with the cause, if the record can no longer be trusted.
 	aborted context.Context
+	abort   context.CancelCauseFunc
 	holdings
 	activity  activity
 	workloads workloads
@@ -62,6 +63,7 @@ type Execution struct {
 	last      change
 	faults    []activeFault
 	exercised exercised
+	crashes   crashes
 	// unusable is set by a CEL expression that turns out to be, and ends its step.
 	unusable error
 	// cloudChanged is set once a step has changed the cloud itself.
@@ -97,7 +99,7 @@ func New(s *scenario.Scenario, subject Subject, e *env.Environment, driver cloud
 	slug := notInName.ReplaceAllString(strings.ToLower(s.Name), "-")
 	aborted, abort := context.WithCancelCause(context.Background())
 	x := &Execution{
-		Subject: subject, Environment: e, Scenario: s, driver: driver, began: time.Now(), aborted: aborted,
+		Subject: subject, Environment: e, Scenario: s, driver: driver, began: time.Now(), aborted: aborted, abort: abort,
 		base: strings.ReplaceAll(namespacePrefix+strings.Trim(slug[:min(len(slug), longest)], "-")+"-"+strings.ToLower(rand.Text()[:5]), "--", "-"),
 	}
 	x.deleted, x.held, x.forged = map[history.Key]bool{}, map[history.Key]bool{}, map[history.Key]bool{}
@@ -112,7 +114,7 @@ func New(s *scenario.Scenario, subject Subject, e *env.Environment, driver cloud
 
 // guarded runs some work, and ends it as soon as the record, the control plane or one of the scenario's managers breaks.
 func (x *Execution) guarded(ctx context.Context, work func(context.Context) error) *result.Failure {
-	ctx, stop := x.Watch(ctx, x.managers())
+	ctx, stop := x.Watch(kube.WithGate(ctx, x.crashes.gate.RLocker()), x.managers())
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -131,6 +133,9 @@ func (x *Execution) open(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	if err := x.CheckExternal(ctx); err != nil && len(x.Scenario.Steps) > 0 {
+		return err
+	}
+	if err := x.intercept(); err != nil {
 		return err
 	}
 	opened, err := x.driver.Open(ctx, cloud.Session{
@@ -184,6 +189,7 @@ func (x *Execution) Close() {
 
 // Step performs a valid step, and fills in its outcome unless it fails.
 func (x *Execution) Step(ctx context.Context, step *scenario.Step, outcome *result.Step) *result.Failure {
+	x.surveyStep(step)
 	return x.guarded(ctx, func(ctx context.Context) (err error) {
 		if err := x.proofread(ctx, step, true); err != nil {
 			return err

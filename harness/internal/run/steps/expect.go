@@ -57,6 +57,7 @@ func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 	}
 	switch {
 	case e.KnownBug == "":
+	case !x.crashes.last().IsZero(): // A restart cures a missing watch.
 	case x.Supplied || x.Scenario.Fixed:
 		outcome.Status = result.Fixed
 	default:
@@ -138,12 +139,12 @@ func (x *Execution) await(ctx context.Context, c check.Condition, w check.Window
 	// The scope that selects nothing keeps a condition without scopes from getting every object.
 	scopes := append(c.Scopes(), history.Scope{Name: "-"})
 	c = check.Remembering(c)
-	for confirmed := false; ; {
+	for confirmed, within := false, w.Within; ; {
 		record, more := x.history.Snapshot(scopes...)
 		if err := x.brokenPromise(); err != nil {
 			return check.Verdict{}, err
 		}
-		w.Stalls = x.Stalls(w.Accepted, x.managers())
+		w.Stalls, w.Within = x.Stalls(w.Accepted, x.managers()), x.crashes.allow(within)
 		verdict := check.Judge(c, record, w)
 		switch {
 		case x.unusable != nil || ctx.Err() != nil:

@@ -38,6 +38,7 @@ func (x *Execution) Finish(ctx context.Context, outcome *result.Scenario, yield 
 			return err
 		}
 		e.past = x.past()
+		x.surveyEnd(e.past.Latest(), outcome)
 		for _, r := range rules {
 			verdict, err := e.judge(ctx, r)
 			if outcome.Rules = append(outcome.Rules, verdict); err != nil {
@@ -45,7 +46,7 @@ func (x *Execution) Finish(ctx context.Context, outcome *result.Scenario, yield 
 				return err
 			}
 		}
-		return nil
+		return x.endCrashes(ctx)
 	})
 }
 
@@ -120,7 +121,10 @@ func (e *ending) describe(r rule, breaches []check.Breach) *result.Failure {
 	return failure
 }
 
-func (e *ending) disturbed() bool { return e.past.Latest().Events(history.Fault) != nil }
+// disturbed passes over crash points, after which a provider owes all that it did before.
+func (e *ending) disturbed() bool {
+	return slices.ContainsFunc(e.past.Latest().Events(history.Fault), func(f history.Event) bool { return f.Source != crashSource })
+}
 
 // changesMention reports whether the text of any step but an expectation matches, manifests included.
 func (e *ending) changesMention(pattern *regexp.Regexp) bool {

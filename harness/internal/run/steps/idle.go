@@ -76,7 +76,7 @@ func (x *Execution) idle() bool {
 	changed, ended := history.Latest(x.history.Written(), x.last.accepted), history.Latest(ended, x.began.Add(-time.Second))
 	// A manager has nothing to log before there is a cluster.
 	observed := x.Observed(x.managers()) || !slices.ContainsFunc(x.created, func(t target) bool { return t.resource.Kind == capi.ClusterKind })
-	quiet := x.answeredSince(changed)
+	quiet := x.answeredSince(history.Latest(changed, x.crashes.last()))
 	// A second after the last reconcile, the rate limit no longer delays the next, and so adds nothing to a convergence time.
 	return !running && (quiet >= lull || observed && !due && quiet >= inFlight && x.answeredSince(ended) >= time.Second)
 }

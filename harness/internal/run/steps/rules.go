@@ -65,7 +65,7 @@ func onLists(find func(check.Past) []check.Breach) func(*ending, context.Context
 }
 
 func (e *ending) zonesWatched(ctx context.Context) ([]check.Breach, error) {
-	if e.disturbed() {
+	if e.disturbed() || !e.crashes.last().IsZero() {
 		return nil, disturbed
 	} else if e.Definition.ZonesInCloud() {
 		return nil, notJudged("the zones exist only in the cloud, which cannot be watched")

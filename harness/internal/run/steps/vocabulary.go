@@ -20,6 +20,7 @@ var Vocabulary = scenario.Vocabulary{Rules: ruleWords(), Words: []yamlfile.Key{
 	scenario.Word[AddCluster](scenario.Verbs, "addCluster", "Creates a Cluster and its infrastructure cluster."),
 	scenario.Word[Apply](scenario.Verbs, "apply", "Creates or updates any objects."),
 	scenario.Word[Patch](scenario.Verbs, "patch", "Changes an object with a JSON merge patch, a CloudVM's power, or whether a CloudZone is available."),
+	scenario.Word[Detour](scenario.Verbs, "detour", "Gives a field another value, waits for the managers to be idle, and puts the old one back."),
 	scenario.Word[Delete](scenario.Verbs, "delete", "Deletes an object, without waiting, or destroys a CloudVM."),
 	scenario.Word[Scale](scenario.Verbs, "scale", "Sets the replicas of the control plane or of a worker pool."),
 	scenario.Word[Rollout](scenario.Verbs, "rollout", "Replaces the Machines of the control plane or of a worker pool."),
@@ -31,6 +32,7 @@ var Vocabulary = scenario.Vocabulary{Rules: ruleWords(), Words: []yamlfile.Key{
 	scenario.Word[KillManager](scenario.Verbs, "killManager", "Ends a manager with SIGKILL."),
 	scenario.Word[StartManager](scenario.Verbs, "startManager", "Starts a manager that was stopped or killed."),
 	scenario.Word[RestartManager](scenario.Verbs, "restartManager", "Stops a manager and starts it again."),
+	scenario.Word[Crash](scenario.Verbs, "crash", "Lets the next such write or call take effect, kills the provider's manager before it gets the answer, and starts it again."),
 	scenario.Word[Fault](scenario.Verbs, "fault", "Begins a fault, which lasts until clearFaults or the scenario's end."),
 	scenario.Word[ClearFaults](scenario.Verbs, "clearFaults", "Ends every fault."),
 	scenario.Word[scenario.Expect](scenario.Verbs, "expect", "States what must become or stay true."),
@@ -48,6 +50,7 @@ var Vocabulary = scenario.Vocabulary{Rules: ruleWords(), Words: []yamlfile.Key{
 	scenario.Word[Calls](scenario.Claims, "calls", "A simulator got these calls, in this order."),
 	scenario.Word[NoCalls](scenario.Claims, "noCalls", "No simulator got any of these calls since the scenario began or, with always, gets one from this step on."),
 	scenario.Word[Contract](scenario.Claims, "contract", "Every cluster of the scenario is as the failure-domain contract says. With holds, nothing writes to them or their zones."),
+	scenario.Word[State](scenario.Claims, "state", "These facts about the objects and the cloud have these values, as explore found them in a clean run."),
 	scenario.Word[Count](scenario.ExpectFields, "count", "With cel: how many objects must be chosen. The default is at least one."),
 }}
 

@@ -1,0 +1,69 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capi-sim/simctl/harness/internal/env/kube"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// Detour gives a field another value, waits for the managers to be idle, and puts the old one back.
+type Detour struct {
+	Object   scenario.ObjectRef `json:"object"`
+	Path     string             `json:"path" doc:"Keys joined by dots, of a field that holds text, such as spec.placementConstraint.folder."`
+	Value    string             `json:"value"`
+	Optional bool               `json:"optional,omitempty" doc:"Nothing happens if the field is not set, or the API server refuses the value. Otherwise each is an error."`
+
+	At yamlfile.Position `json:"-"`
+}
+
+// Summary implements scenario.Action.
+func (d *Detour) Summary() string { return fmt.Sprintf("detour of %s in %s", d.Path, &d.Object) }
+
+// Validate implements scenario.Action.
+func (d *Detour) Validate(v *scenario.Validator) {
+	d.Object.Validate(v)
+	if keys := strings.Split(d.Path, "."); slices.Contains(keys, "") || keys[0] == "status" || simulated(&d.Object) {
+		v.Addf(d.At.Field("path"), "%q is not a path to write in an object of the API server; join keys with dots, such as spec.folder", d.Path)
+	}
+	changes(v, &d.Object, "")
+	writesFreely(v, d.Object.Kind)
+}
+
+func (*Detour) mayIdle() {}
+
+func (d *Detour) perform(ctx context.Context, x *Execution) error {
+	effects, keys := x.exercised.counter(d), strings.Split(d.Path, ".")
+	set := func(t target, value string) error { return x.mergePatch(ctx, t, scenario.At(keys, value)) }
+	return x.each(ctx, &d.Object, "", "%s has its old "+strings.ReplaceAll(d.Path, "%", "%%"), func(t target) error {
+		object, err := x.Client.For(t.resource, t.namespace).Get(ctx, t.name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		old := history.Object(object.Object).Text(keys...)
+		if old == "" && !d.Optional {
+			return result.Blamed(result.BlameInput, fmt.Errorf("%s has no text at %s", t, d.Path))
+		} else if old == "" {
+			return nil
+		}
+		if err := set(t, x.variables().Text(d.Value)); kube.Refused(err) && d.Optional {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		effects.Add(1)
+		x.changed("%s has %s: %s", t, d.Path, d.Value)
+		if _, err := x.settle(ctx, x.patience()); err != nil {
+			return err
+		}
+		return set(t, old)
+	})
+}
