@@ -16,6 +16,7 @@ linters:
             - {pkg: github.com/vmware/, desc: &sdk a cloud's SDK belongs in that cloud's folder or its simulator}
             - {pkg: github.com/IBM, desc: *sdk}
             - {pkg: github.com/nutanix, desc: *sdk}
+            - {pkg: github.com/gophercloud, desc: *sdk}
         simulators:
           files: ["**/sim/*/*.go", "**/sim/internal/**", "**/internal/pki/*.go"]
           deny:

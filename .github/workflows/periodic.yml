@@ -50,15 +50,41 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        env: [capv-supervisor, capv-govmomi, capx]
+        env: [capv-supervisor, capv-govmomi, capx, capibm, capo]
+        by: [sequences, machines, roads, crashes]
+        exclude:
+          - {env: capibm, by: sequences}
+          - {env: capibm, by: machines}
+          - {env: capo, by: machines}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
       - uses: ./.github/actions/simctl
         with:
-          name: explore-${{ matrix.env }}
-          command: explore --env ${{ matrix.env }} --seed ${{ github.run_number }} --for 20m
+          name: explore-${{ matrix.env }}-${{ matrix.by }}
+          command: explore --env ${{ matrix.env }} --by ${{ matrix.by }} --seed ${{ github.run_number }} --for 20m
+
+  other-releases:
+    runs-on: ubuntu-latest
+    timeout-minutes: 75
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {name: capv, version: v1.11.3, filter: capv}
+          - {name: capv, version: v1.14.0, filter: capv}
+          - {name: capi, version: v1.14.2, filter: ""}
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/simctl
+        with:
+          name: ${{ matrix.name }}-${{ matrix.version }}
+          command: run suite pr --timeout 60m
+          provider: ${{ matrix.name }}=${{ matrix.version }}
+          label-filter: ${{ matrix.filter }}
 
   released:
     runs-on: ubuntu-latest
