@@ -16,6 +16,7 @@ require (
 	github.com/google/cel-go v0.29.0
 	github.com/google/renameio/v2 v2.0.2
 	github.com/google/uuid v1.6.0
+	github.com/gophercloud/gophercloud/v2 v2.10.0
 	github.com/invopop/jsonschema v0.13.0
 	github.com/nutanix/ntnx-api-golang-clients/clustermgmt-go-client/v4 v4.2.2
 	github.com/nutanix/ntnx-api-golang-clients/networking-go-client/v4 v4.2.1
@@ -43,11 +44,12 @@ require (
 	k8s.io/klog/v2 v2.130.1
 	sigs.k8s.io/cluster-api/test v1.13.7
 	sigs.k8s.io/controller-runtime v0.23.3
-	sigs.k8s.io/kind v0.33.0
 	sigs.k8s.io/kustomize/api v0.21.1
 	sigs.k8s.io/kustomize/kyaml v0.21.1
 	sigs.k8s.io/yaml v1.6.0
 )
+
+require sigs.k8s.io/kind v0.33.0 // indirect
 
 require (
 	cel.dev/expr v0.25.2 // indirect

@@ -4,6 +4,7 @@ name: ibm-subnets-duplicate-name
 description: The webhook refuses two subnets with one name.
 labels: [pr, subnets]
 provider: capibm
+requires: [{kind: IBMPowerVSCluster, field: spec.vpcSubnets}]
 steps:
   - addCluster:
       name: twins

@@ -13,7 +13,8 @@ steps:
       subnets:
         - {name: lodge-old, zone: eu-es-3, adopted: true}
         - {name: lodge-new, zone: eu-es-2}
-  - expect:
+  - requires: [{kind: IBMPowerVSCluster, field: status.vpcSubnet}]
+    expect:
       object: {kind: IBMPowerVSCluster, name: lodger}
       cel: >-
         size(self.status.vpcSubnet) == 2 &&

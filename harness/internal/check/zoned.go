@@ -22,7 +22,7 @@ func (p Past) Unzoned() (breaches, unasked []Breach) {
 			if c.cluster.Namespace != key.Namespace || c.cluster.Name != machine.Cluster() || !p.Model.Predicts() {
 				return false
 			}
-			cluster := p.explain(c, breach.At)
+			cluster := p.explain(c, breach.At, breach.At)
 			return !cluster.Undetermined && !slices.ContainsFunc(cluster.Zones, func(z model.Zone) bool { return z.ControlPlane })
 		}) {
 			unasked = append(unasked, breach)

@@ -51,7 +51,7 @@ type Cloud interface {
 	// and returns more variables for its templates. fields are the cloud's own, of the step.
 	AddZone(ctx context.Context, name string, fields yamlfile.Added) (Variables, error)
 	// AddCluster returns more variables for a cluster's templates.
-	AddCluster(ctx context.Context, fields yamlfile.Added) (Variables, error)
+	AddCluster(ctx context.Context, name string, fields yamlfile.Added) (Variables, error)
 	// Guests returns what boots the cloud's VMs, or nil if it has none. With one,
 	// AddCluster reserves an endpoint there, as ENDPOINT_HOST and ENDPOINT_PORT.
 	Guests() *workload.Simulator
@@ -104,7 +104,7 @@ func (NoCloud) AddZone(context.Context, string, yamlfile.Added) (Variables, erro
 }
 
 // AddCluster has nothing to add.
-func (NoCloud) AddCluster(context.Context, yamlfile.Added) (Variables, error) {
+func (NoCloud) AddCluster(context.Context, string, yamlfile.Added) (Variables, error) {
 	return Variables{}, nil
 }
 

@@ -1,6 +1,7 @@
 package ibm
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"slices"
@@ -36,7 +37,7 @@ func (g *group) Variables() cloud.Variables {
 	return cloud.Variables{"IBM_RESOURCE_GROUP": g.name, "IBM_REGION": region, "IBM_POWERVS_ZONE": "mad02"}
 }
 
-func (g *group) AddCluster(_ context.Context, fields yamlfile.Added) (cloud.Variables, error) {
+func (g *group) AddCluster(_ context.Context, name string, fields yamlfile.Added) (cloud.Variables, error) {
 	variables := cloud.Variables{"IBM_VPC": nil, "IBM_SUBNETS": nil}
 	vpc, asked := askedFor(fields)
 	if vpc != "" {
@@ -53,7 +54,33 @@ func (g *group) AddCluster(_ context.Context, fields yamlfile.Added) (cloud.Vari
 		subnets = append(subnets, subnet)
 		variables["IBM_SUBNETS"] = subnets
 	}
-	return variables, nil
+	return variables.With(g.sources(cmp.Or(vpc, name+"-vpc"), asked)), nil
+}
+
+// sources gives the VPC and the subnets to a release that must be told whether each is to be made, or exists.
+func (g *group) sources(vpc string, asked []Subnet) cloud.Variables {
+	source := func(name string, exists bool) scenario.Object {
+		switch {
+		case exists:
+			return scenario.Object{"type": "Reference", "reference": scenario.Object{"name": name}}
+		case name == "":
+			return scenario.Object{"type": "Provision"}
+		}
+		return scenario.Object{"type": "Provision", "provision": scenario.Object{"name": name}}
+	}
+	network := source(vpc, slices.Contains(g.driver.account.VPCs(g.name), vpc))
+	network["region"] = region
+	variables := cloud.Variables{"IBM_VPC_SOURCE": network, "IBM_SUBNET_SOURCES": nil}
+	var subnets []any
+	for _, s := range asked {
+		subnet := source(s.Name, slices.ContainsFunc(g.driver.account.Subnets(), func(o ibmcloud.Subnet) bool { return o.Name == s.Name && o.VPC == vpc }))
+		if s.Zone != "" {
+			subnet["zone"] = s.Zone
+		}
+		subnets = append(subnets, subnet)
+		variables["IBM_SUBNET_SOURCES"] = subnets
+	}
+	return variables
 }
 
 func (g *group) addSubnet(vpc string, s Subnet) error {

@@ -58,7 +58,7 @@ func (c clusterSubnets) Eval(view history.View) check.Finding {
 	if cluster == nil {
 		return check.Finding{Rows: []check.Row{{Subject: c.Infrastructure.String(), State: "missing", Note: "it does not exist"}}}
 	}
-	listed := cluster.Map("status", "vpcSubnet")
+	listed := listedSubnets(cluster)
 	subnets := slices.DeleteFunc(subnetsOf(view), func(s recorded) bool { return s.VPCID != cluster.Text("status", "vpc", "id") })
 	rows := subnetRows(c.Want, subnets, func(s recorded, want *ExpectedSubnet) string {
 		switch {
@@ -76,6 +76,16 @@ func (c clusterSubnets) Eval(view history.View) check.Finding {
 	return subnetFinding(view, append([]check.Row{c.clusterRow(cluster, subnetsOf(view))}, rows...))
 }
 
+// listedSubnets returns those of a cluster's status by name. After v0.14 they are a list.
+func listedSubnets(cluster history.Object) history.Object {
+	listed := history.Object{}
+	maps.Copy(listed, cluster.Map("status", "vpcSubnet"))
+	for _, subnet := range cluster.Items("status", "vpcSubnets") {
+		listed[subnet.Text("name")] = map[string]any(subnet)
+	}
+	return listed
+}
+
 func (c clusterSubnets) clusterRow(cluster history.Object, all []recorded) check.Row {
 	row := check.Row{Subject: c.Infrastructure.String(), State: "provisioned"}
 	var notes []string
@@ -88,7 +98,7 @@ func (c clusterSubnets) clusterRow(cluster history.Object, all []recorded) check
 			}
 		}
 	}
-	listed := cluster.Map("status", "vpcSubnet")
+	listed := listedSubnets(cluster)
 	for _, name := range slices.Sorted(maps.Keys(listed)) {
 		if !slices.ContainsFunc(c.Want, func(w ExpectedSubnet) bool { return w.Name == name }) {
 			notes = append(notes, "unexpected: "+name)

@@ -106,7 +106,7 @@ func (c *site) Compute() compute.Cloud { return c.prism }
 
 func (c *site) Guests() *workload.Simulator { return c.guests }
 
-func (c *site) AddCluster(context.Context, yamlfile.Added) (cloud.Variables, error) {
+func (c *site) AddCluster(context.Context, string, yamlfile.Added) (cloud.Variables, error) {
 	endpoint, err := c.guests.Reserve()
 	if err != nil {
 		return nil, err

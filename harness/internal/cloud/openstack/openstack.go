@@ -83,7 +83,7 @@ func (c *site) Compute() compute.Cloud { return c.api }
 
 func (c *site) Guests() *workload.Simulator { return c.guests }
 
-func (c *site) AddCluster(context.Context, yamlfile.Added) (cloud.Variables, error) {
+func (c *site) AddCluster(context.Context, string, yamlfile.Added) (cloud.Variables, error) {
 	endpoint, err := c.guests.Reserve()
 	return cloud.Variables{"ENDPOINT_HOST": endpoint.Host, "ENDPOINT_PORT": int64(endpoint.Port)}, err
 }

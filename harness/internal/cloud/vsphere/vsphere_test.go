@@ -60,7 +60,7 @@ func TestDefinitionsAgreeWithTheDriver(t *testing.T) {
 	site := open(t, &history.History{})
 	variables := site.Variables().With(
 		must(site.AddZone(t.Context(), "a", nil)),
-		must(site.AddCluster(t.Context(), nil)),
+		must(site.AddCluster(t.Context(), "web", nil)),
 		cloud.Variables{"NAME": "a", "SELECTOR": nil},
 	)
 	for _, name := range []string{"capv-supervisor", "capv-govmomi"} {

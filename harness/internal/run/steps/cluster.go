@@ -151,7 +151,7 @@ func (x *Execution) clusterVariables(ctx context.Context, namespace string, step
 		}
 		variables["SELECTOR"] = selector
 	}
-	ofCloud, err := x.cloud.AddCluster(ctx, step.Cloud)
+	ofCloud, err := x.cloud.AddCluster(ctx, step.Name, step.Cloud)
 	x.workloads.endpoints.Store(clusterKey(namespace, step.Name), endpointOf(ofCloud))
 	return x.variables().With(variables, ofCloud), err
 }
