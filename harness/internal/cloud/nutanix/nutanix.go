@@ -5,8 +5,8 @@ import (
 	"context"
 	"encoding/base64"
 	"net/http"
-	"strings"
 	"strconv"
+	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
