@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -18,20 +17,12 @@ import (
 var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
 	var checkout string
 	BeforeAll(func(ctx context.Context) {
-		var module struct{ Dir string }
-		checkout = filepath.Join(GinkgoT().TempDir(), "capv")
-		Expect(json.Unmarshal([]byte(tool(ctx, os.TempDir(), "go", "mod", "download", "-json", "sigs.k8s.io/cluster-api-provider-vsphere@v1.16.1")), &module)).To(Succeed())
-		Expect(os.CopyFS(checkout, os.DirFS(module.Dir))).To(Succeed())
+		checkout = checkOutPin(ctx, "capv", capvModule, "v1.16.1")
 	})
 
-	// edit changes a file until the end of the spec.
 	edit := func(name, old, replacement string) {
 		GinkgoHelper()
-		path := filepath.Join(checkout, name)
-		text := readFile(path)
-		Expect(strings.Count(text, old)).To(Equal(1))
-		Expect(os.WriteFile(path, []byte(strings.Replace(text, old, replacement, 1)), 0o600)).To(Succeed())
-		DeferCleanup(os.WriteFile, path, []byte(text), fs.FileMode(0o600))
+		editFile(filepath.Join(checkout, name), old, replacement)
 	}
 	run := func(ctx context.Context, args ...string) outcome {
 		return simctl(ctx, append([]string{"run", "--provider", "capv=" + checkout}, args...)...)

@@ -10,7 +10,7 @@ import (
 )
 
 var _ = Describe("IBM Cloud and Nutanix", Label("clouds"), func() {
-	It("catches the CIDR clash of CAPIBM v0.9.0, and shows it", func(ctx context.Context) {
+	It("catches the CIDR clash of CAPIBM v0.9.0, and shows it", Label("periodic"), func(ctx context.Context) {
 		needsIBM()
 		artifacts := GinkgoT().TempDir()
 		output := simctl(ctx, "run", "scenario", "ibm-subnets-round-robin", "--provider", "capibm=v0.9.0", "--artifacts", artifacts).exits(1)

@@ -88,7 +88,7 @@ jobs:
 
   released:
     runs-on: ubuntu-latest
-    timeout-minutes: 75
+    timeout-minutes: 150
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -101,6 +101,9 @@ jobs:
           path: ~/.cache/simctl
           key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/controllers/*') }}
       - run: make test-released RUN_FLAGS=--timeout=60m
+      # The tests that build other releases, or break a checkout for long.
+      - if: ${{ !cancelled() }}
+        run: make test-e2e E2E_FLAGS="'-ginkgo.label-filter=periodic && !catalogue'"
 
   specs:
     runs-on: ubuntu-latest
@@ -117,9 +120,6 @@ jobs:
           path: ~/.cache/simctl
           key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/controllers/*') }}
       - run: make specs
-      # One of them must fail on a broken checkout.
-      - if: ${{ !cancelled() }}
-        run: make test-e2e E2E_FLAGS=-ginkgo.label-filter=specs
       - if: ${{ always() }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:

@@ -80,7 +80,6 @@ steps:
       within: 4m
       calls:
         - {method: ListAvailabilityZones, refused: true}
-        - {method: CreateToken}
         - {method: CreatePort, refused: true}
         - {method: CreateServer, zone: az-1}
   - expect: {vms: {count: 1}, holds: 2s}

@@ -167,8 +167,8 @@ func (e *ending) writesStop(ctx context.Context) (breaches []check.Breach, err e
 	return breaches, err
 }
 
-// hindersDeletion matches what a step can write that rightly keeps a cluster, or a VM, from going.
-var hindersDeletion = regexp.MustCompile(`finalizers|paused|managed-by|hook\.machine|"kind":"(\w*VirtualMachine|\w+VM|Machine|\w+Identity|Namespace)"`)
+// hindersDeletion matches what a step can write that rightly keeps a cluster, a VM or a zone from going.
+var hindersDeletion = regexp.MustCompile(`finalizers|paused|managed-by|hook\.machine|"kind":"(\w*VirtualMachine|\w+VM|Machine|\w+Identity|\w+Metro(Site)?|Namespace)"`)
 
 func (e *ending) deletionsFinish(ctx context.Context) ([]check.Breach, error) {
 	view, infrastructureKind := e.past.Latest(), e.Definition.InfrastructureKind()
