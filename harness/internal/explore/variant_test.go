@@ -133,7 +133,7 @@ func TestADifferenceThatNeedsNoCrashIsNoFinding(t *testing.T) {
 
 func TestATraceExcusesOnlyItsCauseAndItsFacts(t *testing.T) {
 	trace := func(cause, facts string) model.Trace {
-		return model.Trace{Defect: &model.Defect{ID: "known"}, Cause: regexp.MustCompile(cause), Shows: regexp.MustCompile("."), Explains: regexp.MustCompile(facts)}
+		return model.NewTrace(&model.Defect{ID: "known"}, "crash after .*"+cause, "CloudVM "+facts)
 	}
 	for _, c := range []struct {
 		trace        model.Trace
@@ -173,8 +173,10 @@ func follower(s *scenario.Scenario, facts map[string]string) bool {
 			} else if _, ok := merge.Map("spec")["controlPlaneFailureDomains"]; ok {
 				listed = nil
 				for _, ref := range merge.Items("spec", "controlPlaneFailureDomains") {
-					listed = append(listed, ref.Name())
+					listed = append(listed, ref.Text("name"))
 				}
+			} else if _, ok := merge.Map("spec")["controlPlaneAvailabilityZones"]; ok {
+				listed = merge.Texts("spec", "controlPlaneAvailabilityZones")
 			}
 		}
 	}
@@ -185,7 +187,7 @@ func follower(s *scenario.Scenario, facts map[string]string) bool {
 func TestEveryRoadIsValidAndEndsAtItsDestination(t *testing.T) {
 	for _, name := range []string{"capv-supervisor", "capv-govmomi", "capx", "capibm", "capo"} {
 		if r := byRoads(t, name, follower); r.Passed != 30 || len(r.Exercised.Faults) == 0 {
-			t.Errorf("%s: got %+v", name, r)
+			t.Errorf("%s: %d passed, with the faults %v", name, r.Passed, r.Exercised.Faults)
 		}
 	}
 }

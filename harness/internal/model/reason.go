@@ -3,6 +3,7 @@ package model
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Reason is the stable name of a verdict, a finding or a difference. Each cloud adds its own.
@@ -60,6 +61,12 @@ type Trace struct {
 	Cause *regexp.Regexp
 	// Shows must match one of the facts that differ, and Explains each of them. They read "FACT = VALUE".
 	Shows, Explains *regexp.Regexp
+}
+
+// NewTrace takes regular expressions that match a whole cause or fact: the one that shows the defect, and those that may follow from it.
+func NewTrace(defect *Defect, cause, shows string, follows ...string) Trace {
+	whole := func(patterns ...string) *regexp.Regexp { return regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")$") }
+	return Trace{Defect: defect, Cause: whole(cause), Shows: whole(shows), Explains: whole(append(follows, shows)...)}
 }
 
 // Traced returns the known defect that accounts for all the facts, or nil.

@@ -90,8 +90,8 @@ func TestAKnownDefectExcusesOnlyWhatItCauses(t *testing.T) {
 func TestOnlyAZoneThatWentDuringADeletionExcusesIt(t *testing.T) {
 	zone, machine := history.Key{Kind: deploymentZoneKind.Name, Name: "a"}, history.Key{Kind: "Machine", Namespace: "ns", Name: "m"}
 	object := func(key history.Key, deleted any) history.Object {
-		return history.Object{"kind": key.Kind, "spec": map[string]any{"failureDomain": "a"}, "metadata": map[string]any{
-			"namespace": key.Namespace, "name": key.Name, "deletionTimestamp": deleted, "labels": map[string]any{"cluster.x-k8s.io/cluster-name": "web"},
+		return history.Object{"kind": key.Kind, "spec": map[string]any{"failureDomain": "a", "clusterName": "web"}, "metadata": map[string]any{
+			"namespace": key.Namespace, "name": key.Name, "deletionTimestamp": deleted,
 		}}
 	}
 	// The Machine is marked for deletion after 20 seconds, and the record ends after 40.

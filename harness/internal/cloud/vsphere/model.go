@@ -33,8 +33,8 @@ var (
 )
 
 var capv = model.Model{
-	{Provider: "capv-supervisor", Kind: supervisorKind, Reads: []model.Kind{zoneKind, availabilityZoneKind}, Gate: zonesGate, Manager: "capv-controller-manager", IgnoresSpec: true, Judge: judgeSupervisor},
-	{Provider: "capv-govmomi", Kind: govmomiKind, Reads: []model.Kind{deploymentZoneKind, failureDomainKind}, Judge: judgeGovmomi, Stuck: zoneWentFirst},
+	{Provider: "capv-supervisor", Kind: supervisorKind, Reads: []model.Kind{zoneKind, availabilityZoneKind}, Gate: zonesGate, Manager: "capv-controller-manager", IgnoresSpec: true, Judge: judgeSupervisor, Traces: supervisorTraces},
+	{Provider: "capv-govmomi", Kind: govmomiKind, Reads: []model.Kind{deploymentZoneKind, failureDomainKind}, Judge: judgeGovmomi, Stuck: zoneWentFirst, Traces: govmomiTraces},
 }
 
 const (

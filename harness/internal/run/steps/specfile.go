@@ -85,9 +85,6 @@ func (s *Specs) Validate(v *scenario.Validator) {
 	} else if s.Zones > 0 {
 		v.Supports(s.At.Field("zones"), len(v.Provider.ZoneKinds) > 0, "zones")
 	}
-	if s.At.Has("within") && s.Within <= 0 {
-		v.Addf(s.At.Field("within"), "within leaves no time; write one such as 5m")
-	}
 	for _, name := range slices.Sorted(maps.Keys(s.Variables)) {
 		if name == "NAMESPACE" || name == "CLUSTER_NAME" {
 			v.Addf(s.At.Field("variables"), "%s comes from the spec; remove it", name)

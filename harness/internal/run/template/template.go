@@ -16,7 +16,8 @@ import (
 	"github.com/drone/envsubst/v2"
 	"github.com/drone/envsubst/v2/parse"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/yaml"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -68,14 +69,14 @@ func Substitute(text []byte, variables map[string]string) ([]byte, error) {
 // Objects parses YAML documents by kubectl's rules. It is an error if there is none.
 func Objects(text []byte) ([]scenario.Object, error) {
 	var objects []scenario.Object
-	reader := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
 	for {
 		data, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err == nil {
-			data, err = yaml.ToJSON(data)
+			data, err = yaml.YAMLToJSON(data)
 		}
 		if err == nil && string(data) == "null" {
 			continue
