@@ -24,12 +24,23 @@ var (
 		Summary: "CAPIBM v0.14.0 adopts any subnet of the same name, even in another VPC"}
 	subnetCIDRIgnored = &model.Defect{ID: "subnet-cidr-ignored",
 		Summary: "CAPIBM v0.14.0 ignores vpcSubnets[].cidr"}
+	ownershipLost = &model.Defect{ID: "ownership-lost-in-crash",
+		Summary: "CAPIBM v0.14.0 takes what it made just before a crash for somebody else's, and never deletes it"}
+	removedSubnetKept = &model.Defect{ID: "removed-subnet-kept",
+		Summary: "CAPIBM v0.14.0 keeps a subnet that is removed from vpcSubnets, until the cluster is deleted"}
+
+	powerVSTraces = []model.Trace{
+		model.NewTrace(ownershipLost, `crash after .*`, `IBMPowerVSCluster \S+ status\.\S+\.controllerCreated = (unset|false)`,
+			`IBMPowerVSCluster \S+ status\.\S+ = \{(id|hostname id state|id powerVSConnection vpcConnection)\}`),
+		model.NewTrace(removedSubnetKept, `(paused )?to one-subnet`, `IBMPowerVSCluster \S+ status\.vpcSubnet = \{\S+-0 \S+-1\}`,
+			`CloudSubnet count = 2`, `CloudSubnet names = \{\S+-0 \S+-1\}`),
+	}
 )
 
 const spreadsSubnets = "CAPIBM publishes none, and spreads subnets instead"
 
 var capibm = model.Model{
-	{Provider: "capibm", Kind: powerVSKind, Instead: spreadsSubnets, Judge: judgePowerVS},
+	{Provider: "capibm", Kind: powerVSKind, Instead: spreadsSubnets, Judge: judgePowerVS, Traces: powerVSTraces},
 	{Provider: "capibm", Kind: vpcKind, Instead: spreadsSubnets, Judge: func(*model.World) func(*model.Subject) { return judgeVPC }},
 }
 
