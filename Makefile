@@ -35,7 +35,7 @@ test-released: build
 
 # Runs Cluster API's own specs. SPECS picks a suite, such as "capx", and SPECS_FLAGS is Ginkgo's, such as "--focus QuickStart".
 specs:
-	ARTIFACTS=artifacts go run github.com/onsi/ginkgo/v2/ginkgo --procs=4 --keep-going --timeout=3h $(SPECS_FLAGS) ./examples/specs/$(SPECS)...
+	ARTIFACTS=artifacts go run github.com/onsi/ginkgo/v2/ginkgo --procs=4 --keep-going --timeout=3h --vet=off --ldflags="-s -w" $(SPECS_FLAGS) -r ./examples/specs/$(SPECS)
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	go build ./...

@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	_ "github.com/onsi/ginkgo/v2" // Without it, the ginkgo command ignores its flags.
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/test/e2e"
 	"sigs.k8s.io/controller-runtime/pkg/client"

@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	_ "github.com/onsi/ginkgo/v2" // Without it, the ginkgo command ignores its flags.
 	"sigs.k8s.io/cluster-api/test/e2e"
 
 	"github.com/capi-sim/simctl/specs"
