@@ -31,6 +31,15 @@ var _ = Describe("another release", Label("releases"), Serial, func() {
 		editFile(filepath.Join(checkout, "controllers/vspherecluster_controller.go"), watch, watch+" && false")
 		Expect(simctl(ctx, append(suite, "capv && zones")...).exits(1)).To(ContainSubstring("capv has started no watch on Zone"))
 	}, Entry(nil, "v1.11.3"), Entry(nil, "v1.14.0"))
+
+	It("of CAPO fails when it offers a zone that is unavailable, or asks Nova for none", Label("periodic"), func(ctx context.Context) {
+		checkout := checkOutPin(ctx, "capo", "sigs.k8s.io/cluster-api-provider-openstack", "v0.14.7")
+		editFile(filepath.Join(checkout, "pkg/cloud/services/compute/availabilityzone.go"), "if az.ZoneState.Available {", "if true {")
+		editFile(filepath.Join(checkout, "controllers/openstackmachine_controller.go"), "failureDomain = machine.Spec.FailureDomain", `failureDomain = ""`)
+		Expect(simctl(ctx, "run", "suite", "pr", "--label-filter", "capo", "--provider", "capo="+checkout).exits(1)).To(SatisfyAll(
+			ContainSubstring("FAIL  capo-availability-zones"), ContainSubstring("FAIL  capo-placement"),
+		))
+	})
 })
 
 // checkOut returns a scratch copy of a release.

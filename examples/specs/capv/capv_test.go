@@ -32,12 +32,13 @@ func add(p specs.Provider, machineChange map[string]any) {
 	})
 	for _, flavor := range []string{"topology", "cross-namespace"} {
 		specs.Add(p, "ClusterClassRollout "+flavor, e2e.ClusterClassRolloutSpec, e2e.ClusterClassRolloutSpecInput{Flavor: flavor, FilterMetadataBeforeValidation: withoutHost})
-		specs.Add(p, "ClusterClassChanges "+flavor, e2e.ClusterClassChangesSpec, e2e.ClusterClassChangesSpecInput{
-			Flavor: flavor, ModifyControlPlaneFields: map[string]any{"spec.kubeadmConfigSpec.verbosity": int64(4)},
-			ModifyMachineDeploymentBootstrapConfigTemplateFields:       map[string]any{"spec.template.spec.verbosity": int64(4)},
-			ModifyMachineDeploymentInfrastructureMachineTemplateFields: machineChange,
-		})
 	}
+	// This one must begin with the class beside its cluster, and moves it to another namespace halfway.
+	specs.Add(p, "ClusterClassChanges", e2e.ClusterClassChangesSpec, e2e.ClusterClassChangesSpecInput{
+		Flavor: "topology", ModifyControlPlaneFields: map[string]any{"spec.kubeadmConfigSpec.verbosity": int64(4)},
+		ModifyMachineDeploymentBootstrapConfigTemplateFields:       map[string]any{"spec.template.spec.verbosity": int64(4)},
+		ModifyMachineDeploymentInfrastructureMachineTemplateFields: machineChange,
+	})
 }
 
 // withoutHost leaves out the label in which CAPV records a Machine's ESXi host.

@@ -26,11 +26,12 @@ func TestSpecs(t *testing.T) {
 	})
 	for _, flavor := range []string{"topology", "cross-namespace"} {
 		specs.Add(p, "ClusterClassRollout "+flavor, e2e.ClusterClassRolloutSpec, e2e.ClusterClassRolloutSpecInput{Flavor: flavor})
-		specs.Add(p, "ClusterClassChanges "+flavor, e2e.ClusterClassChangesSpec, e2e.ClusterClassChangesSpecInput{
-			Flavor: flavor, ModifyControlPlaneFields: map[string]any{"spec.kubeadmConfigSpec.verbosity": int64(4)},
-			ModifyMachineDeploymentBootstrapConfigTemplateFields:       map[string]any{"spec.template.spec.verbosity": int64(4)},
-			ModifyMachineDeploymentInfrastructureMachineTemplateFields: map[string]any{"spec.template.spec.vcpuSockets": int64(1)},
-		})
 	}
+	// This one must begin with the class beside its cluster, and moves it to another namespace halfway.
+	specs.Add(p, "ClusterClassChanges", e2e.ClusterClassChangesSpec, e2e.ClusterClassChangesSpecInput{
+		Flavor: "topology", ModifyControlPlaneFields: map[string]any{"spec.kubeadmConfigSpec.verbosity": int64(4)},
+		ModifyMachineDeploymentBootstrapConfigTemplateFields:       map[string]any{"spec.template.spec.verbosity": int64(4)},
+		ModifyMachineDeploymentInfrastructureMachineTemplateFields: map[string]any{"spec.template.spec.vcpuSockets": int64(1)},
+	})
 	suite.Run()
 }

@@ -5,8 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/cloud/cloudtest"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -14,17 +13,8 @@ import (
 // validateCloudStep validates a scenario whose last step is on line 8.
 func validateCloudStep(t *testing.T, step string) (scenario.Needs, yamlfile.Problems) {
 	t.Helper()
-	format := cloud.Format(steps.Vocabulary, []*cloud.Plugin{Plugin})
-	format.Providers = map[string]scenario.Provider{"p": {Name: "p", Cloud: Plugin.Name, ClusterKinds: []string{"IBMPowerVSCluster"}}}
-	text := "apiVersion: simctl/v1\nkind: Scenario\nname: test\nprovider: p\nsteps:\n  - addCluster: {name: web}" +
-		"\n  - expect: {calls: [{method: CreateVPC}]}\n  - " + step
-	documents, problems := yamlfile.Parse("s.yaml", []byte(text), yamlfile.Authored)
-	if len(problems) > 0 {
-		t.Fatal(problems)
-	}
-	var s scenario.Scenario
-	problems = append(yamlfile.Decode(documents[0], &s, format.Keys()...), format.Validate(&s)...)
-	return s.Needs, problems
+	return cloudtest.Validate(t, Plugin, scenario.Provider{ClusterKinds: []string{"IBMPowerVSCluster"}},
+		"addCluster: {name: web}", "expect: {calls: [{method: CreateVPC}]}", step)
 }
 
 func TestValidateCloudSteps(t *testing.T) {

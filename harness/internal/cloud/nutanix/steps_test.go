@@ -4,8 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/cloud/cloudtest"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -13,16 +12,8 @@ import (
 // validateCloudStep validates a scenario whose last step is on line 8.
 func validateCloudStep(t *testing.T, step string) yamlfile.Problems {
 	t.Helper()
-	format := cloud.Format(steps.Vocabulary, []*cloud.Plugin{Plugin})
-	format.Providers = map[string]scenario.Provider{"p": {Name: "p", Cloud: Plugin.Name, ZoneKinds: []string{"NutanixFailureDomain"}}}
-	text := "apiVersion: simctl/v1\nkind: Scenario\nname: test\nprovider: p\nsteps:\n  - addZones: {names: [pe-1], namespace: b}" +
-		"\n  - expect: {calls: [{method: CreateVM}]}\n  - " + step
-	documents, problems := yamlfile.Parse("s.yaml", []byte(text), yamlfile.Authored)
-	if len(problems) > 0 {
-		t.Fatal(problems)
-	}
-	var s scenario.Scenario
-	problems = append(yamlfile.Decode(documents[0], &s, format.Keys()...), format.Validate(&s)...)
+	_, problems := cloudtest.Validate(t, Plugin, scenario.Provider{ZoneKinds: []string{"NutanixFailureDomain"}},
+		"addZones: {names: [pe-1], namespace: b}", "expect: {calls: [{method: CreateVM}]}", step)
 	return problems
 }
 
