@@ -65,7 +65,9 @@ type Trace struct {
 
 // NewTrace takes regular expressions that match a whole cause or fact: the one that shows the defect, and those that may follow from it.
 func NewTrace(defect *Defect, cause, shows string, follows ...string) Trace {
-	whole := func(patterns ...string) *regexp.Regexp { return regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")$") }
+	whole := func(patterns ...string) *regexp.Regexp {
+		return regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")$")
+	}
 	return Trace{Defect: defect, Cause: whole(cause), Shows: whole(shows), Explains: whole(append(follows, shows)...)}
 }
 
