@@ -24,6 +24,8 @@ steps:
       within: 10s
       always: true
   - restartManager: {name: capv}
+  - name: restart Cluster API, which would go on watching v1beta1 while it reads v1beta2
+    restartManager: {name: capi}
   - expect: {cluster: web, failureDomains: [upgrade-a, upgrade-b], holds: 5s}
   - addZones: {names: [upgrade-c]}
   - expect: {cluster: web, failureDomains: [upgrade-a, upgrade-b, upgrade-c], within: 60s}
@@ -58,6 +60,8 @@ steps:
       within: 10s
       always: true
   - restartManager: {name: capv}
+  - name: restart Cluster API, which would go on watching v1beta1 while it reads v1beta2
+    restartManager: {name: capi}
   - expect: {cluster: web, failureDomains: [zone-1, zone-2], holds: 5s}
   - addZones: {names: [zone-3]}
   - expect: {cluster: web, failureDomains: [zone-1, zone-2, zone-3], within: 60s}
