@@ -22,10 +22,10 @@ import (
 // What a machine can carry without breaking time bounds, in scenarios without
 // Machines. One with Machines keeps about a third of a core busy while they start.
 const (
-	capacityPerCore = 16
-	machinesWeight  = 7
+	capacityPerCore = 12
+	machinesWeight  = 6
 	// exclusiveWeight allows for the start of an environment that serves one scenario.
-	exclusiveWeight = 6
+	exclusiveWeight = 5
 )
 
 // task is one run of one scenario.
