@@ -44,7 +44,7 @@ var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
 		))
 	})
 
-	It("fails the suite without RBAC for Zones", func(ctx context.Context) {
+	It("fails the suite without RBAC for Zones", Label("periodic"), func(ctx context.Context) {
 		edit("config/rbac/role.yaml", "  - zones\n", "")
 		Expect(run(ctx, zoneSuite...).exits(1)).To(MatchRegexp(`RBAC forbids its ServiceAccount \S+ to (list|watch) zones.topology.tanzu.vmware.com`))
 	})

@@ -23,9 +23,9 @@ var _ = Describe("explore", Label("explore"), func() {
 			simctl(ctx, "lint", filepath.Join(artifacts, "known")).exits(0)
 		}
 	},
-		Entry(nil, "capv-supervisor"),
+		Entry(nil, Label("periodic"), "capv-supervisor"),
 		Entry(nil, "capv-govmomi"),
-		Entry(nil, "capx"),
+		Entry(nil, Label("periodic"), "capx"),
 	)
 
 	It("has a contract expectation that fails a provider which misses a change", func(ctx context.Context) {

@@ -1,0 +1,41 @@
+package builtin
+
+import "testing"
+
+// The facts are those of runs on the pins.
+func TestTracesExcuseOnlyWhatTheDefectsCause(t *testing.T) {
+	const (
+		condition = "VSphereCluster run-1 status.conditions = {FailureDomainsReady Paused Ready VCenterAvailable}"
+		list      = "VSphereCluster run-1 status = {conditions deprecated failureDomains initialization vCenterVersion}"
+		paused    = "VSphereCluster run-3 status.conditions.Paused = True"
+		behind    = "Cluster run-3 status.failureDomains = {run-3-zone-1}"
+		disowned  = "IBMPowerVSCluster seven status.vpcSubnet.seven-a.controllerCreated = unset"
+		kept      = "IBMPowerVSCluster run-4 status.vpcSubnet = {run-4-vpcsubnet-0 run-4-vpcsubnet-1}"
+	)
+	for _, c := range []struct {
+		cause string
+		facts []string
+		want  string
+	}{
+		{"to no-zones", []string{condition}, "stale-failure-domains-condition"},
+		{"to no-zones", []string{condition, list}, ""},
+		{"to no-choice", []string{condition, list}, "selector-removal-keeps-domains"},
+		{"to one-zone", []string{condition}, ""},
+		{"paused to one-zone", []string{paused, behind}, "unpause-not-watched"},
+		{"paused to one-zone", []string{behind}, ""},
+		{"crash after CreateSubnet", []string{disowned, "IBMPowerVSCluster seven status.vpcSubnet.seven-a = {id}"}, "ownership-lost-in-crash"},
+		{"crash after CreateSubnet", []string{disowned, "CloudSubnet count = 2"}, ""},
+		{"to one-subnet", []string{kept, "CloudSubnet count = 2"}, "removed-subnet-kept"},
+		{"to one-subnet", []string{kept, "CloudSubnet count = 3"}, ""},
+	} {
+		got := ""
+		for _, plugin := range Clouds {
+			if defect := plugin.Model.Traced([]string{c.cause}, c.facts); defect != nil {
+				got = defect.ID
+			}
+		}
+		if got != c.want {
+			t.Errorf("%s with %q: got %q, want %q", c.cause, c.facts, got, c.want)
+		}
+	}
+}
