@@ -10,7 +10,7 @@ type component struct {
 // file is a Go file or a ClusterRole.
 type file struct {
 	path string
-	// filter selects every scenario that can run the file's code.
+	// filter selects the scenarios that are meant for the file's code. What they miss, a whole suite may yet catch.
 	filter string
 	// whole names functions that concern zones throughout. Of those in partly, only what mentions a zone counts.
 	whole, partly []string
@@ -21,6 +21,8 @@ type file struct {
 const (
 	govmomi    = "capv-govmomi"
 	supervisor = "capv-supervisor"
+	machines   = "placement"
+	spread     = "capx && placement"
 	role       = "config/rbac/role.yaml"
 )
 
@@ -61,13 +63,13 @@ var components = []component{
 			whole: []string{"ReconcileVPCSubnets", "checkVPCSubnet", "createVPCSubnet", "GetVPCSubnetID", "SetVPCSubnetStatus"}},
 	}},
 	{name: "capi", module: "sigs.k8s.io/cluster-api", files: []file{
-		{path: "internal/controllers/cluster/cluster_controller_phases.go", partly: []string{"reconcileInfrastructure"}},
-		{path: "internal/controllers/machine/machine_controller_phases.go", partly: []string{"reconcileInfrastructure"}},
-		{path: "internal/controllers/machineset/machineset_controller.go", partly: []string{"computeDesiredMachine"}},
-		{path: "internal/controllers/machinedeployment/mdutil/util.go", partly: []string{"MachineTemplateUpToDate"}},
-		{path: "exp/topology/desiredstate/desired_state.go", partly: []string{"computeMachineDeployment"}},
-		{path: "controlplane/kubeadm/internal/control_plane.go",
+		{path: "internal/controllers/cluster/cluster_controller_phases.go", filter: "capx", partly: []string{"reconcileInfrastructure"}},
+		{path: "internal/controllers/machine/machine_controller_phases.go", filter: machines, partly: []string{"reconcileInfrastructure"}},
+		{path: "internal/controllers/machineset/machineset_controller.go", filter: machines, partly: []string{"computeDesiredMachine"}},
+		{path: "internal/controllers/machinedeployment/mdutil/util.go", filter: machines, partly: []string{"MachineTemplateUpToDate"}},
+		{path: "exp/topology/desiredstate/desired_state.go", filter: "classes", partly: []string{"computeMachineDeployment"}},
+		{path: "controlplane/kubeadm/internal/control_plane.go", filter: spread,
 			whole: []string{"FailureDomains", "FailureDomainWithMostMachines", "NextFailureDomainForScaleUp"}},
-		{path: "util/failuredomains/failure_domains.go", whole: []string{"Less", "PickMost", "PickFewest", "countByFailureDomain"}},
+		{path: "util/failuredomains/failure_domains.go", filter: spread, whole: []string{"Less", "PickMost", "PickFewest", "countByFailureDomain"}},
 	}},
 }

@@ -33,6 +33,8 @@ steps:
           - {<<: *infrastructure, metadata: {name: no-element}}
           - {<<: *infrastructure, metadata: {name: no-subnet}}
           - {<<: *infrastructure, metadata: {name: missing}}
+          - {<<: *infrastructure, metadata: {name: no-metro}}
+          - {<<: *infrastructure, metadata: {name: no-site}}
           - &machine
             apiVersion: cluster.x-k8s.io/v1beta2
             kind: Machine
@@ -45,12 +47,16 @@ steps:
           - {<<: *machine, metadata: {name: no-element}, spec: {<<: *spec, failureDomain: no-element, infrastructureRef: {<<: *ref, name: no-element}}}
           - {<<: *machine, metadata: {name: no-subnet}, spec: {<<: *spec, failureDomain: no-subnet, infrastructureRef: {<<: *ref, name: no-subnet}}}
           - {<<: *machine, metadata: {name: missing}, spec: {<<: *spec, failureDomain: missing, infrastructureRef: {<<: *ref, name: missing}}}
+          - {<<: *machine, metadata: {name: no-metro}, spec: {<<: *spec, failureDomain: NutanixMetro/lost, infrastructureRef: {<<: *ref, name: no-metro}}}
+          - {<<: *machine, metadata: {name: no-site}, spec: {<<: *spec, failureDomain: NutanixMetroSite/lost, infrastructureRef: {<<: *ref, name: no-site}}}
   - name: each is refused while it still has its template's element, and reports no zone
     expect:
       object: {kind: NutanixMachine, labels: {}}
-      count: 4
+      count: 6
       cel: >-
         self.status.failureMessage.contains({'down': 'the PE cluster down is not available', 'no-element': 'nowhere', 'no-subnet': 'nowhere',
-        'missing': 'failure domain object "missing"'}[self.metadata.name]) && self.spec.cluster.name == 'Default' && !has(self.status.failureDomain)
+        'missing': 'failure domain object "missing"', 'no-metro': 'NutanixMetro object by name "lost"',
+        'no-site': 'NutanixMetroSite object by name "lost"'}[self.metadata.name]) &&
+        self.spec.cluster.name == 'Default' && !has(self.status.failureDomain)
       within: 60s
   - expect: {noCalls: [{method: CreateVM}]}

@@ -79,6 +79,54 @@ steps:
 ---
 apiVersion: simctl/v1
 kind: Scenario
+name: govmomi-zone-overrides
+description: A zone's server and address pools replace a Machine's own, and a card that the zone does not mention is kept.
+labels: [pr, placement]
+provider: capv-govmomi
+requires: [{kind: VSphereFailureDomain, field: spec.topology.networkConfigurations}]
+steps:
+  - addZones:
+      names: [overrides]
+      patches:
+        VSphereFailureDomain:
+          spec:
+            topology:
+              networks: null
+              networkConfigurations:
+                - networkName: overrides-network
+                  dhcp4: false
+                  addressesFromPools: [{apiGroup: ipam.cluster.x-k8s.io, kind: InClusterIPPool, name: zonal}]
+  - {addCluster: {name: web, selector: {}}, immediately: true}
+  # With no bootstrap data it gets a VSphereVM, and no VM.
+  - apply:
+      manifest: |
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: VSphereMachine
+        metadata: {name: tenant}
+        spec:
+          server: 127.0.0.1:1
+          template: ${VSPHERE_TEMPLATE}
+          network: {devices: [{networkName: first, dhcp4: true}, {networkName: second, dhcp4: true}]}
+        ---
+        apiVersion: cluster.x-k8s.io/v1beta2
+        kind: Machine
+        metadata: {name: tenant}
+        spec:
+          clusterName: web
+          failureDomain: overrides
+          bootstrap: {dataSecretName: none}
+          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: tenant}
+    immediately: true
+  - expect:
+      object: {kind: VSphereVM, name: tenant}
+      cel: >-
+        self.spec.server != '127.0.0.1:1' && self.spec.network.devices.map(d, d.networkName) == ['overrides-network', 'second'] &&
+        self.spec.network.devices.filter(d, has(d.dhcp4) && d.dhcp4).map(d, d.networkName) == ['second'] &&
+        self.spec.network.devices[0].addressesFromPools.map(p, p.name) == ['zonal']
+      within: 60s
+---
+apiVersion: simctl/v1
+kind: Scenario
 name: govmomi-zone-in-use
 description: A deployment zone cannot be deleted while a Machine is in it, and goes once the cluster is deleted.
 labels: [pr, placement]

@@ -16,6 +16,10 @@ steps:
   - addCluster: {name: exists, selector: {matchExpressions: [{key: fast, operator: Exists}]}}
   - addCluster: {name: does-not-exist, selector: {matchExpressions: [{key: site, operator: DoesNotExist}]}}
   - addCluster: {name: by-cpd, selector: {matchLabels: {cpd: cpd1}}}
+  - addCluster:
+      name: invalid
+      patches: {VSphereCluster: {spec: {failureDomainSelector: {matchExpressions: [{key: site, operator: Exists, values: [east]}]}}}}
+    immediately: true
   - expect: {cluster: empty, failureDomains: [cpd1, cpd2, cpd3], within: 60s}
   - expect: {cluster: match-labels, failureDomains: [cpd2], within: 60s}
   - expect: {cluster: in, failureDomains: [cpd1, cpd2], within: 60s}
@@ -23,6 +27,8 @@ steps:
   - expect: {cluster: exists, failureDomains: [cpd1], within: 60s}
   - expect: {cluster: does-not-exist, failureDomains: [cpd3], within: 60s}
   - expect: {cluster: no-selector, failureDomains: [], within: 60s, holds: 1s}
+  - name: a selector that is not valid selects nothing, rather than everything
+    expect: {object: {kind: VSphereCluster, name: invalid}, cel: "has(self.status) && !has(self.status.failureDomains)", within: 60s, holds: 1s}
   - name: the label on the VSphereFailureDomain selects nothing
     expect: {cluster: by-cpd, failureDomains: [], within: 60s, holds: 1s}
   - patch:
