@@ -23,3 +23,5 @@ steps:
         list.exists(c, c.type == 'VPCSubnetReady' && c.status == 'True'))
       within: 60s
       holds: 1s
+  - name: once a subnet is known it is followed by its ID, and no longer by a name that can change hands
+    expect: {calls: [{method: CreateSubnet, target: lodge-new}, {method: GetSubnet, target: lodge-new}], within: 60s}

@@ -60,3 +60,31 @@ steps:
         self.spec.cluster.name == 'Default' && !has(self.status.failureDomain)
       within: 60s
   - expect: {noCalls: [{method: CreateVM}]}
+---
+apiVersion: simctl/v1
+kind: Scenario
+name: capx-domain-moved
+description: A Machine does not become ready if its failure domain is moved to another Prism Element while its VM starts.
+labels: [pr, placement]
+provider: capx
+waive: {vms-placed: The failure domain is moved from under the VM on purpose.}
+steps:
+  - addZones: {names: [pe-1, pe-2]}
+  - {fault: {prism: {route: PowerOnVM, status: 500}}, immediately: true}
+  - addCluster:
+      name: web
+      controlPlane: {replicas: 1}
+      patches:
+        NutanixCluster:
+          spec:
+            controlPlaneFailureDomains: null
+            failureDomains: [{name: site, controlPlane: true, cluster: {type: name, name: pe-1}, subnets: [{type: name, name: pe-1-subnet}]}]
+  - name: the VM is made, and cannot be started
+    expect: {calls: [{method: PowerOnVM, refused: true}], within: 2m}
+  - patch:
+      object: {kind: NutanixCluster, name: web}
+      merge: {spec: {failureDomains: [{name: site, controlPlane: true, cluster: {type: name, name: pe-2}, subnets: [{type: name, name: pe-2-subnet}]}]}}
+    immediately: true
+  - clearFaults: {}
+  - expect: {calls: [{method: PowerOnVM}], within: 60s}
+  - expect: {object: {kind: NutanixMachine, labels: {}}, cel: "!has(self.status.ready) || !self.status.ready", holds: 5s}

@@ -102,7 +102,7 @@ steps:
       manifest: |
         apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
         kind: VSphereMachine
-        metadata: {name: tenant}
+        metadata: {name: overridden}
         spec:
           server: 127.0.0.1:1
           template: ${VSPHERE_TEMPLATE}
@@ -110,15 +110,15 @@ steps:
         ---
         apiVersion: cluster.x-k8s.io/v1beta2
         kind: Machine
-        metadata: {name: tenant}
+        metadata: {name: overridden}
         spec:
           clusterName: web
           failureDomain: overrides
           bootstrap: {dataSecretName: none}
-          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: tenant}
+          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: overridden}
     immediately: true
   - expect:
-      object: {kind: VSphereVM, name: tenant}
+      object: {kind: VSphereVM, name: overridden}
       cel: >-
         self.spec.server != '127.0.0.1:1' && self.spec.network.devices.map(d, d.networkName) == ['overrides-network', 'second'] &&
         self.spec.network.devices.filter(d, has(d.dhcp4) && d.dhcp4).map(d, d.networkName) == ['second'] &&
@@ -135,11 +135,12 @@ steps:
   - addZones: {names: [in-use-a, in-use-empty]}
   - addCluster: {name: web, selector: {}}
   # It never gets a VM, which CAPV could not delete once the zone has gone: see capv-zone-released-early.
+  # No other scenario's Machine may have its name: see capv-zone-namesake-machines.
   - apply:
       manifest: |
         apiVersion: cluster.x-k8s.io/v1beta2
         kind: Machine
-        metadata: {name: tenant}
+        metadata: {name: in-use}
         spec:
           clusterName: web
           failureDomain: in-use-a

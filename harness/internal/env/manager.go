@@ -209,6 +209,8 @@ func (m *manager) prepare(ctx context.Context) (process.Spec, error) {
 	for _, arg := range withFlags(spec.args(), spec.localFlags(m.webhook.String(), m.health.Address(), filepath.Join(m.dir, certDir))) {
 		command.Args = append(command.Args, expand(arg))
 	}
+	// A streaming list needs only the verb watch, so it would hide a role without list, which older API servers need.
+	command.Env = append(command.Env, "KUBE_FEATURE_WatchListClient=false")
 	// Of two settings of one name the later counts, so the seal comes last.
 	for _, variables := range []map[string]string{spec.Config.Env, spec.Env} {
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
