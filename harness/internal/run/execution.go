@@ -75,7 +75,8 @@ func (u *run) steps(ctx context.Context, x execution, t *task, lease *pool.Lease
 		u.Progress(result.Progress{Running: &result.Running{
 			Name: t.outcome.Name, Repeat: t.outcome.Repeat, Step: i + 1, Steps: len(t.outcome.Steps), Summary: outcome.Summary,
 		}})
-		if failure := performStep(ctx, x, &t.scenario.Steps[i], outcome); failure != nil {
+		if failure := t.acquitInput(performStep(ctx, x, &t.scenario.Steps[i], outcome)); failure != nil {
+			outcome.Status = statusOf(failure.Blame)
 			return failure
 		}
 		if outcome.Status == result.KnownBug || outcome.Status == result.Fixed && status == result.Passed {
@@ -83,7 +84,17 @@ func (u *run) steps(ctx context.Context, x execution, t *task, lease *pool.Lease
 		}
 	}
 	t.outcome.Status = status
-	return x.Finish(ctx, &t.outcome, lease.Yield)
+	return t.acquitInput(x.Finish(ctx, &t.outcome, lease.Yield))
+}
+
+// acquitInput blames a supplied provider for what looks like a slip in a built-in scenario, such as a fault that no call
+// met. The scenario works on the pin.
+func (t *task) acquitInput(failure *result.Failure) *result.Failure {
+	if failure != nil && failure.Blame == result.BlameInput && t.scenario.BuiltIn && t.blueprint.Supplied {
+		failure.Blame = result.BlameProvider
+		failure.Why = append(failure.Why, "The scenario is built in and works on the pinned provider, so this one differs from it.")
+	}
+	return failure
 }
 
 func performStep(ctx context.Context, x execution, step *scenario.Step, outcome *result.Step) *result.Failure {

@@ -31,6 +31,7 @@ func (script) Validate(*scenario.Validator) {}
 // fleet starts sites that have no processes, and notes what happens on them.
 type fleet struct {
 	startErr error
+	supplied bool
 
 	mu               sync.Mutex
 	started, stopped int
@@ -157,7 +158,7 @@ func (f *fleet) schedule(t *testing.T, request Request, timeout time.Duration) (
 		u := &run{Request: request, runner: r}
 		u.admission, u.failFast = context.WithCancelCause(ctx)
 		defer u.failFast(nil)
-		b := &blueprint{start: f.start}
+		b := &blueprint{start: f.start, Subject: steps.Subject{Supplied: f.supplied}}
 		var tasks []*task
 		for _, s := range request.Scenarios {
 			task := u.newTask(s, 0)
@@ -202,6 +203,26 @@ func TestStatusAndExitCodeFollowTheBlame(t *testing.T) {
 		}
 		if outcome.Status != c.status || got != c.steps || report.ExitCode() != c.code || c.line != 0 && outcome.Failure.Line != c.line {
 			t.Errorf("%+v: got %s, steps %q, exit code %d and %+v", c, outcome.Status, got, report.ExitCode(), outcome.Failure)
+		}
+	}
+}
+
+func TestABuiltInScenarioIsNotBlamedOnACheckout(t *testing.T) {
+	for _, c := range []struct {
+		builtIn, supplied bool
+		blame             result.Blame
+		code              int
+	}{
+		{true, true, result.BlameInput, 1},
+		{true, true, result.BlameEnvironment, 3},
+		{true, false, result.BlameInput, 2},
+		{false, true, result.BlameInput, 2},
+	} {
+		s := scripted("s", scenario.Needs{}, script{blame: c.blame})
+		s.BuiltIn = c.builtIn
+		report, _ := (&fleet{supplied: c.supplied}).schedule(t, Request{Scenarios: []*scenario.Scenario{s}}, 0)
+		if outcome := report.Scenarios[0]; report.ExitCode() != c.code || outcome.Steps[0].Status != outcome.Status {
+			t.Errorf("%+v: got exit code %d and %+v", c, report.ExitCode(), outcome)
 		}
 	}
 }

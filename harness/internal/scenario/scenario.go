@@ -30,6 +30,8 @@ type Scenario struct {
 	Steps        []Step            `json:"steps"`
 
 	At yamlfile.Position `json:"-"`
+	// BuiltIn says that it is of the catalogue.
+	BuiltIn bool `json:"-"`
 	// Fixed says that the provider under test no longer has the scenario's known bugs.
 	Fixed bool `json:"-"`
 	// Survey asks for more in its outcome.

@@ -22,8 +22,7 @@ import (
 // Entry is a valid scenario, and where it came from.
 type Entry struct {
 	*scenario.Scenario
-	BuiltIn bool
-	text    []byte
+	text []byte
 	// shared is set if its file holds other scenarios too.
 	shared bool
 }

@@ -97,7 +97,8 @@ func (l *loader) parse(path string, text []byte, builtIn, inFolder bool) {
 		case kind == scenario.Kind || kind == "" && ours(d) && d.Root.Kind == yaml.MappingNode:
 			s := &scenario.Scenario{}
 			l.problems = append(l.problems, yamlfile.Decode(d, s, l.Format.Keys()...)...)
-			l.Entries = append(l.Entries, Entry{Scenario: s, BuiltIn: builtIn, text: text})
+			s.BuiltIn = builtIn
+			l.Entries = append(l.Entries, Entry{Scenario: s, text: text})
 		case kind != "" && ours(d):
 			l.problems.Addf(d.At(yamlfile.Child(d.Root, "kind")), "unknown kind %q; %s", kind, yamlfile.Suggest(kind, []string{scenario.Kind, cloud.Kind}))
 		case i > 0 && ours(documents[i-1]):
