@@ -39,8 +39,8 @@ steps:
   - expect: {cluster: grown, machines: {zones: {pe-1: 1}}, within: 2m}
   - {patch: {object: {kind: NutanixCluster, name: grown}, merge: {spec: {controlPlaneFailureDomains: [{name: pe-2}]}}}, immediately: true}
   - expect: {cluster: grown, failureDomains: [pe-2], within: 30s}
-  - {scale: {cluster: grown, replicas: 3}, immediately: true}
-  - expect: {cluster: grown, machines: {zones: {pe-1: 1, pe-2: 2}}, within: 3m}
+  - {scale: {cluster: grown, replicas: 5}, immediately: true}
+  - expect: {cluster: grown, machines: {zones: {pe-1: 1, pe-2: 4}}, within: 3m}
   - expect: {cluster: web, machines: {zones: {pe-1: 1, pe-2: 1, pe-3: 1}}, within: 3m}
   - expect: {cluster: web, machines: {atLeast: 3, maxSkew: 1}, always: true}
   - rollout: {cluster: web}

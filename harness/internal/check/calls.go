@@ -100,3 +100,16 @@ func (calls Calls) Eval(view history.View) Finding {
 	}
 	return finding
 }
+
+// awaits reports whether a condition describes a call.
+func awaits(c Condition, e history.Event) bool {
+	switch c := c.(type) {
+	case remembering:
+		return awaits(c.Condition, e)
+	case NoCalls:
+		return awaits(Calls(c.Calls), e)
+	case Calls:
+		return slices.ContainsFunc(c, func(call Call) bool { return call.describes(e) })
+	}
+	return false
+}

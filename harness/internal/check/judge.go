@@ -121,7 +121,10 @@ func momentsSince(c Condition, record *history.Record, from time.Time) []time.Ti
 		}
 	}
 	for _, event := range record.Events {
-		moments = append(moments, event.At)
+		// A manager that loops makes thousands of calls a second, which succeed and concern few conditions.
+		if event.Type != history.Call || event.Error != "" || awaits(c, event) {
+			moments = append(moments, event.At)
+		}
 	}
 	moments = slices.DeleteFunc(moments, func(t time.Time) bool { return t.Before(from) || t.After(record.Until) })
 	slices.SortFunc(moments, time.Time.Compare)

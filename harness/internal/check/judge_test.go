@@ -149,3 +149,20 @@ func TestOnlyTimeWithWorkInHandIsLost(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyCallsThatMatterAreMoments(t *testing.T) {
+	began := time.Now()
+	events := []history.Event{{Type: history.Call, Text: "Create"}, {Type: history.Call, Text: "Get", Error: "refused"}}
+	for range 1000 {
+		events = append(events, history.Event{Type: history.Call, Text: "Get"})
+	}
+	for i := range events {
+		events[i].At = began.Add(time.Duration(i + 1))
+	}
+	record, create := history.NewRecord(began.Add(time.Second), nil, events...), []Call{{Method: "Create"}}
+	for _, c := range []Condition{Calls(create), Remembering(NoCalls{Calls: create})} {
+		if got := momentsSince(c, record, began); len(got) != 3 || got[1] != events[0].At {
+			t.Errorf("%T is evaluated at %d moments", c, len(got))
+		}
+	}
+}

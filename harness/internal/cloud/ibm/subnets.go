@@ -178,8 +178,9 @@ func subnetFinding(view history.View, rows []check.Row) check.Finding {
 		return check.Finding{OK: true, Rows: rows}
 	}
 	last := map[string]history.Event{}
-	for _, call := range view.Events(history.Call) {
-		if call.Text == "CreateSubnet" || call.Text == "DeleteSubnet" {
+	now, _ := view.Settled()
+	for _, call := range view.Record().Events {
+		if (call.Text == "CreateSubnet" || call.Text == "DeleteSubnet") && !call.At.After(now) {
 			last[strings.TrimSpace(call.Text+" "+call.Target)] = call
 		}
 	}

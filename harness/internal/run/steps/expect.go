@@ -166,6 +166,8 @@ func (x *Execution) await(ctx context.Context, c check.Condition, w check.Window
 			confirmed = true
 			continue
 		}
+		// Verdicts take their times from the record, so a rest moves none. It leaves the core to the managers when the record is long.
+		time.Sleep(min(4*time.Since(record.Until), time.Second/4))
 		select {
 		case <-more:
 		case <-time.After(time.Until(verdict.At)):
