@@ -28,7 +28,7 @@ steps:
   - expect: {cluster: does-not-exist, failureDomains: [cpd3], within: 60s}
   - expect: {cluster: no-selector, failureDomains: [], within: 60s, holds: 1s}
   - name: a selector that is not valid selects nothing, rather than everything
-    expect: {object: {kind: VSphereCluster, name: invalid}, cel: "has(self.status) && !has(self.status.failureDomains)", within: 60s, holds: 1s}
+    expect: {object: {kind: VSphereCluster, name: invalid}, cel: "has(self.metadata.ownerReferences) && (!has(self.status) || !has(self.status.failureDomains))", within: 60s, holds: 1s}
   - name: the label on the VSphereFailureDomain selects nothing
     expect: {cluster: by-cpd, failureDomains: [], within: 60s, holds: 1s}
   - patch:
