@@ -86,7 +86,7 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // slug makes text fit for the name of a scenario and its file.
 func slug(text string) string {
-	const longest = 80
+	const longest = 120
 	text = notInName.ReplaceAllString(strings.ToLower(text), "-")
 	return strings.Trim(text[:min(len(text), longest)], "-")
 }

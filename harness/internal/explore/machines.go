@@ -29,9 +29,13 @@ const (
 
 	poolName     = "pool"
 	deletionHook = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/hold"
-	// toGrow bounds the start of Machines, and toGo their deletion.
+	// toGrow bounds the start of Machines, and toGo their deletion. After a task that failed in an outage, CAPV
+	// waits a minute, and then for its back-off, which may have grown as long again.
 	toGrow = scenario.Duration(6 * time.Minute)
-	toGo   = scenario.Duration(2 * time.Minute)
+	toGo   = scenario.Duration(3 * time.Minute)
+	// outage lets a deletion reach the cloud while its zone is down. Each reconcile of a control plane
+	// that cannot be reached first waits ten seconds for it.
+	outage = scenario.Duration(30 * time.Second)
 )
 
 var web = target{class: cluster, number: 1}

@@ -257,7 +257,7 @@ func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 	if mode.ZonesInCloud {
 		api.Kind = mode.infrastructureKind
 	}
-	f := yamlfile.Entry{Key: "api", Value: &api}
+	f, end := yamlfile.Entry{Key: "api", Value: &api}, &steps.ClearFaults{}
 	switch op.fault {
 	case noFault:
 		return nil, nil
@@ -268,6 +268,7 @@ func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 	case zoneDown, zoneDisconnected:
 		// A sequence with Machines begins by adding a zone.
 		f.Key, f.Value = "outage", &steps.Outage{Zones: []string{s.name(s.sequence.operations[0].target)}, Disconnected: op.fault == zoneDisconnected}
+		end.After = outage
 	case dropEvents:
 		api.DropEvents = true
 	case breakWatches:
@@ -280,5 +281,5 @@ func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 			return []scenario.Step{scenario.NewStep(m.Key, m.Value)}, nil
 		}
 	}
-	return []scenario.Step{scenario.NewStep("fault", &steps.Fault{Kinds: yamlfile.Added{f}, Optional: true})}, []scenario.Step{scenario.NewStep("clearFaults", &steps.ClearFaults{})}
+	return []scenario.Step{scenario.NewStep("fault", &steps.Fault{Kinds: yamlfile.Added{f}, Optional: true})}, []scenario.Step{scenario.NewStep("clearFaults", end)}
 }

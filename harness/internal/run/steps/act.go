@@ -16,8 +16,9 @@ import (
 // act performs a step that is not an expectation. If the verb records a change,
 // the time bounds of the expectations that follow count from its last one.
 func (x *Execution) act(ctx context.Context, action scenario.Action) error {
-	// A spec bounds its own waits.
-	if _, spec := action.(*Spec); !spec {
+	switch action.(type) {
+	case *Spec, *ClearFaults: // They bound their own waits.
+	default:
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, stepTimeout)
 		defer cancel()

@@ -135,6 +135,8 @@ func (f *APIFault) inject(ctx context.Context, x *Execution, hits *atomic.Int64)
 
 // ClearFaults ends every fault.
 type ClearFaults struct {
+	After scenario.Duration `json:"after,omitzero" doc:"The faults first go on for this much longer."`
+
 	At yamlfile.Position `json:"-"`
 }
 
@@ -158,7 +160,12 @@ func (x *Execution) faulted(err error, text string) error {
 	return err
 }
 
-func (*ClearFaults) perform(_ context.Context, x *Execution) error {
+func (c *ClearFaults) perform(ctx context.Context, x *Execution) error {
+	select {
+	case <-time.After(time.Duration(c.After)):
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	err := x.idleFault()
 	x.clearFaults()
 	return x.faulted(err, "faults ended")
