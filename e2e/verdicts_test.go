@@ -78,6 +78,16 @@ var _ = Describe("verdicts", Label("verdicts"), func() {
 		))
 	})
 
+	It("wait for a fault that is to go on for a time", func(ctx context.Context) {
+		artifacts := GinkgoT().TempDir()
+		simctl(ctx, "run", "--artifacts", artifacts, writeFile("kept.yaml", supervisorScenario("kept")+oneZone+`  - fault: {api: {manager: capv, kind: Zone, dropEvents: true}}
+  - addZones: {names: [b]}
+  - {clearFaults: {after: 5s}, immediately: true}
+  - expect: {cluster: web, failureDomains: [a, b], within: 30s}
+`)).exits(0)
+		Expect(readReport(artifacts).Scenarios[0].Steps[5].DurationSeconds).To(BeNumerically(">=", 5))
+	})
+
 	It("report a manager's call to an outside host, which is refused", func(ctx context.Context) {
 		file := writeFile("outside.yaml", `apiVersion: simctl/v1
 kind: Scenario
