@@ -103,6 +103,7 @@ func (p Past) ControlPlaneFlags() (breaches []Breach) {
 func (p Past) Polled(runs []history.Reconcile, crowded history.Spans) (breaches []Breach) {
 	// An event starts a reconcile well within prompt, even if the rate limit then puts it off, which is for less than timer.
 	const prompt, timer = 500 * time.Millisecond, time.Second
+	runsOf := history.ByObject(runs)
 	for _, l := range p.listings() {
 		changed := p.zoneChanged(l)
 		if l.Key != l.infrastructure || changed.IsZero() {
@@ -110,10 +111,7 @@ func (p Past) Polled(runs []history.Reconcile, crowded history.Spans) (breaches 
 		}
 		// Several controllers may serve one object. The first to run after the change is the one that could have been told of it.
 		last := map[string]history.Reconcile{}
-		for _, run := range runs {
-			if !run.About(l.Key) {
-				continue
-			}
+		for _, run := range runsOf(l.Key) {
 			if run.Began.Before(changed) {
 				last[run.Subject] = run
 				continue
@@ -122,7 +120,7 @@ func (p Past) Polled(runs []history.Reconcile, crowded history.Spans) (breaches 
 			due := previous.Ended.Add(previous.Again)
 			onTimer := min(previous.Again, run.Again) >= timer && !previous.Failed && !run.Failed && run.Began.After(due.Add(-prompt/10))
 			wrote := run.Began.Before(l.At) && run.Ended.Add(prompt).After(l.At)
-			if onTimer && wrote && changed.After(previous.Ended) && slices.Concat(p.Stalls, crowded).After(changed, prompt).Before(due) {
+			if onTimer && wrote && changed.After(previous.Ended) && slices.Concat(p.Stalls, crowded, queue(runs, changed, due)).After(changed, prompt).Before(due) {
 				breaches = append(breaches, l.breach("it followed %s only when its reconcile of every %s came round, %.1fs after the change, so nothing watches the zone",
 					l.name, previous.Again, run.Began.Sub(changed).Seconds()))
 			}
@@ -130,6 +128,18 @@ func (p Past) Polled(runs []history.Reconcile, crowded history.Spans) (breaches 
 		}
 	}
 	return breaches
+}
+
+// queue returns the times between two moments at which a manager was working through other objects. One zone can queue a whole fleet.
+func queue(runs []history.Reconcile, from, to time.Time) (spans history.Spans) {
+	// handover is how long a busy worker may take from one object to the next.
+	const handover = 50 * time.Millisecond
+	for _, run := range runs {
+		if run.Ended.After(from) && run.Began.Before(to) {
+			spans = append(spans, history.Span{From: run.Began.Add(-handover), To: run.Ended})
+		}
+	}
+	return spans
 }
 
 // zoneChanged returns when an object of a listing's zone was last written before it.

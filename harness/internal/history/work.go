@@ -20,10 +20,25 @@ type Reconcile struct {
 	Failed bool
 }
 
-// About reports whether it is for a namespaced object.
-func (r Reconcile) About(key Key) bool {
-	has := func(text string) bool { return strings.Contains(r.Subject, strconv.Quote(text)) }
-	return has(key.Kind) && (has(key.Namespace+"/"+key.Name) || has(key.Namespace) && has(key.Name))
+// ByObject returns a function that picks the reconciles of a namespaced object, in their order.
+func ByObject(runs []Reconcile) func(Key) []Reconcile {
+	byWord := map[string][]int{}
+	for i, r := range runs {
+		for word := range strings.FieldsFuncSeq(r.Subject, func(c rune) bool { return c == '"' || c == '/' }) {
+			if known := byWord[word]; known == nil || known[len(known)-1] != i {
+				byWord[word] = append(known, i)
+			}
+		}
+	}
+	return func(key Key) (own []Reconcile) {
+		for _, i := range byWord[key.Name] {
+			has := func(text string) bool { return strings.Contains(runs[i].Subject, strconv.Quote(text)) }
+			if has(key.Kind) && (has(key.Namespace+"/"+key.Name) || has(key.Namespace) && has(key.Name)) {
+				own = append(own, runs[i])
+			}
+		}
+		return own
+	}
 }
 
 // Pace is the longest pause in the managers' work on a change. They reconcile an object at most once a second.
@@ -33,23 +48,31 @@ const Pace = 1200 * time.Millisecond
 type Work struct {
 	mu   sync.Mutex
 	runs []Reconcile
-	// latest holds the index of each subject's last run.
-	latest map[[2]string]int
+	// latest holds the index of each subject's last run, and subjects each subject's place in that.
+	latest   []int
+	subjects map[[2]string]int
 }
 
 // Note records the beginning or the end of a reconcile.
 func (w *Work) Note(r Reconcile) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.latest == nil {
-		w.latest = map[[2]string]int{}
+	if w.subjects == nil {
+		w.subjects = map[[2]string]int{}
 	}
 	id := [2]string{r.Manager, r.Subject}
-	if i, seen := w.latest[id]; seen && w.runs[i].Ended.IsZero() {
-		w.runs[i] = r
+	n, seen := w.subjects[id]
+	if !seen {
+		w.subjects[id], w.latest, w.runs = len(w.latest), append(w.latest, len(w.runs)), append(w.runs, r)
 		return
 	}
-	w.latest[id], w.runs = len(w.runs), append(w.runs, r)
+	last := &w.runs[w.latest[n]]
+	// One copy of the subject serves all its runs.
+	if r.Subject = last.Subject; last.Ended.IsZero() {
+		*last = r
+	} else {
+		w.latest[n], w.runs = len(w.runs), append(w.runs, r)
+	}
 }
 
 // State says whether a reconcile is running, whether one is due at the managers' pace, and when the last one ended.
@@ -57,10 +80,12 @@ func (w *Work) State(now time.Time) (running, due bool, ended time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, i := range w.latest {
-		r := w.runs[i]
-		running, ended = running || r.Ended.IsZero(), Latest(ended, r.Ended)
+		r := &w.runs[i]
+		if running = running || r.Ended.IsZero(); r.Ended.After(ended) {
+			ended = r.Ended
+		}
 		// One that is overdue may be waiting for a worker.
-		due = due || r.Again > 0 && r.Ended.Add(r.Again).Sub(now).Abs() <= Pace
+		due = due || r.Again > 0 && (r.Again-now.Sub(r.Ended)).Abs() <= Pace
 	}
 	return running, due, ended
 }

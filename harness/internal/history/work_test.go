@@ -60,3 +60,16 @@ func TestWorkKnowsWhatIsRunningOrDue(t *testing.T) {
 		t.Errorf("got %v", runs)
 	}
 }
+
+func TestByObjectPicksAnObjectsOwnReconciles(t *testing.T) {
+	runsOf := ByObject([]Reconcile{
+		{Manager: "text", Subject: `controllerKind="VSphereCluster" VSphereCluster="team/web" namespace="team" name="web"`},
+		{Subject: `controllerKind="VSphereCluster" VSphereCluster="team/web-1" namespace="team" name="web-1"`},
+		{Subject: `controllerKind="VSphereCluster" VSphereCluster="other/web" namespace="other" name="web"`},
+		{Subject: `controllerKind="Cluster" Cluster="team/web" namespace="team" name="web"`},
+		{Manager: "json", Subject: `"controllerKind": "VSphereCluster", "VSphereCluster": {"name":"web","namespace":"team"}`},
+	})
+	if got := runsOf(Key{"VSphereCluster", "team", "web"}); len(got) != 2 || got[0].Manager != "text" || got[1].Manager != "json" {
+		t.Errorf("got %+v", got)
+	}
+}

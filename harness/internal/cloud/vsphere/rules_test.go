@@ -116,18 +116,28 @@ func TestAListThatFollowsATimerIsPolled(t *testing.T) {
 		r.Subject = `"discovery" ` + r.Subject
 		return r
 	}
+	// neighbours are the reconciles of other clusters, one after another, each taking a part of the time until the next.
+	neighbours := func(every, part float64) (runs []history.Reconcile) {
+		for at := 10.01; at < 19.85; at += every {
+			runs = append(runs, history.Reconcile{Subject: `"VSphereCluster" VSphereCluster="ns/db"`, Began: moment(at), Ended: moment(at + every*part)})
+		}
+		return runs
+	}
 	const period = 11 * time.Second
+	timed := []history.Reconcile{run(8.9, period), run(19.9, period)}
 	for name, c := range map[string]struct {
 		runs    []history.Reconcile
 		crowded history.Spans
 		polled  bool
 	}{
-		"a timer":                   {[]history.Reconcile{run(8.9, period), run(19.9, period)}, nil, true},
+		"a timer":                   {timed, nil, true},
 		"a timer and a watch":       {[]history.Reconcile{run(8.9, period), run(10.1, period)}, nil, false},
 		"beside another controller": {[]history.Reconcile{run(8.9, period), other(9), run(19.9, period), other(19.95)}, nil, true},
 		"a slow watch":              {[]history.Reconcile{run(8.9, 0), run(19.9, 0)}, nil, false},
 		"a single requeue":          {[]history.Reconcile{run(8.9, period), run(19.9, 0)}, nil, false},
-		"no free worker":            {[]history.Reconcile{run(8.9, period), run(19.9, period)}, history.Spans{{From: moment(9), To: moment(19.8)}}, false},
+		"a queue of other clusters": {slices.Insert(slices.Clone(timed), 1, neighbours(0.04, 0.5)...), nil, false},
+		"a few other clusters":      {slices.Insert(slices.Clone(timed), 1, neighbours(1, 0.1)...), nil, true},
+		"no free worker":            {timed, history.Spans{{From: moment(9), To: moment(19.8)}}, false},
 	} {
 		if got := p.Polled(c.runs, c.crowded); (got != nil) != c.polled {
 			t.Errorf("%s: got %v", name, got)
