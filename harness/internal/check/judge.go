@@ -122,7 +122,8 @@ func momentsSince(c Condition, record *history.Record, from time.Time) []time.Ti
 	}
 	for _, event := range record.Events {
 		// A manager that loops makes thousands of calls a second, which succeed and concern few conditions.
-		if event.Type != history.Call || event.Error != "" || awaits(c, event) {
+		// That another claim came true concerns none.
+		if event.Type != history.Converged && (event.Type != history.Call || event.Error != "" || awaits(c, event)) {
 			moments = append(moments, event.At)
 		}
 	}

@@ -1,6 +1,7 @@
 package env
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"time"
@@ -19,24 +20,39 @@ type reconciles struct {
 
 var (
 	reconcileMessage = regexp.MustCompile(`["\t](Reconciling|Reconcile successful|Reconciler error|Reconcile done, requeueing(?: after ([^"\t]+))?)["\t]`)
-	reconcileSubject = regexp.MustCompile(`[ "]controller(?:=|": ?)(".*?)[ ,]+"?reconcileID`)
+	controllerField  = regexp.MustCompile(`[ "]controller(?:=|": ?)"`)
 )
+
+// subjectOf returns the fields of a line from its controller up to its reconcileID, or "".
+func subjectOf(line []byte) string {
+	at := controllerField.FindIndex(line)
+	if at == nil {
+		return ""
+	}
+	fields, _, found := bytes.Cut(line[at[1]-1:], []byte("reconcileID"))
+	if !found {
+		return ""
+	}
+	return string(bytes.TrimRight(bytes.TrimSuffix(fields, []byte(`"`)), " ,"))
+}
 
 // read returns the reconcile that a line begins or ends, if it does.
 func (r *reconciles) read(line []byte, now time.Time) (run history.Reconcile, ok bool) {
 	message := "Reconciler error"
 	// The message follows a short header, and what follows it can be anything.
-	if m := reconcileMessage.FindSubmatch(line[:min(len(line), 140)]); m != nil {
+	head := line[:min(len(line), 140)]
+	// The pattern is slow on text that it must search.
+	before, _, _ := bytes.Cut(head, []byte("Reconcil"))
+	if m := reconcileMessage.FindSubmatch(head[max(0, len(before)-1):]); m != nil {
 		message = string(m[1])
 		run.Again, _ = time.ParseDuration(string(m[2]))
 	} else if !r.failing {
 		return run, false
 	}
-	m := reconcileSubject.FindSubmatch(line)
-	if r.failing = m == nil && message == "Reconciler error"; m == nil {
+	run.Subject = subjectOf(line)
+	if r.failing = run.Subject == "" && message == "Reconciler error"; run.Subject == "" {
 		return run, false
 	}
-	run.Subject = string(m[1])
 	if message == "Reconciling" {
 		if r.running == nil {
 			r.running = map[string]time.Time{}

@@ -3,6 +3,7 @@
 package history
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -19,11 +20,6 @@ func (k Key) String() string { return k.Kind + " " + k.Name }
 // Scope selects the objects of a kind in a namespace, or one of them by name.
 // Cluster-scoped and cloud objects have no namespace.
 type Scope Key
-
-// Contains reports whether the scope selects the object.
-func (s Scope) Contains(k Key) bool {
-	return s.Kind == k.Kind && s.Namespace == k.Namespace && (s.Name == "" || s.Name == k.Name)
-}
 
 // Version is an object as it was from one moment on.
 type Version struct {
@@ -123,15 +119,13 @@ func (h *History) Snapshot(scopes ...Scope) (*Record, <-chan struct{}) {
 	if h.changed == nil {
 		h.changed = make(chan struct{})
 	}
-	out := &Record{Events: slices.Clip(h.record.Events), Until: time.Now(), versions: map[Key][]Version{}}
+	out := &Record{Events: slices.Clip(h.record.Events), Until: time.Now()}
 	if len(scopes) == 0 {
-		for key, versions := range h.record.versions {
-			out.versions[key] = slices.Clip(versions)
-		}
+		scopes = slices.Collect(maps.Keys(h.record.keys))
 	}
 	for _, scope := range scopes {
 		for _, key := range h.record.Keys(scope) {
-			out.versions[key] = slices.Clip(h.record.versions[key])
+			out.set(key, slices.Clip(h.record.versions[key]))
 		}
 	}
 	return out, h.changed

@@ -13,6 +13,8 @@ type Record struct {
 	// Until is the moment that the record ends.
 	Until    time.Time
 	versions map[Key][]Version
+	// keys holds those of each scope without a name, in order.
+	keys map[Scope][]Key
 }
 
 // NewRecord makes a record from versions, which must be in order of time.
@@ -24,11 +26,18 @@ func NewRecord(until time.Time, versions []Version, events ...Event) *Record {
 	return r
 }
 
-func (r *Record) put(v Version) {
+func (r *Record) put(v Version) { r.set(v.Key, append(r.versions[v.Key], v)) }
+
+func (r *Record) set(key Key, versions []Version) {
 	if r.versions == nil {
-		r.versions = map[Key][]Version{}
+		r.versions, r.keys = map[Key][]Version{}, map[Scope][]Key{}
 	}
-	r.versions[v.Key] = append(r.versions[v.Key], v)
+	if r.versions[key] == nil {
+		scope := Scope{Kind: key.Kind, Namespace: key.Namespace}
+		i, _ := slices.BinarySearchFunc(r.keys[scope], key, Key.Compare)
+		r.keys[scope] = slices.Insert(r.keys[scope], i, key)
+	}
+	r.versions[key] = versions
 }
 
 // Keys returns the objects of the scope that ever existed, by name.
@@ -39,14 +48,7 @@ func (r *Record) Keys(scope Scope) []Key {
 		}
 		return nil
 	}
-	var keys []Key
-	for key := range r.versions {
-		if scope.Contains(key) {
-			keys = append(keys, key)
-		}
-	}
-	slices.SortFunc(keys, Key.Compare)
-	return keys
+	return slices.Clone(r.keys[scope])
 }
 
 // Compare orders keys by kind, namespace and name.

@@ -67,7 +67,7 @@ func (r *Recorder) Resume(ctx context.Context, client *kube.Client) (*Recorder, 
 	}
 	for scope, s := range r.streams {
 		for name, old := range s.seen {
-			if !old.gone && next.stream(scope).sightings(name) == nil {
+			if old.object != nil && next.stream(scope).sightings(name) == nil {
 				r.history.Put(history.Key{Kind: scope.Kind, Namespace: scope.Namespace, Name: name}, nil)
 			}
 		}
@@ -110,7 +110,8 @@ type stream struct {
 type sighting struct {
 	uid     types.UID
 	version int64
-	gone    bool
+	// object is nil once it is gone.
+	object history.Object
 }
 
 func (s *stream) accepts(name string) bool { return s.Accept == nil || s.Accept(name) }
@@ -153,6 +154,8 @@ func (r *Recorder) consume(s *stream, w watch.Interface) error {
 			continue
 		}
 		unstructured.RemoveNestedField(object.Object, "metadata", "managedFields")
+		// Only this goroutine writes to seen.
+		share(object.Object, map[string]any(s.seen[object.GetName()].object))
 		recorded := history.Object(object.Object)
 		if event.Type == watch.Deleted {
 			recorded = nil
@@ -160,7 +163,7 @@ func (r *Recorder) consume(s *stream, w watch.Interface) error {
 		r.history.Put(history.Key{Kind: s.Scope.Kind, Namespace: s.Scope.Namespace, Name: object.GetName()}, recorded)
 
 		s.mu.Lock()
-		s.seen[object.GetName()] = sighting{uid: object.GetUID(), version: version, gone: recorded == nil}
+		s.seen[object.GetName()] = sighting{uid: object.GetUID(), version: version, object: recorded}
 		close(s.changed)
 		s.changed = make(chan struct{})
 		s.mu.Unlock()

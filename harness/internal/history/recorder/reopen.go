@@ -49,7 +49,7 @@ func (r *Recorder) bridge(s *stream, ended error) error {
 		delete(gone, list.Items[i].GetName())
 	}
 	for name, old := range gone {
-		if !old.gone {
+		if old.object != nil {
 			object := &unstructured.Unstructured{}
 			object.SetName(name)
 			object.SetUID(old.uid)

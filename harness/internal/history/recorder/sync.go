@@ -102,7 +102,7 @@ func (s *stream) caughtUp(before map[string]sighting, current map[string]int64) 
 		}
 	}
 	for name, old := range before {
-		if _, exists := current[name]; !exists && !s.seen[name].gone && s.seen[name].uid == old.uid {
+		if _, exists := current[name]; !exists && s.seen[name].object != nil && s.seen[name].uid == old.uid {
 			return false
 		}
 	}

@@ -41,7 +41,7 @@ func FolderName(scenario string, repeat int) string {
 	return name
 }
 
-func (f Folder) write(name string, data []byte) (path string, err error) {
+func (f Folder) write(name, text string) (path string, err error) {
 	if f.Root == "" {
 		return "", nil
 	}
@@ -55,7 +55,7 @@ func (f Folder) write(name string, data []byte) (path string, err error) {
 		return "", err
 	}
 	_, err = fmt.Fprintln(list, filepath.Join(f.Name, name))
-	return path, errors.Join(err, list.Close(), os.WriteFile(path, []byte(redact.Text(string(data), f.Secrets)), 0o644))
+	return path, errors.Join(err, list.Close(), os.WriteFile(path, []byte(redact.Text(text, f.Secrets)), 0o644))
 }
 
 // listName is the file of a root that lists what simctl wrote below it. Anything else there is the user's.
@@ -89,7 +89,7 @@ func (f Folder) SaveObjects(objects []map[string]any) error {
 	if f.Root == "" {
 		return nil
 	}
-	var documents [][]byte
+	var documents []string
 	var errs []error
 	for _, object := range objects {
 		document, err := json.Marshal(redact.Object(object))
@@ -97,10 +97,10 @@ func (f Folder) SaveObjects(objects []map[string]any) error {
 			document, err = yaml.JSONToYAML(notInYAML.ReplaceAllFunc(document, func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(c)[0]) }))
 		}
 		if errs = append(errs, err); err == nil {
-			documents = append(documents, document)
+			documents = append(documents, string(document))
 		}
 	}
-	_, err := f.write("objects.yaml", bytes.Join(documents, []byte("---\n")))
+	_, err := f.write("objects.yaml", strings.Join(documents, "---\n"))
 	return errors.Join(append(errs, err)...)
 }
 

@@ -29,9 +29,9 @@ type Filter struct {
 
 // apply returns the entries that are the scenario's, and the log without those that may be another's.
 // An entry about no object stays in the log, and is the scenario's only if it is an error that no other can have caused.
-func (f Filter) apply(log string) (kept []byte, own []string) {
+func (f Filter) apply(log string) (kept string, own []string) {
 	if f.Namespace == "" {
-		return []byte(log), nil
+		return log, nil
 	}
 	names := make([]string, len(f.Names))
 	for i, name := range f.Names {
@@ -39,7 +39,7 @@ func (f Filter) apply(log string) (kept []byte, own []string) {
 	}
 	named := regexp.MustCompile(objectKey + `(?:` + strings.Join(names, "|") + `)"`)
 
-	var errorsToo []string
+	var all, errorsToo []string
 	shared := false
 	for _, entry := range entries(log) {
 		switch {
@@ -52,17 +52,17 @@ func (f Filter) apply(log string) (kept []byte, own []string) {
 			shared = true
 			continue
 		default:
-			if kept = append(kept, entry...); entry[0] == 'E' {
+			if all = append(all, entry); entry[0] == 'E' {
 				errorsToo = append(errorsToo, entry)
 			}
 			continue
 		}
-		kept, own, errorsToo = append(kept, entry...), append(own, entry), append(errorsToo, entry)
+		all, own, errorsToo = append(all, entry), append(own, entry), append(errorsToo, entry)
 	}
 	if f.Alone || !shared {
-		return kept, errorsToo
+		own = errorsToo
 	}
-	return kept, own
+	return strings.Join(all, ""), own
 }
 
 // entries returns each line of a log together with the indented lines after it, since those can name its object.

@@ -64,6 +64,8 @@ func (l Log) read() (string, error) {
 		return "", err
 	}
 	start := max(l.offset, end-mostBytes)
-	data, err := io.ReadAll(io.NewSectionReader(file, start, end-start))
-	return string(data), err
+	var text strings.Builder
+	text.Grow(int(max(0, end-start)))
+	_, err = io.Copy(&text, io.NewSectionReader(file, start, end-start))
+	return text.String(), err
 }

@@ -24,6 +24,8 @@ func TestTextRemovesWhatLooksLikeACredential(t *testing.T) {
 		`password="a \" b" user="u"`:                      `password="[redacted]" user="u"`,
 		`body="{\"access_token\":\"abc\",\"n\":1}"`:       `body="{\"access_token\":\"[redacted]\",\"n\":1}"`,
 		"IBMCLOUD_APIKEY=abc next":                        "IBMCLOUD_APIKEY=[redacted] next",
+		"a clientSecret=abc":                              "a clientSecret=[redacted]",
+		"OS_CLIENT_SECRET=abc\n--client-secret abc":       "OS_CLIENT_SECRET=[redacted]\n--client-secret [redacted]",
 		"kubeadm join --token abc --v 2":                  "kubeadm join --token [redacted] --v 2",
 		"failed to get token: connection refused\nnext\n": "failed to get token: connection refused\nnext\n",
 		`Secret="ns/web-ca" secretName=web`:               `Secret="ns/web-ca" secretName=web`,

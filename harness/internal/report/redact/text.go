@@ -27,11 +27,11 @@ type rule struct {
 	replacement string
 }
 
-var credentialHints = []string{"pass", "token", "key", "secret"}
+var credentialHints = []string{"pass", "token", "key", "clientsecret", "client-secret", "client_secret"}
 
 var rules = []rule{
 	// A key that was cut short is removed to the end of its body.
-	{[]string{"private key"}, regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|[\w+/=\s\\]*)`), Mark},
+	{[]string{"PRIVATE KEY"}, regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|[\w+/=\s\\]*)`), Mark},
 	{[]string{"eyj"}, regexp.MustCompile(`eyJ[\w-]+=*\.[\w-]+=*\.[\w-]*`), Mark},
 	{[]string{"bearer"}, regexp.MustCompile(`(?i)(bearer\s+)[\w.~+/-]{8,}=*`), "${1}" + Mark},
 	{[]string{"authorization"}, regexp.MustCompile(`(?i)(authorization\W{1,6}(?:basic|bearer)\s+)[\w.~+/-]+=*`), "${1}" + Mark},
@@ -64,9 +64,10 @@ func For(secrets []string) func(string) string {
 }
 
 func applyRules(s string) string {
-	s = rules[0].apply(s, strings.ToLower(s))
+	s = rules[0].apply(s, s)
 	// The other rules stay within a line, so the few lines of a large log that have a hint bear the cost.
 	var out strings.Builder
+	out.Grow(len(s))
 	for line := range strings.Lines(s) {
 		lower := strings.ToLower(line)
 		for _, r := range rules[1:] {
@@ -77,8 +78,8 @@ func applyRules(s string) string {
 	return out.String()
 }
 
-func (r rule) apply(s, lower string) string {
-	if !slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+func (r rule) apply(s, hinting string) string {
+	if !slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(hinting, hint) }) {
 		return s
 	}
 	return r.pattern.ReplaceAllString(s, r.replacement)
