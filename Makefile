@@ -8,10 +8,13 @@ ACTIONLINT ?= bin/actionlint-$(ACTIONLINT_VERSION)/actionlint
 # The race detector needs a C compiler. Go turns cgo off where there is none, and the tests then run without it.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
+# The compiler then takes about a fifth less CPU. It is in no cache key.
+GO := GOGC=$${GOGC:-400} go
+
 .PHONY: build try test test-unit test-e2e test-released specs lint docs bench mutants dist image clean
 
 build:
-	GOGC=$${GOGC:-400} go build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
+	$(GO) build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
 
 # Builds simctl and runs one scenario, with progress all the way.
 try:
@@ -22,8 +25,8 @@ test: test-unit test-e2e
 # Vetting is left to lint, since it would analyse every dependency again for -race. The tests of specs start no
 # goroutine, and -race would compile all of Cluster API's test framework again.
 test-unit:
-	go test $(RACE) -vet=off $$(go list ./... | grep -Ev '/e2e$$|/specs($$|/)')
-	go test -vet=off -ldflags='-s -w' ./specs
+	$(GO) test $(RACE) -vet=off $$(go list ./... | grep -Ev '/e2e$$|/specs($$|/)')
+	$(GO) test -vet=off -ldflags='-s -w' ./specs
 
 # The suite builds every component first. It runs alone, since its scenarios have time bounds.
 test-e2e:
@@ -38,8 +41,8 @@ specs:
 	ARTIFACTS=artifacts go run github.com/onsi/ginkgo/v2/ginkgo --procs=4 --keep-going --timeout=3h --vet=off --ldflags="-s -w" $(SPECS_FLAGS) -r ./examples/specs/$(SPECS)
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT)
-	go build ./...
-	go vet ./...
+	$(GO) build ./...
+	$(GO) vet ./...
 	go test ./compat -count=1 -run TestGoAPIIsCompatible
 	$(GOLANGCI_LINT) run
 	$(ACTIONLINT)
