@@ -59,7 +59,9 @@ func (f Filter) apply(log string) (kept string, own []string) {
 		}
 		all, own, errorsToo = append(all, entry), append(own, entry), append(errorsToo, entry)
 	}
-	if f.Alone || !shared {
+	if !shared {
+		return log, errorsToo
+	} else if f.Alone {
 		own = errorsToo
 	}
 	return strings.Join(all, ""), own

@@ -60,7 +60,13 @@ func For(secrets []string) func(string) string {
 		pairs = append(pairs, form, Mark)
 	}
 	values := strings.NewReplacer(pairs...)
-	return func(s string) string { return applyRules(values.Replace(s)) }
+	return func(s string) string {
+		// Replace would copy a large log twice.
+		var out strings.Builder
+		out.Grow(len(s))
+		_, _ = values.WriteString(&out, s)
+		return applyRules(out.String())
+	}
 }
 
 func applyRules(s string) string {
