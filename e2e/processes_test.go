@@ -3,15 +3,18 @@ package e2e_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -53,13 +56,18 @@ func (s sandbox) kill(ctx context.Context, program string) {
 
 func (s sandbox) signal(ctx context.Context, program string, signal syscall.Signal) {
 	GinkgoHelper()
+	Expect(syscall.Kill(s.pid(ctx, program), signal)).To(Succeed())
+}
+
+func (s sandbox) pid(ctx context.Context, program string) int {
+	GinkgoHelper()
 	for pid, commandLine := range s.processes(ctx) {
 		if strings.Contains(commandLine, "/"+program+" --") {
-			Expect(syscall.Kill(pid, signal)).To(Succeed())
-			return
+			return pid
 		}
 	}
 	Fail("no process runs " + program)
+	return 0
 }
 
 func (s sandbox) expectEmpty(ctx context.Context) {
@@ -148,6 +156,19 @@ var _ = Describe("a run's processes", Label("processes"), func() {
 		Entry("the API server", "kube-apiserver", 3, "error", "kube-apiserver ended unexpectedly"),
 		Entry("the provider", "capv", 1, "failed", "the capv manager exited"),
 	)
+
+	It("are blamed even if the news of the end trails the errors that it causes", func(ctx context.Context) {
+		if runtime.GOOS != "linux" {
+			Skip("it needs /proc")
+		}
+		c := box.startHolding(ctx)
+		// simctl learns of the end when the API server's output is closed, so a second writer delays that.
+		output, err := os.OpenFile(fmt.Sprintf("/proc/%d/fd/1", box.pid(ctx, "kube-apiserver")), os.O_WRONLY, 0)
+		Expect(err).NotTo(HaveOccurred())
+		box.kill(ctx, "kube-apiserver")
+		time.AfterFunc(2*time.Second, func() { _ = output.Close() })
+		Expect(c.wait().exits(3)).To(ContainSubstring("kube-apiserver ended unexpectedly"))
+	})
 
 	It("do not collide with another run's, even while both fill the cache", func(ctx context.Context) {
 		// The binaries are shared with the suite's cache; the saved state is made afresh.

@@ -4,11 +4,13 @@ package e2e_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,7 +32,19 @@ func TestE2E(t *testing.T) {
 	SetDefaultEventuallyTimeout(patience)
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
 	RunSpecs(t, "simctl")
+	// Ginkgo's summary gives no reasons, and the end of a log may be all that is shown of it.
+	for _, failure := range failures {
+		t.Log(failure)
+	}
 }
+
+var failures []string
+
+var _ = ReportAfterEach(func(spec SpecReport) {
+	if spec.Failed() {
+		failures = append(failures, fmt.Sprintf("%s: %.1000s", spec.FailureLocation(), strings.Join(strings.Fields(spec.FailureMessage()), " ")))
+	}
+})
 
 var _ = SynchronizedBeforeSuite(func(ctx context.Context) []byte {
 	binary, _ = filepath.Abs("../bin/simctl")

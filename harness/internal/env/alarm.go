@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 )
 
 // alarm spreads the news that a process has broken.
@@ -82,6 +83,26 @@ func (e *Environment) Watch(ctx context.Context, managers []string) (context.Con
 
 // Broken returns why the control plane has stopped working, or nil.
 func (e *Environment) Broken() error { return e.alarm.of("") }
+
+// Culprit is Broken, for one who has just met an error. The news of a process's end can trail the errors that it
+// causes, so it is awaited unless a read shows that the API server and etcd are both alive.
+func (e *Environment) Culprit() error {
+	const trail = 5 * time.Second
+	ctx, stop := e.Watch(context.Background(), nil)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, trail)
+	defer cancel()
+	if e.Client != nil && !e.alarm.silenced() && !e.Client.Alive(ctx) {
+		<-ctx.Done()
+	}
+	return e.Broken()
+}
+
+func (a *alarm) silenced() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.silent
+}
 
 func (a *alarm) of(manager string) error {
 	a.mu.Lock()

@@ -2,6 +2,7 @@
 package env
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -183,7 +184,10 @@ func (e *Environment) Update(ctx context.Context, specs []ManagerSpec) error {
 	for _, m := range changed {
 		starts.Go(func() error { return m.start(ctx) })
 	}
-	return starts.Wait()
+	if err := starts.Wait(); err != nil {
+		return cmp.Or(e.Culprit(), err)
+	}
+	return nil
 }
 
 // Runs reports whether these managers are all running as described.

@@ -145,18 +145,19 @@ func (e *Environment) launcher(program build.Program) (*process.Launcher, error)
 	if err != nil {
 		return nil, err
 	}
-	e.watchProgram(program.Name, l.Done(), l.Kill)
+	e.watchProgram(program.Name, l.Done(), l.Kill, e.Broken)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.launchers = append(e.launchers, l)
 	return l, nil
 }
 
-// watchProgram raises the alarm if a program of the control plane ends before the environment does.
-func (e *Environment) watchProgram(name string, done <-chan struct{}, kill func()) {
+// watchProgram raises the alarm if a program of the control plane ends before the environment does, and no other is the cause.
+func (e *Environment) watchProgram(name string, done <-chan struct{}, kill func(), cause func() error) {
 	e.watchers.Go(func() {
-		<-done
-		e.alarm.raise("", fmt.Errorf("%s ended unexpectedly:\n%s", name, e.lastWords(name)))
+		if <-done; cause() == nil {
+			e.alarm.raise("", fmt.Errorf("%s ended unexpectedly:\n%s", name, e.lastWords(name)))
+		}
 	})
 	e.onStop(func() {
 		kill()
@@ -184,7 +185,8 @@ func (b Envtest) startControllerManager(ctx context.Context, e *Environment, pla
 		},
 	})
 	if err == nil {
-		e.watchProgram(program.Name, p.Done(), p.Kill)
+		// It exits at once if the API server goes while it starts.
+		e.watchProgram(program.Name, p.Done(), p.Kill, e.Culprit)
 	}
 	return err
 }

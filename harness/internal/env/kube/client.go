@@ -98,6 +98,12 @@ func (c *Client) Ping(ctx context.Context) error {
 	return err
 }
 
+// Alive reports whether the API server answers a read from etcd. Its own checks of etcd may repeat an earlier result.
+func (c *Client) Alive(ctx context.Context) bool {
+	err := c.core.RESTClient().Get().Resource("namespaces").Name(metav1.NamespaceDefault).MaxRetries(0).Do(ctx).Error()
+	return err == nil || Refused(err)
+}
+
 // Token returns a token of a ServiceAccount that lasts as long as any environment will.
 func (c *Client) Token(ctx context.Context, namespace, name string) (string, error) {
 	const month = int64(30 * 24 * 3600)

@@ -240,14 +240,7 @@ func (x *Execution) explain(ctx context.Context, began time.Time, err error) *re
 	if unmet := (*unmetError)(nil); errors.As(err, &unmet) && ctx.Err() == nil {
 		return unmet.failure
 	}
-	// The news of a process's end can trail the errors that it causes.
-	watched, cancel := x.Watch(context.WithoutCancel(ctx), nil)
-	defer cancel()
-	select {
-	case <-watched.Done():
-	case <-time.After(200 * time.Millisecond):
-	}
-	failure := result.FailureOf(cmp.Or(x.Broken(), context.Cause(ctx), err))
+	failure := result.FailureOf(cmp.Or(x.Culprit(), context.Cause(ctx), err))
 	// A webhook's call, or a wait for something to go, times out while a program is stopped.
 	if outage := x.Outage(began, x.managers()); outage != "" && failure.Blame == result.BlameProvider && !failure.Crashed && !kube.Refused(err) {
 		failure.Blame, failure.Message = result.BlameEnvironment, outage+": "+failure.Message
