@@ -31,14 +31,7 @@ func (b *bench) gate(ctx context.Context) ([]figure, error) {
 			return used.seconds, err
 		}
 	}
-	sides := []trial{side(0, b.simctl), side(1, released)}
-	if b.round == 0 {
-		// These pay for builds and saved state.
-		if _, err := b.sideBySide(sides...); err != nil {
-			return nil, err
-		}
-	}
-	seconds, err := b.sideBySide(sides...)
+	seconds, err := b.warmSideBySide(side(0, b.simctl), side(1, released))
 	if err != nil {
 		return nil, err
 	}

@@ -47,6 +47,7 @@ var rows = []row{
 	{name: "growth", measure: (*bench).growth},
 	{name: "export", measure: (*bench).export},
 	{name: "gate", measure: (*bench).gate},
+	{name: "family", measure: (*bench).family},
 	{name: "archive", measure: (*bench).archive},
 	{name: "first-run", measure: (*bench).firstRun, optIn: true},
 	{name: "scale", measure: (*bench).scale, optIn: true},
@@ -74,7 +75,7 @@ func run(ctx context.Context) error {
 	flag.IntVar(&b.copies, "copies", 24, "how many scenarios the kuttl row runs")
 	flag.IntVar(&b.fleet, "clusters", 20, "the smaller fleet of the fleet row, which has ten times this too; the scale row has ten and fifty times")
 	flag.StringVar(&b.filter, "label-filter", "", "narrows the suite and gate rows")
-	flag.StringVar(&b.commit, "baseline", "4a1a734", "the commit that the gate, archive, first-run and scale rows compare with")
+	flag.StringVar(&b.commit, "baseline", "4a1a734", "the commit that the gate, family, archive, first-run and scale rows compare with")
 	flag.BoolVar(&b.warm, "warm", false, "keep Go's build cache in the first-run row, to try the row without measuring it")
 	names := flag.String("rows", strings.Join(usual, ","), "which rows to measure, of "+strings.Join(all, ","))
 	rounds := flag.Int("rounds", 3, "how many times to measure each row")
@@ -141,4 +142,14 @@ func (b *bench) sideBySide(trials ...trial) ([]float64, error) {
 		}
 	}
 	return results, nil
+}
+
+// warmSideBySide is sideBySide, but the first round runs every trial once before, to pay for builds and saved state.
+func (b *bench) warmSideBySide(trials ...trial) ([]float64, error) {
+	if b.round == 0 {
+		if _, err := b.sideBySide(trials...); err != nil {
+			return nil, err
+		}
+	}
+	return b.sideBySide(trials...)
 }

@@ -108,3 +108,13 @@ func TestARefusedFetchIsReportedAndNotRepeated(t *testing.T) {
 		t.Errorf("got %v, after %q", err, calls)
 	}
 }
+
+func TestTheCompilerCollectsLessGarbageUnlessTheUserSays(t *testing.T) {
+	c := cacheWithGo(t, `printf %s "$GOGC"`)
+	for users, want := range map[string]string{"": "400", "50": "50"} {
+		t.Setenv("GOGC", users)
+		if got, err := c.goCommand(t.Context(), c.Dir, nil, "build"); err != nil || string(got) != want {
+			t.Errorf("with GOGC=%s, go got %q, not %s (%v)", users, got, want, err)
+		}
+	}
+}

@@ -160,8 +160,8 @@ func (c *Cache) goCommand(ctx context.Context, dir string, progress *process.Lin
 	if err != nil {
 		return nil, fmt.Errorf("simctl builds its components with Go; install it and put it on PATH: %w", err)
 	}
-	// The compiler spends less on collecting garbage, unless the user has a GOGC, which comes later. It is in no cache key.
-	spec := process.Spec{Path: path, Args: args, Dir: dir, Env: append(append([]string{"GOGC=400"}, os.Environ()...),
+	// The compiler spends less on collecting garbage, unless the user has a GOGC. It is in no cache key.
+	spec := process.Spec{Path: path, Args: args, Dir: dir, Env: append(os.Environ(), "GOGC="+cmp.Or(os.Getenv("GOGC"), "400"),
 		"GOWORK=off", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH, "GOTMPDIR="+c.Group.Dir, "PWD="+dir)}
 	if progress != nil {
 		spec.Stderr = progress
