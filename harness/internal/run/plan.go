@@ -26,6 +26,8 @@ const (
 	machinesWeight  = 6
 	// exclusiveWeight allows for the start of an environment that serves one scenario.
 	exclusiveWeight = 5
+	// mixedWeight allows for other environments, which start beside a scenario and each take their share of the cores.
+	mixedWeight = 2
 )
 
 // task is one run of one scenario.
@@ -219,6 +221,8 @@ func (u *run) job(t *task) pool.Job[site] {
 			job.Weight = machinesWeight
 		case needs.Disposable:
 			job.Weight = exclusiveWeight
+		case u.mixed:
+			job.Weight = mixedWeight
 		}
 	}
 	return job

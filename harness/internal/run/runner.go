@@ -140,6 +140,8 @@ type run struct {
 	// admission ends when no more scenarios should begin.
 	admission context.Context
 	failFast  context.CancelCauseFunc
+	// mixed is set if the scenarios need more than one sort of environment.
+	mixed bool
 
 	mu    sync.Mutex
 	sites []result.Environment
@@ -192,6 +194,7 @@ const lookahead = 256
 func (u *run) perform(ctx context.Context, first []*task) []*task {
 	times, scenarios := max(1, u.Repeat), max(1, len(first))
 	u.Progress(result.Progress{Planned: len(first) * min(times, math.MaxInt/scenarios)})
+	u.mixed = slices.ContainsFunc(first, func(t *task) bool { return t.blueprint.key != first[0].blueprint.key })
 	// Those that share go first, so that the others can take over their environments; and long ones before short.
 	queue := slices.SortedStableFunc(slices.Values(first), func(a, b *task) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.scenario.Estimate(), a.scenario.Estimate()))

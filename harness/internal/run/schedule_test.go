@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -158,11 +159,11 @@ func (f *fleet) schedule(t *testing.T, request Request, timeout time.Duration) (
 		u := &run{Request: request, runner: r}
 		u.admission, u.failFast = context.WithCancelCause(ctx)
 		defer u.failFast(nil)
-		b := &blueprint{start: f.start, Subject: steps.Subject{Supplied: f.supplied}}
 		var tasks []*task
 		for _, s := range request.Scenarios {
 			task := u.newTask(s, 0)
-			task.blueprint, tasks = b, append(tasks, task)
+			task.blueprint = &blueprint{start: f.start, Subject: steps.Subject{Supplied: f.supplied}, family: s.Provider, key: s.Provider}
+			tasks = append(tasks, task)
 		}
 		for _, task := range u.perform(ctx, tasks) {
 			report.Scenarios = append(report.Scenarios, task.outcome)
@@ -241,6 +242,21 @@ func TestOnlyScenariosThatCannotAffectEachOtherMeet(t *testing.T) {
 	}
 	if f.stopped != f.started || len(f.cleaned) != 5 || len(f.closed) != 5 {
 		t.Errorf("left something behind: %+v", f)
+	}
+}
+
+func TestFewerScenariosRunAtOnceInSeveralEnvironments(t *testing.T) {
+	capacity := capacityPerCore * runtime.GOMAXPROCS(0)
+	for providers, want := range map[int]int{1: capacity, 2: capacity / 2} {
+		var request Request
+		for i := range 2 * capacity {
+			s := scripted(fmt.Sprint(i), scenario.Needs{}, script{})
+			s.Provider, request.Scenarios = fmt.Sprint(i%providers), append(request.Scenarios, s)
+		}
+		f := &fleet{}
+		if f.schedule(t, request, 0); f.most != want {
+			t.Errorf("with %d providers, %d ran at once, not %d", providers, f.most, want)
+		}
 	}
 }
 
