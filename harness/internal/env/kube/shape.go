@@ -138,25 +138,35 @@ func shapeOfSchema(p *apiextensionsv1.JSONSchemaProps) *Shape {
 	return s
 }
 
-func shapeOfType(t reflect.Type) *Shape {
+func shapeOfType(t reflect.Type) *Shape { return typeShapes{}.of(t) }
+
+// typeShapes holds the types that have been met, since one may contain itself, as the schema in a CRD does.
+type typeShapes map[reflect.Type]*Shape
+
+func (met typeShapes) of(t reflect.Type) *Shape {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
+	if s, ok := met[t]; ok {
+		return s
+	}
 	s := &Shape{Type: typeOf(t)}
-	switch {
-	case s.Type == "" || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()):
+	if s.Type == "" || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()) {
 		return nil
+	}
+	met[t] = s
+	switch {
 	case t.Kind() == reflect.Struct:
 		s.Fields = map[string]*Shape{}
 		for field := range t.Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-				s.Fields[name] = shapeOfType(field.Type)
+				s.Fields[name] = met.of(field.Type)
 			} else if field.Anonymous {
-				maps.Copy(s.Fields, shapeOfType(field.Type).Fields)
+				maps.Copy(s.Fields, met.of(field.Type).Fields)
 			}
 		}
 	case s.Type == "object" || s.Type == "array":
-		s.Elem = shapeOfType(t.Elem())
+		s.Elem = met.of(t.Elem())
 	}
 	return s
 }

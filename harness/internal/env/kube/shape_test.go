@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 )
 
@@ -19,6 +21,7 @@ func TestShapesRefuseWhatTheirKindLacks(t *testing.T) {
 		t.Fatal(err)
 	}
 	custom, secret := shapeOfSchema(&schema), shapeOfType(reflect.TypeFor[*corev1.Secret]())
+	crd := shapeOfType(reflect.TypeFor[*apiextensionsv1.CustomResourceDefinition]())
 	for _, c := range []struct {
 		shape        *Shape
 		object, want string
@@ -31,6 +34,8 @@ func TestShapesRefuseWhatTheirKindLacks(t *testing.T) {
 		{custom, `{spec: {paused: "yes"}}`, "of type boolean, not string"},
 		{secret, `{apiVersion: v1, data: {a: YQ==}, metadata: {creationTimestamp: x}}`, "<nil>"},
 		{secret, `{stringdata: {}}`, `did you mean "stringData"`},
+		{crd, `{spec: {versions: [{schema: {openAPIV3Schema: {properties: {a: {not: {type: string}}}}}}]}}`, "<nil>"},
+		{crd, `{spec: {versions: [{schema: {openAPIV3Schema: {properties: {a: {not: {tpye: string}}}}}}]}}`, `did you mean "type"`},
 		{nil, `{any: thing}`, "<nil>"},
 	} {
 		var object map[string]any
@@ -39,6 +44,21 @@ func TestShapesRefuseWhatTheirKindLacks(t *testing.T) {
 		}
 		if got := fmt.Sprint(c.shape.Refuses(object)); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %s", c.object, got)
+		}
+	}
+}
+
+func TestEveryBuiltInKindFitsItsOwnShape(t *testing.T) {
+	for kind, goType := range scheme.Scheme.AllKnownTypes() {
+		if kind.Version == runtime.APIVersionInternal {
+			continue
+		}
+		object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(reflect.New(goType).Interface())
+		if err == nil {
+			err = shapeOfType(goType).Refuses(object)
+		}
+		if err != nil {
+			t.Errorf("%s: %v", kind, err)
 		}
 	}
 }
