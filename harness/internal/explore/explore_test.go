@@ -82,6 +82,22 @@ func TestSequencesAndTheirReductionsAreValidAndRepeatable(t *testing.T) {
 	}
 }
 
+// A rare sequence comes to a state that allows no operation, as run 19 of seed 104 does for the supervisor.
+func TestEverySequenceEndsAndCanFail(t *testing.T) {
+	for _, name := range []string{"capv-supervisor", "capv-govmomi", "capx", "capo"} {
+		definition, format := builtIn(t, name)
+		m := modeOf(definition)
+		lint(t, generate(m, 104, 19), format)
+		for _, m := range []*mode{m, m.forMachines()} {
+			for run := 1; run <= 2000; run++ {
+				if len(generate(m, 104, run).operations) == 0 {
+					t.Errorf("%s: run %d is empty", name, run)
+				}
+			}
+		}
+	}
+}
+
 // flaw says how a pretended provider fails the check that ends some steps, if it does.
 type flaw func(s *scenario.Scenario, steps []scenario.Step) *result.Failure
 

@@ -11,6 +11,8 @@ const (
 	// One sequence in so many has the gate off, or a manager fault. Each needs an environment to itself.
 	gateOffEvery      = 20
 	managerFaultEvery = 50
+	// maxDraws ends a sequence whose state allows no more operations.
+	maxDraws = 10_000
 )
 
 // generator draws the operations of one sequence.
@@ -48,7 +50,7 @@ func generate(m *mode, seed uint64, run int) sequence {
 	if run%managerFaultEvery == 10 {
 		managerFaultAt = 3 + g.IntN(length-3)
 	}
-	for len(q.operations) < length {
+	for draws := 0; len(q.operations) < length && draws < maxDraws; draws++ {
 		// Nothing can be checked without a cluster, so one comes early.
 		op := g.operation(!g.state.checkable && (len(q.operations) == 2 || g.oneIn(2)))
 		op.id, op.hurried = len(q.operations), g.oneIn(5)

@@ -70,7 +70,7 @@ func generateMachines(m *mode, seed uint64, run int) sequence {
 	for !try(operation{verb: add, target: web, settings: pick(g, []settings{{}, {workers: "1"}, {workers: "1", pin: fmt.Sprint(anyZone().number)}})}) {
 		continue
 	}
-	for length := len(q.operations) + g.IntN(4); len(q.operations) < length; {
+	for draws, length := 0, len(q.operations)+g.IntN(4); len(q.operations) < length && draws < maxDraws; draws++ {
 		try(pick(g, []operation{
 			{verb: add, target: anyZone()}, {verb: remove, target: anyZone()},
 			{verb: edit, target: web, settings: settings{controlPlane: pick(g, []string{"", "3"})}},
