@@ -28,6 +28,7 @@ var wrongSteps = []struct{ name, step, message string }{
 	{"no-call", "expect: {calls: [{method: PowerOnVM_Task}], within: 1s}", "no such call"},
 	{"broken-always", "expect: {object: {kind: Zone, pick: newest}, cel: self.metadata.name == 'a', always: true}\n  - addZones: {names: [b]}", "at every moment since line"},
 	{"stale-marker", "expect: {cluster: web, failureDomains: [a], knownBug: long gone}", "is stale"},
+	{"stale-after-crash", "crash: {write: patch vsphereclusters/status}\n  - addZones: {names: [b]}\n  - expect: {cluster: web, failureDomains: [a, b], within: 60s, knownBug: long gone}", "is stale"},
 	{"stale-state", "deleteZones: {names: [a]}\n  - expect: {cluster: web, failureDomains: [a], within: 3s}", "missing: a"},
 	{"second-bug", "expect: {cluster: web, failureDomains: [a, b], holds: 1s, knownBug: x, instead: {failureDomains: []}}", "This is not the known bug"},
 	{"accepted", "apply: {manifest: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}', rejected: nope}", "accepted it"},

@@ -74,7 +74,8 @@ func (b *baseline) crashAt(p result.CrashPoint) *variant {
 		if at == len(own) {
 			at += len(end)
 		}
-		s.Steps = slices.Insert(slices.Concat(own, end), at, scenario.NewStep("crash", &steps.Crash{Write: p.Write, Call: p.Call, Optional: !s.strict}))
+		marked := slices.ContainsFunc(own, func(step scenario.Step) bool { return step.Expect() != nil && step.Expect().KnownBug != "" })
+		s.Steps = slices.Insert(slices.Concat(own, end), at, scenario.NewStep("crash", &steps.Crash{Write: p.Write, Call: p.Call, Optional: !s.strict || marked}))
 		s.faults[at] = "crash after a write"
 		if p.Call != "" {
 			s.faults[at] = "crash after " + p.Call

@@ -30,7 +30,7 @@ const (
 type Crash struct {
 	Write    string `json:"write,omitempty" doc:"A verb, a resource and, if it matters, the fields of a patch, such as: patch machines/status status.conditions,status.phase."`
 	Call     string `json:"call,omitempty" doc:"A method or route of the cloud, such as CreateVM."`
-	Optional bool   `json:"optional,omitempty" doc:"The point need not be reached. Otherwise one that never is, is an error."`
+	Optional bool   `json:"optional,omitempty" doc:"The point need not be reached, and its restart may cure a known bug. Otherwise one that never is reached is an error."`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -94,6 +94,8 @@ type crashes struct {
 	step   int
 	// restarted is when the manager was last started after a crash.
 	restarted time.Time
+	// optional is set once an optional point has been reached.
+	optional atomic.Bool
 }
 
 type crashPoint struct {
@@ -160,6 +162,7 @@ func (c *crashes) reach(p result.CrashPoint) bool {
 	i := slices.IndexFunc(c.set, func(s crashPoint) bool { return s.matches(p) })
 	if i >= 0 {
 		c.set[i].hits.Add(1)
+		c.optional.CompareAndSwap(false, c.set[i].Optional)
 		c.set, c.restarted = slices.Delete(c.set, i, i+1), time.Now()
 	}
 	return i >= 0

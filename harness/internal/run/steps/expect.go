@@ -57,7 +57,7 @@ func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *res
 	}
 	switch {
 	case e.KnownBug == "":
-	case !x.crashes.last().IsZero(): // A restart cures a missing watch.
+	case x.crashes.optional.Load(): // The marker is not about this crash, and a restart cures a missing watch.
 	case x.Supplied || x.Scenario.Fixed:
 		outcome.Status = result.Fixed
 	default:
