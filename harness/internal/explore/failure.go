@@ -55,11 +55,17 @@ func newFailure(s *script, r result.Scenario) *failure {
 			defects = append(defects, row.Defect)
 		} else if row.Note != "" || row.Guarantee != "" {
 			guarantee := cmp.Or(row.Guarantee, claimed[claim], claimsHold)
-			guarantees, f.signs, facts = append(guarantees, guarantee), append(f.signs, sign(guarantee, row.Subject)), append(facts, row.Subject+" = "+row.State)
+			fact := row.Subject + " = " + row.State
+			if claim != "state" {
+				fact += ": " + row.Note
+			}
+			guarantees, f.signs, facts = append(guarantees, guarantee), append(f.signs, sign(guarantee, row.Subject)), append(facts, fact)
 		}
 	}
-	if claim == "state" && s.variant.survey != nil {
-		f.facts = s.disputed(r)
+	if s.variant != nil && s.variant.survey != nil {
+		if claim == "state" {
+			f.facts = s.disputed(r)
+		}
 		if defect := s.variant.model.Traced(s.variant.causes, facts); defect != nil {
 			guarantees, defects = nil, []string{defect.ID}
 		}

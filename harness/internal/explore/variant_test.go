@@ -39,7 +39,10 @@ func (w world) executor(t *testing.T, format scenario.Format) Executor {
 			}}}
 			for _, step := range s.Steps {
 				outcome := result.Step{Status: result.Passed, Effects: effects}
-				if e := step.Expect(); e != nil && e.At.Has("state") {
+				if e := step.Expect(); e != nil && e.At.Has("contract") && facts["stuck"] != "" {
+					r.Status, outcome.Status = result.Failed, result.Failed
+					r.Failure = &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Subject: "Cluster web", State: "stuck", Note: facts["stuck"]}}}
+				} else if e != nil && e.At.Has("state") {
 					want := *yamlfile.Find[*steps.State](e.Claims)
 					for _, name := range slices.Sorted(maps.Keys(want)) {
 						if facts[name] != want[name] {
@@ -141,6 +144,21 @@ func TestATraceExcusesOnlyItsCauseAndItsFacts(t *testing.T) {
 	}{{trace("VM", "count = 2"), 1, 0}, {trace("CreateVM", "count = 2"), 1, 1}, {trace("VM", "count = 3"), 0, 1}} {
 		if r := byCrashes(t, doubling, c.trace); len(r.Known) != c.known || len(r.Findings) != c.found {
 			t.Errorf("with %v: got %+v", c.trace, r)
+		}
+	}
+}
+
+func TestATraceExcusesAScenariosOwnClaimByItsNote(t *testing.T) {
+	trace := model.NewTrace(&model.Defect{ID: "known"}, "crash after CreateVM", "Cluster web = stuck: no provider ID")
+	for note, known := range map[string]int{"no provider ID": 1, "no address": 0} {
+		r := byCrashes(t, func(s *scenario.Scenario, facts map[string]string) bool {
+			if crashOf(s) == "CreateVM" {
+				facts["stuck"] = note
+			}
+			return true
+		}, trace)
+		if len(r.Known) != known || len(r.Findings) != 1-known {
+			t.Errorf("with %q: got %+v", note, r)
 		}
 	}
 }

@@ -59,7 +59,8 @@ type Trace struct {
 	Defect *Defect
 	// Cause must match one of the run's disturbances, such as "crash after CreateVM".
 	Cause *regexp.Regexp
-	// Shows must match one of the facts that differ, and Explains each of them. They read "FACT = VALUE".
+	// Shows must match one of the facts that differ, and Explains each of them. They read "FACT = VALUE" or,
+	// if a claim of the scenario's own failed first, "SUBJECT = STATE: NOTE".
 	Shows, Explains *regexp.Regexp
 }
 

@@ -11,6 +11,9 @@ func TestTracesExcuseOnlyWhatTheDefectsCause(t *testing.T) {
 		behind    = "Cluster run-3 status.failureDomains = {run-3-zone-1}"
 		disowned  = "IBMPowerVSCluster seven status.vpcSubnet.seven-a.controllerCreated = unset"
 		kept      = "IBMPowerVSCluster run-4 status.vpcSubnet = {run-4-vpcsubnet-0 run-4-vpcsubnet-1}"
+		stuck     = "Machine web-vhzf8 = claims pe-2: no provider ID yet: NutanixMachine status.initialization.provisioned is false"
+		held      = "Cluster web = exists: marked for deletion, held by [cluster.cluster.x-k8s.io]"
+		silent    = "NutanixFailureDomain pe-free = false: no such key: conditions"
 	)
 	for _, c := range []struct {
 		cause string
@@ -27,6 +30,13 @@ func TestTracesExcuseOnlyWhatTheDefectsCause(t *testing.T) {
 		{"crash after CreateSubnet", []string{disowned, "CloudSubnet count = 2"}, ""},
 		{"to one-subnet", []string{kept, "CloudSubnet count = 2"}, "removed-subnet-kept"},
 		{"to one-subnet", []string{kept, "CloudSubnet count = 3"}, ""},
+		{"crash after PowerOnVM", []string{stuck}, "machine-stuck-after-crash"},
+		{"crash after CreateCategory", []string{stuck}, ""},
+		{"crash after CreateVM", []string{stuck, "CloudVM count = 2"}, ""},
+		{"crash after delete secrets", []string{held}, "cluster-stuck-after-crash"},
+		{"crash after DeleteVM", []string{held}, ""},
+		{"crash after patch nutanixfailuredomains metadata.finalizers", []string{silent}, "finalizer-added-again"},
+		{"crash after patch nutanixfailuredomains metadata.finalizers", []string{held}, ""},
 	} {
 		got := ""
 		for _, plugin := range Clouds {

@@ -26,10 +26,23 @@ var (
 
 	validationNotRetried = &model.Defect{ID: "prism-error-not-retried",
 		Summary: "CAPX v1.10.3 drops a failure domain when a call to Prism Central fails, and does not try again; any write to the NutanixCluster cures it"}
+	machineStuck = &model.Defect{ID: "machine-stuck-after-crash",
+		Summary: "CAPX v1.10.3 never finishes a Machine if it crashes between making the VM and saving the NutanixMachine's spec"}
+	clusterStuck = &model.Defect{ID: "cluster-stuck-after-crash",
+		Summary: "CAPX v1.10.3 never finishes deleting a cluster if it crashes just after deleting the credentials"}
+	finalizerAddedAgain = &model.Defect{ID: "finalizer-added-again",
+		Summary: "CAPX v1.10.3 keeps trying to put its finalizer back on a deleted failure domain, and no longer updates its status"}
+
+	traces = []model.Trace{
+		model.NewTrace(machineStuck, `crash after (CreateVM|PowerOnVM|AddVMCustomAttributes)`,
+			`Machine \S+ = claims \S+: no provider ID yet: NutanixMachine status\.initialization\.provisioned is false`),
+		model.NewTrace(clusterStuck, `crash after delete secrets`, `Cluster \S+ = exists: marked for deletion, held by \[cluster\.cluster\.x-k8s\.io\]`),
+		model.NewTrace(finalizerAddedAgain, `crash after patch nutanixfailuredomains metadata\.finalizers`, `NutanixFailureDomain \S+ = false: no such key: conditions`),
+	}
 )
 
 var capx = model.Model{{Provider: "capx", Kind: nutanixKind, Reads: []model.Kind{nutanixDomainKind, metroKind, metroSiteKind},
-	Judge: func(*model.World) func(*model.Subject) { return judge }}}
+	Traces: traces, Judge: func(*model.World) func(*model.Subject) { return judge }}}
 
 const (
 	reasonInline            model.Reason = "Inline"
