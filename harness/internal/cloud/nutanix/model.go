@@ -34,9 +34,11 @@ var (
 		Summary: "CAPX v1.10.3 keeps trying to put its finalizer back on a deleted failure domain, and no longer updates its status"}
 
 	traces = []model.Trace{
-		model.NewTrace(machineStuck, `crash after (CreateVM|PowerOnVM|AddVMCustomAttributes)`,
-			`Machine \S+ = claims \S+: no provider ID yet: NutanixMachine status\.initialization\.provisioned is false`),
-		model.NewTrace(clusterStuck, `crash after delete secrets`, `Cluster \S+ = exists: marked for deletion, held by \[cluster\.cluster\.x-k8s\.io\]`),
+		// A crash at a write to one NutanixMachine can catch another's VM half made.
+		model.NewTrace(machineStuck, `crash after (CreateVM|PowerOnVM|AddVMCustomAttributes|patch nutanixmachines.*)`,
+			`Machine \S+ = claims \S+: no provider ID yet: NutanixMachine status\.initialization\.provisioned is false`, `their VMs = none: want 1 in \S+`),
+		model.NewTrace(clusterStuck, `crash after (delete secrets|delete configmaps|patch nutanixclusters/status status\.conditions,status\.v1beta2)`,
+			`Cluster \S+ = exists: marked for deletion, held by \[cluster\.cluster\.x-k8s\.io\]`),
 		model.NewTrace(finalizerAddedAgain, `crash after patch nutanixfailuredomains metadata\.finalizers`, `NutanixFailureDomain \S+ = false: no such key: conditions`),
 	}
 )
