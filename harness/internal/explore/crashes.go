@@ -74,8 +74,10 @@ func (b *baseline) crashAt(p result.CrashPoint) *variant {
 		if at == len(own) {
 			at += len(end)
 		}
-		marked := slices.ContainsFunc(own, func(step scenario.Step) bool { return step.Expect() != nil && step.Expect().KnownBug != "" })
-		s.Steps = slices.Insert(slices.Concat(own, end), at, scenario.NewStep("crash", &steps.Crash{Write: p.Write, Call: p.Call, Optional: !s.strict || marked}))
+		s.Steps = slices.Concat(own, end)
+		// Only an optional crash may cure a known bug.
+		crash := &steps.Crash{Write: p.Write, Call: p.Call, Optional: !s.strict || s.HasKnownBug()}
+		s.Steps = slices.Insert(s.Steps, at, scenario.NewStep("crash", crash))
 		s.faults[at] = "crash after a write"
 		if p.Call != "" {
 			s.faults[at] = "crash after " + p.Call

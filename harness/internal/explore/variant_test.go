@@ -122,6 +122,18 @@ func TestACrashFindingNamesItsPointAndOnlyWhatDiffered(t *testing.T) {
 	}
 }
 
+func TestAFindingsCrashIsOptionalOnlyBesideAKnownBug(t *testing.T) {
+	for marker, want := range map[string]bool{"": false, "a missing watch": true} {
+		b := &baseline{steps: func(string) []scenario.Step {
+			return []scenario.Step{scenario.NewStep("expect", &scenario.Expect{KnownBug: marker})}
+		}}
+		s := b.crashAt(result.CrashPoint{Call: "CreateVM"}).script("finding", "", nil, true)
+		if crash, ok := s.Steps[0].Action().(*steps.Crash); !ok || crash.Optional != want {
+			t.Errorf("with the marker %q: got %+v", marker, crash)
+		}
+	}
+}
+
 func TestADifferenceThatNeedsNoCrashIsNoFinding(t *testing.T) {
 	r := byCrashes(t, func(s *scenario.Scenario, facts map[string]string) bool {
 		if !s.Survey.State {
