@@ -3,8 +3,11 @@ package harness
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"regexp"
+	"strings"
 
+	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 	"github.com/capi-sim/simctl/internal/plain"
@@ -38,7 +41,8 @@ type SpecSettings = steps.SpecSettings
 type Host struct {
 	Settings SpecSettings
 
-	spec *steps.Spec
+	spec  *steps.Spec
+	files artifact.Folder
 	// running ends with the scenario, after verdict is set.
 	running context.Context
 	verdict error
@@ -62,6 +66,10 @@ func (r *Runner) Host(ctx context.Context, specs Specs, of Spec) (*Host, error) 
 	}
 	running, over := context.WithCancel(context.Background())
 	h := &Host{spec: spec, running: running}
+	h.files = artifact.Folder{
+		Root: r.options.Artifacts, Name: filepath.Join("upstream", strings.ReplaceAll(of.Name, " ", "-")),
+		Secrets: specs.set.Definitions[specs.Provider].Secrets(),
+	}
 	go func() {
 		defer over()
 		rerun := plain.Command("go", "test", "-timeout=0", "-ginkgo.focus="+regexp.QuoteMeta(of.Name))
@@ -91,6 +99,14 @@ func (h *Host) Ran(failure string) { _ = h.spec.Ran(h.running, failure) }
 func (h *Host) End(failure string) error {
 	_ = h.spec.End(h.running, failure)
 	return h.Wait()
+}
+
+// Save copies what the spec has written to a folder into upstream in Options.Artifacts, with credentials left out.
+func (h *Host) Save(dir string) error {
+	if h.files.Root == "" {
+		return nil
+	}
+	return h.files.SaveTree(dir)
 }
 
 // Wait returns what End does, once the scenario is over.

@@ -31,11 +31,7 @@ func MergeReports(paths []string, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.terminal().Summary(merged)
-	if options.Artifacts == "" {
-		return merged, nil
-	}
-	return merged, report.Write(options.Artifacts, merged)
+	return merged, options.writeReports(merged, options.terminal())
 }
 
 // reportsIn returns the reports one level below each folder that has none of its own, and otherwise the path itself.
@@ -46,7 +42,7 @@ func reportsIn(paths []string, output string) (all []string) {
 			r, _ := report.Read(dir)
 			return r != nil && r.Shard != nil
 		}
-		_, err := os.Stat(filepath.Join(dir, report.JSONName))
+		_, err := os.Stat(report.JSONPath(dir))
 		return err == nil
 	}
 	for _, path := range paths {

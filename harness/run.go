@@ -73,7 +73,7 @@ func (o Options) check() error {
 	if o.Artifacts == "" {
 		return nil
 	}
-	return aboutArtifacts(os.MkdirAll(o.Artifacts, 0o755))
+	return aboutArtifacts(os.MkdirAll(o.Artifacts, 0o777))
 }
 
 func (o Options) terminal() *report.Terminal {
@@ -113,12 +113,7 @@ func (o Options) request(set *catalog.Set, entries []catalog.Entry, tools *toolb
 // finish completes a report, writes its files and prints its summary.
 func (o Options) finish(terminal *report.Terminal, shard *result.Shard, r *Report) error {
 	r.SimctlVersion, r.Shard = Version(), shard
-	// The files come first, since the output may be a pipe that is full or closed.
-	defer terminal.Summary(r)
-	if o.Artifacts == "" {
-		return nil
-	}
-	return report.Write(o.Artifacts, r)
+	return o.writeReports(r, terminal)
 }
 
 // Run runs a selection and leaves nothing running. It returns an error, with no
@@ -169,7 +164,7 @@ func newRunner(options Options, config run.Config) (r *run.Runner, err error) {
 	}
 	if options.Coverage != "" {
 		if config.Coverage, err = filepath.Abs(options.Coverage); err == nil {
-			err = os.MkdirAll(config.Coverage, 0o755)
+			err = os.MkdirAll(config.Coverage, 0o777)
 		}
 		if err != nil {
 			return nil, badInput(fmt.Errorf("--coverage: %w", err))

@@ -94,8 +94,8 @@ func (r *Runner) toolbox(set *catalog.Set) *toolbox.Toolbox {
 func (r *Runner) Close() error {
 	err := r.options.writeProfiles(r.runner, &r.whole)
 	r.runner.Close()
-	if r.options.Artifacts == "" || r.whole.APIVersion == "" {
+	if r.whole.APIVersion == "" {
 		return err
 	}
-	return errors.Join(err, report.Write(r.options.Artifacts, &r.whole))
+	return errors.Join(err, r.options.writeReports(&r.whole, nil))
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/capi-sim/simctl/harness"
 )
 
-// upstreamFolder is where in Options.Artifacts the specs themselves write.
-const upstreamFolder = "upstream"
-
 // Add adds a spec, such as e2e.QuickStartSpec, under a name that is also a label. Each run gets a copy of the input, in which
 // E2EConfig, ClusterctlConfigPath, BootstrapClusterProxy, ArtifactFolder and InfrastructureProvider are replaced, and
 // PostNamespaceCreated is preceded by simctl's own. Any spec will do whose input has those fields. decorators are Ginkgo's.
@@ -59,10 +56,8 @@ func (p Provider) begin(spec harness.Spec) *run {
 	must(err)
 	ginkgo.DeferCleanup(client.Close)
 	r := &run{client: client, artifacts: ginkgo.GinkgoT().TempDir()}
-	if root := p.suite.options.Artifacts; root != "" {
-		r.artifacts = filepath.Join(root, upstreamFolder, strings.ReplaceAll(spec.Name, " ", "-"))
-	}
 	must(r.call("Begin", beginning{p.file, spec}, &r.SpecSettings))
+	ginkgo.DeferCleanup(r.call, "Save", r.artifacts, &nothing{})
 	ginkgo.DeferCleanup(r.end)
 	// clusterctl would prefer these, and a developer's shell may have them point to a real cloud.
 	for variable := range r.Variables {

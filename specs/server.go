@@ -105,4 +105,6 @@ func (h *hosted) Ran(failure string, _ *nothing) error {
 	return nil
 }
 
+func (h *hosted) Save(dir string, _ *nothing) error { return h.host.Save(dir) }
+
 func (h *hosted) End(failure string, _ *nothing) error { return h.host.End(failure) }

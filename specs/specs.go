@@ -9,8 +9,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/onsi/ginkgo/v2"
@@ -75,9 +73,6 @@ func (s *Suite) Run() {
 		runner, err := harness.NewRunner(harness.Options{Artifacts: s.options.Artifacts})
 		must(err)
 		stop = runner.Close
-		if s.options.Artifacts != "" {
-			must(os.RemoveAll(filepath.Join(s.options.Artifacts, upstreamFolder)))
-		}
 		server, err := serve(context.Background(), runner, s.files)
 		must(err)
 		stop = func() error { return errors.Join(server.close(), runner.Close()) }

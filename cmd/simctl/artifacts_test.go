@@ -31,6 +31,7 @@ func expectFiles(t *testing.T, after, dir string, want ...string) {
 	for i := range got {
 		got[i] = filepath.Base(got[i])
 	}
+	got = slices.DeleteFunc(got, func(name string) bool { return strings.HasPrefix(name, ".simctl-") })
 	if !slices.Equal(got, want) {
 		t.Errorf("after %s, %s holds %q, want %q", after, dir, got, want)
 	}
@@ -69,9 +70,34 @@ func TestARefusedRunLeavesNoEarlierPass(t *testing.T) {
 	expectFiles(t, "a bad flag", "out", "junit.xml", "notes.md")
 
 	for _, line := range []string{"explore", "explore --env nothing", "explore --bogus"} {
-		writeFile(t, "out/explore.json", `{"apiVersion": "simctl/v1", "passed": 1}`)
+		if err := (&harness.Exploration{Passed: 1}).Save("out"); err != nil {
+			t.Fatal(err)
+		}
 		expectRun(t, 2, "", strings.Fields(line)...)
 		expectFiles(t, line, "out", "junit.xml", "notes.md")
+	}
+}
+
+func TestReportsGiveWayToTheUsersFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	// The user has edited one of simctl's reports, and has a copy of another.
+	passOnce(t, "out")
+	edited, _ := os.ReadFile("out/summary.md")
+	mine := map[string]string{"out/summary.md": string(edited) + "My notes\n", "out/junit.xml": `<testsuites name="simctl"/>`, "out/report.json": "{}"}
+	for path, text := range mine {
+		writeFile(t, path, text)
+	}
+	for range 2 {
+		expectRun(t, 0, "that report is in out/junit.simctl.xml", "report", "merge", "shards", "--artifacts", "out")
+	}
+	expectFiles(t, "two merges", "out", "junit.simctl.xml", "junit.xml", "report.html", "report.json", "report.simctl.json", "summary.md", "summary.simctl.md")
+	expectRun(t, 0, "2 within noise", "report", "compare", "out", "out")
+	expectRun(t, 2, "", "run", "--bogus", "--artifacts", "out")
+	expectFiles(t, "a refused run", "out", "junit.xml", "report.json", "summary.md")
+	for path, text := range mine {
+		if got, _ := os.ReadFile(path); string(got) != text {
+			t.Errorf("%s now holds %q", path, got)
+		}
 	}
 }
 

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/capi-sim/simctl/harness/internal/outdir"
 	"github.com/capi-sim/simctl/harness/internal/report"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
@@ -98,27 +98,26 @@ func (r *Report) Save(dir string) error {
 	if err != nil {
 		return err
 	}
-	return save(filepath.Join(dir, "explore.json"), append(data, '\n'))
+	_, err = outdir.Findings(dir).Write("explore.json", append(data, '\n'))
+	return err
 }
 
-func (r *Report) save(dir, folder string, findings []Finding) error {
+func (r *Report) save(dir, folder string, findings []Finding) (err error) {
 	for i := range findings {
 		f := &findings[i]
-		f.File, f.History = filepath.Join(dir, folder, f.Name+".yaml"), filepath.Join(dir, "history", f.Name)
+		if f.File, err = outdir.Findings(dir).Write(filepath.Join(folder, f.Name+".yaml"), []byte(f.Scenario)); err != nil {
+			return err
+		}
+		if f.History, err = outdir.Findings(dir).Mkdir(filepath.Join("history", f.Name)); err != nil {
+			return err
+		}
 		f.Rerun = shellescape.QuoteCommand(append([]string{"simctl", "run", f.File}, r.flags...))
 		run := &result.Report{APIVersion: result.APIVersion, DurationSeconds: f.outcome.DurationSeconds, Components: []result.Component{}, Scenarios: []result.Scenario{f.outcome}}
-		if err := errors.Join(save(f.File, []byte(f.Scenario)), report.Write(f.History, run), r.save(dir, "also", f.Also)); err != nil {
+		if err := errors.Join(report.Write(f.History, run), r.save(dir, "also", f.Also)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func save(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o644)
 }
 
 // WriteText writes the report for people. A new finding that has no file is printed whole.

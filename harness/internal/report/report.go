@@ -11,10 +11,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/capi-sim/simctl/harness/internal/outdir"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // JSONName is the file that Read reads from a folder.
@@ -23,58 +21,37 @@ const JSONName = "report.json"
 var formats = []struct {
 	file  string
 	write func(io.Writer, *result.Report) error
-	// mark, near a file's start, tells it from another program's of the same name.
-	mark string
-}{
-	{JSONName, writeJSON, jsonMark},
-	{"junit.xml", writeJUnit, `<testsuites name="simctl"`},
-	{"report.html", writeHTML, "<title>simctl: "},
-	{"summary.md", writeMarkdown, "## simctl "},
-}
+}{{JSONName, writeJSON}, {"junit.xml", writeJUnit}, {"report.html", writeHTML}, {"summary.md", writeMarkdown}}
 
-const jsonMark = `"apiVersion": "` + result.APIVersion + `"`
-
-// Clear removes the reports that Write left in dir.
-func Clear(dir string) error {
-	var errs []error
-	for _, format := range formats {
-		errs = append(errs, removeMarked(filepath.Join(dir, format.file), format.mark))
-	}
-	return errors.Join(errs...)
-}
-
-// ClearJSON removes a file if it is one of simctl's JSON reports.
-func ClearJSON(path string) error { return removeMarked(path, jsonMark) }
-
-func removeMarked(path, mark string) error {
-	const near = 1024
-	if head, _ := yamlfile.Load(path, yamlfile.Limits{Bytes: near}); !bytes.Contains(head, []byte(mark)) {
-		return nil
-	}
-	return os.Remove(path)
-}
-
-// Write writes report.json, junit.xml, report.html and summary.md into dir,
-// which it creates. Each file appears whole or not at all, and one that cannot
-// be written does not stop the others.
+// Write writes report.json, junit.xml, report.html and summary.md into dir, which it creates.
+// One that cannot be written does not stop the others.
 func Write(dir string, r *result.Report) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return fmt.Errorf("write reports: %w", err)
-	}
 	var errs []error
 	for _, format := range formats {
-		path := filepath.Join(dir, format.file)
 		var content bytes.Buffer
 		err := format.write(&content, r)
 		if err == nil {
-			err = renameio.WriteFile(path, content.Bytes(), 0o644, renameio.WithTempDir(dir), renameio.IgnoreUmask())
+			_, err = outdir.Reports(dir).Write(format.file, content.Bytes())
 		}
 		if err != nil {
-			errs = append(errs, fmt.Errorf("write %s: %w", path, err))
+			errs = append(errs, fmt.Errorf("write %s: %w", filepath.Join(dir, format.file), err))
 		}
 	}
 	return errors.Join(errs...)
 }
+
+// Renamed returns a sentence for each report in dir that Write had to give another name.
+func Renamed(dir string) (sentences []string) {
+	for _, format := range formats {
+		if usual, path := filepath.Join(dir, format.file), outdir.Reports(dir).Find(format.file); path != usual {
+			sentences = append(sentences, fmt.Sprintf("%s is not simctl's, so that report is in %s", usual, path))
+		}
+	}
+	return sentences
+}
+
+// JSONPath returns where a folder has its report.json.
+func JSONPath(dir string) string { return outdir.Reports(dir).Find(JSONName) }
 
 func writeJSON(w io.Writer, r *result.Report) error {
 	// Repeats is derived on each write and never read, so that it cannot go stale in a merge.
@@ -100,7 +77,7 @@ func writeJSON(w io.Writer, r *result.Report) error {
 // Read reads a report.json, given its path or that of its folder. Its errors are blamed on the input.
 func Read(path string) (*result.Report, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, JSONName)
+		path = JSONPath(path)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {

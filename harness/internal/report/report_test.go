@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,6 +70,7 @@ func written(t *testing.T, r *result.Report) map[string]string {
 		t.Fatal(err)
 	}
 	entries, err := os.ReadDir(dir)
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return e.Name() == ".simctl-files" })
 	if err != nil || len(entries) != len(formats) {
 		t.Fatalf("the folder holds %v, %v", entries, err)
 	}
@@ -137,17 +139,22 @@ func TestReadRefusesOtherFiles(t *testing.T) {
 	}
 }
 
-func TestOneUnwritableFileDoesNotStopTheOthers(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.Mkdir(filepath.Join(dir, JSONName), 0o755); err != nil {
+func TestAnotherToolsReportIsKeptAndNotRead(t *testing.T) {
+	want, dir := reportOf(failing()), t.TempDir()
+	theirs := filepath.Join(dir, JSONName)
+	if err := os.WriteFile(theirs, []byte("theirs"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := Write(dir, reportOf(failing())); err == nil {
-		t.Error("no error")
+	if err := Write(dir, want); err != nil {
+		t.Fatal(err)
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) != len(formats) {
-		t.Errorf("the folder holds %v", entries)
+	if got, err := Read(dir); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("Read = %+v, %v", got, err)
 	}
+	if kept, _ := os.ReadFile(theirs); string(kept) != "theirs" {
+		t.Errorf("it now holds %s", kept)
+	}
+	mustContain(t, strings.Join(Renamed(dir), ""), "report.simctl.json")
 }
 
 func TestMarkupStaysText(t *testing.T) {

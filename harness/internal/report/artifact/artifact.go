@@ -17,6 +17,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/capi-sim/simctl/harness/internal/outdir"
 	"github.com/capi-sim/simctl/harness/internal/report/redact"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
@@ -41,44 +42,30 @@ func FolderName(scenario string, repeat int) string {
 	return name
 }
 
-func (f Folder) write(name, text string) (path string, err error) {
+// Write writes a file that holds no credentials, and returns its path. The name gives way to a file of the user's, as in outdir.
+func (f Folder) Write(name string, data []byte) (path string, err error) {
 	if f.Root == "" {
 		return "", nil
 	}
-	path = filepath.Join(f.Root, f.Name, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return "", err
-	}
-	// The file is listed first, so that even a run that is killed leaves none unlisted.
-	list, err := os.OpenFile(filepath.Join(f.Root, listName), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
-	if err != nil {
-		return "", err
-	}
-	_, err = fmt.Fprintln(list, filepath.Join(f.Name, name))
-	return path, errors.Join(err, list.Close(), os.WriteFile(path, []byte(redact.Text(text, f.Secrets)), 0o644))
+	return outdir.Reports(f.Root).Write(filepath.Join(f.Name, name), data)
 }
 
-// listName is the file of a root that lists what simctl wrote below it. Anything else there is the user's.
-const listName = ".simctl-files"
+func (f Folder) write(name, text string) (path string, err error) {
+	return f.Write(name, []byte(redact.Text(text, f.Secrets)))
+}
 
-// Clear removes the logs and dumps that earlier runs wrote, and the folders that this leaves empty.
-func Clear(dir string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }()
-	list, _ := root.ReadFile(listName)
-	for name := range strings.Lines(string(list) + listName) {
-		name = strings.TrimSuffix(name, "\n")
-		if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// SaveTree copies the files that another program has written to a folder.
+func (f Folder) SaveTree(dir string) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		if folder, err := root.Lstat(filepath.Dir(name)); err == nil && folder.IsDir() {
-			_ = root.Remove(filepath.Dir(name))
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err == nil {
+			_, err = f.write(name, string(data))
 		}
-	}
-	return nil
+		return err
+	})
 }
 
 // notInYAML matches the characters that JSON leaves as they are, and YAML reads only when they are escaped.

@@ -1,7 +1,6 @@
 package artifact
 
 import (
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -71,31 +70,6 @@ func TestPropertyADumpHoldsAnyText(t *testing.T) {
 		if problems != nil || yamlfile.Child(yamlfile.Child(documents[0].Root, "annotations"), "note").Value != note {
 			t.Fatalf("%q does not read back: %v", note, problems)
 		}
-	}
-}
-
-func TestClearRemovesOnlyWhatWasSaved(t *testing.T) {
-	root, outside := t.TempDir(), filepath.Join(t.TempDir(), "mine")
-	for _, name := range []string{"a", "b", "a"} {
-		if err := (Folder{Root: root, Name: name}).SaveObjects(nil); err != nil {
-			t.Fatal(err)
-		}
-	}
-	write(t, filepath.Join(root, "b", "notes.log"), "")
-	if err := Clear(root); err != nil {
-		t.Fatal(err)
-	}
-	var left []string
-	_ = fs.WalkDir(os.DirFS(root), ".", func(path string, _ fs.DirEntry, err error) error { left = append(left, path); return err })
-	if !slices.Equal(left, []string{".", "b", "b/notes.log"}) {
-		t.Errorf("left %q", left)
-	}
-
-	write(t, outside, "")
-	relative, _ := filepath.Rel(root, outside)
-	write(t, filepath.Join(root, listName), relative+"\n")
-	if err := Clear(root); err == nil {
-		t.Error("a list that leads out of the folder was followed")
 	}
 }
 
