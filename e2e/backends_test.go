@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
@@ -81,6 +82,20 @@ var _ = Describe("other control planes", Label("backends"), Serial, func() {
 		before := inventory(ctx, kubeconfig)
 		simctl(ctx, "run", "zone-lifecycle", "--backend", "existing", "--kubeconfig", kubeconfig).exits(0)
 		Expect(inventory(ctx, kubeconfig)).To(ConsistOf(before))
+	})
+
+	It("changes nothing that an existing cluster had", func(ctx context.Context) {
+		kubeconfig := startCluster(ctx)
+		configMaps := clientOf(kubeconfig).Resource(schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}).Namespace("default")
+		mine := &unstructured.Unstructured{}
+		Expect(mine.UnmarshalJSON([]byte(`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "mine"}, "data": {"server": "real"}}`))).To(Succeed())
+		mine, err := configMaps.Create(ctx, mine, metav1.CreateOptions{})
+		Expect(err).NotTo(HaveOccurred())
+		scenario := writeFile("overwrites.yaml", `{apiVersion: simctl/v1, kind: Scenario, name: overwrites, provider: capv-supervisor, steps: [
+  {apply: {manifest: "{apiVersion: v1, kind: ConfigMap, metadata: {name: mine, namespace: default}, data: {server: simulated}}"}},
+  {addCluster: {name: web}}, {expect: {cluster: web, failureDomains: []}}]}`)
+		Expect(simctl(ctx, "run", scenario, "--backend", "existing", "--kubeconfig", kubeconfig).exits(2)).To(ContainSubstring("already had, such as ConfigMap default/mine"))
+		Expect(configMaps.Get(ctx, "mine", metav1.GetOptions{})).To(Equal(mine))
 	})
 
 	It("refuses a cluster that has Cluster API on it", func(ctx context.Context) {

@@ -86,17 +86,20 @@ func (e *Environment) Differences() []string {
 	return out
 }
 
-// Sibling starts another environment, with the same cloud and with managers that run as these last did. The caller stops it.
-func (e *Environment) Sibling(ctx context.Context) (*Environment, error) {
+// Sibling starts another environment, with the same cloud and with managers that run as these last did. It is
+// envtest's on any backend, since an existing cluster has no second. The caller stops it.
+func (e *Environment) Sibling(ctx context.Context) (sibling *Environment, err error) {
 	spec := e.spec
 	spec.Name, spec.Managers = e.Name+"-next", nil
-	_, possible := spec.Backend.(Envtest)
 	for _, name := range e.Managers() {
 		manager, _ := e.Spec(name)
-		spec.Managers, possible = append(spec.Managers, manager), possible && !manager.External
+		if manager.External {
+			return nil, result.Unfit(errors.New("a second management cluster needs managers that simctl starts"))
+		}
+		spec.Managers = append(spec.Managers, manager)
 	}
-	if !possible {
-		return nil, result.Blamed(result.BlameInput, errors.New("a second management cluster needs the envtest backend, and managers that simctl starts"))
+	if spec.Backend, err = NewEnvtest(ctx, e.cache.ControlPlane); err != nil {
+		return nil, err
 	}
 	return Start(ctx, e.cache, spec)
 }

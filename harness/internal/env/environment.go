@@ -58,8 +58,6 @@ type Environment struct {
 	webhookHost string
 	// installed holds the digests of the configs that the API server has.
 	installed map[string]string
-	// mayInstall, if set, can refuse an object before it is installed.
-	mayInstall func(ctx context.Context, resource kube.Resource, namespace, name string) error
 	// afterManagers, if set, runs once the managers are ready.
 	afterManagers func(context.Context) error
 	alarm         alarm

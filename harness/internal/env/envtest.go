@@ -23,6 +23,17 @@ type Envtest struct {
 	Etcd, APIServer, ControllerManager build.Program
 }
 
+// NewEnvtest finds, or builds, each of the programs.
+func NewEnvtest(ctx context.Context, find func(context.Context, string) (build.Program, error)) (b Envtest, err error) {
+	var programs [3]build.Program
+	for i, name := range build.ControlPlanePrograms {
+		if programs[i], err = find(ctx, name); err != nil {
+			return b, err
+		}
+	}
+	return Envtest{Etcd: programs[0], APIServer: programs[1], ControllerManager: programs[2]}, nil
+}
+
 // Check has nothing to find: the programs are already there.
 func (Envtest) Check(context.Context) error { return nil }
 

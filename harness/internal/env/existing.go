@@ -2,14 +2,12 @@ package env
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"path/filepath"
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -82,19 +80,10 @@ func (b existing) start(ctx context.Context, e *Environment) (*rest.Config, erro
 		}
 		client.Close()
 	})
-	// Whatever was there before is not simctl's to change, since it could not be put back.
-	e.mayInstall = func(ctx context.Context, resource kube.Resource, namespace, name string) error {
-		_, err := client.For(resource, namespace).Get(ctx, name, metav1.GetOptions{})
-		if err == nil && !made.has(resource, namespace, name) {
-			return result.Blamed(result.BlameInput, errors.New("the cluster already has it; name a cluster without"))
-		} else if !apierrors.IsNotFound(err) {
-			return err
-		}
-		return nil
-	}
 	config := rest.CopyConfig(b.config)
 	config.ContentType = runtime.ContentTypeJSON
 	config.Wrap(made.observe)
+	config.Wrap(made.guard)
 	return config, b.attach(e)
 }
 

@@ -105,9 +105,6 @@ func (e *Environment) apply(ctx context.Context, objects []*unstructured.Unstruc
 		}
 		applies.Go(func() error {
 			resource, err := e.Client.Resolve(ctx, object.GetAPIVersion(), object.GetKind())
-			if err == nil && e.mayInstall != nil {
-				err = e.mayInstall(ctx, resource, object.GetNamespace(), object.GetName())
-			}
 			if err == nil {
 				_, err = e.Client.For(resource, object.GetNamespace()).Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: kube.FieldManager, Force: true})
 			}

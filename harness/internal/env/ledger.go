@@ -48,25 +48,23 @@ func (l *ledger) observe(next http.RoundTripper) http.RoundTripper {
 		if err != nil {
 			return nil, err
 		}
-		body, err := io.ReadAll(response.Body)
-		_ = response.Body.Close()
-		response.Body = io.NopCloser(bytes.NewReader(body))
 		var object metav1.PartialObjectMetadata
-		if response.StatusCode == http.StatusCreated && json.Unmarshal(body, &object) == nil && object.Kind != "TokenRequest" {
+		// Reviews, which have no UID, and tokens are "created" but not stored.
+		if peek(response, &object) == nil && response.StatusCode == http.StatusCreated && object.UID != "" && object.Kind != "TokenRequest" {
 			l.mu.Lock()
 			defer l.mu.Unlock()
 			l.objects = append(l.objects, object)
 		}
-		return response, err
+		return response, nil
 	})
 }
 
-func (l *ledger) has(resource kube.Resource, namespace, name string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.ContainsFunc(l.objects, func(o metav1.PartialObjectMetadata) bool {
-		return o.Kind == resource.Kind && o.Namespace == resource.In(namespace) && o.Name == name
-	})
+// peek decodes the body of a response, and leaves it to be read again.
+func peek[T any](response *http.Response, into *T) error {
+	body, err := io.ReadAll(response.Body)
+	_ = response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return errors.Join(err, json.Unmarshal(body, into))
 }
 
 // undo removes everything in the ledger, and waits until it is gone. The managers

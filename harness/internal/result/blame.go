@@ -22,6 +22,13 @@ type crash struct{ error }
 // Crashed marks err as a manager's exit or panic.
 func Crashed(err error) error { return Blamed(BlameProvider, crash{err}) }
 
+type unfit struct{ error }
+
+func (u unfit) Unwrap() error { return u.error }
+
+// Unfit marks err as the fault of how the run was set up, such as its cluster: input that no provider could make up for.
+func Unfit(err error) error { return Blamed(BlameInput, unfit{err}) }
+
 // BlameOf returns whose fault err is. An unmarked error is the environment's.
 func BlameOf(err error) Blame {
 	var b blamed
@@ -33,5 +40,5 @@ func BlameOf(err error) Blame {
 
 // FailureOf describes err as a Failure.
 func FailureOf(err error) *Failure {
-	return &Failure{Blame: BlameOf(err), Message: err.Error(), Crashed: errors.As(err, &crash{})}
+	return &Failure{Blame: BlameOf(err), Message: err.Error(), Crashed: errors.As(err, &crash{}), Unfit: errors.As(err, &unfit{})}
 }

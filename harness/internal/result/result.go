@@ -215,6 +215,8 @@ type Failure struct {
 	Message string `json:"message"`
 	// Crashed is true if a manager exited or panicked.
 	Crashed bool `json:"crashed,omitempty"`
+	// Unfit is true if the run was set up so that no provider could pass. It is not saved.
+	Unfit bool `json:"-"`
 	// Observed is the state of each object that the expectation reads.
 	Observed []Observation `json:"observed,omitempty"`
 	// Events are the few moments that matter, timed from the last change.

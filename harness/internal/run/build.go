@@ -48,6 +48,9 @@ func (u *run) build(ctx context.Context, tasks []*task, kubeadm func(*scenario.S
 		if s.Needs.Clusterctl {
 			builds.Go(func() error { return toolbox.Err(u.Tools.Clusterctl(building)) })
 		}
+		if s.Needs.Sibling {
+			builds.Go(func() error { return toolbox.Err(env.NewEnvtest(building, u.Tools.ControlPlane)) })
+		}
 	}
 	if u.runner.config.Backend != nil || installations == nil {
 		return builds.Wait()

@@ -90,7 +90,7 @@ func (u *run) steps(ctx context.Context, x execution, t *task, lease *pool.Lease
 // acquitInput blames a supplied provider for what looks like a slip in a built-in scenario, such as a fault that no call
 // met. The scenario works on the pin.
 func (t *task) acquitInput(failure *result.Failure) *result.Failure {
-	if failure != nil && failure.Blame == result.BlameInput && t.scenario.BuiltIn && t.blueprint.Supplied {
+	if failure != nil && failure.Blame == result.BlameInput && !failure.Unfit && t.scenario.BuiltIn && t.blueprint.Supplied {
 		failure.Blame = result.BlameProvider
 		failure.Why = append(failure.Why, "The scenario is built in and works on the pinned provider, so this one differs from it.")
 	}

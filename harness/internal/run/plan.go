@@ -138,14 +138,7 @@ func (u *run) backend(ctx context.Context) (env.Backend, error) {
 	if backend := u.runner.config.Backend; backend != nil {
 		return backend, nil
 	}
-	var programs [3]build.Program
-	for i, name := range build.ControlPlanePrograms {
-		var err error
-		if programs[i], err = u.Tools.ControlPlane(ctx, name); err != nil {
-			return nil, err
-		}
-	}
-	return env.Envtest{Etcd: programs[0], APIServer: programs[1], ControllerManager: programs[2]}, nil
+	return env.NewEnvtest(ctx, u.Tools.ControlPlane)
 }
 
 // prepareSteps builds what a scenario's steps will run, and checks its gates against the built managers.

@@ -49,6 +49,8 @@ type Needs struct {
 	Kubeadm bool
 	// Clusterctl asks for the clusterctl binary.
 	Clusterctl bool
+	// Sibling asks for a second management cluster.
+	Sibling bool
 	// Lookups asks the cloud to record the reads that succeed, which outnumber all other calls.
 	Lookups bool
 	// Exclusive keeps every other scenario out of the environment meanwhile.

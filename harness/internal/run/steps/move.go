@@ -47,7 +47,7 @@ func (m *Move) Validate(v *scenario.Validator) {
 	if !v.Needs.Kubeadm && !v.Unsure {
 		v.Addf(m.At, "clusterctl moves only a cluster that runs; add one with a controlPlane before this step")
 	}
-	v.Needs.Clusterctl, v.Needs.Disposable = true, true
+	v.Needs.Clusterctl, v.Needs.Sibling, v.Needs.Disposable = true, true, true
 }
 
 // perform records nothing of the API servers meanwhile. A move drops every status, so the history would show
@@ -138,7 +138,9 @@ func (x *Execution) labelCRDs(ctx context.Context) error {
 		return err
 	}
 	for _, crd := range crds.Items {
-		if err := x.mergePatch(ctx, target{resource: resource, name: crd.Name}, scenario.Object{"metadata": scenario.Object{"labels": scenario.Object{clusterctlLabel: ""}}}); err != nil {
+		err := x.mergePatch(ctx, target{resource: resource, name: crd.Name}, scenario.Object{"metadata": scenario.Object{"labels": scenario.Object{clusterctlLabel: ""}}})
+		// An existing cluster's own CRDs are no provider's.
+		if err != nil && !errors.Is(err, env.ErrPreexisting) {
 			return err
 		}
 	}
