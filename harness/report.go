@@ -63,7 +63,7 @@ func reportsIn(paths []string, output string) (all []string) {
 
 // CompareReports writes how a later run differs from an earlier one, given the
 // path of each report.json or its folder. It reports whether a step's
-// convergence got slower beyond noise, or a scenario began to fail.
+// convergence got slower beyond noise, or a verdict got worse or is missing.
 func CompareReports(before, after string, output io.Writer) (regressed bool, err error) {
 	earlier, err := report.Read(before)
 	if err != nil {

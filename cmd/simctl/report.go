@@ -36,9 +36,9 @@ func newMerge() *cobra.Command {
 
 func newCompare() *cobra.Command {
 	return &cobra.Command{
-		Use: "compare BEFORE AFTER", Short: "Show the steps that converge more slowly, beyond noise; exit 1 if any does", Args: cobra.ExactArgs(2),
-		Long: `Each argument is a report.json or its folder. It exits 1 if a step got slower beyond
-noise, or a scenario fails only in AFTER. Runs made with --repeat 5 or more show smaller shifts.`,
+		Use: "compare BEFORE AFTER", Short: "Show the verdicts that got worse and the steps that got slower; exit 1 if there are any", Args: cobra.ExactArgs(2),
+		Long: `Each argument is a report.json or its folder. It exits 1 if a verdict is worse or missing
+in AFTER, or a step got slower beyond noise. Runs made with --repeat 5 or more show smaller shifts.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			regressed, err := harness.CompareReports(args[0], args[1], cmd.OutOrStdout())
 			if err == nil && regressed {

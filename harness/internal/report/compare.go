@@ -1,9 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/internal/plain"
@@ -29,8 +32,8 @@ type Comparison struct {
 	Compared int
 	// Slower and Faster hold the steps whose convergence moved beyond noise.
 	Slower, Faster []Shift
-	// Broken names the scenarios that failed only in the later run.
-	Broken []string
+	// Worse says which verdicts got worse, or are missing from the later run.
+	Worse []string
 	// Notes say what could not be compared, and which versions differ.
 	Notes []string
 }
@@ -42,33 +45,36 @@ type Shift struct {
 	Before, After []float64
 }
 
-// Regressed reports whether a step got slower or a scenario broke.
-func (c *Comparison) Regressed() bool { return len(c.Slower)+len(c.Broken) > 0 }
+// Regressed reports whether a step got slower or a verdict got worse.
+func (c *Comparison) Regressed() bool { return len(c.Slower)+len(c.Worse) > 0 }
 
 // Compare matches scenarios by name and steps by their summaries. Runs with nothing in common are an error.
 func Compare(before, after *result.Report) (*Comparison, error) {
 	c := &Comparison{}
 	oldNames, oldRuns := runsByName(before)
 	names, runs := runsByName(after)
-	var added []string
-	for _, name := range names {
-		if oldRuns[name] == nil {
-			added = append(added, name)
-			continue
-		}
-		if anyBroke(runs[name]) && !anyBroke(oldRuns[name]) {
-			c.Broken = append(c.Broken, name)
-		}
-		c.compareSteps(name, samplesByStep(oldRuns[name]), samplesByStep(runs[name]))
-	}
-	if len(added) == len(names) {
+	if !slices.ContainsFunc(after.Scenarios, func(s result.Scenario) bool { return oldRuns[s.Name] != nil }) {
 		return nil, badInput("no scenario ran in both reports; compare two runs of the same selection")
 	}
-	if removed := slices.DeleteFunc(oldNames, func(name string) bool { return runs[name] != nil }); len(removed) > 0 {
-		c.Notes = append(c.Notes, "only in the first run: "+list(removed))
+	if after.Failure != nil {
+		c.Worse = append(c.Worse, "the second run failed as a whole: "+after.Failure.Message)
+	} else if after.Interrupted {
+		c.Worse = append(c.Worse, "the second run was interrupted")
 	}
-	if len(added) > 0 {
-		c.Notes = append(c.Notes, "only in the second run: "+list(added))
+	for _, name := range oldNames {
+		if runs[name] == nil {
+			c.Worse = append(c.Worse, name+" ran only in the first run")
+		} else {
+			c.compareVerdicts(name, oldRuns[name], runs[name])
+			c.compareSteps(name, samplesByStep(oldRuns[name]), samplesByStep(runs[name]))
+		}
+	}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return oldRuns[name] != nil }) {
+		if anyBroke(runs[name]) {
+			c.Worse = append(c.Worse, name+" ran only in the second run, and did not pass")
+		} else {
+			c.Notes = append(c.Notes, "only in the second run: "+name)
+		}
 	}
 	for _, component := range after.Components {
 		if old := versions(before, component.Name); old != nil && !slices.Contains(old, component.Version) {
@@ -78,8 +84,78 @@ func Compare(before, after *result.Report) (*Comparison, error) {
 	return c, nil
 }
 
-func anyBroke(runs []result.Scenario) bool {
-	return slices.ContainsFunc(runs, func(s result.Scenario) bool { return broke(s.Status) })
+// severity orders statuses from good to bad.
+func severity(s result.Status) int {
+	switch s {
+	case result.Passed, result.Fixed:
+		return 0
+	case result.KnownBug:
+		return 1
+	default:
+		return 2
+	}
+}
+
+// worse reports whether a status is a step back. A failure in place of an error is new, and an error in place of a failure hides it.
+func worse(before, after result.Status) bool {
+	return severity(after) > severity(before) || broke(after) && after != before
+}
+
+// compareVerdicts looks at the worst and the best of a scenario's repeats, and then at what a status can hide.
+func (c *Comparison) compareVerdicts(name string, before, after []result.Scenario) {
+	bySeverity := func(a, b result.Scenario) int {
+		return cmp.Or(severity(a.Status)-severity(b.Status), cmp.Compare(a.Status, b.Status))
+	}
+	was, is := slices.MaxFunc(before, bySeverity), slices.MaxFunc(after, bySeverity)
+	bestWas, bestIs := slices.MinFunc(before, bySeverity), slices.MinFunc(after, bySeverity)
+	worsened := func(what string, from, to result.Status) {
+		c.Worse = append(c.Worse, fmt.Sprintf("%s went from %s to %s", what, from, to))
+	}
+	switch {
+	case worse(was.Status, is.Status):
+		worsened(name, was.Status, is.Status)
+		return
+	case severity(bestIs.Status) > severity(bestWas.Status):
+		worsened("the best repeat of "+name, bestWas.Status, bestIs.Status)
+		return
+	case broke(is.Status):
+		c.Notes = append(c.Notes, name+" did not pass in either run")
+	}
+	old, now := partStatuses(before), partStatuses(after)
+	for _, part := range slices.Sorted(maps.Keys(now)) {
+		if status, judged := old[part]; judged && worse(status, now[part]) {
+			worsened(name+": "+part, status, now[part])
+		}
+	}
+	for _, lack := range is.Lacks {
+		if !slices.Contains(was.Lacks, lack) {
+			c.Worse = append(c.Worse, name+" left out steps only in the second run: "+lack)
+		}
+	}
+}
+
+// partStatuses returns the worst status of each step and standing rule that was judged.
+func partStatuses(runs []result.Scenario) map[string]result.Status {
+	statuses := map[string]result.Status{}
+	add := func(part string, status result.Status) {
+		if status != result.Skipped && (statuses[part] == "" || severity(status) > severity(statuses[part])) {
+			statuses[part] = status
+		}
+	}
+	for _, run := range runs {
+		seen := map[string]int{}
+		for _, step := range run.Steps {
+			part := strconv.Quote(step.Summary)
+			if seen[step.Summary]++; seen[step.Summary] > 1 {
+				part += fmt.Sprintf(" (%d)", seen[step.Summary])
+			}
+			add(part, step.Status)
+		}
+		for _, rule := range run.Rules {
+			add("rule "+rule.Name, rule.Status)
+		}
+	}
+	return statuses
 }
 
 func (c *Comparison) compareSteps(name string, before, after []samples) {
@@ -149,13 +225,13 @@ func (c *Comparison) String() string {
 	if len(rows) > 0 {
 		out.table("", append([][]string{{"", "before", "after", "samples", "scenario", "step"}}, rows...))
 	}
-	for _, name := range c.Broken {
-		out.printf("BROKEN   %s failed only in the second run\n", plain.Line(name))
+	for _, sentence := range c.Worse {
+		out.printf("BROKEN   %s\n", plain.Line(sentence))
 	}
 	for _, note := range c.Notes {
 		out.printf("note: %s\n", plain.Line(note))
 	}
-	out.printf("%s compared: %d slower, %d faster, %d within noise\n",
-		plural(c.Compared, "step"), len(c.Slower), len(c.Faster), c.Compared-len(c.Slower)-len(c.Faster))
+	out.printf("%s compared: %d slower, %d faster, %d within noise; %s worse\n",
+		plural(c.Compared, "step"), len(c.Slower), len(c.Faster), c.Compared-len(c.Slower)-len(c.Faster), plural(len(c.Worse), "verdict"))
 	return out.String()
 }

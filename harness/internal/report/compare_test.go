@@ -3,6 +3,7 @@ package report
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
@@ -77,8 +78,56 @@ func TestCompareSaysWhatItCouldNotCompare(t *testing.T) {
 	after.Components[0].Version = "v2"
 	after.Scenarios[1].Steps = after.Scenarios[1].Steps[1:]
 	mustContain(t, compared(t, before, after).String(),
-		"SLOWER   1.00s    9.00s", "BROKEN   zone-lifecycle", "only in the first run: old", "only in the second run: new", "capv went from v1 to v2")
+		"SLOWER   1.00s    9.00s", "BROKEN   zone-lifecycle", "old ran only in the first run", "only in the second run: new", "capv went from v1 to v2")
 	if _, err := Compare(timed(1), reportOf(failing())); err == nil {
 		t.Error("runs with nothing in common compared")
+	}
+}
+
+func TestCompareJudgesEveryPairOfStatuses(t *testing.T) {
+	with := func(statuses string) *result.Report {
+		r := reportOf(passing("other", 1))
+		for status := range strings.SplitSeq(statuses, "+") {
+			if status != "gone" {
+				r.Scenarios = append(r.Scenarios, result.Scenario{Name: "a", Status: result.Status(status)})
+			}
+		}
+		return r
+	}
+	for before, regressions := range map[string]string{
+		"passed":        "known-bug failed error skipped gone passed+failed",
+		"fixed":         "known-bug failed error skipped gone passed+failed",
+		"known-bug":     "failed error skipped gone passed+failed",
+		"failed":        "error skipped gone",
+		"error":         "failed skipped gone passed+failed",
+		"skipped":       "failed error passed+failed",
+		"gone":          "failed error passed+failed",
+		"passed+failed": "known-bug failed error skipped gone",
+	} {
+		for after := range strings.FieldsSeq("passed fixed known-bug failed error skipped gone passed+failed") {
+			if c := compared(t, with(before), with(after)); c.Regressed() != slices.Contains(strings.Fields(regressions), after) {
+				t.Errorf("from %s to %s:\n%s", before, after, c)
+			}
+		}
+	}
+}
+
+func TestCompareSeesWhatAnUnchangedStatusHides(t *testing.T) {
+	run := func() *result.Report {
+		return reportOf(result.Scenario{Name: "a", Status: result.KnownBug, Rules: []result.Rule{{Name: "r", Status: result.Passed}},
+			Steps: []result.Step{{Summary: "s", Status: result.KnownBug}, {Summary: "s", Status: result.Fixed}}})
+	}
+	for want, change := range map[string]func(*result.Report){
+		`"s" (2) went from fixed to known-bug`: func(r *result.Report) { r.Scenarios[0].Steps[1].Status = result.KnownBug },
+		"rule r went from passed to known-bug": func(r *result.Report) { r.Scenarios[0].Rules[0].Status = result.KnownBug },
+		"left out steps":                       func(r *result.Report) { r.Scenarios[0].Lacks = []string{"a gate"} },
+		"interrupted":                          func(r *result.Report) { r.Interrupted = true },
+		"failed as a whole":                    func(r *result.Report) { r.Failure = &result.Failure{} },
+	} {
+		after := run()
+		change(after)
+		if c := compared(t, run(), after); !c.Regressed() || !strings.Contains(c.String(), want) {
+			t.Errorf("want %s in\n%s", want, c)
+		}
 	}
 }

@@ -167,3 +167,7 @@ func firstLine(s string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
 	return line
 }
+
+func anyBroke(runs []result.Scenario) bool {
+	return slices.ContainsFunc(runs, func(s result.Scenario) bool { return broke(s.Status) })
+}
