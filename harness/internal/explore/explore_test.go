@@ -252,7 +252,7 @@ func TestAKnownDefectDoesNotExcuseAnotherBreach(t *testing.T) {
 	}
 }
 
-func TestAFailureThatDoesNotRepeatIsNoAlarmUnlessItIsACrash(t *testing.T) {
+func TestAFailureThatDoesNotRepeatStillFails(t *testing.T) {
 	once := func(f *result.Failure) flaw {
 		return func(s *scenario.Scenario, _ []scenario.Step) *result.Failure {
 			if s.Name == "explore-1-3" {
@@ -263,12 +263,18 @@ func TestAFailureThatDoesNotRepeatIsNoAlarmUnlessItIsACrash(t *testing.T) {
 	}
 	r := explore(t, false, once(breach("")))
 	var text strings.Builder
-	if err := errors.Join(r.WriteText(&text), r.Save(t.TempDir())); err != nil || len(r.Unrepeated) != 1 || r.ExitCode() != 0 {
+	if err := errors.Join(r.WriteText(&text), r.Save(t.TempDir())); err != nil || len(r.Unrepeated) != 1 || r.ExitCode() != 1 {
 		t.Fatalf("got %+v, %v", r, err)
 	}
 	for _, history := range []string{text.String(), read(t, r.Unrepeated[0].History+"/report.html")} {
 		if !strings.Contains(history, "what befell explore-1-3") {
 			t.Errorf("its history is not in:\n%s", history)
+		}
+	}
+	for guarantee, want := range map[string]int{"domains-stay": 1, check.SameState: 3} {
+		f := &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Subject: "VSphereCluster web", Guarantee: guarantee}}}
+		if r := explore(t, false, once(f)); r.Passed == 0 || r.ExitCode() != want {
+			t.Errorf("%s, broken once: got %+v", guarantee, r)
 		}
 	}
 	if r := explore(t, false, once(&result.Failure{Blame: result.BlameProvider, Crashed: true})); len(r.Findings) != 1 || r.Findings[0].Confirmed || r.ExitCode() != 1 {

@@ -12,6 +12,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/outdir"
 	"github.com/capi-sim/simctl/harness/internal/report"
 	"github.com/capi-sim/simctl/harness/internal/result"
@@ -74,14 +75,20 @@ func (r *Report) sort() {
 	}
 }
 
-// ExitCode is 0 only if each sequence got a verdict, some passed, and nothing new was found.
+// provesDefect reports whether one run is enough to blame the provider. It is, as in simctl run, unless all
+// that it shows is a state unlike that of two clean runs, which may have agreed by chance.
+func (f Finding) provesDefect() bool {
+	return f.Symptom != check.SameState || slices.ContainsFunc(f.Also, Finding.provesDefect)
+}
+
+// ExitCode is 0 only if each sequence got a verdict, some passed, and nothing new was seen, even once.
 func (r *Report) ExitCode() int {
 	switch {
 	case r.Interrupted || len(r.Errors) > 0 || r.Sequences == 0:
 		return result.BlameEnvironment.ExitCode()
-	case len(r.Findings) > 0:
+	case len(r.Findings) > 0 || slices.ContainsFunc(r.Unrepeated, Finding.provesDefect):
 		return result.BlameProvider.ExitCode()
-	case r.Passed == 0:
+	case r.Passed == 0 || len(r.Unrepeated) > 0:
 		return result.BlameEnvironment.ExitCode()
 	}
 	return 0
@@ -134,7 +141,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		f.describe(&b, "KNOWN", false)
 	}
 	if len(r.Unrepeated) > 0 {
-		b.WriteString("A failure that does not repeat is a race, or a machine too busy for the bounds; try a lower --parallel.\n\n")
+		b.WriteString("A failure that does not repeat is most likely a race. Its history is the evidence.\n\n")
 	}
 	if r.Passed == 0 && len(r.Findings) == 0 {
 		b.WriteString("No sequence passed, so this says nothing for the provider.\n\n")
