@@ -8,22 +8,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/drone/envsubst/v2"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
+
+	"github.com/capi-sim/simctl/harness/internal/kustomize"
 )
 
 // configFormat changes whenever the cached form of Config does.
@@ -47,7 +44,7 @@ type Object struct {
 }
 
 func renderConfig(dir string, variables map[string]string) (*Config, error) {
-	text, err := Kustomize(dir)
+	text, _, err := kustomize.Build(dir, kustomize.AnyFolder)
 	if err != nil {
 		return nil, err
 	}
@@ -75,35 +72,6 @@ func renderConfig(dir string, variables map[string]string) (*Config, error) {
 		return nil, errors.New("it has no Deployment to take the manager's arguments and ServiceAccount from")
 	}
 	return config, nil
-}
-
-var kustomizing sync.Mutex
-
-// Kustomize renders a kustomization, whose files may lie outside its folder, as those of Cluster API's flavors do.
-func Kustomize(dir string) ([]byte, error) {
-	// The library keeps global state, and prints deprecation warnings, meant for
-	// the config's authors, straight to standard error.
-	kustomizing.Lock()
-	defer kustomizing.Unlock()
-	discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	if err != nil {
-		return nil, err
-	}
-	stderr, logOutput := os.Stderr, log.Writer()
-	os.Stderr = discard
-	log.SetOutput(io.Discard)
-	defer func() {
-		os.Stderr = stderr
-		log.SetOutput(logOutput)
-		_ = discard.Close()
-	}()
-	options := krusty.MakeDefaultOptions()
-	options.LoadRestrictions = types.LoadRestrictionsNone
-	resources, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), dir)
-	if err != nil {
-		return nil, err
-	}
-	return resources.AsYaml()
 }
 
 // readDeployment takes the container named manager, as clusterctl does, or else the first.

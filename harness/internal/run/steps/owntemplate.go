@@ -4,13 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-
-	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/kustomize"
 	"github.com/capi-sim/simctl/harness/internal/run/template"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -20,11 +17,11 @@ import (
 // is built before its variables are substituted, as a provider's flavors are.
 func readOwn(v *scenario.Validator, at yamlfile.Position, file string) ([]byte, yamlfile.Position) {
 	path := beside(at, file)
-	if slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) {
+	if kustomize.IsKustomization(path) {
 		path = filepath.Dir(path)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		text, err := build.Kustomize(path)
+		text, _, err := kustomize.Build(path, kustomize.AnyFolder)
 		if err != nil {
 			v.Addf(at, "kustomize cannot build %s: %v", file, err)
 		}

@@ -23,6 +23,7 @@ func TestOwnTemplates(t *testing.T) {
 		"dollar.yaml":               cluster + "spec: ${a b}\n",
 		"empty.yaml":                "# nothing\n",
 		"flavor/kustomization.yaml": "resources: [../zone.yaml]\n",
+		"remote/kustomization.yaml": "resources: [https://example.invalid/a.yaml]\n",
 		"lost/kustomization.yaml":   "resources: [nowhere.yaml]\n",
 	} {
 		path := filepath.Join(dir, name)
@@ -51,6 +52,7 @@ func TestOwnTemplates(t *testing.T) {
 		{steps: "applyTemplate: {file: nameless.yaml}", problem: "nameless.yaml:7"},
 		{steps: "applyTemplate: {file: dollar.yaml}", problem: "cannot be substituted"},
 		{steps: "applyTemplate: {file: empty.yaml}", problem: "has no objects"},
+		{steps: "applyTemplate: {file: remote}", problem: "fetches nothing"},
 		{steps: "applyTemplate: {file: lost}", problem: "nowhere.yaml"},
 	} {
 		text := "{apiVersion: simctl/v1, kind: Scenario, name: t, provider: p, steps: [{" + strings.ReplaceAll(test.steps, ", deleteZones", "}, {deleteZones") +
