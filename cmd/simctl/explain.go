@@ -35,6 +35,9 @@ func newExplain() *cobra.Command {
 			if err != nil || !guard {
 				return err
 			}
+			if gaps := explanation.Gaps; gaps != nil {
+				cmd.PrintErrf("cannot vouch for the input (gap 1 of %d): %s\n", len(gaps), plain.Line(gaps[0]))
+			}
 			return exitCode(explanation.ExitCode())
 		},
 	}
@@ -42,11 +45,11 @@ func newExplain() *cobra.Command {
 	flags.StringArrayVarP(&options.Paths, "filename", "f", nil, "read manifests from this `FILE`, folder or kustomization, or - for standard input (repeatable)")
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "read the cluster that this `FILE` names; nothing is written to it")
 	flags.StringVar(&options.Context, "context", "", "the `NAME` of the kubeconfig's context (default: its current one)")
-	flags.StringVarP(&options.Namespace, "namespace", "n", "", "explain only the clusters of this `NAMESPACE`, which is also that of manifests without one")
+	flags.StringVarP(&options.Namespace, "namespace", "n", "", "put manifests without a namespace in this `NAMESPACE`, and explain only its clusters and those that use a ClusterClass put there")
 	flags.StringVar(&options.Cluster, "cluster", "", "explain only the clusters of this `NAME`")
 	flags.StringSliceVar(&options.Zones, "zone", nil, "give a verdict only on the zone of this `NAME`, wherever it is (repeatable)")
 	flags.StringVarP(&format, "output", "o", "text", "the `FORMAT`: text or json")
-	flags.BoolVar(&guard, "exit-code", false, "exit 1 if a cluster has a finding or a difference")
+	flags.BoolVar(&guard, "exit-code", false, "exit 1 if a cluster has a finding or a difference, and 2 if anything could not be read or told")
 	bindGates(flags, &options.FeatureGates)
 	return cmd
 }

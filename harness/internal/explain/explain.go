@@ -27,6 +27,7 @@ type Options struct {
 	// FeatureGates are those that the provider runs with.
 	FeatureGates map[string]bool
 	// Namespace, Cluster and Zones narrow the answer. Namespace is also that of the manifests that have none.
+	// If one of those is a ClusterClass, the Clusters that look for their class there are explained too.
 	Namespace, Cluster string
 	Zones              []string
 }
@@ -37,12 +38,17 @@ type Report struct {
 	Clusters   []model.Cluster `json:"clusters"`
 	// Notes are about the input as a whole, such as kinds that could not be read.
 	Notes []string `json:"notes,omitempty"`
+	// Gaps are the notes and open questions that keep explain from vouching for the input.
+	Gaps []string `json:"gaps,omitempty"`
 }
 
-// ExitCode is that of --exit-code: 1 if a cluster has a finding or a difference, and otherwise 0.
+// ExitCode is that of --exit-code: 1 if a cluster has a finding or a difference, or else 2 if there is a gap, or else 0.
 func (r *Report) ExitCode() int {
-	if slices.ContainsFunc(r.Clusters, func(c model.Cluster) bool { return len(c.Findings)+len(c.Differences) > 0 }) {
+	switch {
+	case slices.ContainsFunc(r.Clusters, func(c model.Cluster) bool { return len(c.Findings)+len(c.Differences) > 0 }):
 		return 1
+	case len(r.Gaps) > 0:
+		return result.BlameInput.ExitCode()
 	}
 	return 0
 }
@@ -52,7 +58,10 @@ type snapshot struct {
 	model   model.Model
 	objects []map[string]any
 	unread  []string
-	notes   []string
+	// gaps are those of the notes that say what was not read, or is in doubt.
+	notes, gaps []string
+	// placedClass is set if a ClusterClass took its namespace from the options.
+	placedClass bool
 	// caveats and disputed are as in model.Input.
 	caveats  []string
 	disputed map[history.Key]string
@@ -60,6 +69,11 @@ type snapshot struct {
 
 func (s *snapshot) notef(format string, args ...any) {
 	s.notes = append(s.notes, fmt.Sprintf(format, args...))
+}
+
+func (s *snapshot) gapf(format string, args ...any) {
+	s.notef(format, args...)
+	s.gaps = append(s.gaps, s.notes[len(s.notes)-1])
 }
 
 // Run reads the input and explains it. Its errors carry their blame.
@@ -86,16 +100,27 @@ func Run(ctx context.Context, m model.Model, o Options) (*Report, error) {
 		in.unread = append(in.unread, history.ZoneKind)
 	}
 	input := model.Input{Model: m, Objects: in.objects, Gates: o.FeatureGates, Unread: in.unread, Namespace: o.Namespace, Name: o.Cluster, Zones: o.Zones,
-		Caveats: in.caveats, Disputed: in.disputed, Templates: o.Kubeconfig == "", Patch: topology.Patch}
+		ClassUsers: in.placedClass, Caveats: in.caveats, Disputed: in.disputed, Templates: o.Kubeconfig == "", Patch: topology.Patch}
 	clusters := model.Explain(input)
 	if len(clusters) == 0 {
 		if o.Namespace != "" || o.Cluster != "" {
 			return nil, result.Blamed(result.BlameInput, noMatch(input))
 		}
-		in.notef("The input has no Cluster and no infrastructure cluster")
+		in.gapf("The input has no Cluster and no infrastructure cluster")
 		in.notes = append(in.notes, in.caveats...)
 	}
-	return &Report{APIVersion: result.APIVersion, Clusters: clusters, Notes: in.notes}, nil
+	for _, c := range clusters {
+		if c.Gap != "" {
+			in.gaps = append(in.gaps, c.Namespace+"/"+c.Name+": "+c.Gap)
+		}
+	}
+	for _, name := range o.Zones {
+		exists := func(z model.Zone) bool { return z.Name == name && z.Reason != model.NotFound }
+		if !slices.ContainsFunc(clusters, func(c model.Cluster) bool { return slices.ContainsFunc(c.Zones, exists) }) {
+			in.gaps = append(in.gaps, "There is no verdict on a zone named "+name)
+		}
+	}
+	return &Report{APIVersion: result.APIVersion, Clusters: clusters, Notes: in.notes, Gaps: in.gaps}, nil
 }
 
 // checkGates lets a manager's whole --feature-gates be pasted, but not a slip in a gate that counts.

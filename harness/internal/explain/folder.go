@@ -1,7 +1,7 @@
 package explain
 
 import (
-	"errors"
+	"bytes"
 	"io/fs"
 	"maps"
 	"os"
@@ -10,17 +10,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-sim/simctl/harness/internal/kustomize"
 	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // folder builds a kustomization. Any other folder is searched, and holds more than manifests, so what cannot be read is passed over.
 func (r *reader) folder(root string) {
-	files, kustomizations := r.search(root)
+	files, unfollowed, kustomizations := r.search(root)
 	tops, parts := []string{root}, partsOf(kustomizations)
 	if r.lenient = kustomizations[filepath.Clean(root)] == nil; r.lenient {
 		tops = slices.DeleteFunc(slices.Sorted(maps.Keys(kustomizations)), func(dir string) bool {
-			return parts[realPath(dir)] || kustomizations[dir].Kind == "Component"
+			return parts[kustomize.RealPath(dir)] || kustomizations[dir].Kind == "Component"
 		})
 	}
 	defer func() { r.lenient = false }()
@@ -28,20 +29,33 @@ func (r *reader) folder(root string) {
 	for _, dir := range tops {
 		failed = !r.build(dir, used) || failed
 	}
+	for _, dir := range slices.Sorted(maps.Keys(kustomizations)) {
+		// Kustomizations that include each other are below no top.
+		if k := kustomizations[dir]; r.lenient && !failed && k.Kind != "Component" && !used[k.file] {
+			failed = !r.build(dir, used)
+		}
+	}
+	for _, path := range unfollowed {
+		target := kustomize.RealPath(path)
+		info, err := os.Stat(path)
+		searched := err == nil && info.IsDir() && strings.HasPrefix(target+"/", kustomize.RealPath(root)+"/")
+		if r.lenient && !searched && !parts[target] {
+			r.passf("Passed over %s, which is not a file; if it is a link to a folder, give it with -f", path)
+		}
+	}
 	for _, path := range files {
 		dir := filepath.Dir(path)
 		for kustomizations[dir] == nil && dir != filepath.Clean(root) && dir != filepath.Dir(dir) {
 			dir = filepath.Dir(dir)
 		}
-		if kustomizations[dir] == nil && !parts[realPath(path)] {
+		if kustomizations[dir] == nil && !parts[kustomize.RealPath(path)] {
 			r.file(path)
 			continue
 		}
-		if used[realPath(path)] || r.problems != nil {
+		if used[kustomize.RealPath(path)] || r.problems != nil {
 			continue
 		}
-		text, _ := yamlfile.Load(path, yamlfile.Authored)
-		if kinds := r.mentions(text); kinds != nil && failed {
+		if kinds := r.mentionedIn(path); kinds != nil && failed {
 			r.doubt(path, kinds)
 		} else if kinds != nil {
 			r.passf("Passed over %s, which is no part of a kustomization that was built", path)
@@ -49,8 +63,8 @@ func (r *reader) folder(root string) {
 	}
 }
 
-// search returns the manifests below a folder, and the kustomization of each folder that has one.
-func (r *reader) search(root string) (files []string, kustomizations map[string]*kustomization) {
+// search returns the manifests below a folder, the links and pipes that may lead to more, and the kustomization of each folder that has one.
+func (r *reader) search(root string) (files, unfollowed []string, kustomizations map[string]*kustomization) {
 	kustomizations = map[string]*kustomization{}
 	// The separator makes WalkDir follow a root that is a symbolic link.
 	root += string(filepath.Separator)
@@ -63,27 +77,20 @@ func (r *reader) search(root string) (files []string, kustomizations map[string]
 			return fs.SkipDir
 		case hidden || entry.IsDir():
 		default:
-			if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-				return nil
-			}
-			if k := readKustomization(path); k != nil {
+			isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+				if isManifest || err == nil && info.IsDir() {
+					unfollowed = append(unfollowed, path)
+				}
+			} else if k := readKustomization(path); k != nil {
 				kustomizations[filepath.Dir(path)] = k
-			} else if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
+			} else if isManifest {
 				files = append(files, path)
 			}
 		}
 		return nil
 	})
-	return files, kustomizations
-}
-
-// realPath is how kustomize spells a path.
-func realPath(path string) string {
-	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
+	return files, unfollowed, kustomizations
 }
 
 var (
@@ -94,6 +101,11 @@ var (
 	plainKind = regexp.MustCompile(`\bkind["']? *: *["']?[A-Z]`)
 	word      = regexp.MustCompile(`[A-Za-z][\w.-]*`)
 )
+
+func (r *reader) mentionedIn(path string) []string {
+	text, _ := yamlfile.Load(path, yamlfile.Authored)
+	return r.mentions(bytes.ReplaceAll(text, []byte{0}, nil)) // It may be UTF-16.
+}
 
 // mentions returns the model's kinds that some text may hold, though it cannot be parsed.
 func (r *reader) mentions(text []byte) []string {
@@ -133,7 +145,7 @@ func (r *reader) passOver(problem yamlfile.Problem, helm bool, kinds []string) {
 // passf notes the first few files that are passed over, and counts the rest.
 func (r *reader) passf(format string, args ...any) {
 	if r.passedFiles++; r.passedFiles <= maxNotes {
-		r.notef(format, args...)
+		r.gapf(format, args...)
 	}
 }
 

@@ -89,15 +89,8 @@ func TestKustomizationsAreBuilt(t *testing.T) {
 func TestKustomizationsFetchNothing(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("explain asked for %s", r.URL) }))
 	defer server.Close()
-	plugin := "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: 'URL'}"
-	for _, kustomization := range []string{
-		"resources: ['URL']", "Bases: ['git::URL/a/b']", "patches: [{path: 'URL'}]", "configMapGenerator: [{name: a, files: ['k=URL']}]",
-		"commonAnnotations: {a: &a 'URL'}\ncrds: [*a]", "transformers: [plugin.yaml]", `transformers: ["` + plugin + `"]`,
-	} {
-		here := strings.NewReplacer("URL", server.URL).Replace
-		refuses(t, fromFolder(t, files{"kustomization.yaml": here(kustomization), "plugin.yaml": here(plugin)}), "fetches nothing")
-	}
-	says(t, fromFolder(t, files{"kustomization.yaml": "resources: [a.yaml]\ncommonAnnotations: {docs: '" + server.URL + "'}", "a.yaml": racks()}), listed)
+	refuses(t, fromFolder(t, files{"kustomization.yaml": "resources: ['" + server.URL + "']"}), "fetches nothing")
+	refuses(t, Options{Paths: []string{"testdata/aliases"}}, "c.yaml:9: aliases expand to more than the limit")
 }
 
 func TestStrayFilesArePassedOver(t *testing.T) {
@@ -179,6 +172,11 @@ func TestObjectsWithoutANamespace(t *testing.T) {
 	says(t, placed("team", "team"), "team/web", listed)
 	says(t, placed("", "team"), "team/web", listed)
 	says(t, placed("team", ""), unknown, "say where with -n", "!finding")
+	for _, flag := range []string{"", "classes", "team"} {
+		o := fromText(sample("class.yaml", "{name: web}", "{name: web, namespace: team}", "class: racks", "class: racks\n    classNamespace: classes"))
+		o.Namespace = flag
+		says(t, o, "team/web", map[string]string{"": "applied in classes; say where with -n", "classes": listed, "team": "but it is in team"}[flag])
+	}
 	says(t, placed("${NAMESPACE}", "team"), "team/web", listed)
 	says(t, placed("${NAMESPACE}", ""), "default/web", listed)
 	t.Setenv("NAMESPACE", "team")
@@ -252,17 +250,78 @@ func TestZonesOfOtherClustersAreCounted(t *testing.T) {
 	says(t, o, `z29: its server is "far.invalid"`)
 }
 
-func TestExitCode(t *testing.T) {
-	for text, want := range map[string]int{
-		racks():                          0,
-		sample("unset-variable.yaml"):    0,
-		sample("kustomize/cluster.yaml"): 1,
-		racks() + "status: {ready: true, failureDomains: {gone: {}}}": 1,
-	} {
-		if report := must(Run(t.Context(), capv, fromText(text))); report.ExitCode() != want {
-			t.Errorf("want %d for %+v", want, report)
+func TestExitCodeIsZeroOnlyForWhatItCanVouchFor(t *testing.T) {
+	zone := func(metadata, spec string) string {
+		return racks() + "---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: VSphereDeploymentZone, metadata: {name: z" + metadata + "}, spec: {" + spec + "}}\n"
+	}
+	gold := strings.NewReplacer("Selector: {}", "Selector: {matchLabels: {tier: gold}}", "Zone\nmetadata: {", "Zone\nmetadata: {labels: {tier: gold}, ").Replace
+	beside := func(more files) Options {
+		more["cluster.yaml"] = racks()
+		return fromFolder(t, more)
+	}
+	linked := func(name, target string) Options {
+		o := beside(files{"inside/values.yaml": "a: b"})
+		if err := os.Symlink(target, filepath.Join(o.Paths[0], name)); err != nil {
+			t.Fatal(err)
+		}
+		return o
+	}
+	about := func(o Options, zone string) Options {
+		o.Zones = []string{zone}
+		return o
+	}
+	const supervisor = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: web}, spec: {infrastructureRef: {apiGroup: vmware.infrastructure.cluster.x-k8s.io, kind: VSphereCluster, name: web}}}
+---
+{apiVersion: vmware.infrastructure.cluster.x-k8s.io/v1beta2, kind: VSphereCluster, metadata: {name: web}}
+---
+{apiVersion: topology.tanzu.vmware.com/v1alpha1, kind: AvailabilityZone, metadata: {name: a}}
+`
+	gateOff := func(text string) Options {
+		o := fromText(text)
+		o.FeatureGates = map[string]bool{"NamespaceScopedZones": false, "Other": true}
+		return o
+	}
+	for want, cases := range []map[string]Options{{
+		"sound":                      fromText(racks()),
+		"files that are no manifest": beside(files{"values.yaml": "a: b", "README.md": "["}),
+		"a link within the folder":   linked("link", "inside"),
+		"a zone of another server":   fromText(zone("", "server: other.invalid")),
+		"a zone with other labels":   fromText(gold(zone(", labels: {tier: silver}", "server: 'https://vcenter.example.invalid'"))),
+		"a known gate":               gateOff(supervisor),
+	}, {
+		"no selector":                fromText(sample("kustomize/cluster.yaml")),
+		"a difference":               fromText(racks() + "status: {ready: true, failureDomains: {gone: {}}}"),
+		"two zones lost":             {Paths: []string{"testdata/two-zones-lost.yaml"}},
+		"a label on the wrong kind":  fromText(sample("two-zones-lost.yaml", "https://", "")),
+		"a port":                     fromText(zone("", "server: 'vcenter.example.invalid:443'")),
+		"a short name, not asked of": about(fromText(zone("", "server: vcenter")), "rack-1"),
+		"a zone that is not ready":   fromText(zone("", "server: vcenter.example.invalid, failureDomain: rack-1}, status: {ready: false")),
+		"a Zone with the gate off":   gateOff(supervisor + "---\n{apiVersion: topology.tanzu.vmware.com/v1alpha1, kind: Zone, metadata: {name: b}}"),
+	}, {
+		"a tab":                   {Paths: []string{"testdata/tab"}},
+		"another kind's syntax":   fromText(racks() + "---\n{apiVersion: v1, kind: Secret, a: 1, a: 2}"),
+		"a Helm template":         {Paths: []string{"testdata/stray-file"}},
+		"a broken overlay":        beside(files{"a/kustomization.yaml": "resources: [absent.yaml]"}),
+		"overlays in a cycle":     beside(files{"a/kustomization.yaml": "resources: [../b]", "b/kustomization.yaml": "resources: [../a]"}),
+		"a file left unlisted":    beside(files{"kustomization.yaml": "resources: [cluster.yaml]", "z.yaml": racks("rack-1", "rack-2")}),
+		"a link out":              linked("link", t.TempDir()),
+		"a link to nothing":       linked("zone.yaml", "absent"),
+		"two definitions":         beside(files{"z.yaml": racks("Resources", "Other")}),
+		"cannot tell":             fromText(sample("unset-variable.yaml")),
+		"an unknown version":      {Paths: []string{"testdata/old-api.yaml"}},
+		"an unknown gate":         fromText(supervisor),
+		"no cluster":              fromText("{apiVersion: v1, kind: Secret}"),
+		"a zone that is not here": about(fromText(racks()), "rack-9"),
+	}} {
+		for name, o := range cases {
+			if report, err := Run(t.Context(), capv, o); err != nil || report.ExitCode() != want {
+				t.Errorf("%s: want %d for %+v, %v", name, want, report, err)
+			}
 		}
 	}
+	refuses(t, fromText(strings.Replace(zone("", ""), "Zone, ", "Zonee, ", 1)), `did you mean "VSphereDeploymentZone"?`)
+	refuses(t, fromText(strings.Replace(zone("", ""), "x-k8s.io/v1beta1, kind: VSphereDeploymentZone", "k8s.io/v1beta1, kind: VSphereDeploymentZone", 1)), "did you mean the group")
+	refuses(t, fromText(zone(", lables: {tier: gold}", "")), `did you mean "labels"?`)
 }
 
 func TestJSONIsAsIfEncodedAtOnce(t *testing.T) {

@@ -65,14 +65,18 @@ func readCluster(ctx context.Context, o Options, into *snapshot) error {
 			return fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
 		case kind != model.DeploymentKind: // The contract says so if it misses the manager's gates.
 			c.unread = append(c.unread, kind.Name)
-			c.notef("Could not list %s: %s", resource.GroupResource(), refusal.Status().Message)
+			c.gapf("Could not list %s: %s", resource.GroupResource(), refusal.Status().Message)
 		}
 	}
 	if !readable && c.unread != nil {
 		return fmt.Errorf("no kind of cluster could be read; use an account that may list them, or -n with its namespace:\n  %s", strings.Join(c.notes, "\n  "))
 	}
 	if c.confined != nil {
-		c.notef("The account may list these only in namespace %s: %s", c.namespace, strings.Join(c.confined, ", "))
+		note := c.notef
+		if o.Namespace == "" { // The clusters of other namespaces were asked for too.
+			note = c.gapf
+		}
+		note("The account may list these only in namespace %s: %s", c.namespace, strings.Join(c.confined, ", "))
 	}
 	if absent != nil {
 		c.notef("Not installed: %s", strings.Join(absent, ", "))

@@ -59,7 +59,8 @@ func TestLiveFollowsPagesAndFallsBackToTheNamespace(t *testing.T) {
 		topologyAPI + "/zones+more":                     page(topologyAPI, "Zone", "z2", ""),
 	})))
 	notes := strings.Join(report.Notes, "\n")
-	if !slices.Equal(report.Clusters[0].FailureDomains, []string{"z1", "z2"}) || !strings.Contains(notes, "only in namespace a: VSphereCluster") || !strings.Contains(notes, "Not installed: Cluster.") {
+	if !slices.Equal(report.Clusters[0].FailureDomains, []string{"z1", "z2"}) || !strings.Contains(notes, "only in namespace a: VSphereCluster") || !strings.Contains(notes, "Not installed: Cluster.") ||
+		!strings.Contains(report.Gaps[0], "only in namespace a") {
 		t.Errorf("got %+v", report)
 	}
 }

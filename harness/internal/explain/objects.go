@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/kustomize"
 	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -62,13 +63,16 @@ func (r *reader) node(d yamlfile.Document, node *yaml.Node, h header, problems *
 
 func (r *reader) object(d yamlfile.Document, node *yaml.Node, h header, problems *yamlfile.Problems) {
 	group := model.Group(h.apiVersion)
+	known := slices.ContainsFunc(r.kinds, func(k model.Kind) bool { return k.Group == group && k.Name == h.kind })
 	for _, k := range r.kinds {
 		switch {
 		case k == model.DeploymentKind && !r.isManager(node):
 		case k.Name == h.kind && h.apiVersion == "":
 			problems.Addf(d.At(node), "the %s has no apiVersion; add it", h.kind)
 			return
-		case k.Group == group && k.Name != h.kind && strings.EqualFold(k.Name, h.kind):
+		case !known && k.Name == h.kind && (strings.HasSuffix(k.Group, model.InfraGroup) || yamlfile.NearMiss(group, []string{k.Group}) != ""):
+			problems.Addf(d.At(node), "there is no %s in %s; did you mean the group %s?", h.kind, h.apiVersion, k.Group)
+		case !known && k.Group == group && yamlfile.NearMiss(h.kind, []string{k.Name}) != "":
 			problems.Addf(d.At(node), "unknown kind %q; did you mean %q?", h.kind, k.Name)
 		case k.Group == group && k.Name == h.kind:
 			restoreBlanks(node)
@@ -96,7 +100,7 @@ func (r *reader) settle() {
 	seen, notes := map[identity]definition{}, 0
 	notef := func(format string, args ...any) {
 		if notes++; notes <= maxNotes {
-			r.notef(format, args...)
+			r.gapf(format, args...)
 		}
 	}
 	r.disputed = map[history.Key]string{}
@@ -104,7 +108,7 @@ func (r *reader) settle() {
 		if metadata := d.Map("metadata"); !d.kind.Namespaced {
 			delete(metadata, "namespace") // Kustomize gives one to every custom resource.
 		} else if r.namespace != "" && metadata.Text("namespace") == "" {
-			metadata["namespace"] = r.namespace
+			metadata["namespace"], r.placedClass = r.namespace, r.placedClass || d.kind.Name == "ClusterClass"
 		}
 		id := identity{d.kind.Group, d.Key()}
 		if d.kind.Namespaced {
@@ -114,7 +118,7 @@ func (r *reader) settle() {
 		// Overlays or templates that both have a cluster are alternatives, and mixing their objects would describe neither.
 		case again && first.at.File != d.at.File && model.HasBlank(id.Name) && !reflect.DeepEqual(first.Object, d.Object):
 			r.disputed[id.Key] = cmp.Or(first.origin, first.at.File) + " and " + cmp.Or(d.origin, d.at.File)
-		case again && first.origin != "" && d.origin != "" && realPath(first.origin) != realPath(d.origin) &&
+		case again && first.origin != "" && d.origin != "" && kustomize.RealPath(first.origin) != kustomize.RealPath(d.origin) &&
 			(strings.HasSuffix(id.Kind, "Cluster") || !reflect.DeepEqual(first.Object, d.Object)):
 			r.disputed[id.Key] = first.origin + " and " + d.origin
 		case again && !reflect.DeepEqual(first.Object, d.Object):

@@ -15,6 +15,9 @@ import (
 // yaml11 are the words that kubectl reads as booleans.
 var yaml11 = map[string]bool{"true": true, "yes": true, "y": true, "on": true, "false": false, "no": false, "n": false, "off": false}
 
+// deciding are the fields of metadata whose misspelling would leave a zone out as if on purpose.
+var deciding = []string{"labels", "namespace"}
+
 // decode returns an object, or nil if a field that decides a verdict is of the wrong type.
 func decode(d yamlfile.Document, object *yaml.Node, shapes model.Fields, problems *yamlfile.Problems) history.Object {
 	before := len(*problems)
@@ -40,6 +43,13 @@ func decode(d yamlfile.Document, object *yaml.Node, shapes model.Fields, problem
 		}
 	}
 	walk("", object)
+	if metadata := yamlfile.Child(object, "metadata"); metadata != nil {
+		for i := 0; i < len(metadata.Content); i += 2 {
+			if key := metadata.Content[i]; yamlfile.NearMiss(key.Value, deciding) != "" {
+				problems.Addf(d.At(key), "unknown field metadata.%s; %s", key.Value, yamlfile.Suggest(key.Value, deciding))
+			}
+		}
+	}
 	if name := yamlfile.Child(yamlfile.Child(object, "metadata"), "name"); len(*problems) == before && (name == nil || name.Value == "" || yamlfile.IsNull(name)) {
 		problems.Addf(d.At(object), "the object has no metadata.name; add it")
 	}

@@ -20,6 +20,11 @@ const topologyCondition = "TopologyReconciled"
 // template of its class and the class's inline patches. refusals say what is wrong with its variables.
 type Patcher func(cluster, class, template history.Object) (spec history.Object, refusals []string, err error)
 
+func (s *Subject) classNamespace() string {
+	topology := s.cluster.Map("spec", "topology")
+	return cmp.Or(topology.Text("classRef", "namespace"), topology.Text("classNamespace"), s.Namespace)
+}
+
 // findClass looks for the Cluster's class where Cluster API does.
 func (s *Subject) findClass() {
 	topology := s.cluster.Map("spec", "topology")
@@ -27,7 +32,7 @@ func (s *Subject) findClass() {
 	if name == "" {
 		return
 	}
-	namespace := cmp.Or(topology.Text("classRef", "namespace"), topology.Text("classNamespace"), s.Namespace)
+	namespace := s.classNamespace()
 	if s.Infrastructure == "" {
 		s.Get(classKind, namespace, name)
 	}
@@ -113,7 +118,7 @@ func (s *Subject) patch(template, target object) object {
 	if errors.Is(err, jsonpatch.ErrMissing) {
 		class := object{"metadata": s.class["metadata"], "spec": map[string]any{"variables": s.class.Field("spec", "variables"), "patches": deciding}}
 		if partial, _, again := s.World.Patch(s.cluster, class, template); again == nil {
-			s.Unsettle("A patch of another field fails, unless the API server fills in its path: %v", err)
+			s.Assume("A patch of another field fails, unless the API server fills in its path: %v", err)
 			spec, err = partial, nil
 		}
 	}

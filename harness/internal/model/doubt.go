@@ -181,4 +181,7 @@ func (s *Subject) concludeDoubts() {
 	}
 	s.Undetermined = s.Undetermined || s.doubted()
 	s.Unsettled = slices.Concat(s.doubts[:min(len(s.doubts), MaxForeign)], s.Unsettled, s.World.Caveats)
+	if s.Undetermined && len(s.Unsettled) > 0 {
+		s.Gap = s.Unsettled[0]
+	}
 }

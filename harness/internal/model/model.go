@@ -40,6 +40,8 @@ type Input struct {
 
 	// Namespace and Name, if set, narrow the answer to those clusters.
 	Namespace, Name string
+	// ClassUsers adds the Clusters of other namespaces that look for their class in Namespace.
+	ClassUsers bool
 	// Zones, if set, narrows the verdicts to these zones, wherever they are.
 	Zones []string
 }
@@ -72,6 +74,8 @@ type Cluster struct {
 	Differences  []Difference `json:"differences,omitempty"`
 	// Unsettled lists the questions that the input cannot answer.
 	Unsettled []string `json:"unsettled,omitempty"`
+	// Gap is the first of those that better input could answer, or that leaves the cluster undetermined.
+	Gap string `json:"-"`
 }
 
 // Has reports whether the cluster has a finding with this reason.
@@ -93,6 +97,8 @@ type Zone struct {
 	Fix          string `json:"fix,omitempty"`
 	// Far is true if it plainly belongs to other clusters.
 	Far bool `json:"-"`
+	// Unintended is true if it is left out, though all shows that the cluster was meant to have it. That is a finding.
+	Unintended bool `json:"-"`
 }
 
 // Subnet is where a subnet will be, for a provider that spreads those.
@@ -128,7 +134,8 @@ func Explain(in Input) []Cluster {
 	w := newWorld(in)
 	clusters := []Cluster{}
 	for _, s := range w.subjects() {
-		if (in.Namespace == "" || in.Namespace == s.Namespace) && (in.Name == "" || in.Name == s.Name) {
+		inNamespace := in.Namespace == "" || in.Namespace == s.Namespace || in.ClassUsers && in.Namespace == s.classNamespace()
+		if inNamespace && (in.Name == "" || in.Name == s.Name) {
 			s.explain()
 			clusters = append(clusters, s.Cluster)
 		}

@@ -95,6 +95,8 @@ func (s *Subject) conclude() {
 		if z.Included {
 			s.FailureDomains = append(s.FailureDomains, z.Name)
 			s.Unknown(z.Name)
+		} else if z.Unintended {
+			s.Find(Finding{Reason: z.Reason, Message: "Zone " + z.Name + " seems meant for the cluster, but is left out", Fix: z.Fix})
 		}
 	}
 	if len(s.FailureDomains) > 0 && !s.Unspread && !slices.ContainsFunc(s.Zones, func(z Zone) bool { return z.ControlPlane }) {
@@ -191,8 +193,14 @@ func (s *Subject) Add(kind Kind, zone object, verdict Zone) {
 // Find records a finding.
 func (s *Subject) Find(f Finding) { s.Findings = append(s.Findings, f) }
 
-// Unsettle records a question that the input cannot answer.
+// Unsettle records a question that the input leaves open, so that nobody can vouch for the answer.
 func (s *Subject) Unsettle(format string, args ...any) {
+	s.Assume(format, args...)
+	s.Gap = cmp.Or(s.Gap, s.Unsettled[len(s.Unsettled)-1])
+}
+
+// Assume records a question that no manifest could answer, such as one for the cloud. The answer stands.
+func (s *Subject) Assume(format string, args ...any) {
 	s.Unsettled = append(s.Unsettled, fmt.Sprintf(format, args...))
 }
 

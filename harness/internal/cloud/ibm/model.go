@@ -125,7 +125,7 @@ func (all subnetOwners) judge(s *model.Subject) {
 		all.check(s, subnet, region)
 		s.Subnets = append(s.Subnets, planned)
 	}
-	s.Unsettle("A subnet that already exists in IBM Cloud under one of these names is adopted in whatever zone it is")
+	s.Assume("A subnet that already exists in IBM Cloud under one of these names is adopted in whatever zone it is")
 }
 
 func (all subnetOwners) check(s *model.Subject, subnet history.Object, region string) {
@@ -157,7 +157,7 @@ func judgeVPC(s *model.Subject) {
 	for _, field := range []string{"controlPlaneSubnets", "workerSubnets"} {
 		subnets := s.Infra.Items("spec", "network", field)
 		if len(subnets) == 0 {
-			s.Unsettle("spec.network.%s is empty, so the subnets' zones are not in the input", field)
+			s.Assume("spec.network.%s is empty, so the subnets' zones are not in the input", field)
 		}
 		for _, subnet := range subnets {
 			if !existingSubnet(s, subnet) && !s.Unknown(subnet.Text("zone")) {

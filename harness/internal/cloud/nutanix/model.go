@@ -182,7 +182,7 @@ func judgeReferences(s *model.Subject, references []history.Object, seen map[str
 		}
 	}
 	if len(unchecked) > 0 {
-		s.Unsettle("Only Prism Central can tell whether the cluster and subnets of %s exist", model.Some(unchecked))
+		s.Assume("Only Prism Central can tell whether the cluster and subnets of %s exist", model.Some(unchecked))
 	}
 }
 

@@ -111,7 +111,7 @@ func judgeRecorded(s *model.Subject, spec settings, recorded []string) {
 		}
 		s.Zones = append(s.Zones, verdict)
 	}
-	s.Unsettle("Only Nova can tell whether its zones have changed since CAPO last asked")
+	s.Assume("Only Nova can tell whether its zones have changed since CAPO last asked")
 }
 
 func findings(s *model.Subject, spec settings) {

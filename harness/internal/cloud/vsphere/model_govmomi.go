@@ -32,17 +32,30 @@ type deploymentZone struct {
 
 // zoneIndex holds the zones by the host of their server, and apart, those with a blank in their server or labels.
 type zoneIndex struct {
-	byHost     map[string][]deploymentZone
-	all, vague []deploymentZone
+	// byShortName has those whose host has a domain, by the host without it.
+	byHost, byShortName map[string][]deploymentZone
+	all, vague          []deploymentZone
+}
+
+// near returns the zones whose server is a spelling of this one.
+func (index zoneIndex) near(server string) []deploymentZone {
+	host := parseServer(server).host
+	if short, _, qualified := strings.Cut(host, "."); qualified {
+		return slices.Concat(index.byHost[host], index.byHost[short])
+	}
+	return slices.Concat(index.byHost[host], index.byShortName[host])
 }
 
 func judgeGovmomi(w *model.World) func(*model.Subject) {
-	index := zoneIndex{byHost: map[string][]deploymentZone{}}
+	index := zoneIndex{byHost: map[string][]deploymentZone{}, byShortName: map[string][]deploymentZone{}}
 	for _, o := range w.List(deploymentZoneKind, "") {
 		zone := deploymentZone{Object: o, server: o.Text("spec", "server"), own: labelsOf(o)}
 		zone.both = labels.Merge(zone.own, labelsOf(w.Get(failureDomainKind, "", o.Text("spec", "failureDomain"))))
 		host := parseServer(zone.server).host
 		index.byHost[host], index.all = append(index.byHost[host], zone), append(index.all, zone)
+		if short, _, qualified := strings.Cut(host, "."); qualified {
+			index.byShortName[short] = append(index.byShortName[short], zone)
+		}
 		if w.Blanks(zone.server, o.Field("metadata", "labels")) != nil {
 			index.vague = append(index.vague, zone)
 		}
@@ -99,7 +112,7 @@ func (s govmomiCluster) judge(index zoneIndex) {
 	var t zoneTally
 	// A fleet on one vCenter has many zones that are for its other clusters. A few of those get a verdict.
 	unselected := 0
-	for _, zone := range index.byHost[parseServer(server).host] {
+	for _, zone := range index.near(server) {
 		if selector.refusal != nil || !selector.parsed.Matches(zone.own) && !selector.parsed.Matches(zone.both) {
 			if unselected++; unselected > model.MaxForeign {
 				continue
@@ -137,8 +150,10 @@ func (s govmomiCluster) exclude(zone history.Object, server string, sel zoneSele
 		return *sel.refusal, true
 	case zone.Text("spec", "server") != server:
 		verdict := otherServer(zone.Text("spec", "server"), server)
+		verdict.Unintended = verdict.Reason == reasonServerNearMiss
 		if !matches {
-			verdict.Message += "; also, " + sel.mismatch(zone, s.failureDomainOf(zone)).Message
+			mismatch := sel.mismatch(zone, s.failureDomainOf(zone))
+			verdict.Message, verdict.Unintended = verdict.Message+"; also, "+mismatch.Message, verdict.Unintended && mismatch.Unintended
 		}
 		return verdict, true
 	case !matches:
@@ -173,7 +188,7 @@ func (s govmomiCluster) judgeSelected(zone history.Object, t *zoneTally) model.Z
 	switch {
 	case reported && !ready:
 		t.unready = append(t.unready, name)
-		return model.Zone{Reason: reasonNotReady, Message: "it is not ready: " + unreadyBecause(zone),
+		return model.Zone{Reason: reasonNotReady, Unintended: true, Message: "it is not ready: " + unreadyBecause(zone),
 			Fix: "check its server, resource pool and folder, and the region and zone tags of VSphereFailureDomain " + domain + "; CAPV does not create tags"}
 	case reported:
 		t.ready = append(t.ready, name)
@@ -241,7 +256,7 @@ func (s govmomiCluster) summarize(t zoneTally) {
 			Fix: "repair, unpause or deselect " + model.Some(t.stuck)})
 	}
 	if len(t.unchecked) > 0 {
-		s.Unsettle("Only vCenter can tell whether the pool, folder and tags of %s check out; provisioning waits for the answer", model.Some(t.unchecked))
+		s.Assume("Only vCenter can tell whether the pool, folder and tags of %s check out; provisioning waits for the answer", model.Some(t.unchecked))
 	}
 	if s.World.Unreadable(failureDomainKind) {
 		s.Unsettle("The VSphereFailureDomains could not be read, so one that is missing or holds the labels would go unnoticed")

@@ -93,7 +93,7 @@ func (sel zoneSelector) mismatch(zone, domain history.Object) model.Zone {
 		if overwrites {
 			care = ", unless other clusters select it by its present value"
 		}
-		return model.Zone{Reason: reasonLabelOnWrongKind,
+		return model.Zone{Reason: reasonLabelOnWrongKind, Unintended: true,
 			Message: fmt.Sprintf("the label %s is on VSphereFailureDomain %s, but the selector is matched against the labels of the VSphereDeploymentZone", strings.Join(moves, ", "), domain.Name()),
 			Fix:     fmt.Sprintf("put the label on the VSphereDeploymentZone%s: kubectl label --overwrite vspheredeploymentzone %s %s", care, shellescape.Quote(zone.Name()), strings.Join(moves, " "))}
 	}

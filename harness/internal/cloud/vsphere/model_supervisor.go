@@ -95,7 +95,7 @@ func (s supervisorCluster) selectControlPlane(raw any) {
 		s.Undetermined = true
 		s.Unsettle("When no zone matches that selector, CAPV stops and keeps whatever it listed before")
 	}
-	s.Unsettle("spec.failureDomains came with CAPV v1.17; an earlier release lets every zone hold control-plane Machines")
+	s.Assume("spec.failureDomains came with CAPV v1.17; an earlier release lets every zone hold control-plane Machines")
 }
 
 func (s supervisorCluster) judgeAvailabilityZones(gateKnown bool) {
@@ -113,7 +113,7 @@ func (s supervisorCluster) judgeAvailabilityZones(gateKnown bool) {
 		}
 		s.Add(availabilityZoneKind, zone, verdict)
 	}
-	ignored := model.Zone{Reason: reasonGateOff, Message: "it is a Zone, and with the feature gate " + zonesGate + " off CAPV reads only AvailabilityZones",
+	ignored := model.Zone{Reason: reasonGateOff, Unintended: gateKnown, Message: "it is a Zone, and with the feature gate " + zonesGate + " off CAPV reads only AvailabilityZones",
 		Fix: "run CAPV with --feature-gates=" + zonesGate + "=true, which changes the zones of all its clusters"}
 	for _, zone := range s.World.List(zoneKind, s.Namespace) {
 		if s.World.Get(availabilityZoneKind, "", zone.Name()) == nil {
