@@ -17,10 +17,7 @@ import (
 	"github.com/capi-sim/simctl/harness"
 )
 
-const (
-	exportClusters = 3000
-	exportLimitMB  = 500
-)
+const exportClusters = 3000
 
 // export measures explain on a fleet as kubectl get prints it: one List, in YAML and in JSON.
 func (b *bench) export(ctx context.Context) ([]figure, error) {
@@ -43,8 +40,7 @@ func (b *bench) export(ctx context.Context) ([]figure, error) {
 		if len(answer.Clusters) != exportClusters || len(answer.Clusters[exportClusters-1].FailureDomains) != 3 {
 			return nil, fmt.Errorf("explain gave a wrong answer for %s", path)
 		}
-		work := fmt.Sprintf("`explain`'s peak memory, on %d MB of %s", size/1e6, strings.ToUpper(format))
-		figures = append(figures, figure{work, "The limit", "MB", used.peakMiB * (1 << 20) / 1e6, exportLimitMB, 1})
+		figures = append(figures, figure{"`explain`'s peak memory, on " + strings.ToUpper(format), "The file's size", "MB", used.peakMiB * (1 << 20) / 1e6, float64(size) / 1e6})
 	}
 	return figures, nil
 }

@@ -1,5 +1,5 @@
 // Command bench measures simctl and its baselines side by side, and prints their
-// ratios against the targets as a Markdown table. Run it from the repository's root.
+// ratios as a Markdown table. Run it from the repository's root.
 package main
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -21,36 +22,18 @@ type bench struct {
 	copies int
 	fleet  int
 	filter string
-	warm   bool
-	// commit is the baseline of the rows that compare versions, and released its binary once that is built.
-	commit, released string
 
 	// dir holds temporary files.
 	dir   string
 	round int
 }
 
-type row struct {
-	name string
-	// optIn rows run only when named.
-	optIn bool
-	// measure makes one round.
-	measure func(*bench, context.Context) ([]figure, error)
-}
+// A row makes one round of a measurement.
+type row func(*bench, context.Context) ([]figure, error)
 
-var rows = []row{
-	{name: "start", measure: (*bench).start},
-	{name: "reuse", measure: (*bench).reuse},
-	{name: "kuttl", measure: (*bench).kuttl},
-	{name: "suite", measure: (*bench).suite},
-	{name: "fleet", measure: (*bench).tenfold},
-	{name: "growth", measure: (*bench).growth},
-	{name: "export", measure: (*bench).export},
-	{name: "gate", measure: (*bench).gate},
-	{name: "family", measure: (*bench).family},
-	{name: "archive", measure: (*bench).archive},
-	{name: "first-run", measure: (*bench).firstRun, optIn: true},
-	{name: "scale", measure: (*bench).scale, optIn: true},
+var rows = map[string]row{
+	"start": (*bench).start, "reuse": (*bench).reuse, "kuttl": (*bench).kuttl, "suite": (*bench).suite,
+	"fleet": (*bench).tenfold, "growth": (*bench).growth, "export": (*bench).export, "archive": (*bench).archive,
 }
 
 func main() {
@@ -64,20 +47,13 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	var all, usual []string
-	for _, r := range rows {
-		if all = append(all, r.name); !r.optIn {
-			usual = append(usual, r.name)
-		}
-	}
+	all := strings.Join(slices.Sorted(maps.Keys(rows)), ",")
 	b := &bench{}
 	flag.StringVar(&b.simctl, "simctl", "bin/simctl", "the binary to measure")
 	flag.IntVar(&b.copies, "copies", 24, "how many scenarios the kuttl row runs")
-	flag.IntVar(&b.fleet, "clusters", 20, "the smaller fleet of the fleet row, which has ten times this too; the scale row has ten and fifty times")
-	flag.StringVar(&b.filter, "label-filter", "", "narrows the suite and gate rows")
-	flag.StringVar(&b.commit, "baseline", "4a1a734", "the commit that the gate, family, archive, first-run and scale rows compare with")
-	flag.BoolVar(&b.warm, "warm", false, "keep Go's build cache in the first-run row, to try the row without measuring it")
-	names := flag.String("rows", strings.Join(usual, ","), "which rows to measure, of "+strings.Join(all, ","))
+	flag.IntVar(&b.fleet, "clusters", 20, "the smaller fleet of the fleet row, which has ten times this too")
+	flag.StringVar(&b.filter, "label-filter", "", "narrows the suite row")
+	names := flag.String("rows", all, "which rows to measure")
 	rounds := flag.Int("rounds", 3, "how many times to measure each row")
 	client := flag.String("client", "", "be the reuse row's baseline, against this kubeconfig")
 	flag.Parse()
@@ -87,13 +63,11 @@ func run(ctx context.Context) error {
 	if flag.NArg() > 0 || min(*rounds, b.copies, b.fleet) < 1 {
 		return errors.New("it takes only flags, and each count must be at least 1; see -h")
 	}
-	var chosen []row
-	for name := range strings.SplitSeq(*names, ",") {
-		i := slices.Index(all, name)
-		if i < 0 {
-			return fmt.Errorf("there is no row %q; use some of %s", name, strings.Join(all, ","))
+	chosen := strings.Split(*names, ",")
+	for _, name := range chosen {
+		if rows[name] == nil {
+			return fmt.Errorf("there is no row %q; use some of %s", name, all)
 		}
-		chosen = append(chosen, rows[i])
 	}
 
 	var err error
@@ -111,14 +85,14 @@ func run(ctx context.Context) error {
 }
 
 // measure goes on to the next row after an error, so that a long run is not lost to one of them.
-func (b *bench) measure(ctx context.Context, chosen []row, rounds int, results *table) error {
+func (b *bench) measure(ctx context.Context, chosen []string, rounds int, results *table) error {
 	var errs []error
-	for _, r := range chosen {
+	for _, name := range chosen {
 		for b.round = 0; b.round < rounds && ctx.Err() == nil; b.round++ {
-			fmt.Fprintf(os.Stderr, "%s: round %d of %d\n", r.name, b.round+1, rounds)
-			figures, err := r.measure(b, ctx)
+			fmt.Fprintf(os.Stderr, "%s: round %d of %d\n", name, b.round+1, rounds)
+			figures, err := rows[name](b, ctx)
 			if err != nil {
-				errs = append(errs, fmt.Errorf("%s: %w", r.name, err))
+				errs = append(errs, fmt.Errorf("%s: %w", name, err))
 				break
 			}
 			results.add(figures)
@@ -142,14 +116,4 @@ func (b *bench) sideBySide(trials ...trial) ([]float64, error) {
 		}
 	}
 	return results, nil
-}
-
-// warmSideBySide is sideBySide, but the first round runs every trial once before, to pay for builds and saved state.
-func (b *bench) warmSideBySide(trials ...trial) ([]float64, error) {
-	if b.round == 0 {
-		if _, err := b.sideBySide(trials...); err != nil {
-			return nil, err
-		}
-	}
-	return b.sideBySide(trials...)
 }

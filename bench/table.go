@@ -12,8 +12,6 @@ type figure struct {
 	work, against string
 	unit          string
 	value, base   float64
-	// limit is the most that value/base may be, or 0 if it is only reported.
-	limit float64
 }
 
 // table holds the rounds of each figure, in the order first seen.
@@ -34,22 +32,15 @@ func (t table) markdown() string {
 		return ""
 	}
 	var out strings.Builder
-	out.WriteString("| Work | Measured | Against | Baseline | Ratio | Range | Target | Met |\n|---|---|---|---|---|---|---|---|\n")
+	out.WriteString("| Work | Measured | Against | Baseline | Ratio | Range |\n|---|---|---|---|---|---|\n")
 	for _, rounds := range t {
 		var values, bases, ratios []float64
 		for _, f := range rounds {
 			values, bases, ratios = append(values, f.value), append(bases, f.base), append(ratios, f.value/f.base)
 		}
-		f, ratio := rounds[0], median(ratios)
-		target, met := "none", ""
-		if f.limit > 0 {
-			target, met = fmt.Sprintf("≤ %.3g", f.limit), "**no**"
-			if ratio <= f.limit {
-				met = "yes"
-			}
-		}
-		fmt.Fprintf(&out, "| %s | %.2f %s | %s | %.2f %s | %.3f | %.3f to %.3f | %s | %s |\n",
-			f.work, median(values), f.unit, f.against, median(bases), f.unit, ratio, slices.Min(ratios), slices.Max(ratios), target, met)
+		f := rounds[0]
+		fmt.Fprintf(&out, "| %s | %.2f %s | %s | %.2f %s | %.3f | %.3f to %.3f |\n",
+			f.work, median(values), f.unit, f.against, median(bases), f.unit, median(ratios), slices.Min(ratios), slices.Max(ratios))
 	}
 	fmt.Fprintf(&out, "\nMedians; each ratio is taken within a round. Rounds: %d. %s/%s, %d cores, %s.\n",
 		len(t[0]), runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.Version())

@@ -16,9 +16,9 @@ kind: Scenario
 name: %s
 provider: capv-supervisor
 featureGates: {NamespaceScopedZones: true}
-` + waiver + "steps:\n"
-
-const waiver = "waive: {deletions-finish: The baselines delete nothing.}\n"
+waive: {deletions-finish: The baselines delete nothing.}
+steps:
+`
 
 const zoneSteps = `  - addZones: {names: [zone-1]}
   - addCluster: {name: web}
@@ -41,8 +41,7 @@ func (b *bench) zoneScenarios(copies int) (string, error) {
 }
 
 // fleetScenario writes a scenario whose last steps see each of many clusters follow one new zone.
-// The release has no standing rules to waive.
-func (b *bench) fleetScenario(clusters int, released bool) (string, error) {
+func (b *bench) fleetScenario(clusters int) (string, error) {
 	var out strings.Builder
 	each := func(step string) {
 		for i := range clusters {
@@ -54,11 +53,7 @@ func (b *bench) fleetScenario(clusters int, released bool) (string, error) {
 	each("expect: {cluster: web-%d, failureDomains: [zone-1], within: 10m}")
 	out.WriteString("  - addZones: {names: [zone-2]}\n")
 	each("expect: {cluster: web-%d, failureDomains: [zone-1, zone-2], within: 10m}")
-	text := out.String()
-	if released {
-		text = strings.Replace(text, waiver, "", 1)
-	}
-	return b.write(fmt.Sprintf("fleet-%d.yaml", clusters), text)
+	return b.write(fmt.Sprintf("fleet-%d.yaml", clusters), out.String())
 }
 
 // warmUp runs the zone scenario before a row's first round, so that no round pays for a build.
