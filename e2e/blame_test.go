@@ -16,8 +16,13 @@ var slips = []struct{ name, step, cause string }{
 	{"cel-field", `expect: {object: {kind: Cluster, name: web}, cel: "self.staus.phase == ''", knownBug: x}`, `no field staus; did you mean "status"`},
 	{"cel-field-in-loop", `expect: {object: {kind: Cluster, name: web}, cel: "!self.status.conditions.exists(c, has(c.tpye))"}`, "status.conditions[].tpye"},
 	{"cel-text", `expect: {object: {kind: Cluster, name: web}, cel: self.status.phase}`, "it gives string"},
-	{"cel-types", `expect: {object: {kind: Cluster, name: web}, cel: self.status.phase > 1, holds: 1s}`, "mixes types"},
-	{"cel-cost", `expect: {object: {kind: Zone, name: a}, cel: "lists.range(100000).all(a, lists.range(100000).all(b, a+b >= 0))"}`, "costs too much"},
+	{"cel-types", `expect: {object: {kind: Cluster, name: web}, cel: self.status.phase > 1, holds: 1s}`, "does not fit the CEL expression"},
+	{"cel-cost", `expect: {object: {kind: Zone, name: a}, cel: "lists.range(100000).all(a, lists.range(100000).all(b, a+b >= 0))", holds: 1s}`, "costs too much"},
+	{"cel-never-true", `expect: {object: {kind: Cluster, name: web}, cel: "!self.status.conditions.exists(c, c.status == true)"}`, "(string, bool)"},
+	{"where-unset", `expect: {object: {kind: Cluster, where: "!self.spec.paused"}, absent: true, holds: 1s}`, "where cannot be evaluated for Cluster web"},
+	{"no-instead", "expect: {cluster: web, failureDomains: [], holds: 1s, knownBug: x}", `write instead: {failureDomains: ["a"]}`},
+	{"true-instead", "expect: {cluster: web, failureDomains: [], holds: 1s, knownBug: x, instead: {object: {kind: Cluster, name: web}, cel: has(self.spec)}}", "true whatever the state"},
+	{"unrelated-instead", "expect: {cluster: web, failureDomains: [], holds: 1s, knownBug: x, instead: {object: {kind: Secret, name: none}, absent: true}}", "was already true"},
 	{"reference", `expect: {object: {kind: VSphereCluster, from: {object: {kind: Cluster, name: web}, path: spec.infraRef}}, cel: "true"}`, "spec.infraRef"},
 	{"patch-field", "patch: {object: {kind: Cluster, name: web}, merge: {spec: {pasued: true}}}", `spec.pasued; did you mean "paused"`},
 	{"patches-field", "addCluster: {name: db, patches: {VSphereCluster: {spec: {netowork: null}}}}", "spec.netowork"},
@@ -64,12 +69,12 @@ steps:
 		}
 	})
 
-	It("warns of an object that never existed and of a marker that excuses anything, and holds a fixed bug to its fix", func(ctx context.Context) {
+	It("warns of an object that never existed, and holds a fixed bug to its fix", func(ctx context.Context) {
 		file := writeFile("weak.yaml", supervisorScenario("weak")+oneZone+`  - expect: {object: {kind: Secret, name: none}, absent: true}
-  - expect: {cluster: web, failureDomains: [], holds: 1s, knownBug: always}
+  - expect: {cluster: web, failureDomains: [], holds: 1s, knownBug: always, instead: {failureDomains: [a]}}
 `)
 		artifacts := GinkgoT().TempDir()
-		Expect(simctl(ctx, "run", file).exits(0)).To(SatisfyAll(ContainSubstring("Secret none never existed"), ContainSubstring("excuses any failure")))
+		Expect(simctl(ctx, "run", file).exits(0)).To(ContainSubstring("Secret none never existed"))
 		Expect(simctl(ctx, "run", file, "--fixed", "weak", "--artifacts", artifacts).exits(1)).To(ContainSubstring("and it is back"))
 	})
 

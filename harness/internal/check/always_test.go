@@ -73,7 +73,7 @@ func TestChoicesFilterAndPick(t *testing.T) {
 	f.add("second", "b", "b")
 	f.add("a-third", "b", "b")
 	machines, vms := history.Scope{Kind: capi.MachineKind, Namespace: "ns"}, history.Scope{Kind: history.VMKind}
-	inB := func(o history.Object) bool { return o.Text("spec", "failureDomain") == "b" }
+	inB := func(o history.Object) (bool, error) { return o.Text("spec", "failureDomain") == "b", nil }
 	for want, choice := range map[string]Choice{
 		"Machine a-third,Machine second,": {Scope: machines, Where: inB},
 		"Machine z-first,":                {Scope: machines, Oldest: true},

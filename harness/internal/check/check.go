@@ -22,6 +22,8 @@ type Finding struct {
 	Rows []Row
 	// Stamp, if a condition sets it, must stay the same throughout a hold.
 	Stamp string
+	// Mistake, if it is false, may say that this is only because the scenario's CEL could not be evaluated.
+	Mistake error
 }
 
 // Row is the state of one thing that a condition reads, and what is wrong with it.

@@ -50,7 +50,7 @@ func TestFailureDomains(t *testing.T) {
 func TestReferences(t *testing.T) {
 	c := Satisfies{
 		Choice:    Choice{Scope: history.Scope{Kind: "Plane", Namespace: "n"}, From: &Choice{Scope: history.Scope{Kind: "Cluster", Namespace: "n"}}, Path: []string{"ref"}},
-		Predicate: func(map[string]any) (bool, error) { return true, nil },
+		Predicate: func(history.Object) (bool, error) { return true, nil },
 	}
 	for ref, want := range map[string]bool{
 		`"p"`: true, `{"name": "p", "kind": "Plane"}`: true,

@@ -27,7 +27,7 @@ func flagRecord(script string) *history.Record {
 	return history.NewRecord(second(len(script)-1), versions)
 }
 
-var flagIsOn = Satisfies{Choice: Choice{Scope: history.Scope(flagKey)}, Predicate: func(o map[string]any) (bool, error) { return o["on"] == true, nil }}
+var flagIsOn = Satisfies{Choice: Choice{Scope: history.Scope(flagKey)}, Predicate: func(o history.Object) (bool, error) { return o["on"] == true, nil }}
 
 // changedAtOne is a window whose change was made at second 1.
 func changedAtOne(start, within, holds int) Window {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -9,7 +10,11 @@ import (
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
 )
+
+// Predicate is a CEL expression. An error means that it is neither true nor false of the object.
+type Predicate func(history.Object) (bool, error)
 
 // Choice chooses objects of one scope: all of it, those with some labels, or those that others refer to.
 type Choice struct {
@@ -19,7 +24,7 @@ type Choice struct {
 	From *Choice
 	Path []string
 	// Where, if set, keeps some of those. Oldest or Newest then keeps one.
-	Where          func(history.Object) bool
+	Where          Predicate
 	Oldest, Newest bool
 	// Description names the choice when it is empty.
 	Description string
@@ -33,11 +38,26 @@ func (c Choice) Scopes() []history.Scope {
 	return append(c.From.Scopes(), c.Scope)
 }
 
-// Objects returns the chosen objects that exist. whole is false if a reference leads nowhere.
-func (c Choice) Objects(view history.View) (objects []history.Object, whole bool) {
-	objects, whole = c.candidates(view)
+// errDangling says that a reference leads nowhere.
+var errDangling = errors.New("there is no such object; create it, or expect it first")
+
+// Objects returns the chosen objects that exist. One that lacks a field which Where reads is left out.
+// The error says that the choice is incomplete: a reference leads nowhere, or Where fails in another way.
+func (c Choice) Objects(view history.View) ([]history.Object, error) {
+	return c.objects(view, expression.ErrUnset)
+}
+
+// objects leaves out those for which Where gives the tolerated error.
+func (c Choice) objects(view history.View, tolerated error) ([]history.Object, error) {
+	objects, incomplete := c.candidates(view)
 	if c.Where != nil {
-		objects = slices.DeleteFunc(objects, func(o history.Object) bool { return !c.Where(o) })
+		objects = slices.DeleteFunc(objects, func(o history.Object) bool {
+			keep, err := c.Where(o)
+			if err != nil && !errors.Is(err, tolerated) {
+				incomplete = fmt.Errorf("where cannot be evaluated for %s: %w", o.Title(), err)
+			}
+			return !keep
+		})
 	}
 	// A timestamp has whole seconds, and a VM has none.
 	born := func(o history.Object) time.Time {
@@ -54,14 +74,14 @@ func (c Choice) Objects(view history.View) (objects []history.Object, whole bool
 	case c.Newest:
 		objects = []history.Object{slices.MaxFunc(objects, byAge)}
 	}
-	return objects, whole
+	return objects, incomplete
 }
 
-func (c Choice) candidates(view history.View) (objects []history.Object, whole bool) {
+func (c Choice) candidates(view history.View) (objects []history.Object, incomplete error) {
 	if c.From == nil {
-		return slices.DeleteFunc(view.List(c.Scope), func(o history.Object) bool { return !c.matches(o) }), true
+		return slices.DeleteFunc(view.List(c.Scope), func(o history.Object) bool { return !c.matches(o) }), nil
 	}
-	referrers, whole := c.From.Objects(view)
+	referrers, incomplete := c.From.Objects(view)
 	for _, referrer := range referrers {
 		key, reference := history.Key(c.Scope), referrer.Map(c.Path...)
 		key.Name = cmp.Or(referrer.Text(c.Path...), reference.Text("name"))
@@ -72,12 +92,12 @@ func (c Choice) candidates(view history.View) (objects []history.Object, whole b
 		target := view.Get(key)
 		// A reference to another kind or namespace must not be taken for a namesake in this one.
 		if target == nil || cmp.Or(reference.Text("kind"), target.Key().Kind) != target.Key().Kind || cmp.Or(reference.Text("namespace"), key.Namespace) != key.Namespace {
-			whole = false
+			incomplete = cmp.Or(incomplete, errDangling)
 		} else if !slices.ContainsFunc(objects, func(o history.Object) bool { return o.Name() == key.Name }) {
 			objects = append(objects, target)
 		}
 	}
-	return objects, whole
+	return objects, incomplete
 }
 
 // EverChose reports whether any version in a record has the choice's name and labels.
@@ -96,10 +116,13 @@ func (c Choice) matches(object history.Object) bool {
 
 // each judges every chosen object. It is false if there is none.
 func (c Choice) each(view history.View, judge func(history.Object) Row) Finding {
-	objects, whole := c.Objects(view)
+	objects, err := c.Objects(view)
 	finding := Finding{OK: true}
-	if len(objects) == 0 || !whole {
+	if len(objects) == 0 || err != nil {
 		finding = Finding{Rows: []Row{{Subject: c.Description, State: "-", Note: "does not exist"}}}
+	}
+	if !errors.Is(err, errDangling) {
+		finding.Mistake = err
 	}
 	for _, object := range objects {
 		row := judge(object)
@@ -113,8 +136,7 @@ func (c Choice) each(view history.View, judge func(history.Object) Row) Finding 
 // Satisfies is true when objects are chosen and a predicate is true of each.
 type Satisfies struct {
 	Choice
-	// Predicate is false, with an error that says why, if it cannot be evaluated.
-	Predicate func(map[string]any) (bool, error)
+	Predicate Predicate
 	// Count is how many must be chosen, or 0 for at least one.
 	Count int
 }
@@ -122,16 +144,21 @@ type Satisfies struct {
 // Eval implements Condition.
 func (s Satisfies) Eval(view history.View) Finding {
 	chosen := 0
+	var mistake error
 	finding := s.each(view, func(object history.Object) Row {
 		chosen++
 		switch ok, err := s.Predicate(object); {
 		case err != nil:
+			if !errors.Is(err, expression.ErrUnset) {
+				mistake = fmt.Errorf("the CEL expression cannot be evaluated for %s: %w", object.Title(), err)
+			}
 			return Row{State: "false", Note: err.Error()}
 		case !ok:
 			return Row{State: "false", Note: "the expression is not true"}
 		}
 		return Row{State: "true"}
 	})
+	finding.Mistake = cmp.Or(finding.Mistake, mistake)
 	if s.Count != 0 && chosen != s.Count {
 		finding.OK = false
 		finding.Rows = append(finding.Rows, Row{Subject: s.Description, State: fmt.Sprint(chosen, " chosen"), Note: fmt.Sprint("expected ", s.Count)})
@@ -139,13 +166,19 @@ func (s Satisfies) Eval(view history.View) Finding {
 	return finding
 }
 
-// Absent is true when no object is chosen.
+// Absent is true when no object is chosen. An object of which Where is neither true nor false is not known to be left out.
 type Absent struct{ Choice }
 
 // Eval implements Condition.
 func (a Absent) Eval(view history.View) Finding {
-	objects, _ := a.Objects(view)
-	finding := Finding{OK: len(objects) == 0}
+	objects, err := a.objects(view, nil)
+	if errors.Is(err, expression.ErrUnset) {
+		err = fmt.Errorf("%w; test for it first, with has() or in", err)
+	}
+	if len(objects) == 0 {
+		return Finding{OK: err == nil, Mistake: err}
+	}
+	var finding Finding
 	for _, object := range objects {
 		row := Row{Subject: object.Title(), State: "exists", Note: "not marked for deletion"}
 		if object.Deleting() {

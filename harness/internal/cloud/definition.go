@@ -114,6 +114,11 @@ func (d *Definition) ZonesInCloud() bool {
 	return d.Zone == nil && slices.Contains(d.Plugin.Kinds, history.ZoneKind)
 }
 
+// ZonesClusterScoped reports whether its zones belong to no namespace.
+func (d *Definition) ZonesClusterScoped() bool {
+	return d.ZonesInCloud() || d.Zone != nil && d.Zone.ClusterScoped
+}
+
 // ZoneKinds are the kinds that addZones creates, the one that offers the zone last.
 func (d *Definition) ZoneKinds() []string {
 	if d.ZonesInCloud() {
@@ -131,7 +136,7 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 	uses := func(variable string) bool { return strings.Contains(string(cluster), "${"+variable+"}") }
 	p := scenario.Provider{
 		Name: d.Name, Family: d.Family, Cloud: d.Cloud, AnyGate: d.FeatureGates == nil,
-		ZoneKinds: d.ZoneKinds(), ZonesInCloud: d.ZonesInCloud(), ZonesClusterScoped: d.ZonesInCloud(), AvailabilityZoneKinds: Kinds(d.AvailabilityZone), ClusterKinds: Kinds(d.Cluster),
+		ZoneKinds: d.ZoneKinds(), ZonesInCloud: d.ZonesInCloud(), ZonesClusterScoped: d.ZonesClusterScoped(), AvailabilityZoneKinds: Kinds(d.AvailabilityZone), ClusterKinds: Kinds(d.Cluster),
 		Selector: uses("SELECTOR"), ZoneList: uses("ZONES") || uses("ZONE_REFS"), Machines: d.MachineTemplate != nil, Contract: d.Model.Predicts(),
 	}
 	p.VMs = slices.Contains(d.Plugin.Kinds, history.VMKind)
@@ -140,7 +145,7 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 		p.Gates = slices.Concat(coreGates, *d.FeatureGates)
 	}
 	if d.Zone != nil {
-		p.ZonesClusterScoped, p.ZonesIsolated = d.Zone.ClusterScoped, d.Zone.Isolated
+		p.ZonesIsolated = d.Zone.Isolated
 	}
 	return p
 }

@@ -16,13 +16,12 @@ import (
 	"strings"
 	"sync"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/schema"
 )
 
 // Release is one source of a provider, or of Cluster API. It is safe for concurrent use.
@@ -44,7 +43,7 @@ type kind struct {
 	group, storage string
 	// versions are all that it lists, and served begins with the preferred one.
 	versions, served []string
-	shapes           func() map[string]*kube.Shape
+	schemas          func() schema.Versions
 }
 
 // New returns the release that ships these configs. d is nil for Cluster API, and otherwise adapted to the source's paths.
@@ -77,10 +76,9 @@ func index(objects []build.Object) map[string]*kind {
 		if object.Kind != build.CRDKind || json.Unmarshal(object.JSON, &head) != nil {
 			continue
 		}
-		k := &kind{group: head.Spec.Group, shapes: sync.OnceValue(func() map[string]*kube.Shape {
-			var crd apiextensionsv1.CustomResourceDefinition
-			_ = json.Unmarshal(object.JSON, &crd)
-			return kube.ShapesOf(&crd)
+		k := &kind{group: head.Spec.Group, schemas: sync.OnceValue(func() schema.Versions {
+			versions, _ := schema.OfCRD(object.JSON)
+			return versions
 		})}
 		for _, v := range head.Spec.Versions {
 			if k.versions = append(k.versions, v.Name); v.Served {
@@ -159,13 +157,13 @@ func (r *Release) lacksField(n Need) string {
 	if len(n.Steps) == 0 {
 		return ""
 	}
-	shape := k.shapes()[served]
+	s := k.schemas()[served]
 	if !n.Written && r.Views(n.APIVersion, k.group+"/"+served) {
-		shape = ViewShape(shape)
+		s = ViewSchema(s)
 	}
 	for i := range n.Steps {
-		if shape.Lacks(n.Steps[:i+1]) != nil {
-			return fmt.Sprintf("field %s of %s", kube.Dotted(n.Steps[:i+1]), n.Kind)
+		if _, err := schema.Field(s, n.Steps[:i+1]...); err != nil {
+			return fmt.Sprintf("field %s of %s", schema.Dotted(n.Steps[:i+1]), n.Kind)
 		}
 	}
 	return ""

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/env/kube"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/schema"
 )
 
 // APIVersion returns the apiVersion that the release is sent in place of another, which is mostly the same one.
@@ -79,31 +81,31 @@ func View(object history.Object) history.Object {
 	return view
 }
 
-// ViewShape is View for the shape of a kind.
-func ViewShape(shape *kube.Shape) *kube.Shape {
-	if shape == nil || shape.Fields["status"] == nil || shape.Fields["status"].Fields == nil {
-		return shape
+// ViewSchema is View for the schema of a kind.
+func ViewSchema(s *spec.Schema) *spec.Schema {
+	if s == nil || s.Properties["status"].Properties == nil {
+		return s
 	}
-	mapping := func(fields map[string]*kube.Shape) *kube.Shape { return &kube.Shape{Type: "object", Fields: fields} }
-	old := shape.Fields["status"].Fields
+	with := func(name string, field spec.Schema) spec.Schema {
+		return *schema.Object(map[string]spec.Schema{name: field})
+	}
+	old := s.Properties["status"].Properties
 	status := maps.Clone(old)
 	delete(status, "conditions")
 	delete(status, "v1beta2")
-	if newer := old["v1beta2"]; newer != nil {
-		maps.Copy(status, newer.Fields)
-	}
+	maps.Copy(status, old["v1beta2"].Properties)
 	if conditions, ok := old["conditions"]; ok {
-		status["deprecated"] = mapping(map[string]*kube.Shape{"v1beta1": mapping(map[string]*kube.Shape{"conditions": conditions})})
+		status["deprecated"] = with("v1beta1", with("conditions", conditions))
 	}
 	if ready, ok := old["ready"]; ok {
-		status["initialization"] = mapping(map[string]*kube.Shape{"provisioned": ready})
+		status["initialization"] = with("provisioned", ready)
 	}
-	if byName := old["failureDomains"]; byName != nil && byName.Elem != nil {
-		domain := map[string]*kube.Shape{"name": {Type: "string"}}
-		maps.Copy(domain, byName.Elem.Fields)
-		status["failureDomains"] = &kube.Shape{Type: "array", Elem: mapping(domain)}
+	if byName := old["failureDomains"].AdditionalProperties; byName != nil {
+		domain := with("name", *spec.StringProperty())
+		maps.Copy(domain.Properties, byName.Schema.Properties)
+		status["failureDomains"] = *spec.ArrayProperty(&domain)
 	}
-	fields := maps.Clone(shape.Fields)
-	fields["status"] = mapping(status)
-	return mapping(fields)
+	fields := maps.Clone(s.Properties)
+	fields["status"] = *schema.Object(status)
+	return schema.Object(fields)
 }

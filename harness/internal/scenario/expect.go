@@ -23,7 +23,7 @@ type Expect struct {
 	Holds    Duration `json:"holds,omitzero" doc:"True in every version for this long."`
 	Always   bool     `json:"always,omitempty" doc:"True at every moment until the scenario ends, while later steps run: from now or, with within, once it is true."`
 	KnownBug string   `json:"knownBug,omitempty" doc:"The pinned provider fails this expectation, for this reason."`
-	Instead  *Expect  `json:"instead,omitempty" doc:"With knownBug: a claim that states the wrong result. No other failure is excused."`
+	Instead  *Expect  `json:"instead,omitempty" doc:"With knownBug: a claim that states the wrong result, and that only the bug makes true. No other failure is excused."`
 
 	At yamlfile.Position `json:"-"`
 	// OfRefused is set by validation if the subject is one that an earlier step failed to create, as it meant to.

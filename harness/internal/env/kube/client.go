@@ -39,7 +39,7 @@ type Client struct {
 
 	mu        sync.Mutex
 	resources []Resource
-	shapes    sync.Map
+	schemas   sync.Map
 }
 
 // NewClient returns a client for a config.

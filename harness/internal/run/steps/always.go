@@ -1,12 +1,14 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
@@ -24,14 +26,14 @@ func (x *Execution) brokenPromise() error {
 		// The scope that selects nothing keeps a condition without scopes from getting every object.
 		record, _ := x.history.Snapshot(append(p.condition.Scopes(), history.Scope{Name: "-"})...)
 		verdict := check.FirstBreak(p.condition, record, p.judged)
-		if x.unusable != nil {
-			return x.unusable
-		}
 		if p.judged = verdict.At; verdict.Outcome != check.Broken {
 			continue
 		}
 		// A session goes on after a failed step.
 		x.promises = append(x.promises[:i], x.promises[i+1:]...)
+		if mistake := verdict.Finding.Mistake; mistake != nil {
+			return atLine{p.At.Line, result.Blamed(result.BlameInput, mistake)}
+		}
 		x.history.Add(history.Event{At: verdict.At, Type: history.Deadline, Text: p.Summary()})
 		failure := x.diagnose(p.Expect, p.condition, check.Window{Sent: x.last.sent, Accepted: x.last.accepted, Start: verdict.At}, verdict)
 		failure.Message = fmt.Sprintf("%s at every moment since line %d; it broke after %q", p.Claim().Describe(p.Expect), p.At.Line, x.last.summary)
@@ -51,10 +53,11 @@ func (x *Execution) keepPromises(ctx context.Context) error {
 }
 
 // endPromises judges them for the last time, before a standing rule deletes what they are about.
-func (x *Execution) endPromises() error {
+func (x *Execution) endPromises(ctx context.Context) error {
 	err := x.brokenPromise()
 	for _, p := range x.promises {
-		if slip := x.checkEmptiness(p.Expect, p.condition); err == nil && slip != nil {
+		// A simulator's kinds show their fields only once there is an object.
+		if slip := cmp.Or(x.proofreadClaim(ctx, p.Expect), x.checkEmptiness(p.Expect, p.condition)); err == nil && slip != nil {
 			err = atLine{p.At.Line, slip}
 		}
 	}

@@ -54,6 +54,9 @@ func (x *Execution) excuse(ctx context.Context, c check.Condition, w check.Windo
 
 // blame returns whose fault a failed expectation is, with the cause, or no cause if it is the provider's.
 func (x *Execution) blame(ctx context.Context, e *scenario.Expect, c check.Condition, w check.Window, verdict check.Verdict) (result.Blame, string, error) {
+	if mistake := verdict.Finding.Mistake; mistake != nil {
+		return result.BlameInput, mistake.Error(), nil
+	}
 	record, _ := x.history.Snapshot()
 	if slip := x.slip(ctx, e, record); slip != "" {
 		return result.BlameInput, slip, nil

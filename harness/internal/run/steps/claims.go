@@ -2,13 +2,11 @@ package steps
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
-	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -61,21 +59,12 @@ func (*CEL) Validate(v *scenario.Validator, e *scenario.Expect) {
 }
 
 func (c *CEL) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
-	predicate, err := expression.Compile(x.variables().Text(string(*c)))
+	predicate, err := x.predicate(ctx, e.Object, string(*c))
 	if err != nil {
-		return nil, result.Blamed(result.BlameInput, err)
+		return nil, err
 	}
 	choice, err := x.choice(ctx, e.Object)
-	s := check.Satisfies{Choice: choice, Predicate: func(object map[string]any) (bool, error) {
-		if x.unusable != nil {
-			return false, x.unusable
-		}
-		truth, err := predicate.Eval(ctx, x.view(e.Object, object))
-		if errors.Is(err, expression.ErrUnusable) {
-			x.unusable = result.Blamed(result.BlameInput, err)
-		}
-		return truth, err
-	}}
+	s := check.Satisfies{Choice: choice, Predicate: predicate}
 	if count := yamlfile.Find[*Count](e.Fields); count != nil {
 		s.Count = int(*count)
 	}

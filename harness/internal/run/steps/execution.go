@@ -64,8 +64,6 @@ type Execution struct {
 	faults    []activeFault
 	exercised exercised
 	crashes   crashes
-	// unusable is set by a CEL expression that turns out to be, and ends its step.
-	unusable error
 	// cloudChanged is set once a step has changed the cloud itself.
 	cloudChanged bool
 	// oldGates holds the provider's gates before each restart, and until when they held.

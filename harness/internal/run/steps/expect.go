@@ -3,7 +3,6 @@ package steps
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -21,7 +20,6 @@ type unmetError struct{ failure *result.Failure }
 func (e *unmetError) Error() string { return e.failure.Message }
 
 func (x *Execution) expect(ctx context.Context, e *scenario.Expect, outcome *result.Step) error {
-	x.unusable = nil
 	// The condition is evaluated again after its step, whose end must not stop its CEL.
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, stop)()
@@ -100,36 +98,14 @@ func (x *Execution) unmet(ctx context.Context, e *scenario.Expect, c check.Condi
 	case x.Scenario.Fixed:
 		failure.Why = append(failure.Why, "--fixed says that this known bug is gone, and it is back: "+strings.TrimSpace(e.KnownBug))
 		return &unmetError{failure}
-	case e.Instead == nil:
-		x.warn("the knownBug on line %d excuses any failure; state the wrong result with instead", e.At.Line)
 	default:
-		if err := x.matchesMarker(ctx, e, failure); err != nil {
+		if err := x.matchesKnownBug(ctx, e, c, w, failure); err != nil {
 			return err
 		}
 	}
 	failure.Line = outcome.Line
 	outcome.Status, outcome.Evidence = result.KnownBug, failure
 	return nil
-}
-
-// matchesMarker returns the failure unless it is the wrong result that a known bug states.
-func (x *Execution) matchesMarker(ctx context.Context, e *scenario.Expect, failure *result.Failure) error {
-	wrong, err := x.condition(ctx, e.Instead)
-	if err == nil {
-		err = x.catchUp(ctx, wrong.Scopes())
-	}
-	if err != nil {
-		return err
-	}
-	record, _ := x.history.Snapshot()
-	if finding := wrong.Eval(record.Latest()); finding.OK || x.unusable != nil {
-		return x.unusable
-	}
-	if slip := x.slip(ctx, e.Instead, record); slip != "" {
-		return result.Blamed(result.BlameInput, errors.New(slip))
-	}
-	failure.Why = append(failure.Why, "This is not the known bug, under which "+e.Instead.Summary()+".")
-	return &unmetError{failure}
 }
 
 // await judges the record each time it grows, until there is a verdict. A
@@ -147,8 +123,8 @@ func (x *Execution) await(ctx context.Context, c check.Condition, w check.Window
 		w.Stalls, w.Within = x.Stalls(w.Accepted, x.managers()), x.crashes.allow(within)
 		verdict := check.Judge(c, record, w)
 		switch {
-		case x.unusable != nil || ctx.Err() != nil:
-			return verdict, cmp.Or(context.Cause(ctx), x.unusable)
+		case ctx.Err() != nil:
+			return verdict, context.Cause(ctx)
 		case verdict.Outcome == check.Undecided && w.Stalls.Between(record.Until.Add(-time.Second), record.Until) == time.Second:
 			// A hold does not run out while a program is silent, so the silence must.
 			if err := x.Answering(ctx, x.managers()); err != nil {

@@ -32,7 +32,7 @@ func (x *Execution) Finish(ctx context.Context, outcome *result.Scenario, yield 
 	return x.guarded(ctx, func(ctx context.Context) (err error) {
 		e := &ending{Execution: x, knownBug: outcome.Status == result.KnownBug, yield: yield}
 		if e.idle, err = x.settle(ctx, x.patience()); err == nil {
-			err = cmp.Or(x.idleFault(), x.catchUp(ctx, x.recorder.Scopes()), x.endPromises())
+			err = cmp.Or(x.idleFault(), x.catchUp(ctx, x.recorder.Scopes()), x.endPromises(ctx))
 		}
 		if err != nil {
 			return err

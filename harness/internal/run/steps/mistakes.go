@@ -13,7 +13,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
-	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
@@ -131,18 +130,8 @@ func (*Quiet) mistake(ctx context.Context, x *Execution, e *scenario.Expect, rec
 	return misspeltChoice(choice, record)
 }
 
-func (c *CEL) mistake(ctx context.Context, x *Execution, e *scenario.Expect, record *history.Record) error {
+func (*CEL) mistake(ctx context.Context, x *Execution, e *scenario.Expect, record *history.Record) error {
 	choice, _ := x.choice(ctx, e.Object)
-	predicate, err := expression.Compile(x.variables().Text(string(*c)))
-	if err != nil {
-		return err
-	}
-	objects, _ := choice.Objects(record.Latest())
-	for _, object := range objects {
-		if _, err := predicate.Eval(ctx, object); err != nil && strings.HasPrefix(err.Error(), "no such overload") {
-			return fmt.Errorf("the CEL expression mixes types: %w", err)
-		}
-	}
 	return misspeltChoice(choice, record)
 }
 

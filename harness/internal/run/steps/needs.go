@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/release"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
+	"github.com/capi-sim/simctl/harness/internal/schema"
 )
 
 // Needs returns the kinds, fields, gates and files that a valid step names, itself or through the definition's templates.
@@ -76,7 +76,7 @@ func (n *needs) written(kind scenario.Feature, path []string, value any) {
 		}
 	case []any:
 		for _, item := range value {
-			n.written(kind, append(slices.Clip(path), kube.Each), item)
+			n.written(kind, append(slices.Clip(path), schema.Each), item)
 		}
 	}
 }
@@ -104,7 +104,7 @@ func (n *needs) reads(ref *scenario.ObjectRef, source string) {
 	// Validation has compiled it.
 	if predicate, err := expression.Compile(source); err == nil && ref.Cluster == "" {
 		for _, read := range predicate.Reads {
-			n.read(ref, read.Path)
+			n.read(ref, read)
 		}
 	}
 }

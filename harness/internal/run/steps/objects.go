@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
-	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
@@ -168,7 +166,6 @@ func (x *Execution) targets(ctx context.Context, ref *scenario.ObjectRef) ([]tar
 
 // chosen is targets, with the objects as they are recorded.
 func (x *Execution) chosen(ctx context.Context, ref *scenario.ObjectRef) ([]history.Object, error) {
-	x.unusable = nil
 	choice, err := x.choice(ctx, ref)
 	if err == nil {
 		err = x.catchUp(ctx, choice.Scopes())
@@ -177,11 +174,11 @@ func (x *Execution) chosen(ctx context.Context, ref *scenario.ObjectRef) ([]hist
 		return nil, err
 	}
 	record, _ := x.history.Snapshot(choice.Scopes()...)
-	objects, whole := choice.Objects(record.Latest())
-	if x.unusable == nil && (len(objects) == 0 || !whole) {
+	objects, err := choice.Objects(record.Latest())
+	if len(objects) == 0 && err == nil {
 		return nil, x.choseNothing(ctx, ref)
 	}
-	return objects, x.unusable
+	return objects, result.Blamed(result.BlameInput, err)
 }
 
 func (x *Execution) choseNothing(ctx context.Context, ref *scenario.ObjectRef) error {
@@ -213,7 +210,7 @@ func (x *Execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.
 	}
 	choice.Oldest, choice.Newest = ref.Pick == scenario.PickOldest, ref.Pick == scenario.PickNewest
 	if ref.Where != "" {
-		if choice.Where, err = x.filter(ctx, ref); err != nil {
+		if choice.Where, err = x.predicate(ctx, ref, string(ref.Where)); err != nil {
 			return choice, err
 		}
 	}
@@ -225,25 +222,6 @@ func (x *Execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.
 		choice.From, choice.Path = &from, strings.Split(ref.From.Path, ".")
 	}
 	return choice, nil
-}
-
-// filter compiles a reference's where. An object that lacks a field which it reads is not chosen. Any
-// other error ends the step, since choosing nothing could pass for absent.
-func (x *Execution) filter(ctx context.Context, ref *scenario.ObjectRef) (func(history.Object) bool, error) {
-	predicate, err := expression.Compile(x.variables().Text(string(ref.Where)))
-	if err != nil {
-		return nil, result.Blamed(result.BlameInput, err)
-	}
-	return func(object history.Object) bool {
-		if x.unusable != nil {
-			return false
-		}
-		truth, err := predicate.Eval(ctx, x.view(ref, object))
-		if errors.Is(err, expression.ErrUnusable) || err != nil && strings.HasPrefix(err.Error(), "no such overload") {
-			x.unusable = result.Blamed(result.BlameInput, fmt.Errorf("where: %w", err))
-		}
-		return truth
-	}, x.checkReads(ctx, ref, predicate.Reads)
 }
 
 // writesFreely notes a free-form write to an object. If the object can hold cloud

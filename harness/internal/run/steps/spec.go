@@ -170,7 +170,7 @@ func (s *Spec) Adopt(ctx context.Context, namespace string) error {
 			return result.Blamed(result.BlameInput, fmt.Errorf("the namespace %s cannot be adopted, since it does not begin with %s-", namespace, x.base))
 		}
 		suffix, s.adopted = strings.TrimSuffix(suffix, "-"), append(s.adopted, namespace)
-		if _, err := x.namespace(ctx, suffix); err != nil || s.zones == nil || !first && x.Definition.Zone.ClusterScoped {
+		if _, err := x.namespace(ctx, suffix); err != nil || s.zones == nil || !first && x.Definition.ZonesClusterScoped() {
 			return err
 		}
 		return (&AddZones{Names: s.zones, Namespace: suffix}).perform(ctx, x)

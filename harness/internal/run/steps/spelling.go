@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/history"
@@ -17,6 +21,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
+	"github.com/capi-sim/simctl/harness/internal/schema"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
@@ -35,10 +40,16 @@ func (x *Execution) proofread(ctx context.Context, step *scenario.Step, fields b
 		return err
 	}
 	err = unknownVariable(known, tree, false)
-	for e := step.Expect(); e != nil && fields; e = e.Instead {
-		err = cmp.Or(err, x.proofreadClaim(ctx, e))
+	if !fields {
+		return err
 	}
-	return err
+	switch a := step.Action().(type) {
+	case *Patch:
+		return cmp.Or(err, x.proofreadChoice(ctx, &a.Object))
+	case *Delete:
+		return cmp.Or(err, x.proofreadChoice(ctx, &a.Object))
+	}
+	return cmp.Or(err, x.proofreadClaim(ctx, step.Expect()))
 }
 
 // clusterVariableNames are those of a step that makes a cluster, and templateVariableNames those of one that renders a template.
@@ -89,73 +100,86 @@ func unknownVariable(known cloud.Variables, tree any, foreign bool) (err error) 
 	return err
 }
 
-// proofreadClaim checks the fields that an expectation's CEL and references read.
+// proofreadClaim checks the CEL and the references of an expectation, if there is one, and of its instead.
 func (x *Execution) proofreadClaim(ctx context.Context, e *scenario.Expect) error {
-	for ref := e.Object; ref != nil && ref.From != nil; ref = &ref.From.Object {
-		if err := x.checkReads(ctx, &ref.From.Object, []expression.Read{{Path: strings.Split(ref.From.Path, ".")}}); err != nil {
-			return err
-		}
-	}
-	source, ok := e.Claim().(*CEL)
-	if !ok {
+	if e == nil {
 		return nil
 	}
-	predicate, err := expression.Compile(x.variables().Text(string(*source)))
-	if err != nil {
-		return result.Blamed(result.BlameInput, err)
+	err := x.proofreadChoice(ctx, e.Object)
+	if source, ok := e.Claim().(*CEL); ok {
+		err = cmp.Or(err, x.checkCEL(ctx, e.Object, string(*source)))
 	}
-	return x.checkReads(ctx, e.Object, predicate.Reads)
+	return cmp.Or(err, x.proofreadClaim(ctx, e.Instead))
 }
 
-// checkReads reports a field that a kind does not have. One that another version has may be read after a test with has().
-func (x *Execution) checkReads(ctx context.Context, ref *scenario.ObjectRef, reads []expression.Read) error {
+func (x *Execution) proofreadChoice(ctx context.Context, ref *scenario.ObjectRef) (err error) {
+	if ref != nil && ref.Where != "" {
+		err = x.checkCEL(ctx, ref, string(ref.Where))
+	}
+	if ref == nil || ref.From == nil {
+		return err
+	}
+	return cmp.Or(err, x.proofreadChoice(ctx, &ref.From.Object), x.checkReads(ctx, &ref.From.Object, func(self *spec.Schema, _ ...*spec.Schema) error {
+		_, err := schema.Field(self, strings.Split(ref.From.Path, ".")...)
+		return err
+	}))
+}
+
+func (x *Execution) compile(source string) (*expression.Predicate, error) {
+	predicate, err := expression.Compile(x.variables().Text(source))
+	return predicate, result.Blamed(result.BlameInput, err)
+}
+
+// predicate compiles CEL about the objects of a reference.
+func (x *Execution) predicate(ctx context.Context, ref *scenario.ObjectRef, source string) (check.Predicate, error) {
+	p, err := x.compile(source)
+	return func(object history.Object) (bool, error) { return p.Eval(ctx, x.view(ref, object)) }, err
+}
+
+func (x *Execution) checkCEL(ctx context.Context, ref *scenario.ObjectRef, source string) error {
+	predicate, err := x.compile(source)
+	if err != nil {
+		return err
+	}
+	if predicate.NeverTrue(ctx) {
+		return result.Blamed(result.BlameInput, errors.New("the CEL expression can never be true: "+source))
+	}
+	return x.checkReads(ctx, ref, predicate.Check)
+}
+
+// checkReads gives a check the schema of a reference's objects as steps read them, and those of the kind's other versions.
+func (x *Execution) checkReads(ctx context.Context, ref *scenario.ObjectRef, fits func(self *spec.Schema, others ...*spec.Schema) error) error {
 	if x.inCloud(ref.Kind) {
-		return x.checkCloudReads(ref.Kind, reads)
+		record, _ := x.history.Snapshot(history.Scope{Kind: ref.Kind})
+		var examples []map[string]any
+		for _, version := range record.Latest().Past(history.Scope{Kind: ref.Kind}) {
+			examples = append(examples, version.Object)
+		}
+		if err := fits(schema.OfExamples(examples)); err != nil {
+			return result.Blamed(result.BlameInput, fmt.Errorf("a %s %w", ref.Kind, err))
+		}
+		return nil
 	}
 	resource, err := x.resolve(ctx, ref.APIVersion, ref.Kind)
 	if err != nil {
 		return err
 	}
-	return x.checkShape(ctx, resource, func(shapes map[string]*kube.Shape) error {
-		shape := shapes[resource.Version]
+	return x.checkSchemas(ctx, resource, func(versions schema.Versions) error {
+		self := versions[resource.Version]
 		if x.Release.Views(ref.APIVersion, resource.APIVersion()) {
-			shape = release.ViewShape(shape)
+			self = release.ViewSchema(self)
 		}
-		for _, read := range reads {
-			err := shape.Lacks(read.Path)
-			guarded := slices.ContainsFunc(reads, func(test expression.Read) bool {
-				n := min(len(test.Path), len(read.Path))
-				return test.Tested && slices.Equal(test.Path[:n], read.Path[:n]) && shape.Lacks(read.Path[:n]) != nil
-			})
-			elsewhere := slices.ContainsFunc(slices.Collect(maps.Values(shapes)), func(s *kube.Shape) bool { return s.Lacks(read.Path) == nil })
-			if err != nil && (!guarded || !elsewhere) {
-				return err
-			}
+		var others []*spec.Schema
+		for _, name := range slices.Sorted(maps.Keys(versions)) {
+			others = append(others, versions[name])
 		}
-		return nil
+		return fits(self, others...)
 	})
-}
-
-// checkCloudReads goes by the objects recorded so far, since a simulator's kinds have no schema.
-func (x *Execution) checkCloudReads(kind string, reads []expression.Read) error {
-	record, _ := x.history.Snapshot(history.Scope{Kind: kind})
-	shape := &kube.Shape{Type: "object", Fields: map[string]*kube.Shape{}}
-	for _, version := range record.Versions() {
-		for field := range version.Object {
-			shape.Fields[field] = nil
-		}
-	}
-	for _, read := range reads {
-		if err := shape.Lacks(read.Path); err != nil && len(shape.Fields) > 0 {
-			return result.Blamed(result.BlameInput, fmt.Errorf("a %s %w", kind, err))
-		}
-	}
-	return nil
 }
 
 // checkFields reports a field of a user's object or merge patch that its kind does not have, or has with another type.
 func (x *Execution) checkFields(ctx context.Context, resource kube.Resource, object scenario.Object) error {
-	return x.checkShape(ctx, resource, func(shapes map[string]*kube.Shape) error { return shapes[resource.Version].Refuses(object) })
+	return x.checkSchemas(ctx, resource, func(versions schema.Versions) error { return schema.Check(versions[resource.Version], object) })
 }
 
 // checkFieldsOf is checkFields for a patch to an object that is yet to be created, or for the object itself.
@@ -167,13 +191,13 @@ func (x *Execution) checkFieldsOf(ctx context.Context, object, patch scenario.Ob
 	return x.checkFields(ctx, resource, patch)
 }
 
-func (x *Execution) checkShape(ctx context.Context, resource kube.Resource, complain func(map[string]*kube.Shape) error) (err error) {
+func (x *Execution) checkSchemas(ctx context.Context, resource kube.Resource, complain func(schema.Versions) error) (err error) {
 	for _, fresh := range []bool{false, true} {
-		var shapes map[string]*kube.Shape
-		if shapes, err = x.Client.Shapes(ctx, resource, fresh); err != nil {
+		var versions schema.Versions
+		if versions, err = x.Client.Schemas(ctx, resource, fresh); err != nil {
 			return err
 		}
-		if err = complain(shapes); err == nil {
+		if err = complain(versions); err == nil {
 			return nil
 		}
 	}

@@ -181,7 +181,7 @@ const goneWithin = scenario.DefaultWithin
 type zoneKey struct{ namespace, name string }
 
 func (x *Execution) zoneKey(namespace, name string) zoneKey {
-	if x.Definition.ZonesInCloud() || x.Definition.Zone.ClusterScoped {
+	if x.Definition.ZonesClusterScoped() {
 		return zoneKey{name: name}
 	}
 	return zoneKey{x.namespaceOf(namespace), name}
@@ -208,7 +208,7 @@ func (a *AddZones) perform(ctx context.Context, x *Execution) error {
 	// The cloud goes first, so that the writes follow each other closely.
 	zones := make([][]scenario.Object, len(a.Names))
 	for i, name := range a.Names {
-		if zones[i], err = x.renderZone(ctx, x.Definition.Zone.Objects, name, a); err != nil {
+		if zones[i], err = x.renderZone(ctx, x.Definition.ZoneObjects(), name, a); err != nil {
 			return err
 		}
 		if err := x.makeWay(ctx, x.zones[x.zoneKey(a.Namespace, name)]); err != nil {

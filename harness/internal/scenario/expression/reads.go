@@ -8,20 +8,12 @@ import (
 	"github.com/google/cel-go/common/operators"
 )
 
-// Read is a field of self that an expression names.
-type Read struct {
-	// Path has "[]" for any item of a list or value of a map.
-	Path []string
-	// Tested is set if the expression only asks whether the field is there.
-	Tested bool
-}
-
 // follow notes the fields that an expression reads, and returns the path of its own value, or nil if that is no part of self.
 func (p *Predicate) follow(e ast.Expr, variables map[string][]string) []string {
-	step := func(path []string, name string, tested bool) []string {
+	step := func(path []string, name string) []string {
 		if path != nil {
 			path = append(slices.Clip(path), name)
-			p.Reads = append(p.Reads, Read{path, tested})
+			p.Reads = append(p.Reads, path)
 		}
 		return path
 	}
@@ -30,14 +22,14 @@ func (p *Predicate) follow(e ast.Expr, variables map[string][]string) []string {
 	case ast.IdentKind:
 		return variables[e.AsIdent()]
 	case ast.SelectKind:
-		return step(p.follow(e.AsSelect().Operand(), variables), e.AsSelect().FieldName(), e.AsSelect().IsTestOnly())
+		return step(p.follow(e.AsSelect().Operand(), variables), e.AsSelect().FieldName())
 	case ast.CallKind:
 		call := e.AsCall()
 		parts = call.Args()
-		switch function := call.FunctionName(); function {
+		switch call.FunctionName() {
 		case operators.Index, operators.OptIndex, operators.OptSelect:
 			p.follow(parts[1], variables)
-			return step(p.follow(parts[0], variables), keyOf(parts[1]), function != operators.Index)
+			return step(p.follow(parts[0], variables), keyOf(parts[1]))
 		}
 		if call.IsMemberFunction() {
 			parts = append(slices.Clip(parts), call.Target())
@@ -46,7 +38,7 @@ func (p *Predicate) follow(e ast.Expr, variables map[string][]string) []string {
 		parts = e.AsList().Elements()
 	case ast.ComprehensionKind:
 		loop := e.AsComprehension()
-		item := step(p.follow(loop.IterRange(), variables), "[]", false)
+		item := step(p.follow(loop.IterRange(), variables), "[]")
 		variables = maps.Clone(variables)
 		variables[loop.IterVar()], variables[loop.AccuVar()] = item, nil
 		parts = []ast.Expr{loop.LoopStep(), loop.Result()}
