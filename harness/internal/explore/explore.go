@@ -216,6 +216,8 @@ func (e *explorer) run(ctx context.Context, scripts []*script, alone bool, verdi
 	var scenarios []*scenario.Scenario
 	pending := map[string]*script{}
 	for _, s := range scripts {
+		// A known defect that breaks only a standing rule is otherwise a pass. A clean run is only there to be compared with.
+		s.Fixed = e.IncludeKnown && s.Survey == scenario.Survey{} && !s.HasKnownBug()
 		scenarios, pending[s.Name] = append(scenarios, s.Scenario), s
 	}
 	err := e.execute(ctx, scenarios, alone, func(r result.Scenario) {
@@ -254,7 +256,7 @@ func Reread(generated *scenario.Scenario, format scenario.Format) (*scenario.Sce
 	if err != nil {
 		return nil, err
 	}
-	s := &scenario.Scenario{Survey: generated.Survey}
+	s := &scenario.Scenario{Survey: generated.Survey, Fixed: generated.Fixed}
 	documents, problems := yamlfile.Parse(generated.Name+".yaml", text, yamlfile.Authored)
 	if problems == nil {
 		problems = slices.Concat(yamlfile.Decode(documents[0], s, format.Keys()...), format.Validate(s))

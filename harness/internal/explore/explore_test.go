@@ -285,6 +285,20 @@ func TestAFailureThatDoesNotRepeatStillFails(t *testing.T) {
 	}
 }
 
+func TestIncludeKnownExcusesNoStandingRule(t *testing.T) {
+	for _, include := range []bool{false, true} {
+		r := explore(t, include, func(s *scenario.Scenario, _ []scenario.Step) *result.Failure {
+			if s.Fixed { // Only then does the judge fail a rule that a known defect breaks.
+				return breach("")
+			}
+			return nil
+		})
+		if (r.ExitCode() == 1) != include {
+			t.Errorf("with --include-known=%t: got %+v", include, r)
+		}
+	}
+}
+
 func TestAFindingMustFailItsLastReplay(t *testing.T) {
 	r := explore(t, false, func(s *scenario.Scenario, steps []scenario.Step) *result.Failure {
 		if s.Description != "" { // Only the scenario that is handed over has one.
