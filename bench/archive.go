@@ -34,7 +34,7 @@ func (b *bench) archive(ctx context.Context) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []figure{{"Fetching and unpacking the archive, and a first result", "A warm run", "s", seconds[0], seconds[1]}}, nil
+	return []figure{{"Fetching and unpacking the archive, and a first result", "A warm run", "s", seconds[0], seconds[1], 3}}, nil
 }
 
 func (b *bench) fromArchive(ctx context.Context, url string) (float64, error) {

@@ -27,10 +27,11 @@ func (b *bench) tenfold(ctx context.Context) ([]figure, error) {
 	}
 	work, fewer := fmt.Sprintf("%d clusters: ", factor*b.fleet), fmt.Sprintf("%d clusters", b.fleet)
 	return []figure{
-		{work + "following one zone", fewer, "s", large.follow, small.follow},
-		{work + "the whole scenario", fewer, "s", large.scenario, small.scenario},
-		{work + "simctl's peak memory", fewer, "MiB", large.peakMiB, small.peakMiB},
-		{work + "simctl's CPU", "The run's CPU", "s", large.ownCPU, large.allCPU},
+		{work + "following one zone", fewer, "s", large.follow, small.follow, factor},
+		{work + "the whole scenario", fewer, "s", large.scenario, small.scenario, factor},
+		{work + "simctl's peak memory", fewer, "MiB", large.peakMiB, small.peakMiB, factor},
+		{work + "simctl's peak memory", "The limit", "MiB", large.peakMiB, 500, 1},
+		{work + "simctl's CPU", "The run's CPU", "s", large.ownCPU, large.allCPU, 0.1},
 	}, nil
 }
 

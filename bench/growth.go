@@ -21,8 +21,8 @@ func (b *bench) growth(ctx context.Context) ([]figure, error) {
 		milliseconds[m[1]+m[2]] = nanoseconds / 1e6
 	}
 	figures := []figure{
-		{"`explain`, 1,000 clusters", "100 clusters", "ms", milliseconds["Explain1000"], milliseconds["Explain100"]},
-		{"`lint`, 1,000 scenarios", "100 scenarios", "ms", milliseconds["Lint1000"], milliseconds["Lint100"]},
+		{"`explain`, 1,000 clusters", "100 clusters", "ms", milliseconds["Explain1000"], milliseconds["Explain100"], 10},
+		{"`lint`, 1,000 scenarios", "100 scenarios", "ms", milliseconds["Lint1000"], milliseconds["Lint100"], 10},
 	}
 	for _, f := range figures {
 		if f.value == 0 || f.base == 0 {

@@ -47,8 +47,8 @@ func (b *bench) kuttl(ctx context.Context) ([]figure, error) {
 	}
 	work := fmt.Sprintf("%d zone scenarios under `--reuse`", b.copies)
 	return []figure{
-		{work, "kuttl at its best `--parallel`", "s", seconds[0], min(seconds[1], seconds[2], seconds[3])},
-		{work, "kuttl at its default", "s", seconds[0], seconds[1]},
+		{work, "kuttl at its best `--parallel`", "s", seconds[0], min(seconds[1], seconds[2], seconds[3]), 1},
+		{work, "kuttl at its default", "s", seconds[0], seconds[1], 0.5},
 	}, nil
 }
 

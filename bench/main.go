@@ -1,5 +1,5 @@
 // Command bench measures simctl and its baselines side by side, and prints their
-// ratios as a Markdown table. Run it from the repository's root.
+// ratios against the targets as a Markdown table. Run it from the repository's root.
 package main
 
 import (

@@ -110,7 +110,7 @@ func (b *bench) reuse(ctx context.Context) ([]figure, error) {
 	defer e.down(ctx)
 	// Either side takes 6, 7 or 8 s, by how its writes fall between the managers' once-a-second reconciles.
 	const pairs = 5
-	f := figure{work: "One zone scenario under `--reuse`", against: "A minimal Go client", unit: "s"}
+	f := figure{work: "One zone scenario under `--reuse`", against: "A minimal Go client", unit: "s", limit: 1.1}
 	for range pairs {
 		seconds, err := b.sideBySide(e.trial(ctx, e.simctl(ctx, "run", file, "--reuse")), e.trial(ctx, command(ctx, self, "-client", e.kubeconfig)))
 		if err != nil {

@@ -32,7 +32,7 @@ func (b *bench) start(ctx context.Context) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []figure{{"Start to managers ready", "A bare envtest start", "s", seconds[0], seconds[1]}}, nil
+	return []figure{{"Start to managers ready", "A bare envtest start", "s", seconds[0], seconds[1], 1.25}}, nil
 }
 
 // bareEnvtest times envtest with its defaults, no CRD and no manager.

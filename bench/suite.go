@@ -18,5 +18,5 @@ func (b *bench) suite(ctx context.Context) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []figure{{"The `pr` suite", "`--parallel 1`", "s", seconds[0], seconds[1]}}, nil
+	return []figure{{"The `pr` suite", "`--parallel 1`", "s", seconds[0], seconds[1], 1.0 / 6}}, nil
 }

@@ -30,7 +30,7 @@ func newExplain() *cobra.Command {
 			if format == "json" {
 				err = explanation.WriteJSON(cmd.OutOrStdout())
 			} else {
-				err = explanation.WriteText(plain.Writer{To: cmd.OutOrStdout()})
+				err = explanation.WriteText(cmd.OutOrStdout())
 			}
 			if err != nil || !guard {
 				return err

@@ -150,7 +150,7 @@ func TestBooleansAreReadAsKubectlReadsThem(t *testing.T) {
 	}
 }
 
-func TestRedefinitionIsNotedAndControlCharactersAreEscaped(t *testing.T) {
+func TestRedefinitionIsNotedAndControlCharactersAreRemoved(t *testing.T) {
 	const cluster = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: "a\e[2J"}, spec: {paused: %t}}` + "\n---\n"
 	text, _ := render(t, fromText(fmt.Sprintf(cluster+cluster, false, true)))
 	if strings.Contains(text, "\x1b") || !strings.Contains(text, "<stdin>:1 and differently at <stdin>:3") || !strings.Contains(text, "is paused") || !strings.Contains(text, "would refuse the name") {

@@ -75,16 +75,16 @@ func (r *reader) search(root string) (files, unfollowed []string, kustomizations
 			r.problems.Addf(yamlfile.Position{File: path}, "cannot be read: %v", err)
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case hidden || entry.IsDir():
+		case entry.IsDir():
 		default:
 			isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-				if isManifest || err == nil && info.IsDir() {
+				if !hidden && (isManifest || err == nil && info.IsDir()) {
 					unfollowed = append(unfollowed, path)
 				}
 			} else if k := readKustomization(path); k != nil {
 				kustomizations[filepath.Dir(path)] = k
-			} else if isManifest {
+			} else if isManifest && (!hidden || r.mentionedIn(path) != nil) {
 				files = append(files, path)
 			}
 		}

@@ -283,7 +283,7 @@ func TestExitCodeIsZeroOnlyForWhatItCanVouchFor(t *testing.T) {
 	}
 	for want, cases := range []map[string]Options{{
 		"sound":                      fromText(racks()),
-		"files that are no manifest": beside(files{"values.yaml": "a: b", "README.md": "["}),
+		"files that are no manifest": beside(files{"values.yaml": "a: b", "README.md": "[", ".tool.yaml": "["}),
 		"a link within the folder":   linked("link", "inside"),
 		"a zone of another server":   fromText(zone("", "server: other.invalid")),
 		"a zone with other labels":   fromText(gold(zone(", labels: {tier: silver}", "server: 'https://vcenter.example.invalid'"))),
@@ -293,6 +293,7 @@ func TestExitCodeIsZeroOnlyForWhatItCanVouchFor(t *testing.T) {
 		"a difference":               fromText(racks() + "status: {ready: true, failureDomains: {gone: {}}}"),
 		"two zones lost":             {Paths: []string{"testdata/two-zones-lost.yaml"}},
 		"a label on the wrong kind":  fromText(sample("two-zones-lost.yaml", "https://", "")),
+		"a hidden file":              beside(files{".z.yaml": zone("", "server: vcenter")}),
 		"a port":                     fromText(zone("", "server: 'vcenter.example.invalid:443'")),
 		"a short name, not asked of": about(fromText(zone("", "server: vcenter")), "rack-1"),
 		"a zone that is not ready":   fromText(zone("", "server: vcenter.example.invalid, failureDomain: rack-1}, status: {ready: false")),

@@ -62,7 +62,7 @@ func (s *splitter) emit(p piece) {
 var (
 	itemsKey = regexp.MustCompile(`^items:\s*(#.*)?$`)
 	anchor   = regexp.MustCompile(`(?m)^[ -]*(\S+: +)?&[\w-]+( |$)`)
-	plain    = regexp.MustCompile(`^\w+$`)
+	oneWord  = regexp.MustCompile(`^\w+$`)
 )
 
 // yaml cuts at document markers, as kubectl does. With byItem it also cuts a list in block style.
@@ -128,7 +128,7 @@ func (s *splitter) yaml(byItem bool) error {
 // noteKind takes a line that begins with one of the piece's own keys. With two kinds it has no plain one.
 func (p *piece) noteKind(line []byte) {
 	kind, found := bytes.CutPrefix(line, []byte("kind: "))
-	if found && p.kind == "" && plain.Match(kind) {
+	if found && p.kind == "" && oneWord.Match(kind) {
 		p.kind = string(kind)
 	} else if found {
 		p.kind = unsure

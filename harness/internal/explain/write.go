@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/capi-sim/simctl/harness/internal/model"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // WriteJSON writes the report for programs.
@@ -62,16 +61,9 @@ func (r *Report) WriteText(w io.Writer) error {
 // printer keeps its first error for Flush.
 type printer struct{ *bufio.Writer }
 
-// line escapes control characters, so that names and messages from the input cannot drive the terminal.
+// line keeps names and messages from the input from driving the terminal.
 func (p printer) line(format string, args ...any) {
-	for _, r := range fmt.Sprintf(format, args...) {
-		if unicode.IsGraphic(r) {
-			_, _ = p.WriteRune(r)
-		} else {
-			_, _ = p.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	_ = p.WriteByte('\n')
+	_, _ = p.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n")
 }
 
 func (p printer) cluster(c model.Cluster) {

@@ -96,7 +96,7 @@ func (s *Subject) conclude() {
 			s.FailureDomains = append(s.FailureDomains, z.Name)
 			s.Unknown(z.Name)
 		} else if z.Unintended {
-			s.Find(Finding{Reason: z.Reason, Message: "Zone " + z.Name + " seems meant for the cluster, but is left out", Fix: z.Fix})
+			s.Find(Finding{Reason: z.Reason, Message: "Zone " + z.Name + " seems meant for the cluster, but is left out"})
 		}
 	}
 	if len(s.FailureDomains) > 0 && !s.Unspread && !slices.ContainsFunc(s.Zones, func(z Zone) bool { return z.ControlPlane }) {

@@ -122,9 +122,12 @@ func (c *Comparison) compareVerdicts(name string, before, after []result.Scenari
 		c.Notes = append(c.Notes, name+" did not pass in either run")
 	}
 	old, now := partStatuses(before), partStatuses(after)
-	for _, part := range slices.Sorted(maps.Keys(now)) {
-		if status, judged := old[part]; judged && worse(status, now[part]) {
-			worsened(name+": "+part, status, now[part])
+	for _, part := range slices.Sorted(maps.Keys(old)) {
+		if status, judged := now[part]; !judged {
+			// Whether a rule applies can depend on timing, and a step may have been reworded.
+			c.Notes = append(c.Notes, name+": judged only in the first run: "+part)
+		} else if worse(old[part], status) {
+			worsened(name+": "+part, old[part], status)
 		}
 	}
 	for _, lack := range is.Lacks {
