@@ -46,6 +46,11 @@ func TestEveryWordCanBeValidatedAndPerformed(t *testing.T) {
 			}
 		}
 	}
+	for _, plugin := range clouds {
+		if shared := plugin.SharedZone; shared != nil && !shared.Verb.Type.Implements(reflect.TypeFor[cloud.SharedZoneVerb]()) {
+			t.Errorf("%s of %s is no SharedZoneVerb", shared.Verb.Name, plugin.Name)
+		}
+	}
 	seen := map[[2]string]bool{}
 	for _, word := range cloud.Format(steps.Vocabulary, clouds).Keys() {
 		if id := [2]string{word.Slot, word.Name}; seen[id] || word.Doc == "" {

@@ -33,7 +33,7 @@ labels: [periodic, placement]
 provider: capv-supervisor
 steps:
   - addAvailabilityZones: {names: [zone-1]}
-  - patch: {object: {kind: AvailabilityZone, name: zone-1}, merge: {spec: {namespaces: {someone-else: {}}}}}
+  - patch: {object: {kind: AvailabilityZone, name: zone-1}, merge: {spec: {namespaces: {"${NAMESPACE}": null, someone-else: {}}}}}
   - addCluster: {name: web, controlPlane: {replicas: 1}}
   - expect: {cluster: web, failureDomains: [zone-1], within: 60s}
   - expect:
@@ -41,5 +41,6 @@ steps:
       cel: self.status.conditions.exists(c, c.status == 'False' && c.message.contains('does not list the namespace'))
       within: 3m
   - expect: {vms: {count: 0}, holds: 1s}
-  - patch: {object: {kind: AvailabilityZone, name: zone-1}, merge: {spec: {namespaces: {"${NAMESPACE}": {}}}}}
+  - delete: {object: {kind: AvailabilityZone, name: zone-1}}
+  - addAvailabilityZones: {names: [zone-1]}
   - expect: {cluster: web, machines: {zones: {zone-1: 1}}, within: 3m}

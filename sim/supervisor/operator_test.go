@@ -65,10 +65,10 @@ func TestGroupKeepsPoolsTogetherAndApart(t *testing.T) {
 }
 
 func TestAvailabilityZoneMustListTheNamespace(t *testing.T) {
-	for namespaces, require := range map[string]bool{"{other: {poolMoId: x}}": false, "{}": true} {
-		w := newWorldWith(t, Config{RequireNamespace: require})
-		w.add(availabilityZones, "", "{metadata: {name: x}, spec: {clusterComputeResourceMoId: x, namespaces: %s}}", namespaces)
-		w.add(availabilityZones, "", "{metadata: {name: z}, spec: {namespaces: {ns: {poolMoId: x}}}}")
+	for _, namespaces := range []string{"{other: {poolMoId: x}}", "{}"} {
+		w := newWorld(t)
+		w.add(AvailabilityZones, "", "{metadata: {name: x}, spec: {clusterComputeResourceMoId: x, namespaces: %s}}", namespaces)
+		w.add(AvailabilityZones, "", "{metadata: {name: z}, spec: {namespaces: {ns: {poolMoId: x}}}}")
 		if usable := must(w.usableZones(t.Context(), "ns")); len(usable) != 1 || usable[0] != "z" {
 			t.Errorf("the usable zones are %v", usable)
 		}
@@ -77,6 +77,14 @@ func TestAvailabilityZoneMustListTheNamespace(t *testing.T) {
 		if got.Type != conditionPlacement || !strings.Contains(got.Message, "does not list the namespace ns") {
 			t.Errorf("the condition is %+v", got)
 		}
+	}
+}
+
+func TestAvailabilityZoneMustGiveTheNamespaceAPool(t *testing.T) {
+	w := newWorld(t)
+	w.add(AvailabilityZones, "", "{metadata: {name: z}, spec: {clusterComputeResourceMoId: x, namespaces: {ns: {}}}}")
+	if _, err := w.place(t.Context(), "ns", "z"); err == nil || !strings.Contains(err.Error(), "names no pool") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -16,8 +16,7 @@ import (
 // placement is where a VM is to be created, as managed object IDs.
 type placement struct {
 	zone string
-	// pool may be empty if computeCluster is not; its root pool is then used.
-	pool, computeCluster string
+	pool string
 	// folder may be empty; the datacenter's VM folder is then used.
 	folder string
 }
@@ -33,9 +32,7 @@ type zone struct {
 
 type availabilityZone struct {
 	Spec struct {
-		ComputeCluster  string   `json:"clusterComputeResourceMoId"`
-		ComputeClusters []string `json:"clusterComputeResourceMoIDs"`
-		Namespaces      map[string]struct {
+		Namespaces map[string]struct {
 			Pool   string   `json:"poolMoId"`
 			Pools  []string `json:"poolMoIDs"`
 			Folder string   `json:"folderMoId"`
@@ -69,7 +66,7 @@ func (o *Operator) placeVM(ctx context.Context, object *virtualMachine, v *vm) (
 
 // place finds a zone's place in vCenter. A zone that is marked for deletion is used, as VM Operator does for CAPV.
 func (o *Operator) place(ctx context.Context, namespace, name string) (placement, error) {
-	local, global := o.config.Kubernetes.Resource(zones).Namespace(namespace), o.config.Kubernetes.Resource(availabilityZones)
+	local, global := o.config.Kubernetes.Resource(zones).Namespace(namespace), o.config.Kubernetes.Resource(AvailabilityZones)
 	z, err := get[zone](ctx, local, name)
 	if err == nil {
 		if len(z.Spec.ManagedVMs.Pools) == 0 {
@@ -87,33 +84,24 @@ func (o *Operator) place(ctx context.Context, namespace, name string) (placement
 	if err != nil {
 		return placement{}, err
 	}
-	if !o.admits(az, namespace) {
+	own, listed := az.Spec.Namespaces[namespace]
+	if !listed {
 		return placement{}, fmt.Errorf("the AvailabilityZone %s does not list the namespace %s in spec.namespaces", name, namespace)
 	}
-	own := az.Spec.Namespaces[namespace]
-	where := placement{
-		zone: name, folder: own.Folder,
-		pool:           cmp.Or(append(own.Pools, own.Pool)...),
-		computeCluster: cmp.Or(append(az.Spec.ComputeClusters, az.Spec.ComputeCluster)...),
+	pool := cmp.Or(append(own.Pools, own.Pool)...)
+	if pool == "" {
+		return placement{}, fmt.Errorf("the AvailabilityZone %s names no pool for the namespace %s", name, namespace)
 	}
-	if where.pool == "" && where.computeCluster == "" {
-		return placement{}, fmt.Errorf("the AvailabilityZone %s names no pool for the namespace and no compute cluster", name)
-	}
-	return where, nil
-}
-
-func (o *Operator) admits(az *availabilityZone, namespace string) bool {
-	_, listed := az.Spec.Namespaces[namespace]
-	return listed || len(az.Spec.Namespaces) == 0 && !o.config.RequireNamespace
+	return placement{zone: name, pool: pool, folder: own.Folder}, nil
 }
 
 // usableZones returns, sorted, the namespace's Zones that are not being deleted or, if it has no
-// Zones, such AvailabilityZones as admit it. There is at least one.
+// Zones, such AvailabilityZones as list it. There is at least one.
 func (o *Operator) usableZones(ctx context.Context, namespace string) ([]string, error) {
 	list, err := o.config.Kubernetes.Resource(zones).Namespace(namespace).List(ctx, metav1.ListOptions{})
 	global := err == nil && len(list.Items) == 0
 	if global {
-		list, err = o.config.Kubernetes.Resource(availabilityZones).List(ctx, metav1.ListOptions{})
+		list, err = o.config.Kubernetes.Resource(AvailabilityZones).List(ctx, metav1.ListOptions{})
 	}
 	if err != nil {
 		return nil, err
@@ -126,7 +114,7 @@ func (o *Operator) usableZones(ctx context.Context, namespace string) ([]string,
 				return nil, err
 			}
 		}
-		if item.GetDeletionTimestamp() == nil && (!global || o.admits(&az, namespace)) {
+		if _, listed := az.Spec.Namespaces[namespace]; item.GetDeletionTimestamp() == nil && (!global || listed) {
 			names = append(names, item.GetName())
 		}
 	}

@@ -31,14 +31,16 @@ var (
 	vmOperator = schema.GroupVersion{Group: "vmoperator.vmware.com", Version: "v1alpha5"}
 	topology   = schema.GroupVersion{Group: "topology.tanzu.vmware.com", Version: "v1alpha1"}
 
-	virtualMachines   = vmOperator.WithResource("virtualmachines")
-	groups            = vmOperator.WithResource("virtualmachinegroups")
-	classes           = vmOperator.WithResource("virtualmachineclasses")
-	zones             = topology.WithResource("zones")
-	availabilityZones = topology.WithResource("availabilityzones")
-	secrets           = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
-	configMaps        = schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}
+	virtualMachines = vmOperator.WithResource("virtualmachines")
+	groups          = vmOperator.WithResource("virtualmachinegroups")
+	classes         = vmOperator.WithResource("virtualmachineclasses")
+	zones           = topology.WithResource("zones")
+	secrets         = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
+	configMaps      = schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}
 )
+
+// AvailabilityZones is the resource of those.
+var AvailabilityZones = topology.WithResource("availabilityzones")
 
 // Config is the world in which an Operator works.
 type Config struct {
@@ -51,9 +53,6 @@ type Config struct {
 	// OnError, if set, is told why a VirtualMachine is stuck, once for each
 	// new reason. The operator keeps trying.
 	OnError func(error)
-	// RequireNamespace refuses a VM in an AvailabilityZone that lists no namespaces at all, as VM Operator
-	// does. Without it, such a zone is open to every namespace. One that lists only others is always refused.
-	RequireNamespace bool
 	// Version is that of VM Operator's API, such as ServedVersion gives. The default is v1alpha5.
 	Version string
 }

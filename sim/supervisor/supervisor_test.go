@@ -40,9 +40,7 @@ type world struct {
 	endpoint workload.Endpoint
 }
 
-func newWorld(t *testing.T) *world { return newWorldWith(t, Config{}) }
-
-func newWorldWith(t *testing.T, config Config) *world {
+func newWorld(t *testing.T) *world {
 	model := simulator.VPX()
 	model.Cluster, model.ClusterHost, model.Host, model.Machine = 2, 1, 0, 0
 	t.Cleanup(model.Remove)
@@ -52,9 +50,9 @@ func newWorldWith(t *testing.T, config Config) *world {
 	guests := workload.New()
 	t.Cleanup(guests.Close)
 	kubernetes := fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{
-		virtualMachines: "VirtualMachineList", zones: "ZoneList", availabilityZones: "AvailabilityZoneList",
+		virtualMachines: "VirtualMachineList", zones: "ZoneList", AvailabilityZones: "AvailabilityZoneList",
 	})
-	config.Kubernetes, config.VCenter, config.Guests = kubernetes, vcenter, guests
+	config := Config{Kubernetes: kubernetes, VCenter: vcenter, Guests: guests}
 	w := &world{Operator: Start(config), endpoint: must(guests.Reserve()), t: t, finder: find.NewFinder(vcenter)}
 	t.Cleanup(func() { _ = w.Close(context.Background()) })
 
@@ -112,11 +110,7 @@ func TestVMLandsInItsZone(t *testing.T) {
 	}{
 		"Zone": {func(w *world) { w.addZone("x", "DC0_C0"); w.addZone("z", "DC0_C1") }, "z"},
 		"pool of an AvailabilityZone": {func(w *world) {
-			w.add(availabilityZones, "", "{metadata: {name: z}, spec: {namespaces: {ns: {poolMoId: %s}}}}", w.pool("DC0_C1"))
-		}, "z"},
-		"compute cluster of an AvailabilityZone": {func(w *world) {
-			id := must(w.finder.ClusterComputeResource(w.t.Context(), "/DC0/host/DC0_C1")).Reference().Value
-			w.add(availabilityZones, "", "{metadata: {name: z}, spec: {clusterComputeResourceMoIDs: [%s]}}", id)
+			w.add(AvailabilityZones, "", "{metadata: {name: z}, spec: {namespaces: {ns: {poolMoId: %s}}}}", w.pool("DC0_C1"))
 		}, "z"},
 		"no label, and a Zone being deleted": {func(w *world) {
 			w.add(zones, "ns", "{metadata: {name: x, deletionTimestamp: '2026-01-01T00:00:00Z'}}")

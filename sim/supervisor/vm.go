@@ -88,23 +88,16 @@ func (v *vm) create(ctx context.Context, client *vim25.Client, name cache.Object
 func (p placement) resources(ctx context.Context, client *vim25.Client) (*object.ResourcePool, string, error) {
 	collector := property.DefaultCollector(client)
 	pool := types.ManagedObjectReference{Type: "ResourcePool", Value: p.pool}
-	owner := types.ManagedObjectReference{Type: "ClusterComputeResource", Value: p.computeCluster}
-	if p.pool != "" {
-		var found mo.ResourcePool
-		if err := collector.RetrieveOne(ctx, pool, []string{"owner"}, &found); err != nil {
-			return nil, "", fmt.Errorf("%s: %w", pool, err)
-		}
-		owner = found.Owner
+	var found mo.ResourcePool
+	if err := collector.RetrieveOne(ctx, pool, []string{"owner"}, &found); err != nil {
+		return nil, "", fmt.Errorf("%s: %w", pool, err)
 	}
 	var compute mo.ComputeResource
-	if err := collector.RetrieveOne(ctx, owner, []string{"resourcePool", "datastore"}, &compute); err != nil {
-		return nil, "", fmt.Errorf("%s: %w", owner, err)
+	if err := collector.RetrieveOne(ctx, found.Owner, []string{"datastore"}, &compute); err != nil {
+		return nil, "", fmt.Errorf("%s: %w", found.Owner, err)
 	}
-	if len(compute.Datastore) == 0 || compute.ResourcePool == nil {
-		return nil, "", fmt.Errorf("%s has no datastore or no root pool", owner)
-	}
-	if p.pool == "" {
-		pool = *compute.ResourcePool
+	if len(compute.Datastore) == 0 {
+		return nil, "", fmt.Errorf("%s has no datastore", found.Owner)
 	}
 	datastore, err := object.NewDatastore(client, compute.Datastore[0]).ObjectName(ctx)
 	return object.NewResourcePool(client, pool), datastore, err

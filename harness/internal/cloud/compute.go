@@ -11,18 +11,9 @@ import (
 	"github.com/capi-sim/simctl/sim/workload"
 )
 
-// Computer is a Cloud that has VMs, which steps can stop behind the provider's back.
-type Computer interface {
+// VMProvider is a Cloud that has VMs, which steps can stop behind the provider's back.
+type VMProvider interface {
 	Compute() compute.Cloud
-}
-
-// ZoneKeeper is a Cloud whose zones are no Kubernetes objects: providers ask the cloud for them. It records
-// them as history.ZoneKind, which its Plugin lists in Kinds, and its providers' definitions have no zone.
-type ZoneKeeper interface {
-	// SetZoneAvailable says whether a zone takes new VMs. It stays in the cloud's list, and its VMs run on.
-	SetZoneAvailable(name string, available bool) error
-	// RemoveZone undoes AddZone. It fails if the zone has VMs.
-	RemoveZone(name string) error
 }
 
 // nodeGrace is how long a Node outlives its guest. A real one does for 50 seconds, which would only be waited out.

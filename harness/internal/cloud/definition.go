@@ -4,6 +4,7 @@
 package cloud
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -49,8 +50,8 @@ type Definition struct {
 	Setup     []scenario.Object `json:"setup,omitempty"`
 	Namespace []scenario.Object `json:"namespace,omitempty"`
 	Zone      *Zone             `json:"zone,omitempty"`
-	// AvailabilityZone is what addAvailabilityZones creates for each name.
-	AvailabilityZone []scenario.Object `json:"availabilityZone,omitempty"`
+	// SharedZone holds the template of a SharedZoneVerb, under the key that its plugin gives.
+	SharedZone yamlfile.Added `json:"+sharedZone,omitzero"`
 	// Cluster is what addCluster creates before the Cluster. The last object is the infrastructure cluster.
 	Cluster []scenario.Object `json:"cluster"`
 	// MachineTemplate is the infrastructure template of a control plane or a worker pool.
@@ -92,6 +93,7 @@ type CRDs struct {
 // Zone is what addZones creates for each name.
 type Zone struct {
 	// Objects are created in order. The last one offers the zone: it gets the labels, and is what deleteZones deletes.
+	// There are none if the zone is the plugin's ZoneKind.
 	Objects []scenario.Object `json:"objects"`
 	// ClusterScoped says that the objects belong to no namespace.
 	ClusterScoped bool `json:"clusterScoped,omitempty"`
@@ -109,23 +111,24 @@ func (d *Definition) ZoneObjects() []scenario.Object {
 	return d.Zone.Objects
 }
 
-// ZonesInCloud reports whether its zones are those of a ZoneKeeper.
-func (d *Definition) ZonesInCloud() bool {
-	return d.Zone == nil && slices.Contains(d.Plugin.Kinds, history.ZoneKind)
+// SharedZoneObjects returns the templates of a shared zone, if the provider has those.
+func (d *Definition) SharedZoneObjects() []scenario.Object {
+	return *cmp.Or(yamlfile.Find[*[]scenario.Object](d.SharedZone), new([]scenario.Object))
 }
 
 // ZonesClusterScoped reports whether its zones belong to no namespace.
-func (d *Definition) ZonesClusterScoped() bool {
-	return d.ZonesInCloud() || d.Zone != nil && d.Zone.ClusterScoped
-}
+func (d *Definition) ZonesClusterScoped() bool { return d.Zone != nil && d.Zone.ClusterScoped }
 
 // ZoneKinds are the kinds that addZones creates, the one that offers the zone last.
 func (d *Definition) ZoneKinds() []string {
-	if d.ZonesInCloud() {
-		return []string{history.ZoneKind}
+	if d.Plugin.ZoneKind != "" && len(d.ZoneObjects()) == 0 {
+		return []string{d.Plugin.ZoneKind}
 	}
 	return Kinds(d.ZoneObjects())
 }
+
+// ZoneKind is the kind that offers a zone, or "" if the provider has no zones.
+func (d *Definition) ZoneKind() string { return scenario.Provider{ZoneKinds: d.ZoneKinds()}.ZoneKind() }
 
 // InfrastructureKind is the kind of the infrastructure cluster.
 func (d *Definition) InfrastructureKind() string { return Kinds(d.Cluster)[len(d.Cluster)-1] }
@@ -136,7 +139,7 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 	uses := func(variable string) bool { return strings.Contains(string(cluster), "${"+variable+"}") }
 	p := scenario.Provider{
 		Name: d.Name, Family: d.Family, Cloud: d.Cloud, AnyGate: d.FeatureGates == nil,
-		ZoneKinds: d.ZoneKinds(), ZonesInCloud: d.ZonesInCloud(), ZonesClusterScoped: d.ZonesClusterScoped(), AvailabilityZoneKinds: Kinds(d.AvailabilityZone), ClusterKinds: Kinds(d.Cluster),
+		ZoneKinds: d.ZoneKinds(), SharedZoneKinds: Kinds(d.SharedZoneObjects()), ClusterKinds: Kinds(d.Cluster), CloudKinds: d.Plugin.Kinds,
 		Selector: uses("SELECTOR"), ZoneList: uses("ZONES") || uses("ZONE_REFS"), Machines: d.MachineTemplate != nil, Contract: d.Model.Predicts(),
 	}
 	p.VMs = slices.Contains(d.Plugin.Kinds, history.VMKind)
@@ -145,7 +148,10 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 		p.Gates = slices.Concat(coreGates, *d.FeatureGates)
 	}
 	if d.Zone != nil {
-		p.ZonesIsolated = d.Zone.Isolated
+		p.ZonesClusterScoped, p.ZonesIsolated = d.Zone.ClusterScoped, d.Zone.Isolated
+	}
+	if d.Plugin.Lacks != nil {
+		p.Lacks = d.Plugin.Lacks(p)
 	}
 	return p
 }

@@ -13,22 +13,26 @@ type Generator struct {
 	Choice string
 	// ByName is set if that list holds names, and not references.
 	ByName bool
+	// AddShared, if set, returns a step of the plugin's SharedZone, which the provider reads when its gate is off.
+	// SharedName is what findings call such a zone.
+	AddShared  func(names []string) scenario.Step
+	SharedName string
 	// Options are other fields of its spec that bear on failure domains, and that can be changed.
-	Options []Flaw
-	// Flaws are the ways to spoil a zone. With Fixed, they cannot be changed once it exists.
-	Flaws []Flaw
-	Fixed bool
-	// Mishaps are what can befall the cloud around a change.
-	Mishaps []Mishap
+	Options []Misconfiguration
+	// Misconfigurations are the ways to set a zone up wrongly. With Fixed, they cannot be changed once it exists.
+	Misconfigurations []Misconfiguration
+	Fixed             bool
+	// CloudFaults can be injected around a change.
+	CloudFaults []CloudFault
 }
 
-// Flaw sets a field of a spec to Bad, or back to Good, which may be "${NAME}" for the zone's.
-type Flaw struct {
+// Misconfiguration sets a field of a spec to Bad, or back to Good, which may be "${NAME}" for the zone's.
+type Misconfiguration struct {
 	Name, Field string
 	Bad, Good   any
 }
 
-// The names of flaws that mean the same in every cloud.
+// The names of misconfigurations that mean the same in every cloud.
 const (
 	// Broken is what the cloud finds fault with.
 	Broken = "broken"
@@ -36,8 +40,8 @@ const (
 	Dangling = "dangling"
 )
 
-// Mishap is a word of the slot scenario.Faults or scenario.Verbs, under the name that findings give it.
-type Mishap struct {
+// CloudFault is a word of the slot scenario.Faults or scenario.Verbs, under the name that findings give it.
+type CloudFault struct {
 	Name, Slot, Key string
 	Value           scenario.Action
 }

@@ -21,7 +21,13 @@ import (
 // Parse decodes and checks a definition, and fills in its defaults.
 func Parse(doc yamlfile.Document, clouds []*Plugin) (*Definition, yamlfile.Problems) {
 	d := &Definition{Plugin: None}
-	if problems := yamlfile.Decode(doc, d); problems != nil {
+	var keys []yamlfile.Key
+	for _, plugin := range clouds {
+		if shared := plugin.SharedZone; shared != nil {
+			keys = append(keys, scenario.Word[[]scenario.Object]("+sharedZone", shared.Template, ""))
+		}
+	}
+	if problems := yamlfile.Decode(doc, d, keys...); problems != nil {
 		return d, problems
 	}
 	d.Family, d.Main, d.Kustomize = cmp.Or(d.Family, d.Name), cmp.Or(d.Main, "."), cmp.Or(d.Kustomize, "config/default")
@@ -32,7 +38,9 @@ func Parse(doc yamlfile.Document, clouds []*Plugin) (*Definition, yamlfile.Probl
 	if c.templates(d); len(d.Cluster) > 0 {
 		d.Model = Models(clouds).For(history.Object(d.Cluster[len(d.Cluster)-1]))
 	}
-	if slices.Contains(d.Model.Kinds(), model.CloudZoneKind) && !d.ZonesInCloud() {
+	if d.Zone == nil && d.Plugin.ZoneKind != "" {
+		d.Zone = &Zone{ClusterScoped: true, Isolated: true}
+	} else if slices.Contains(d.Model.Kinds(), model.CloudZoneKind) {
 		d.Model = nil // With a cloud of the user's own, nothing here knows its zones.
 	}
 	return d, c.Problems
@@ -148,7 +156,9 @@ func (c *checker) templates(d *Definition) {
 	root := c.doc.Root
 	c.objects(yamlfile.Child(root, "setup"), false)
 	c.objects(yamlfile.Child(root, "namespace"), false)
-	c.objects(yamlfile.Child(root, "availabilityZone"), true)
+	for _, shared := range d.SharedZone {
+		c.objects(yamlfile.Child(root, shared.Key), true)
+	}
 	c.objects(yamlfile.Child(yamlfile.Child(root, "zone"), "objects"), true)
 	for _, part := range append([]*yaml.Node{root}, cmp.Or(yamlfile.Child(root, "variants"), &yaml.Node{}).Content...) {
 		c.objects(yamlfile.Child(part, "cluster"), true)

@@ -3,12 +3,14 @@ package cloud
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Plugin is all that simctl knows of one cloud.
@@ -21,6 +23,13 @@ type Plugin struct {
 	Vocabulary scenario.Vocabulary
 	// Kinds are those under which it records its state, such as history.VMKind.
 	Kinds []string
+	// ZoneKind is the one of Kinds that stands for a zone, if providers ask the cloud for those.
+	// A definition then needs no zone template, and the Cloud is a Writer.
+	ZoneKind string
+	// SharedZone is set if its providers have a second type of zone.
+	SharedZone *SharedZone
+	// Lacks, if set, names the verbs of the core that cannot work for a provider.
+	Lacks func(scenario.Provider) []string
 	// Locate compares a VM with a failure domain. It may read the definition's zones and infrastructure cluster.
 	Locate check.Locate
 	// SlowToDelete is set if its providers take minutes to delete a cluster, so that no scenario waits for that unasked.
@@ -60,6 +69,29 @@ type Verb interface {
 	Perform(context.Context, Cloud) error
 }
 
+// SharedZone is a type of zone that belongs to no namespace, and that every cluster of an environment sees.
+// Any definition may give its template, with or without the cloud.
+type SharedZone struct {
+	// Template is the key of a definition that lists the objects of one.
+	Template string
+	// Verb adds some. Its type is a SharedZoneVerb.
+	Verb yamlfile.Key
+}
+
+// SharedZoneVerb is a cloud's step that creates the objects of its SharedZone.
+type SharedZoneVerb interface {
+	Zones() []string
+	// Complete may add to one zone's objects before they are created. The Cloud may be of any plugin.
+	Complete(c Cloud, zone Variables, objects []scenario.Object)
+}
+
+// Writer is a Cloud that lets steps patch and delete its objects of other kinds than history.VMKind.
+type Writer interface {
+	// Write applies a merge patch that Vocabulary.CheckPatch accepts or, with none, deletes the object.
+	// done reads like "removed", and is returned with an error too.
+	Write(kind, name string, merge scenario.Object) (done string, err error)
+}
+
 // Fault is a cloud's kind of fault. Inject begins it, and returns what ends it. It adds to hits each time that it takes effect.
 type Fault interface {
 	Inject(c Cloud, hits *atomic.Int64) (end func(), err error)
@@ -77,6 +109,9 @@ func Format(core scenario.Vocabulary, clouds []*Plugin) scenario.Format {
 		vocabulary := plugin.Vocabulary
 		vocabulary.Cloud = plugin.Name
 		format.Vocabularies = append(format.Vocabularies, vocabulary)
+		if plugin.SharedZone != nil {
+			format.Vocabularies[0].Words = append(slices.Clip(format.Vocabularies[0].Words), plugin.SharedZone.Verb)
+		}
 	}
 	return format
 }

@@ -102,7 +102,7 @@ func (o Options) Check() error {
 
 func suits(by string, d *cloud.Definition) bool {
 	m := modeOf(d)
-	return by == Crashes || by == Roads || m != nil && (by == Sequences || m.Machines && m.VMs && !m.ZonesInCloud)
+	return by == Crashes || by == Roads || m != nil && (by == Sequences || m.Machines && m.VMs && !m.InCloud(m.zoneKind))
 }
 
 // source returns the script of a run, counted from 1, or nil if there are no more.

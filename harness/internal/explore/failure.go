@@ -113,6 +113,9 @@ func (q sequence) trigger() string {
 			return "edit-" + string(p)
 		}
 	}
+	if op.target.class == sharedZone {
+		return string(op.verb) + "-" + q.mode.SharedName
+	}
 	return string(op.verb) + "-" + string(op.target.class)
 }
 

@@ -34,10 +34,10 @@ func generate(m *mode, seed uint64, run int) sequence {
 		return generateMachines(m, seed, run)
 	}
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(run))), mode: m, state: newState(m), zoneClass: zone, namespaces: []string{""}, muted: map[property]bool{}}
-	q := sequence{mode: m, gateOff: m.AvailabilityZoneKinds != nil && run%gateOffEvery == 2}
+	q := sequence{mode: m, gateOff: m.AddShared != nil && m.SharedZoneKinds != nil && run%gateOffEvery == 2}
 	length := 6 + g.IntN(4)
 	if q.gateOff {
-		g.zoneClass, length = availabilityZone, 4
+		g.zoneClass, length = sharedZone, 4
 	}
 	if g.zones = 1 + g.IntN(maxZones); g.oneIn(3) {
 		g.namespaces = append(g.namespaces, "other")
@@ -45,7 +45,7 @@ func generate(m *mode, seed uint64, run int) sequence {
 	for _, p := range slices.Concat(m.initial[zone], m.editable[cluster]) {
 		g.muted[p] = g.oneIn(2) && p != selector && p != zoneList
 	}
-	cloudFaults := len(m.Mishaps) > 0 && g.oneIn(5)
+	cloudFaults := len(m.CloudFaults) > 0 && g.oneIn(5)
 	managerFaultAt := -1
 	if run%managerFaultEvery == 10 {
 		managerFaultAt = 3 + g.IntN(length-3)
@@ -57,7 +57,7 @@ func generate(m *mode, seed uint64, run int) sequence {
 		if op.id == managerFaultAt {
 			op.fault = pick(g, managerFaults)
 		} else if cloudFaults && g.state.checkable && g.oneIn(3) {
-			op.fault = fault(pick(g, m.Mishaps).Name)
+			op.fault = fault(pick(g, m.CloudFaults).Name)
 		}
 		if g.state.step(op) {
 			q.operations = append(q.operations, op)
@@ -83,14 +83,14 @@ func (g *generator) operation(newCluster bool) operation {
 	case g.oneIn(3):
 		op.verb = pick(g, []verb{add, add, edit, edit, edit, edit, edit, edit, edit, edit, edit, remove})
 		op.target.class, op.target.number = cluster, 1+g.IntN(maxClusters)
-	case g.zoneClass == availabilityZone && g.oneIn(4):
+	case g.zoneClass == sharedZone && g.oneIn(4):
 		op.target.class = zone // Which the provider should ignore.
-	case g.zoneClass == availabilityZone:
+	case g.zoneClass == sharedZone:
 		op.verb, op.target.namespace = pick(g, []verb{add, remove}), ""
 	case g.mode.ZonesClusterScoped:
 		op.target.namespace = ""
 	}
-	if op.verb == hold && g.mode.ZonesInCloud {
+	if op.verb == hold && g.mode.InCloud(g.mode.zoneKind) {
 		op.verb = remove
 	}
 	if op.verb == add {

@@ -47,7 +47,7 @@ var managerFaults = []fault{killProvider, killCore, dropEvents, breakWatches, fa
 type mode struct {
 	cloud.Generator
 	scenario.Provider
-	// zoneKind and infrastructureKind are those that operations change, and gate the one that chooses zones over availability zones.
+	// zoneKind and infrastructureKind are those that operations change, and gate the one that chooses zones over shared zones.
 	zoneKind, infrastructureKind, gate string
 	// withMachines chooses the operations and checks of machines.go.
 	withMachines bool
@@ -65,12 +65,12 @@ func modeOf(d *cloud.Definition) *mode {
 		initial:  map[class][]property{zone: {site}},
 		editable: map[class][]property{zone: {site}, cluster: {paused, paused, pausedInfrastructure}},
 	}
-	m.zoneKind = m.ZoneKinds[len(m.ZoneKinds)-1]
-	if m.ZonesInCloud {
+	m.zoneKind = m.ZoneKind()
+	if m.InCloud(m.zoneKind) {
 		m.initial[zone], m.editable[zone] = nil, nil
 	}
-	for _, flaw := range m.Flaws {
-		m.initial[zone] = append(m.initial[zone], property(flaw.Name))
+	for _, wrong := range m.Misconfigurations {
+		m.initial[zone] = append(m.initial[zone], property(wrong.Name))
 	}
 	if !m.Fixed {
 		m.editable[zone] = m.initial[zone]

@@ -82,7 +82,7 @@ func (s *script) name(t target) string {
 	switch {
 	case t.class == cluster:
 		return fmt.Sprint("web-", t.number)
-	case t.class == availabilityZone:
+	case t.class == sharedZone:
 		return fmt.Sprint(s.prefix, "-az-", t.number)
 	case s.sequence.mode.ZonesClusterScoped:
 		return fmt.Sprint(s.prefix, "-", t.number)
@@ -120,8 +120,8 @@ func (s *script) change(op operation) scenario.Step {
 	t, mode := op.target, s.sequence.mode
 	names := []string{s.name(t)}
 	ref := scenario.ObjectRef{Name: s.name(t), Namespace: t.namespace, Kind: map[class]string{zone: mode.zoneKind, cluster: capi.ClusterKind}[t.class]}
-	if t.class == availabilityZone {
-		ref.Kind = mode.AvailabilityZoneKinds[len(mode.AvailabilityZoneKinds)-1]
+	if t.class == sharedZone {
+		ref.Kind = mode.SharedZoneKinds[len(mode.SharedZoneKinds)-1]
 	}
 	switch {
 	case op.verb == add && t.class == cluster:
@@ -130,8 +130,8 @@ func (s *script) change(op operation) scenario.Step {
 			step.Zones = new(s.listed(op.settings[zoneList]))
 		}
 		return scenario.NewStep("addCluster", step)
-	case op.verb == add && t.class == availabilityZone:
-		return scenario.NewStep("addAvailabilityZones", &steps.AddAvailabilityZones{Names: names})
+	case op.verb == add && t.class == sharedZone:
+		return mode.AddShared(names)
 	case op.verb == add:
 		step := &steps.AddZones{Names: names, Namespace: t.namespace}
 		if op.settings[site] != "" {
@@ -156,7 +156,7 @@ func (s *script) change(op operation) scenario.Step {
 
 // wake has each cluster reconciled after a change to a zone of the cloud, of which no watch tells.
 func (s *script) wake(op operation) (wakes []scenario.Step) {
-	if !s.sequence.mode.ZonesInCloud || op.target.class == cluster {
+	if m := s.sequence.mode; !m.InCloud(m.zoneKind) || op.target.class == cluster {
 		return nil
 	}
 	for _, t := range slices.SortedFunc(maps.Keys(s.state.phases), func(a, b target) int {
@@ -230,12 +230,12 @@ func (s *script) spec(op operation) scenario.Object {
 			}
 			spec[mode.Choice] = items
 		}
-		for _, flaw := range slices.Concat(mode.Flaws, mode.Options) {
-			if flaw.Good == "${NAME}" {
-				flaw.Good = s.name(op.target)
+		for _, wrong := range slices.Concat(mode.Misconfigurations, mode.Options) {
+			if wrong.Good == "${NAME}" {
+				wrong.Good = s.name(op.target)
 			}
-			if flaw.Name == string(p) {
-				spec[flaw.Field] = either(value, flaw.Bad, flaw.Good)
+			if wrong.Name == string(p) {
+				spec[wrong.Field] = either(value, wrong.Bad, wrong.Good)
 			}
 		}
 	}
@@ -254,7 +254,7 @@ func selectorPatch(s *steps.Selector) scenario.Object {
 func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 	mode := s.sequence.mode
 	api := steps.APIFault{Manager: mode.Family, Kind: mode.zoneKind}
-	if mode.ZonesInCloud {
+	if mode.InCloud(mode.zoneKind) {
 		api.Kind = mode.infrastructureKind
 	}
 	f, end := yamlfile.Entry{Key: "api", Value: &api}, &steps.ClearFaults{}
@@ -276,7 +276,7 @@ func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 	case failWrites:
 		api.FailWrites, api.Kind = true, mode.infrastructureKind
 	default:
-		m := mode.Mishaps[slices.IndexFunc(mode.Mishaps, func(m cloud.Mishap) bool { return m.Name == string(op.fault) })]
+		m := mode.CloudFaults[slices.IndexFunc(mode.CloudFaults, func(m cloud.CloudFault) bool { return m.Name == string(op.fault) })]
 		if f.Key, f.Value = m.Key, m.Value; m.Slot == scenario.Verbs {
 			return []scenario.Step{scenario.NewStep(m.Key, m.Value)}, nil
 		}

@@ -219,7 +219,7 @@ func (t trip) listed(l layout) []string {
 
 func (t trip) addZone(l layout, i int) scenario.Step {
 	step := &steps.AddZones{Names: []string{t.zone(i)}}
-	if !t.Provider.ZonesInCloud {
+	if t.ZoneObjects() != nil {
 		step.Labels = map[string]string{string(site): siteNames[l.sites[i]]}
 	}
 	return scenario.NewStep("addZones", step)
@@ -257,8 +257,8 @@ func (t trip) move(from, to layout) []scenario.Step {
 			first = append(first, t.addZone(to, i))
 		case is == '-':
 			last = append(last, scenario.NewStep("deleteZones", &steps.DeleteZones{Names: []string{t.zone(i)}}))
-		case !t.Provider.ZonesInCloud:
-			first = append(first, t.patch(t.Provider.ZoneKinds[len(t.Provider.ZoneKinds)-1], i, scenario.At([]string{"metadata", "labels", string(site)}, siteNames[is])))
+		case t.ZoneObjects() != nil:
+			first = append(first, t.patch(t.Provider.ZoneKind(), i, scenario.At([]string{"metadata", "labels", string(site)}, siteNames[is])))
 		}
 	}
 	switch {
@@ -274,7 +274,7 @@ func (t trip) move(from, to layout) []scenario.Step {
 		}
 		first = append(first, t.patch(t.InfrastructureKind(), 0, scenario.At(t.choice, items)))
 	}
-	if t.Provider.ZonesInCloud {
+	if t.InCloud(t.Provider.ZoneKind()) {
 		// No watch tells of the cloud's zones.
 		last = append(last, t.patch(t.InfrastructureKind(), 0, scenario.At([]string{"metadata", "annotations", "look-again"}, to.name)))
 	}

@@ -18,9 +18,9 @@ const (
 type class string
 
 const (
-	zone             class = "zone"
-	availabilityZone class = "availability-zone"
-	cluster          class = "cluster"
+	zone       class = "zone"
+	sharedZone class = "shared-zone"
+	cluster    class = "cluster"
 )
 
 // target is something that operations act on.

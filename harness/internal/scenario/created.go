@@ -22,17 +22,28 @@ type Created struct {
 	Deleted, Held, Patched bool
 }
 
+// ZoneKind returns the kind that offers a zone, or "" if the provider has no zones.
+func (p Provider) ZoneKind() string {
+	if len(p.ZoneKinds) == 0 {
+		return ""
+	}
+	return p.ZoneKinds[len(p.ZoneKinds)-1]
+}
+
+// InCloud reports whether the cloud holds the objects of a kind. Those have no namespace, label or finalizer, and no manager can watch them.
+func (p Provider) InCloud(kind string) bool { return slices.Contains(p.CloudKinds, kind) }
+
 // Tracks reports whether objects of a kind can come only from steps, so that
-// naming one that no step creates must be a slip.
+// naming one that no step creates must be a mistake.
 func (v *Validator) Tracks(kind string) bool {
 	p := v.Provider
-	return kind == capi.ClusterKind || slices.Contains(p.ZoneKinds, kind) || slices.Contains(p.AvailabilityZoneKinds, kind)
+	return kind == capi.ClusterKind || slices.Contains(p.ZoneKinds, kind) || slices.Contains(p.SharedZoneKinds, kind)
 }
 
 // PlaceOf returns the place of a kind in a step's namespace.
 func (v *Validator) PlaceOf(kind, namespace string) Place {
 	p := v.Provider
-	if slices.Contains(p.AvailabilityZoneKinds, kind) || p.ZonesClusterScoped && slices.Contains(p.ZoneKinds, kind) {
+	if slices.Contains(p.SharedZoneKinds, kind) || p.ZonesClusterScoped && slices.Contains(p.ZoneKinds, kind) {
 		return Place{Kind: kind}
 	}
 	return Place{Kind: kind, Namespace: Suffix(namespace)}
@@ -104,11 +115,34 @@ func (v *Validator) Cluster(at yamlfile.Position, namespace, name string) {
 
 // Zone returns a zone that an earlier step creates, or reports that none does.
 func (v *Validator) Zone(at yamlfile.Position, namespace, name string) *Created {
-	kinds := v.Provider.ZoneKinds
-	if len(kinds) == 0 {
+	if v.Provider.ZoneKind() == "" {
 		return nil
 	}
-	return v.Existing(at, "zone", kinds[len(kinds)-1], namespace, name)
+	return v.Existing(at, "zone", v.Provider.ZoneKind(), namespace, name)
+}
+
+// CreateZones checks the names of a step that creates objects of some kinds for each. The last kind offers the zone.
+func (v *Validator) CreateZones(step yamlfile.Position, kinds []string, namespace string, names []string) {
+	v.SomeZones(step, names)
+	at := step.Field("names")
+	for _, name := range names {
+		v.Name(at, "zone", name)
+		v.Create(at, CloudZoneKind, "", name)
+		for i, kind := range kinds {
+			if i == len(kinds)-1 {
+				v.CreateOnce(at, kind, namespace, name)
+			} else {
+				v.Create(at, kind, namespace, name)
+			}
+		}
+	}
+}
+
+// SomeZones reports a step whose names are empty.
+func (v *Validator) SomeZones(step yamlfile.Position, names []string) {
+	if len(names) == 0 {
+		v.Addf(step.Field("names"), "names is empty; name at least one zone")
+	}
 }
 
 // CloudZoneKind is what the zones that steps make in the cloud are tracked as. They outlast their objects.

@@ -44,6 +44,8 @@ type Vocabulary struct {
 	ClusterScoped, PrivateKinds []string
 	// Method says why no call of a method could be recorded, with or without a refusal, or returns nil.
 	Method func(name string, refused bool) error
+	// CheckPatch is set if its Cloud is a cloud.Writer. It says why a merge patch does not fit one of its kinds, or returns nil.
+	CheckPatch func(kind string, merge Object) error
 	// ClaimCluster is set if an environment's scenarios share the cloud's names. It claims those of a new cluster.
 	ClaimCluster func(v *Validator, at yamlfile.Position, name string, fields yamlfile.Added)
 }

@@ -21,14 +21,16 @@ type Provider struct {
 	// known until the managers are built.
 	Gates   []string
 	AnyGate bool
-	// ZoneKinds are the kinds that addZones creates, and AvailabilityZoneKinds
-	// and ClusterKinds likewise. A provider without one lacks the verb.
-	ZoneKinds, AvailabilityZoneKinds, ClusterKinds []string
+	// ZoneKinds are the kinds that addZones creates, ClusterKinds those of addCluster, and SharedZoneKinds
+	// those of a cloud.SharedZoneVerb. A provider without one lacks the verb.
+	ZoneKinds, SharedZoneKinds, ClusterKinds []string
 	// ZonesClusterScoped is set if zones belong to no namespace, and
 	// ZonesIsolated if one scenario's clusters still cannot see another's zones.
 	ZonesClusterScoped, ZonesIsolated bool
-	// ZonesInCloud is set if its zones exist only in the scenario's own cloud.
-	ZonesInCloud bool
+	// CloudKinds are held by the scenario's own cloud, and not by the API server.
+	CloudKinds []string
+	// Lacks names the verbs of the core that its cloud rules out.
+	Lacks []string
 	// Selector, ZoneList and Machines say which fields of addCluster it supports.
 	Selector, ZoneList, Machines bool
 	// VMs is set if its cloud has them.
@@ -86,6 +88,7 @@ func (f Format) validate(s *Scenario, unsure bool) yamlfile.Problems {
 				v.Cluster(e.At.Field("cluster"), e.Namespace, e.Cluster)
 			}
 		case !step.Invalid && v.One(step.At, Verbs, step.Verbs, "a step", "verb"):
+			v.Supports(step.At.Field(step.Verb()), !slices.Contains(v.Provider.Lacks, step.Verb()), step.Verb())
 			if step.Action().Validate(v); e != nil && step.Immediately {
 				v.Addf(step.At.Field("immediately"), "only a change waits for the managers; remove immediately from this expectation")
 			}

@@ -7,6 +7,6 @@ import (
 
 var generators = []cloud.Generator{{
 	Kind: nutanixKind, Choice: "controlPlaneFailureDomains", Fixed: true,
-	Flaws:   []cloud.Flaw{{Name: cloud.Broken, Field: "prismElementCluster", Bad: scenario.Object{"name": "missing"}}},
-	Mishaps: []cloud.Mishap{{Name: "prism-errors", Slot: scenario.Faults, Key: "prism", Value: &PrismFault{cloud.RouteFault{Route: "ListClusters", Status: 500}}}},
+	Misconfigurations: []cloud.Misconfiguration{{Name: cloud.Broken, Field: "prismElementCluster", Bad: scenario.Object{"name": "missing"}}},
+	CloudFaults:       []cloud.CloudFault{{Name: "prism-errors", Slot: scenario.Faults, Key: "prism", Value: &PrismFault{cloud.RouteFault{Route: "ListClusters", Status: 500}}}},
 }}

@@ -101,7 +101,7 @@ func (c *site) AddZone(_ context.Context, name string, _ yamlfile.Added) (cloud.
 	return cloud.Variables{"ZONE_ELEMENT": name, "ZONE_ELEMENT_UUID": c.prism.ElementID(name), "ZONE_SUBNET": subnetOf(name)}, nil
 }
 
-// Compute implements cloud.Computer.
+// Compute implements cloud.VMProvider.
 func (c *site) Compute() compute.Cloud { return c.prism }
 
 func (c *site) Guests() *workload.Simulator { return c.guests }

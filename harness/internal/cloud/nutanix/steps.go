@@ -56,9 +56,8 @@ func (p *Prism) Perform(_ context.Context, c cloud.Cloud) error {
 
 // noteZoneElements counts the zones so far, of any namespace, as Prism Elements.
 func noteZoneElements(v *scenario.Validator, at yamlfile.Position) {
-	kinds := v.Provider.ZoneKinds
 	for where, names := range v.Created {
-		if len(kinds) > 0 && where.Kind == kinds[len(kinds)-1] {
+		if where.Kind == v.Provider.ZoneKind() {
 			for name := range names {
 				v.Create(at, elementKind, "", name)
 			}

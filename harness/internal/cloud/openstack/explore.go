@@ -7,9 +7,9 @@ import (
 
 var generators = []cloud.Generator{{
 	Kind: clusterKind, Choice: namedField, ByName: true,
-	Options: []cloud.Flaw{{Name: "omit", Field: omitField, Bad: true, Good: false}},
-	Flaws:   []cloud.Flaw{{Name: "unavailable", Field: "available", Bad: false, Good: true}},
-	Mishaps: []cloud.Mishap{
+	Options:           []cloud.Misconfiguration{{Name: "omit", Field: omitField, Bad: true, Good: false}},
+	Misconfigurations: []cloud.Misconfiguration{{Name: "unavailable", Field: "available", Bad: false, Good: true}},
+	CloudFaults: []cloud.CloudFault{
 		{Name: "nova-errors", Slot: scenario.Faults, Key: source, Value: &Fault{cloud.RouteFault{Route: "ListAvailabilityZones", Status: 500}}},
 		{Name: "neutron-errors", Slot: scenario.Faults, Key: source, Value: &Fault{cloud.RouteFault{Route: "ListSubnets", Status: 503}}},
 	},

@@ -18,8 +18,8 @@ const source = "openstack"
 // Plugin is OpenStack.
 var Plugin = &cloud.Plugin{
 	Name: source, NewDriver: func(*cloud.Definition) (cloud.Driver, error) { return driver{}, nil },
-	Model: capo, Explore: generators, Kinds: []string{history.VMKind, history.ZoneKind},
-	Vocabulary: scenario.Vocabulary{Method: cloud.RouteMethods(openstack.Routes()), Words: []yamlfile.Key{
+	Model: capo, Explore: generators, Kinds: []string{history.VMKind, history.ZoneKind}, ZoneKind: history.ZoneKind,
+	Vocabulary: scenario.Vocabulary{Method: cloud.RouteMethods(openstack.Routes()), CheckPatch: checkPatch, Words: []yamlfile.Key{
 		scenario.Word[Fault](scenario.Faults, source, "A fault on one route of the scenario's OpenStack."),
 	}},
 }
@@ -45,8 +45,8 @@ type site struct {
 }
 
 var (
-	_ cloud.Computer   = (*site)(nil)
-	_ cloud.ZoneKeeper = (*site)(nil)
+	_ cloud.VMProvider = (*site)(nil)
+	_ cloud.Writer     = (*site)(nil)
 )
 
 // Variables are the Settings, and the names of what the cloud has.
@@ -72,12 +72,6 @@ func (c *site) AddZone(_ context.Context, name string, _ yamlfile.Added) (cloud.
 	c.api.AddZone(name)
 	return cloud.Variables{}, nil
 }
-
-func (c *site) SetZoneAvailable(name string, available bool) error {
-	return c.api.SetZoneAvailable(name, available)
-}
-
-func (c *site) RemoveZone(name string) error { return c.api.RemoveZone(name) }
 
 func (c *site) Compute() compute.Cloud { return c.api }
 

@@ -1,10 +1,12 @@
 package openstack
 
 import (
+	"fmt"
 	"sync/atomic"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/sim/openstack"
 )
@@ -26,4 +28,23 @@ func (f *Fault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
 	return func() { api.ClearFault(f.Route) }, api.Inject(openstack.Fault{
 		Hits: hits, Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
 	})
+}
+
+func checkPatch(kind string, merge scenario.Object) error {
+	spec := history.Object(merge).Map("spec")
+	if _, ok := spec["available"].(bool); !ok || len(merge) > 1 || len(spec) > 1 {
+		return fmt.Errorf("all that can be patched in a %s is whether it is available; write {spec: {available: false}} or {spec: {available: true}}", kind)
+	}
+	return nil
+}
+
+// Write implements cloud.Writer. A zone that is not available stays in Nova's list, and its servers run on.
+func (c *site) Write(_, name string, merge scenario.Object) (done string, err error) {
+	switch {
+	case merge == nil:
+		return "removed", c.api.RemoveZone(name)
+	case history.Object(merge).Bool("spec", "available"):
+		return "made available", c.api.SetZoneAvailable(name, true)
+	}
+	return "made unavailable", c.api.SetZoneAvailable(name, false)
 }

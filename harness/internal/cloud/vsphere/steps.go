@@ -17,9 +17,9 @@ import (
 )
 
 // callsVCenter reports a step or field that only a provider that calls vCenter itself could notice.
-// The supervisor mode, the one with AvailabilityZones, leaves that to VM Operator.
+// The supervisor mode leaves that to VM Operator.
 func callsVCenter(v *scenario.Validator, at yamlfile.Position, feature string) {
-	v.Supports(at, len(v.Provider.AvailabilityZoneKinds) == 0, feature)
+	v.Supports(at, !isSupervisor(v.Provider), feature)
 }
 
 // VCenterZone says what a new zone is in vCenter. Without it, a zone is a tagged compute cluster.

@@ -2,6 +2,7 @@ package vsphere
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/sim/supervisor"
 	"github.com/capi-sim/simctl/sim/vcenter"
 )
@@ -42,6 +44,7 @@ func (d *driver) startOperator(ctx context.Context, c *site) error {
 	if err := session.NewManager(client).Login(ctx, url.UserPassword(operatorUser, vcenter.Password)); err != nil {
 		return err
 	}
+	c.kubernetes, c.places = kubernetes, map[string]scenario.Object{}
 	c.operator.Store(supervisor.Start(supervisor.Config{Kubernetes: kubernetes, VCenter: client, Guests: c.guests, OnError: c.warn, Version: version}))
 	return nil
 }
@@ -62,7 +65,7 @@ func (c *site) AddNamespace(ctx context.Context, name string) error {
 	if c.operator.Load() == nil {
 		return nil
 	}
-	return c.operator.Load().AddNamespace(ctx, name)
+	return errors.Join(c.listNamespace(ctx, name), c.operator.Load().AddNamespace(ctx, name))
 }
 
 func (c *site) stopOperator() error {

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/client-go/dynamic"
+
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -24,6 +26,7 @@ import (
 // Plugin is vSphere.
 var Plugin = &cloud.Plugin{
 	Name: "vsphere", NewDriver: New, Model: capv, Locate: locate, Explore: generators, Kinds: []string{history.VMKind},
+	SharedZone: availabilityZones, Lacks: lacks,
 	Vocabulary: scenario.Vocabulary{
 		Method: checkMethod, ClusterScoped: []string{"ClusterVirtualMachineImage"}, PrivateKinds: []string{"VSphereClusterIdentity"},
 		Words: []yamlfile.Key{
@@ -79,7 +82,11 @@ type site struct {
 	// passwords are those that steps have set.
 	passwords []string
 	// operator is nil in govmomi mode.
-	operator atomic.Pointer[supervisor.Operator]
+	operator   atomic.Pointer[supervisor.Operator]
+	kubernetes dynamic.Interface
+	// namespaces are the scenario's, and places holds what each gets in an AvailabilityZone, by its name.
+	namespaces []string
+	places     map[string]scenario.Object
 }
 
 // Variables have the names that CAPV's shipped templates use.
@@ -142,7 +149,7 @@ func (c *site) AddZone(ctx context.Context, name string, fields yamlfile.Added) 
 	return variables, nil
 }
 
-// Compute implements cloud.Computer.
+// Compute implements cloud.VMProvider.
 func (c *site) Compute() compute.Cloud { return c.vcenter }
 
 func (c *site) Guests() *workload.Simulator { return c.guests }

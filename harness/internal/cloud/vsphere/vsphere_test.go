@@ -68,7 +68,7 @@ func TestDefinitionsAgreeWithTheDriver(t *testing.T) {
 		if want := fmt.Sprintf("username: %s\npassword: %s\n", vcenter.Username, vcenter.Password); d.Files["credentials.yaml"] != want {
 			t.Errorf("%s gives the manager %q, want %q", name, d.Files["credentials.yaml"], want)
 		}
-		for _, template := range slices.Concat(d.ZoneObjects(), d.AvailabilityZone, d.Cluster, []scenario.Object{d.MachineTemplate}) {
+		for _, template := range slices.Concat(d.ZoneObjects(), d.SharedZoneObjects(), d.Cluster, []scenario.Object{d.MachineTemplate}) {
 			if text := string(must(json.Marshal(variables.Object(template)))); strings.Contains(text, "${") {
 				t.Errorf("%s uses a variable that nothing sets: %s", name, text)
 			}
@@ -116,6 +116,10 @@ func TestVCenterStepsAreValidated(t *testing.T) {
 		{"govmomi", "fault: {vcenter: {outage: true, times: 0}}", "at least 1"},
 		{"govmomi", "fault: {vcenter: {fail: CloneVM}}", "CloneVM_Task"},
 		{"govmomi", "addZones: {names: [b], vcenter: {datacenter: a/b}}", "not a valid datacenter"},
+		{"govmomi", "addAvailabilityZones: {names: [a]}", "does not support addAvailabilityZones"},
+		{"supervisor", "addAvailabilityZones: {names: [a]}", ""},
+		{"supervisor", "addAvailabilityZones: {names: [a, a]}", "already created"},
+		{"supervisor", "move: {}", "does not support move"},
 		{"supervisor", "fault: {vcenter: {outage: true}}", "does not support"},
 		{"supervisor", "addZones: {names: [b], vcenter: {untagged: true}}", "does not support"},
 	} {

@@ -28,6 +28,8 @@ func (x *Execution) act(ctx context.Context, action scenario.Action) error {
 	switch a := action.(type) {
 	case verb:
 		err = a.perform(ctx, x)
+	case cloud.SharedZoneVerb:
+		err = x.addSharedZones(ctx, a)
 	case cloud.Verb:
 		x.cloudChanged = true
 		if err = a.Perform(ctx, x.cloud); err == nil {

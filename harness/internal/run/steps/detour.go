@@ -31,7 +31,8 @@ func (d *Detour) Summary() string { return fmt.Sprintf("detour of %s in %s", d.P
 // Validate implements scenario.Action.
 func (d *Detour) Validate(v *scenario.Validator) {
 	d.Object.Validate(v)
-	if keys := strings.Split(d.Path, "."); slices.Contains(keys, "") || keys[0] == "status" || simulated(&d.Object, v.Provider.ZonesInCloud) {
+	keys := strings.Split(d.Path, ".")
+	if slices.Contains(keys, "") || keys[0] == "status" || simulated(&d.Object, v.Provider.CloudKinds) {
 		v.Addf(d.At.Field("path"), "%q is not a path to write in an object of the API server; join keys with dots, such as spec.folder", d.Path)
 	}
 	changes(v, &d.Object, "")

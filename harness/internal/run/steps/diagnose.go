@@ -45,7 +45,7 @@ func (x *Execution) diagnose(e *scenario.Expect, c check.Condition, w check.Wind
 	if domains, ok := c.(check.FailureDomains); ok {
 		failure.Why = x.whyDomains(domains, record, w, verdict)
 	}
-	failure.Why = slices.Concat(failure.Why, x.untold(view, subjects), complaints(view, subjects), x.Denials())
+	failure.Why = slices.Concat(failure.Why, x.unreconciledHints(view, subjects), complaints(view, subjects), x.Denials())
 	if w.Deadline().Before(w.Start) {
 		failure.Why = append(failure.Why, fmt.Sprintf(
 			"This step began %.1fs after the change, when its deadline had passed. To check the state as of the step, use holds alone.", w.Start.Sub(w.Accepted).Seconds()))
@@ -119,7 +119,7 @@ func (x *Execution) whyDomains(c check.FailureDomains, record *history.Record, w
 	why := x.Definition.Model.Why(objects, x.gates(), c.Namespace, c.Cluster, disputed)
 
 	infrastructure, _ := c.Keys(view)
-	if x.Definition.ZonesInCloud() || len(writesBetween(record, infrastructure, w.Sent, verdict.At)) > 0 {
+	if x.inCloud(x.Definition.ZoneKind()) || len(writesBetween(record, infrastructure, w.Sent, verdict.At)) > 0 {
 		return why
 	}
 	for _, version := range record.Versions() {

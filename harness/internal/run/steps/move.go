@@ -42,8 +42,6 @@ func (*Move) Summary() string { return "move" }
 
 // Validate implements scenario.Action.
 func (m *Move) Validate(v *scenario.Validator) {
-	// A Supervisor, the one provider with AvailabilityZones, is itself the cloud that its clusters run in.
-	v.Supports(m.At, len(v.Provider.AvailabilityZoneKinds) == 0, "move")
 	if !v.Needs.Kubeadm && !v.Unsure {
 		v.Addf(m.At, "clusterctl moves only a cluster that runs; add one with a controlPlane before this step")
 	}

@@ -20,8 +20,8 @@ func Needs(step *scenario.Step, d *cloud.Definition) []release.Need {
 	case *AddZones:
 		n.objects(d.ZoneObjects()...)
 		n.patches(a.Patches)
-	case *AddAvailabilityZones:
-		n.objects(d.AvailabilityZone...)
+	case cloud.SharedZoneVerb:
+		n.objects(d.SharedZoneObjects()...)
 	case *AddCluster:
 		if a.Class == nil {
 			n.objects(d.Cluster...)

@@ -36,8 +36,8 @@ func (p *Patch) Validate(v *scenario.Validator) {
 	if _, ok := p.Merge[powerField].(bool); p.Object.Kind == history.VMKind && (!ok || len(p.Merge) > 1) {
 		v.Addf(p.At.Field("merge"), "all that can be patched in a %s is its power; write {%s: false} or {%[2]s: true}", history.VMKind, powerField)
 	}
-	if p.Object.Kind == history.ZoneKind && v.Provider.ZonesInCloud {
-		checkCloudZonePatch(v, p.At.Field("merge"), p.Merge)
+	if ofCloud(&p.Object, v.Provider.CloudKinds) {
+		checkCloudWrite(v, p.At.Field("merge"), p.Object.Kind, p.Merge)
 	}
 	changes(v, &p.Object, p.Rejected)
 	writesFreely(v, p.Object.Kind)
@@ -60,6 +60,9 @@ func (d *Delete) Validate(v *scenario.Validator) {
 	if object := d.Object.Validate(v); object != nil && d.Rejected == "" {
 		object.Deleted = true
 	}
+	if ofCloud(&d.Object, v.Provider.CloudKinds) {
+		checkCloudWrite(v, d.Object.At, d.Object.Kind, nil)
+	}
 	changes(v, &d.Object, d.Rejected)
 	checkRejected(v, d.At, d.Rejected)
 }
@@ -70,10 +73,10 @@ func changes(v *scenario.Validator, o *scenario.ObjectRef, refusal string) {
 	if o.Kind == history.VMKind {
 		v.Supports(o.At, v.Provider.VMs, history.VMKind)
 	}
-	if simulated(o, v.Provider.ZonesInCloud) && refusal != "" {
+	if simulated(o, v.Provider.CloudKinds) && refusal != "" {
 		v.Addf(o.At, "no webhook or schema judges a write to a simulator's object; remove rejected")
 	}
-	own := simulated(o, v.Provider.ZonesInCloud) || o.Name != "" && v.Created[v.PlaceOf(o.Kind, o.Namespace)][o.Name] != nil
+	own := simulated(o, v.Provider.CloudKinds) || o.Name != "" && v.Created[v.PlaceOf(o.Kind, o.Namespace)][o.Name] != nil
 	if !own && v.ClusterScoped(o.Kind) {
 		v.Needs.Disposable = true
 	}
@@ -87,7 +90,7 @@ func checkRejected(v *scenario.Validator, at yamlfile.Position, text string) {
 
 func (p *Patch) perform(ctx context.Context, x *Execution) error {
 	merge := x.variables().Object(p.Merge)
-	if simulated(&p.Object, x.Definition.ZonesInCloud()) {
+	if simulated(&p.Object, x.Definition.Plugin.Kinds) {
 		return x.writeSimulated(ctx, &p.Object, merge)
 	}
 	return x.each(ctx, &p.Object, p.Rejected, "%s patched", func(t target) error {
@@ -117,7 +120,7 @@ func patchWhole(ctx context.Context, client *kube.Client, t target, merge scenar
 }
 
 func (d *Delete) perform(ctx context.Context, x *Execution) error {
-	if simulated(&d.Object, x.Definition.ZonesInCloud()) {
+	if simulated(&d.Object, x.Definition.Plugin.Kinds) {
 		return x.writeSimulated(ctx, &d.Object, nil)
 	}
 	return x.each(ctx, &d.Object, d.Rejected, "%s deleted", func(t target) error { return x.remove(ctx, t) })

@@ -40,12 +40,12 @@ func (o *Outage) Validate(v *scenario.Validator) {
 
 // inject takes effect at once, even on a zone with no VMs, which the cloud then reports as down.
 func (o *Outage) inject(_ context.Context, x *Execution, hits *atomic.Int64) (end func(), err error) {
-	computer, state := x.cloud.(cloud.Computer).Compute(), compute.Down
+	vms, state := x.cloud.(cloud.VMProvider).Compute(), compute.Down
 	if o.Disconnected {
 		state = compute.Disconnected
 	}
 	for _, zone := range o.Zones {
-		if err := computer.SetZoneState(zone, state); err != nil {
+		if err := vms.SetZoneState(zone, state); err != nil {
 			return nil, result.Blamed(result.BlameInput, err)
 		}
 	}
@@ -53,7 +53,7 @@ func (o *Outage) inject(_ context.Context, x *Execution, hits *atomic.Int64) (en
 	x.cloud.Sync()
 	return func() {
 		for _, zone := range o.Zones {
-			if err := computer.SetZoneState(zone, compute.Up); err != nil {
+			if err := vms.SetZoneState(zone, compute.Up); err != nil {
 				x.warn("zone %s did not come back: %v", zone, err)
 			}
 		}

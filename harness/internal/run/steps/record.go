@@ -43,7 +43,7 @@ func (x *Execution) zoneKinds() []string { return x.Definition.ZoneKinds() }
 func (x *Execution) domainKinds() []string {
 	kinds := append(x.zoneKinds(), x.Definition.InfrastructureKind())
 	if x.Scenario.Needs.Exclusive {
-		kinds = append(kinds, cloud.Kinds(x.Definition.AvailabilityZone)...)
+		kinds = append(kinds, cloud.Kinds(x.Definition.SharedZoneObjects())...)
 	}
 	return kinds
 }
@@ -80,7 +80,7 @@ func (x *Execution) catchUp(ctx context.Context, scopes []history.Scope) error {
 // hop places a kind on the way that a change travels, for the timeline.
 func (x *Execution) hop(kind string) string {
 	switch {
-	case slices.Contains(x.zoneKinds(), kind), slices.Contains(cloud.Kinds(x.Definition.AvailabilityZone), kind):
+	case slices.Contains(x.zoneKinds(), kind), slices.Contains(cloud.Kinds(x.Definition.SharedZoneObjects()), kind):
 		return "zone"
 	case kind == x.Definition.InfrastructureKind():
 		return "infrastructure"

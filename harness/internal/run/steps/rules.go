@@ -67,7 +67,7 @@ func onLists(find func(check.Past) []check.Breach) func(*ending, context.Context
 func (e *ending) zonesWatched(ctx context.Context) ([]check.Breach, error) {
 	if e.disturbed() || !e.crashes.last().IsZero() {
 		return nil, disturbed
-	} else if e.Definition.ZonesInCloud() {
+	} else if e.inCloud(e.Definition.ZoneKind()) {
 		return nil, notJudged("the zones exist only in the cloud, which cannot be watched")
 	}
 	runs := slices.DeleteFunc(e.activity.own.Runs(), func(r history.Reconcile) bool { return r.Manager != e.Definition.Family })

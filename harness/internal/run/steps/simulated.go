@@ -22,9 +22,14 @@ import (
 // powerField is the one field of a VM that a step can patch.
 const powerField = "poweredOn"
 
-// simulated reports whether a reference chooses a cloud's VMs or zones, or objects inside a workload cluster. The API server has none of those.
-func simulated(ref *scenario.ObjectRef, zonesInCloud bool) bool {
-	return ref.Cluster != "" || ref.Kind == history.VMKind || ref.Kind == history.ZoneKind && zonesInCloud
+// simulated reports whether a reference chooses objects of the cloud, or inside a workload cluster. The API server has none of those.
+func simulated(ref *scenario.ObjectRef, cloudKinds []string) bool {
+	return ref.Cluster != "" || ref.Kind == history.VMKind || ofCloud(ref, cloudKinds)
+}
+
+// ofCloud reports whether a reference chooses objects that only a cloud.Writer can change.
+func ofCloud(ref *scenario.ObjectRef, cloudKinds []string) bool {
+	return ref.Cluster == "" && ref.Kind != history.VMKind && slices.Contains(cloudKinds, ref.Kind)
 }
 
 // workloads is what is known of the scenario's workload clusters.
@@ -81,12 +86,12 @@ func (x *Execution) writeSimulated(ctx context.Context, ref *scenario.ObjectRef,
 	if err != nil {
 		return err
 	}
-	if ref.Cluster == "" && ref.Kind == history.ZoneKind {
+	if ofCloud(ref, x.Definition.Plugin.Kinds) {
 		var names []string
-		for _, zone := range objects {
-			names = append(names, zone.Name())
+		for _, object := range objects {
+			names = append(names, object.Name())
 		}
-		return x.writeCloudZones(names, merge)
+		return x.writeCloud(ref.Kind, names, merge)
 	}
 	if ref.Cluster == "" {
 		return x.writeVMs(objects, merge)
@@ -124,13 +129,13 @@ func (x *Execution) writeSimulated(ctx context.Context, ref *scenario.ObjectRef,
 }
 
 func (x *Execution) writeVMs(vms []history.Object, merge scenario.Object) error {
-	computer := x.cloud.(cloud.Computer).Compute()
-	write, done := computer.DestroyVM, "destroyed"
+	api := x.cloud.(cloud.VMProvider).Compute()
+	write, done := api.DestroyVM, "destroyed"
 	switch merge[powerField] {
 	case true:
-		write, done = computer.PowerOnVM, "powered on"
+		write, done = api.PowerOnVM, "powered on"
 	case false:
-		write, done = computer.PowerOffVM, "powered off"
+		write, done = api.PowerOffVM, "powered off"
 	}
 	for _, vm := range vms {
 		if err := write(vm.Name()); err != nil {

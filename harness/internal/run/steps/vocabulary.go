@@ -14,7 +14,6 @@ import (
 // Vocabulary is the core of the format.
 var Vocabulary = scenario.Vocabulary{Rules: ruleWords(), Words: []yamlfile.Key{
 	scenario.Word[AddZones](scenario.Verbs, "addZones", "Creates working zones, in the cloud and in Kubernetes."),
-	scenario.Word[AddAvailabilityZones](scenario.Verbs, "addAvailabilityZones", "Creates cluster-scoped AvailabilityZones."),
 	scenario.Word[DeleteZones](scenario.Verbs, "deleteZones", "Deletes zones."),
 	scenario.Word[ReleaseZones](scenario.Verbs, "releaseZones", "Removes the finalizer that deleteZones with hold added."),
 	scenario.Word[AddCluster](scenario.Verbs, "addCluster", "Creates a Cluster and its infrastructure cluster."),

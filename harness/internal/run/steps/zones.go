@@ -46,54 +46,21 @@ func (a *AddZones) Summary() string { return "addZones " + words(a.Names) + scen
 
 // Validate implements scenario.Action.
 func (a *AddZones) Validate(v *scenario.Validator) {
-	checkZoneStep(v, a.At, "addZones", a.Names, a.Namespace)
+	checkZoneStep(v, a.At, "addZones", a.Namespace)
 	v.Labels(a.At.Field("labels"), a.Labels)
 	a.Patches.validate(v, a.At, v.Provider.ZoneKinds)
-	checkNeedsObjects(v, a.At, "labels")
-	if merge, ok := a.Patches[history.ZoneKind]; ok && v.Provider.ZonesInCloud {
-		checkCloudZonePatch(v, a.At.Field("patches"), merge)
-	}
 	v.Added(a.At, scenario.ZoneFields, a.Cloud)
-	for _, name := range a.Names {
-		createZone(v, a.At.Field("names"), v.Provider.ZoneKinds, a.Namespace, name)
-		if v.Provider.ZonesClusterScoped && !v.Provider.ZonesInCloud {
+	v.CreateZones(a.At, v.Provider.ZoneKinds, a.Namespace, a.Names)
+	if kind := v.Provider.ZoneKind(); v.Provider.InCloud(kind) {
+		if merge, ok := a.Patches[kind]; ok {
+			checkCloudWrite(v, a.At.Field("patches"), kind, merge)
+		}
+	} else if v.Provider.ZonesClusterScoped {
+		for _, name := range a.Names {
 			v.Claim("zone", name)
-			v.Needs.Exclusive = v.Needs.Exclusive || !v.Provider.ZonesIsolated
 		}
+		v.Needs.Exclusive = v.Needs.Exclusive || !v.Provider.ZonesIsolated
 	}
-}
-
-func createZone(v *scenario.Validator, at yamlfile.Position, kinds []string, namespace, name string) {
-	v.Name(at, "zone", name)
-	v.Create(at, scenario.CloudZoneKind, "", name)
-	for i, kind := range kinds {
-		if i == len(kinds)-1 {
-			v.CreateOnce(at, kind, namespace, name)
-		} else {
-			v.Create(at, kind, namespace, name)
-		}
-	}
-}
-
-// AddAvailabilityZones creates cluster-scoped AvailabilityZones.
-type AddAvailabilityZones struct {
-	Names []string `json:"names"`
-
-	At yamlfile.Position `json:"-"`
-}
-
-// Summary implements scenario.Action.
-func (a *AddAvailabilityZones) Summary() string { return "addAvailabilityZones " + words(a.Names) }
-
-// Validate implements scenario.Action.
-func (a *AddAvailabilityZones) Validate(v *scenario.Validator) {
-	v.Supports(a.At, len(v.Provider.AvailabilityZoneKinds) > 0, "addAvailabilityZones")
-	checkSomeNames(v, a.At, a.Names)
-	for _, name := range a.Names {
-		createZone(v, a.At.Field("names"), v.Provider.AvailabilityZoneKinds, "", name)
-	}
-	// Every cluster of an environment can see them.
-	v.Needs.Exclusive = true
 }
 
 // DeleteZones deletes zones.
@@ -112,7 +79,8 @@ func (d *DeleteZones) Summary() string {
 
 // Validate implements scenario.Action.
 func (d *DeleteZones) Validate(v *scenario.Validator) {
-	checkZoneStep(v, d.At, "deleteZones", d.Names, d.Namespace)
+	checkZoneStep(v, d.At, "deleteZones", d.Namespace)
+	v.SomeZones(d.At, d.Names)
 	for _, name := range d.Names {
 		zone := v.Zone(d.At.Field("names"), d.Namespace, name)
 		if zone == nil {
@@ -140,8 +108,9 @@ func (r *ReleaseZones) Summary() string {
 
 // Validate implements scenario.Action.
 func (r *ReleaseZones) Validate(v *scenario.Validator) {
-	checkZoneStep(v, r.At, "releaseZones", r.Names, r.Namespace)
-	if v.Provider.ZonesInCloud {
+	checkZoneStep(v, r.At, "releaseZones", r.Namespace)
+	v.SomeZones(r.At, r.Names)
+	if v.Provider.InCloud(v.Provider.ZoneKind()) {
 		v.Supports(r.At, false, "releaseZones")
 		return
 	}
@@ -157,17 +126,15 @@ func (r *ReleaseZones) Validate(v *scenario.Validator) {
 	}
 }
 
-func checkZoneStep(v *scenario.Validator, at yamlfile.Position, verb string, names []string, namespace string) {
-	v.Supports(at, len(v.Provider.ZoneKinds) > 0, verb)
-	checkSomeNames(v, at, names)
-	checkNeedsObjects(v, at, "namespace", "hold")
-	v.Namespace(at, namespace)
-}
-
-func checkSomeNames(v *scenario.Validator, at yamlfile.Position, names []string) {
-	if len(names) == 0 {
-		v.Addf(at.Field("names"), "names is empty; name at least one zone")
+func checkZoneStep(v *scenario.Validator, at yamlfile.Position, verb, namespace string) {
+	kind := v.Provider.ZoneKind()
+	v.Supports(at, kind != "", verb)
+	for _, key := range []string{"namespace", "hold", "labels"} {
+		if v.Provider.InCloud(kind) && at.Has(key) {
+			v.Addf(at.Field(key), "the zones of %s exist only in its cloud, so they have no %s; remove it", v.Provider.Name, key)
+		}
 	}
+	v.Namespace(at, namespace)
 }
 
 func words(names []string) string { return strings.Join(names, " ") }
@@ -187,38 +154,46 @@ func (x *Execution) zoneKey(namespace, name string) zoneKey {
 	return zoneKey{x.namespaceOf(namespace), name}
 }
 
-func (x *Execution) renderZone(ctx context.Context, templates []scenario.Object, name string, step *AddZones) ([]scenario.Object, error) {
+// makeZone makes the cloud's side of a zone, and returns the variables of its templates.
+func (x *Execution) makeZone(ctx context.Context, name string, step *AddZones) (cloud.Variables, error) {
 	variables, err := x.cloud.AddZone(ctx, name, step.Cloud)
 	if err != nil {
 		return nil, fmt.Errorf("making zone %s in the cloud: %w", name, err)
 	}
-	objects := render(templates, x.variables().With(variables, cloud.Variables{"NAME": name, "NAMESPACE": x.namespaceOf(step.Namespace)}))
-	addLabels(objects[len(objects)-1], step.Labels)
-	return objects, nil
+	return x.variables().With(variables, cloud.Variables{"NAME": name, "NAMESPACE": x.namespaceOf(step.Namespace)}), nil
 }
 
 func (a *AddZones) perform(ctx context.Context, x *Execution) error {
-	if x.Definition.ZonesInCloud() {
-		return x.addCloudZones(ctx, a)
-	}
 	namespace, err := x.namespace(ctx, a.Namespace)
 	if err != nil {
 		return err
 	}
 	// The cloud goes first, so that the writes follow each other closely.
-	zones := make([][]scenario.Object, len(a.Names))
+	kind, zones := x.Definition.ZoneKind(), make([][]scenario.Object, len(a.Names))
 	for i, name := range a.Names {
-		if zones[i], err = x.renderZone(ctx, x.Definition.ZoneObjects(), name, a); err != nil {
+		variables, err := x.makeZone(ctx, name, a)
+		if err != nil {
 			return err
 		}
+		zones[i] = render(x.Definition.ZoneObjects(), variables)
 		if err := x.makeWay(ctx, x.zones[x.zoneKey(a.Namespace, name)]); err != nil {
 			return err
 		}
+	}
+	if x.inCloud(kind) {
+		for _, name := range a.Names {
+			x.changed("%s %s created", kind, name)
+		}
+		if merge := a.Patches[kind]; merge != nil {
+			return x.writeCloud(kind, a.Names, merge)
+		}
+		return nil
 	}
 	if x.zones == nil {
 		x.zones = map[zoneKey][]target{}
 	}
 	for i, name := range a.Names {
+		addLabels(zones[i][len(zones[i])-1], a.Labels)
 		if x.zones[x.zoneKey(a.Namespace, name)], err = x.createAll(ctx, namespace, zones[i], a.Patches, true); err != nil {
 			return err
 		}
@@ -245,12 +220,14 @@ func (x *Execution) makeWay(ctx context.Context, old []target) error {
 	return nil
 }
 
-func (a *AddAvailabilityZones) perform(ctx context.Context, x *Execution) error {
-	for _, name := range a.Names {
-		objects, err := x.renderZone(ctx, x.Definition.AvailabilityZone, name, &AddZones{})
+func (x *Execution) addSharedZones(ctx context.Context, step cloud.SharedZoneVerb) error {
+	for _, name := range step.Zones() {
+		variables, err := x.makeZone(ctx, name, &AddZones{})
 		if err != nil {
 			return err
 		}
+		objects := render(x.Definition.SharedZoneObjects(), variables)
+		step.Complete(x.cloud, variables, objects)
 		if _, err := x.createAll(ctx, x.base, objects, nil, true); err != nil {
 			return err
 		}
@@ -264,14 +241,13 @@ func (x *Execution) zoneTargets(ctx context.Context, namespace, name string) ([]
 	if targets := x.zones[key]; targets != nil {
 		return targets, nil
 	}
-	kinds := x.zoneKinds()
-	resource, err := x.resolve(ctx, "", kinds[len(kinds)-1])
+	resource, err := x.resolve(ctx, "", x.Definition.ZoneKind())
 	return []target{{resource, key.namespace, name}}, err
 }
 
 func (d *DeleteZones) perform(ctx context.Context, x *Execution) error {
-	if x.Definition.ZonesInCloud() {
-		return x.writeCloudZones(d.Names, nil)
+	if kind := x.Definition.ZoneKind(); x.inCloud(kind) {
+		return x.writeCloud(kind, d.Names, nil)
 	}
 	for _, name := range d.Names {
 		targets, err := x.zoneTargets(ctx, d.Namespace, name)
@@ -329,11 +305,11 @@ func (x *Execution) setHold(ctx context.Context, t target, hold bool) error {
 
 // liveZones names the zones of a namespace that exist and are not marked for deletion. Those of a cloud are in no namespace.
 func (x *Execution) liveZones(ctx context.Context, namespace string) ([]string, error) {
-	kinds := x.zoneKinds()
-	if len(kinds) == 0 || x.Definition.ZonesInCloud() {
+	kind := x.Definition.ZoneKind()
+	if kind == "" || x.inCloud(kind) {
 		return nil, nil
 	}
-	scope, err := x.scope(ctx, "", kinds[len(kinds)-1], namespace)
+	scope, err := x.scope(ctx, "", kind, namespace)
 	if err == nil {
 		err = x.catchUp(ctx, []history.Scope{scope})
 	}

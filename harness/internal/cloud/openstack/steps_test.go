@@ -1,20 +1,23 @@
-package steps
+package openstack
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 func TestValidateZonesOfACloud(t *testing.T) {
 	kinds := []string{history.ZoneKind}
-	format := scenario.Format{Vocabularies: []scenario.Vocabulary{Vocabulary}, Providers: map[string]scenario.Provider{
-		"cloud": {Name: "cloud", ZoneKinds: kinds, ZonesInCloud: true, ZonesClusterScoped: true},
+	format := cloud.Format(steps.Vocabulary, []*cloud.Plugin{Plugin})
+	format.Providers = map[string]scenario.Provider{
+		"cloud": {Name: "cloud", ZoneKinds: kinds, Cloud: source, CloudKinds: kinds, ZonesClusterScoped: true},
 		"crd":   {Name: "crd", ZoneKinds: kinds},
-	}}
+	}
 	for _, test := range []struct{ provider, step, problem string }{
 		{"cloud", "patch: {object: {kind: CloudZone, name: a}, merge: {spec: {available: false}}}", ""},
 		{"cloud", "patch: {object: {kind: CloudZone, name: b}, merge: {spec: {available: false}}}", `no earlier step creates CloudZone "b"`},
