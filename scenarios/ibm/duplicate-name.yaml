@@ -10,5 +10,4 @@ steps:
       name: twins
       subnets: [{name: twin, zone: eu-es-1}, {name: twin, zone: eu-es-2}]
       rejected: 'spec.vpcSubnets[1]: Duplicate value'
-  - expect: {object: {kind: IBMPowerVSCluster, name: twins}, absent: true}
-  - expect: {vpc: twins-vpc, subnets: [], holds: 1s}
+  - expect: {object: {kind: IBMPowerVSCluster, name: twins}, absent: true, holds: 1s}

@@ -98,8 +98,9 @@ type Fault interface {
 }
 
 // Claim is a cloud's kind of expectation. infrastructure is that of the expectation's cluster, if it names one.
+// An error is a mistake in the scenario.
 type Claim interface {
-	Condition(e *scenario.Expect, infrastructure history.Key) check.Condition
+	Condition(e *scenario.Expect, infrastructure history.Key) (check.Condition, error)
 }
 
 // Format returns the format that has the core's words and the clouds'.

@@ -39,11 +39,15 @@ func expectedVPC(e *scenario.Expect) string {
 }
 
 // Condition implements cloud.Claim.
-func (s *Subnets) Condition(e *scenario.Expect, infrastructure history.Key) check.Condition {
-	if vpc := expectedVPC(e); vpc != "" {
-		return vpcSubnets{VPC: vpc, Want: *s, Refused: e.OfRefused}
+func (s *Subnets) Condition(e *scenario.Expect, infrastructure history.Key) (check.Condition, error) {
+	switch vpc := expectedVPC(e); {
+	case e.OfRefused:
+		return nil, fmt.Errorf("VPC %s is never made, since its cluster is refused, so its subnets prove nothing; "+
+			"write expect: {object: {kind: %s, name: CLUSTER}, absent: true}", vpc, infrastructure.Kind)
+	case vpc != "":
+		return vpcSubnets{vpc, *s}, nil
 	}
-	return clusterSubnets{infrastructure, *s}
+	return clusterSubnets{infrastructure, *s}, nil
 }
 
 // Describe implements scenario.Claim.
@@ -69,8 +73,9 @@ func (s *Subnets) Validate(v *scenario.Validator, e *scenario.Expect) {
 		v.Addf(e.At.Field("subnets"), "subnets needs one of cluster and vpc, and no object")
 	case e.Cluster != "":
 		e.AboutCluster(v, "subnets")
+	case v.WasRefused(trackedVPC, "", expectedVPC(e)) && v.Created[v.PlaceOf(trackedVPC, "")][expectedVPC(e)] == nil:
+		e.OfRefused = true
 	default:
-		e.OfRefused = v.WasRefused(trackedVPC, "", expectedVPC(e))
 		v.Existing(e.At.Field("vpc"), trackedVPC, trackedVPC, "", expectedVPC(e))
 	}
 	for i, subnet := range *s {

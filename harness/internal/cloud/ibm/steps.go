@@ -135,8 +135,10 @@ func claimCluster(v *scenario.Validator, at yamlfile.Position, name string, fiel
 	vpc, subnets := askedFor(fields)
 	vpc = cmp.Or(vpc, name+"-vpc")
 	claimName(v, at.Field("vpc"), trackedVPC, vpc)
-	if v.Create(at, trackedVPC, "", vpc); at.Has("rejected") {
+	if at.Has("rejected") {
 		v.Refuse(trackedVPC, "", vpc)
+	} else {
+		v.Create(at, trackedVPC, "", vpc)
 	}
 	for i, s := range subnets {
 		claimName(v, s.At.Field("name"), "subnet", cmp.Or(s.Name, fmt.Sprintf("%s-vpcsubnet-%d", name, i)))

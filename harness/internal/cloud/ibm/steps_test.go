@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud/cloudtest"
+	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -29,6 +30,7 @@ func TestValidateCloudSteps(t *testing.T) {
 		{"addCluster: {name: db, subnets: [{cidr: 10.251.0.1/24}]}", "not an IPv4 network"},
 		{"expect: {vpc: web-vpc, subnets: []}", ""},
 		{"expect: {vpc: wbe-vpc, subnets: []}", `"web-vpc"`},
+		{"delete: {object: {kind: CloudVPC, name: web-vpc}}", "only the provider can change"},
 		{"expect: {subnets: []}", "one of cluster and vpc"},
 		{"expect: {cluster: web, vpc: web-vpc, failureDomains: []}", "vpc goes with subnets"},
 		{"expect: {cluster: web, subnets: [{name: a, zone: x}, {name: a, zone: x}]}", "twice"},
@@ -57,6 +59,8 @@ func TestIBMScenariosAreKeptApart(t *testing.T) {
 	}
 	for _, step := range []string{
 		"fault: {ibmcloud: {route: GetVPC, status: 500}}",
+		"expect: {noCalls: [{method: ListVPCs}]}",
+		"expect: {calls: [{method: GetToken}]}",
 		"patch: {object: {kind: IBMPowerVSCluster, name: web}, merge: {}}",
 		"addCluster: {name: db, patches: {IBMPowerVSCluster: {}}}",
 		"apply: {manifest: '{apiVersion: a/v1, kind: IBMPowerVSCluster, metadata: {name: db}}'}",
@@ -64,5 +68,23 @@ func TestIBMScenariosAreKeptApart(t *testing.T) {
 		if needs, problems := validateCloudStep(t, step); !needs.Exclusive || len(problems) > 0 {
 			t.Errorf("%s should run alone; got %+v and %v", step, needs, problems)
 		}
+	}
+}
+
+func TestSubnetsOfAVPCThatIsNeverMadeAreAMistake(t *testing.T) {
+	for _, made := range []bool{false, true} {
+		v := &scenario.Validator{Needs: &scenario.Needs{}, Created: map[scenario.Place]map[string]*scenario.Created{}}
+		v.Refuse(trackedVPC, "", "net")
+		if made {
+			(&AddVPC{Name: "net"}).Validate(v)
+		}
+		e, none := &scenario.Expect{Fields: yamlfile.Added{{Key: "vpc", Value: new(ExpectedVPC("net"))}}}, &Subnets{}
+		none.Validate(v, e)
+		if _, err := none.Condition(e, history.Key{}); (err == nil) != made || len(v.Problems) > 0 {
+			t.Errorf("with the VPC made (%t): got %v and %v", made, err, v.Problems)
+		}
+	}
+	if (vpcSubnets{VPC: "net"}).Eval(new(history.Record).Latest()).OK {
+		t.Error("a VPC that has never existed has no subnets")
 	}
 }

@@ -17,8 +17,6 @@ import (
 type vpcSubnets struct {
 	VPC  string
 	Want []ExpectedSubnet
-	// Refused is set if the VPC is that of a cluster which was to be refused, so that it need never have existed.
-	Refused bool
 }
 
 func (vpcSubnets) Scopes() []history.Scope {
@@ -33,7 +31,7 @@ func (c vpcSubnets) Eval(view history.View) check.Finding {
 		}
 		return ""
 	})
-	if len(subnets) == 0 && !c.Refused && view.Past(history.Scope{Kind: cloudVPCKind, Name: c.VPC}) == nil {
+	if len(subnets) == 0 && view.Past(history.Scope{Kind: cloudVPCKind, Name: c.VPC}) == nil {
 		rows = append(rows, check.Row{Subject: "VPC " + c.VPC, State: "missing", Note: "it has never existed"})
 	} else if len(rows) == 0 {
 		rows = []check.Row{{Subject: "VPC " + c.VPC, State: "no subnets"}}

@@ -83,7 +83,7 @@ func TestSubnets(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			w := newSubnetWorld()
 			c.change(w)
-			for i, condition := range []check.Condition{clusterSubnets{powerVSCluster, w.want}, vpcSubnets{"net", w.want, false}} {
+			for i, condition := range []check.Condition{clusterSubnets{powerVSCluster, w.want}, vpcSubnets{"net", w.want}} {
 				want, finding := []string{c.cluster, c.vpc}[i], condition.Eval(w.view())
 				if finding.OK != (want == "") || !strings.Contains(fmt.Sprint(finding.Rows), want) {
 					t.Errorf("%T found %+v, want %q", condition, finding, want)
@@ -106,7 +106,7 @@ func TestSubnetsAreTrueOnlyIfNoAddressIsShared(t *testing.T) {
 			w.subnets = append(w.subnets, recorded{ID: name, Name: name, VPC: "net", Zone: "z", CIDR: fmt.Sprintf("10.0.%d.0/%d", first, 24-shift)})
 			w.want = append(w.want, ExpectedSubnet{Name: name, Zone: "z"})
 		}
-		if finding := (vpcSubnets{"net", w.want, false}).Eval(w.view()); finding.OK == shared {
+		if finding := (vpcSubnets{"net", w.want}).Eval(w.view()); finding.OK == shared {
 			t.Fatalf("found %+v", finding)
 		}
 	}

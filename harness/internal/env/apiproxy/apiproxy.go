@@ -29,8 +29,8 @@ type Fault struct {
 	DelayEvents  time.Duration
 	BreakWatches bool
 	FailWrites   bool
-	// Bit is told each time the fault has an effect, such as "dropped MODIFIED zone-3".
-	Bit func(effect string)
+	// OnEffect is told each time the fault has an effect, such as "dropped MODIFIED zone-3".
+	OnEffect func(effect string)
 	// Landed, if set, is told of each write to any resource, after the API server has accepted it and before the manager knows.
 	Landed func(Write)
 }
@@ -86,7 +86,7 @@ func (p *Proxy) Inject(fault Fault) (end func()) {
 	p.faults = append(p.faults, &fault)
 	for w := range p.watches {
 		if fault.BreakWatches && w.resource == fault.Resource {
-			fault.Bit("closed a watch")
+			fault.OnEffect("closed a watch")
 			w.interrupt()
 		}
 	}
@@ -103,30 +103,28 @@ func (p *Proxy) Inject(fault Fault) (end func()) {
 	}
 }
 
-// find returns a fault on a resource that has an effect, or nil.
-func (p *Proxy) find(resource schema.GroupResource, has func(*Fault) bool) *Fault {
+// matching returns the faults that match. They add up, so each takes effect.
+func (p *Proxy) matching(match func(*Fault) bool) []*Fault {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, f := range p.faults {
-		if f.Resource == resource && has(f) {
-			return f
-		}
-	}
-	return nil
+	return slices.DeleteFunc(slices.Clone(p.faults), func(f *Fault) bool { return !match(f) })
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	fault := p.find(resourceOf(r.URL.Path), func(f *Fault) bool {
-		return f.FailWrites && r.Method != http.MethodGet || f.BreakWatches && isWatch(r)
+	resource := resourceOf(r.URL.Path)
+	faults := p.matching(func(f *Fault) bool {
+		return f.Resource == resource && (f.FailWrites && r.Method != http.MethodGet || f.BreakWatches && isWatch(r))
 	})
-	if fault == nil {
+	if len(faults) == 0 {
 		p.upstream.ServeHTTP(w, noteWrite(r))
 		return
 	}
-	fault.Bit("refused " + r.Method + " " + r.URL.Path)
+	for _, fault := range faults {
+		fault.OnEffect("refused " + r.Method + " " + r.URL.Path)
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(http.StatusInternalServerError)
-	_ = json.NewEncoder(w).Encode(status(apierrors.NewGenericServerResponse(http.StatusInternalServerError, r.Method, fault.Resource, "", "fault injected by simctl", 0, true)))
+	_ = json.NewEncoder(w).Encode(status(apierrors.NewGenericServerResponse(http.StatusInternalServerError, r.Method, resource, "", "fault injected by simctl", 0, true)))
 }
 
 func status(err *apierrors.StatusError) metav1.Status {

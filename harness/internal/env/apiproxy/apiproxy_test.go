@@ -63,7 +63,7 @@ func added(name string) string {
 }
 
 func (r *rig) inject(fault Fault) (end func()) {
-	fault.Resource, fault.Bit = zones, func(effect string) { r.effects <- effect }
+	fault.Resource, fault.OnEffect = zones, func(effect string) { r.effects <- effect }
 	return r.Inject(fault)
 }
 
@@ -217,5 +217,26 @@ func TestAWriteIsToldOfBeforeItIsAnswered(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s %s: got %q, want %q", c.method, c.path, got, c.want)
 		}
+	}
+}
+
+func TestFaultsAddUp(t *testing.T) {
+	r := newRig(t)
+	r.inject(Fault{FailWrites: true})
+	r.inject(Fault{FailWrites: true})
+	if r.call(http.MethodPost, zonesPath); len(r.effects) != 2 {
+		t.Errorf("%d of 2 faults on writes took effect", len(r.effects))
+	}
+
+	const delay = 50 * time.Millisecond
+	r = newRig(t)
+	r.inject(Fault{DelayEvents: delay})
+	r.inject(Fault{DelayEvents: delay})
+	_, rest := r.call(http.MethodGet, zonesPath+"?watch=true")
+	began := time.Now()
+	r.events <- "late"
+	close(r.events)
+	if body := rest(); body != added("late") || len(r.effects) != 2 || time.Since(began) < 2*delay {
+		t.Errorf("after %s and %d effects the watch had sent %s", time.Since(began), len(r.effects), body)
 	}
 }

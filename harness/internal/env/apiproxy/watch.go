@@ -70,15 +70,18 @@ func (w *watch) receive() {
 		if err != nil {
 			return
 		}
-		e := event{line: line}
-		if fault := w.proxy.find(w.resource, func(f *Fault) bool { return f.DropEvents }); fault != nil && !w.listing {
+		dropping := w.proxy.matching(func(f *Fault) bool { return f.Resource == w.resource && f.DropEvents && !w.listing })
+		for _, fault := range dropping {
 			report(fault, "dropped", line)
+		}
+		if len(dropping) > 0 {
 			continue
 		}
 		w.listing = w.listing && !bytes.Contains(line, []byte(strconv.Quote(metav1.InitialEventsAnnotationKey)))
-		if fault := w.proxy.find(w.resource, func(f *Fault) bool { return f.DelayEvents > 0 }); fault != nil {
+		e := event{line: line, due: time.Now()}
+		for _, fault := range w.proxy.matching(func(f *Fault) bool { return f.Resource == w.resource && f.DelayEvents > 0 }) {
 			report(fault, "delayed", line)
-			e.due = time.Now().Add(fault.DelayEvents)
+			e.due = e.due.Add(fault.DelayEvents)
 		}
 		select {
 		case w.events <- e:
@@ -94,7 +97,7 @@ func report(fault *Fault, effect string, line []byte) {
 		Object metav1.PartialObjectMetadata `json:"object"`
 	}
 	if json.Unmarshal(line, &e) == nil && e.Object.Name != "" {
-		fault.Bit(effect + " the watch event " + e.Type + " " + e.Object.Name)
+		fault.OnEffect(effect + " the watch event " + e.Type + " " + e.Object.Name)
 	}
 }
 

@@ -61,12 +61,7 @@ func (p *Proxy) landed(response *http.Response) {
 	if !ok || response.StatusCode >= http.StatusMultipleChoices {
 		return
 	}
-	p.mu.Lock()
-	faults := slices.Clone(p.faults)
-	p.mu.Unlock()
-	for _, f := range faults {
-		if f.Landed != nil {
-			f.Landed(write)
-		}
+	for _, f := range p.matching(func(f *Fault) bool { return f.Landed != nil }) {
+		f.Landed(write)
 	}
 }

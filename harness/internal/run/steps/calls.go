@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/extension"
@@ -62,6 +63,10 @@ func (c Calls) validate(v *scenario.Validator, e *scenario.Expect, key string) {
 		}
 		lookups := call.Zone != "" || call.Method == ""
 		v.Needs.Lookups = v.Needs.Lookups || lookups
+		// In a shared account, a read or a refused call may touch nothing that says whose it is.
+		if v.Cloud.ClaimCluster != nil && (key == "noCalls" || call.Method == "" || call.Refused || cloud.IsRead(call.Method)) {
+			v.Needs.Exclusive = true
+		}
 		if call.Method == "" || slices.Contains(extension.Hooks(), call.Method) || v.Provider.Name == "" {
 			continue
 		}

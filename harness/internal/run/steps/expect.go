@@ -159,7 +159,8 @@ func (x *Execution) condition(ctx context.Context, e *scenario.Expect) (conditio
 	case claim:
 		condition, err = c.condition(ctx, x, e)
 	case cloud.Claim:
-		condition = c.Condition(e, history.Key{Kind: x.Definition.InfrastructureKind(), Namespace: x.namespaceOf(e.Namespace), Name: e.Cluster})
+		condition, err = c.Condition(e, history.Key{Kind: x.Definition.InfrastructureKind(), Namespace: x.namespaceOf(e.Namespace), Name: e.Cluster})
+		err = result.Blamed(result.BlameInput, err)
 	default:
 		err = fmt.Errorf("%T has no check", c)
 	}

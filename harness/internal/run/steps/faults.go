@@ -126,7 +126,7 @@ func (f *APIFault) inject(ctx context.Context, x *Execution, hits *atomic.Int64)
 	return x.InjectAPIFault(f.Manager, apiproxy.Fault{
 		Resource: resource.GroupResource(), DropEvents: f.DropEvents, DelayEvents: time.Duration(f.DelayEvents),
 		BreakWatches: f.BreakWatches, FailWrites: f.FailWrites,
-		Bit: func(effect string) {
+		OnEffect: func(effect string) {
 			hits.Add(1)
 			x.history.Add(history.Event{Type: history.Fault, Source: "api", Text: f.Manager + ", " + f.Kind + ": " + effect})
 		},

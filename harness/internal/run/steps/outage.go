@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
@@ -45,6 +46,13 @@ func (o *Outage) inject(_ context.Context, x *Execution, hits *atomic.Int64) (en
 		state = compute.Disconnected
 	}
 	for _, zone := range o.Zones {
+		// Faults add up, so a second outage does not connect a zone again.
+		if slices.ContainsFunc(x.faults, func(f activeFault) bool {
+			earlier, ok := f.kind().(*Outage)
+			return ok && earlier.Disconnected && slices.Contains(earlier.Zones, zone)
+		}) {
+			continue
+		}
 		if err := vms.SetZoneState(zone, state); err != nil {
 			return nil, result.Blamed(result.BlameInput, err)
 		}
