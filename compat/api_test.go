@@ -8,7 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"os"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,67 +22,82 @@ const module = "github.com/capi-sim/simctl/"
 
 var freeze = flag.String("freeze", "", "store the Go API of the release that is checked out in this `DIR`")
 
-// exportFile is where the released API of a package is stored.
-func exportFile(path string) string {
-	return filepath.Join("testdata", "api", strings.TrimPrefix(path, module)+".export")
+const exportFile = "testdata/api/harness.export"
+
+// promised returns the names that the docs list as stable, such as Load and Runner.Run.
+func promised(t *testing.T) (names []string) {
+	t.Helper()
+	_, section, _ := strings.Cut(string(read(t, "../docs/go-api.md")), "\n| `harness` |")
+	row, _, _ := strings.Cut(section, "\n")
+	for _, match := range regexp.MustCompile("`([A-Z][\\w.]*)`").FindAllStringSubmatch(row, -1) {
+		names = append(names, match[1])
+	}
+	if names == nil {
+		t.Fatal("docs/go-api.md lists no stable name")
+	}
+	return names
 }
 
 func TestGoAPIIsCompatible(t *testing.T) {
 	if *freeze != "" {
-		store(t, publicPackages(t, *freeze))
+		store(t, load(t, *freeze))
 	}
-	current := publicPackages(t, "..")
-	top, _ := filepath.Glob(exportFile("*"))
-	below, _ := filepath.Glob(exportFile("*/*"))
-	if top == nil || below == nil {
-		t.Fatal("no API is stored")
+	released, err := gcexportdata.Read(bytes.NewReader(read(t, exportFile)), token.NewFileSet(), map[string]*types.Package{}, module+"harness")
+	if err != nil {
+		t.Fatal(err)
 	}
-	for _, file := range append(top, below...) {
-		path := module + strings.TrimSuffix(strings.TrimPrefix(file, "testdata/api/"), ".export")
-		released, err := gcexportdata.Read(bytes.NewReader(read(t, file)), token.NewFileSet(), map[string]*types.Package{}, path)
-		if err != nil {
-			t.Fatal(err)
+	current, names := load(t, ".."), promised(t)
+	for _, message := range among(breaks(flatten(released), current), names) {
+		t.Error(message)
+	}
+	for _, name := range names {
+		owner, member, _ := strings.Cut(name, ".")
+		found := current.Scope().Lookup(owner)
+		if found != nil && member != "" {
+			found, _, _ = types.LookupFieldOrMethod(found.Type(), true, current, member)
 		}
-		if current[path] == nil {
-			t.Errorf("%s: removed", path)
-			continue
-		}
-		for _, message := range breaks(flatten(released), current[path]) {
-			t.Errorf("%s: %s", path, message)
+		if found == nil {
+			t.Errorf("the docs promise %s, which does not exist", name)
 		}
 	}
 }
 
-func publicPackages(t *testing.T, dir string) map[string]*types.Package {
+// among keeps the messages that are about one of the names, or about the type of one. No page compares two values.
+func among(messages, names []string) []string {
+	return slices.DeleteFunc(messages, func(message string) bool {
+		subject, change, _ := strings.Cut(message, ": ")
+		subject = strings.NewReplacer("(", "", "*", "", ")", "").Replace(subject)
+		return strings.Contains(change, "comparable") ||
+			!slices.ContainsFunc(names, func(name string) bool { return name == subject || strings.HasPrefix(name, subject+".") })
+	})
+}
+
+func TestOnlyPromisedNamesAreFrozen(t *testing.T) {
+	got := among([]string{"(*Runner).Run: removed", "(*Runner).Open: removed", "Runner: removed", "Run: removed"}, []string{"Runner.Run"})
+	if !slices.Equal(got, []string{"(*Runner).Run: removed", "Runner: removed"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func load(t *testing.T, dir string) *types.Package {
 	t.Helper()
-	loaded, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.NeedName | packages.NeedTypes}, "./harness", "./sim/...")
+	loaded, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.NeedName | packages.NeedTypes}, "./harness")
 	if err != nil || packages.PrintErrors(loaded) > 0 {
-		t.Fatalf("the packages in %s do not load: %v", dir, err)
+		t.Fatalf("the package in %s does not load: %v", dir, err)
 	}
-	public := map[string]*types.Package{}
-	for _, p := range loaded {
-		if !isInternal(p.Types) {
-			public[p.PkgPath] = flatten(p.Types)
-		}
-	}
-	return public
+	return flatten(loaded[0].Types)
 }
 
-func store(t *testing.T, public map[string]*types.Package) {
+func store(t *testing.T, p *types.Package) {
 	t.Helper()
-	for path, p := range public {
-		var data bytes.Buffer
-		// An empty file set keeps the paths of the source out of the export.
-		err := gcexportdata.Write(&data, token.NewFileSet(), p)
-		if err == nil {
-			err = os.MkdirAll(filepath.Dir(exportFile(path)), 0o755)
-		}
-		if err == nil {
-			err = os.WriteFile(exportFile(path), data.Bytes(), 0o644)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
+	var data bytes.Buffer
+	// An empty file set keeps the paths of the source out of the export.
+	err := gcexportdata.Write(&data, token.NewFileSet(), p)
+	if err == nil {
+		err = os.WriteFile(exportFile, data.Bytes(), 0o644)
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 

@@ -3,9 +3,32 @@
 package compute
 
 import (
-	"slices"
-	"strings"
+	"context"
+
+	"github.com/capi-sim/simctl/sim/rest"
+	"github.com/capi-sim/simctl/sim/workload"
 )
+
+// Hooks connect a cloud that has VMs to whoever runs it. All are required.
+type Hooks struct {
+	rest.Hooks
+	// Guests runs the guest of each VM, as a workload.Simulator does. Closing the cloud leaves it open.
+	Guests interface {
+		Boot(context.Context, workload.Guest) (ip string, err error)
+		Shutdown(providerID string)
+	}
+	// OnGuestError is told of a guest that could not boot, which the cloud does not notice. It must not call the cloud.
+	OnGuestError func(error)
+}
+
+// Boot starts a guest, and returns its address. One that fails has none, like a real one.
+func (h Hooks) Boot(ctx context.Context, guest workload.Guest) (ip string) {
+	ip, err := h.Guests.Boot(ctx, guest)
+	if err != nil && ctx.Err() == nil {
+		h.OnGuestError(err)
+	}
+	return ip
+}
 
 // Cloud is a simulated cloud that has VMs. None of its methods is a call that faults or observers see.
 type Cloud interface {
@@ -19,6 +42,8 @@ type Cloud interface {
 	PowerOnVM(id string) error
 	// DestroyVM stops and removes the VM with an ID.
 	DestroyVM(id string) error
+	// Close stops serving, and abandons unfinished work.
+	Close() error
 }
 
 // Placement is where a VM is, as its cloud has it. What a cloud does not model is empty.
@@ -51,22 +76,3 @@ const (
 	// Disconnected is Down, and it cannot do that either, as when the cloud cannot reach their hosts.
 	Disconnected
 )
-
-// Zones is a set of zones' names. It is a string so that the structs that hold it can be compared.
-type Zones string
-
-const separator = "\n"
-
-// ZonesOf returns the set of the names that are not empty.
-func ZonesOf(names ...string) Zones {
-	sorted := slices.Compact(slices.Sorted(slices.Values(names)))
-	return Zones(strings.TrimPrefix(strings.Join(sorted, separator), separator))
-}
-
-// List returns the names, sorted.
-func (z Zones) List() []string {
-	if z == "" {
-		return nil
-	}
-	return strings.Split(string(z), separator)
-}

@@ -3,7 +3,7 @@ package ibmcloud
 import (
 	"net/http"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // balancer is a load balancer. Its scope is its region.
@@ -33,9 +33,9 @@ func (b *balancer) wire() balancerWire {
 func (c *Cloud) balancerRoutes() []rest.Route {
 	return []rest.Route{
 		{Name: "ListLoadBalancers", Pattern: "GET vpc/v1/load_balancers", Handle: c.listBalancers},
-		{Name: "CreateLoadBalancer", Pattern: "POST vpc/v1/load_balancers", Handle: c.createBalancer, Slow: true},
+		{Name: "CreateLoadBalancer", Pattern: "POST vpc/v1/load_balancers", Handle: creating(c, c.createBalancer), Slow: true},
 		{Name: "GetLoadBalancer", Pattern: "GET vpc/v1/load_balancers/{id}", Handle: show(c.balancer, (*balancer).wire)},
-		{Name: "DeleteLoadBalancer", Pattern: "DELETE vpc/v1/load_balancers/{id}", Handle: c.deleteBalancer},
+		{Name: "DeleteLoadBalancer", Pattern: "DELETE vpc/v1/load_balancers/{id}", Handle: rest.With(c.balancer, c.deleteBalancer)},
 	}
 }
 
@@ -47,20 +47,13 @@ func (c *Cloud) listBalancers(r *rest.Request) (rest.Reply, error) {
 	return collection(r, "load_balancers", c.balancers.in(regionOf(r)), (*balancer).wire)
 }
 
-func (c *Cloud) createBalancer(r *rest.Request) (rest.Reply, error) {
-	var body struct {
-		Name    string
-		Subnets []reference
-		Public  bool      `json:"is_public"`
-		Group   reference `json:"resource_group"`
-	}
-	if err := r.Decode(&body); err != nil {
-		return rest.Reply{}, err
-	}
-	g, err := c.placeIn(r, body.Group.ID, body.Name)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+type newBalancer struct {
+	newObject
+	Subnets []reference
+	Public  bool `json:"is_public"`
+}
+
+func (c *Cloud) createBalancer(r *rest.Request, body newBalancer, g *group) (rest.Reply, error) {
 	region := regionOf(r)
 	if err := checkName(c.balancers.in(region), "load balancer", body.Name); err != nil {
 		return rest.Reply{}, err
@@ -82,11 +75,7 @@ func (c *Cloud) createBalancer(r *rest.Request) (rest.Reply, error) {
 	return created(b.wire())
 }
 
-func (c *Cloud) deleteBalancer(r *rest.Request) (rest.Reply, error) {
-	b, err := c.balancer(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) deleteBalancer(_ *rest.Request, b *balancer) (rest.Reply, error) {
 	c.balancers.remove(b)
 	return rest.Reply{Status: http.StatusAccepted}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/IBM/vpc-go-sdk/vpcv1"
 
 	"github.com/capi-sim/simctl/sim/ibmcloud"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // account is a cloud with the resource group "team", and the vendor's clients for it.
@@ -23,16 +24,15 @@ type account struct {
 	vpc     *vpcv1.VpcV1
 	group   string
 	changes atomic.Int32
+	faults  rest.Faults
 
 	mu    sync.Mutex
-	calls []ibmcloud.Call
+	calls []rest.Call
 }
 
-func newAccount(t *testing.T) *account { return newAccountWith(t, false) }
-
-func newAccountWith(t *testing.T, publishedPrefixes bool) *account {
+func newAccount(t *testing.T) *account {
 	a := &account{t: t}
-	a.Cloud = ibmcloud.New(ibmcloud.Options{PublishedPrefixes: publishedPrefixes, OnChange: func() { a.changes.Add(1) }, OnCall: func(call ibmcloud.Call) {
+	a.Cloud = ibmcloud.New(rest.Hooks{Faults: &a.faults, OnChange: func() { a.changes.Add(1) }, OnCall: func(call rest.Call) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.calls = append(a.calls, call)
@@ -64,7 +64,7 @@ func (a *account) region(name string) *vpcv1.VpcV1 {
 	return must(vpcv1.NewVpcV1(&vpcv1.VpcV1Options{URL: a.url(name+".iaas") + "/v1", Authenticator: a.auth}))
 }
 
-func (a *account) lastCall() ibmcloud.Call {
+func (a *account) lastCall() rest.Call {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.calls[len(a.calls)-1]

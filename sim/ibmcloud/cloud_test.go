@@ -3,6 +3,7 @@ package ibmcloud_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/IBM/vpc-go-sdk/vpcv1"
 
 	"github.com/capi-sim/simctl/sim/ibmcloud"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 func (a *account) createWorkspace() (*resources.ResourceControllerV2, *resources.ResourceInstance) {
@@ -98,27 +100,23 @@ func TestCallsNeedAToken(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	a := newAccount(t)
-	must(0, a.Inject(ibmcloud.Fault{Route: "CreateVPC", Status: 500, Times: 2}))
+	a.faults.Inject(rest.Fault{Route: "CreateVPC", Status: 500, Times: 2, Hits: new(atomic.Int64)})
 	wantError(t, refusal(a.createVPC("a")), "injected fault")
 	wantError(t, refusal(a.createVPC("a")), "injected fault")
 	equal(t, *got(a.createVPC("a")).Status, "available")
 
-	must(0, a.Inject(ibmcloud.Fault{Route: "CreateVPC", Pending: time.Hour}))
+	end := a.faults.Inject(rest.Fault{Route: "CreateVPC", Pending: time.Hour, Hits: new(atomic.Int64)})
 	slow := got(a.createVPC("b"))
-	a.ClearFault("CreateVPC")
+	end()
 	equal(t, *got(a.vpc.GetVPC(&vpcv1.GetVPCOptions{ID: slow.ID})).Status, "pending")
 	equal(t, *got(a.createVPC("c")).Status, "available")
-
-	wantError(t, a.Inject(ibmcloud.Fault{Route: "MakeVPC", Status: 500}), "no route")
-	wantError(t, a.Inject(ibmcloud.Fault{Route: "GetVPC", Pending: time.Second}), "CreateVPC")
-	wantError(t, a.Inject(ibmcloud.Fault{Route: "GetVPC", Status: 200}), "not an error")
-	wantError(t, a.Inject(ibmcloud.Fault{Route: "GetVPC"}), "needs status")
 }
 
 func TestLatency(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cloud := ibmcloud.New(ibmcloud.Options{})
-		must(0, cloud.Inject(ibmcloud.Fault{Route: "GetDatacenter", Latency: time.Minute}))
+		var faults rest.Faults
+		cloud := ibmcloud.New(rest.Hooks{Faults: &faults, OnCall: func(rest.Call) {}, OnChange: func() {}})
+		faults.Inject(rest.Fault{Route: "GetDatacenter", Latency: time.Minute, Hits: new(atomic.Int64)})
 		start, reply := time.Now(), httptest.NewRecorder()
 		cloud.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "https://mad.power-iaas.cloud.ibm.com/v1/datacenters/mad02", nil))
 		equal(t, reply.Code, http.StatusOK)

@@ -1,6 +1,6 @@
 package ibmcloud
 
-import "github.com/capi-sim/simctl/sim/internal/rest"
+import "github.com/capi-sim/simctl/sim/rest"
 
 // gateway is a transit gateway.
 type gateway struct {
@@ -42,13 +42,13 @@ func (c *Cloud) gatewayRoutes() []rest.Route {
 	const all, one = " transit/v1/transit_gateways", " transit/v1/transit_gateways/{gateway}"
 	return []rest.Route{
 		{Name: "ListTransitGateways", Pattern: "GET" + all, Handle: c.listGateways},
-		{Name: "CreateTransitGateway", Pattern: "POST" + all, Handle: c.createGateway, Slow: true},
+		{Name: "CreateTransitGateway", Pattern: "POST" + all, Handle: creating(c, c.createGateway), Slow: true},
 		{Name: "GetTransitGateway", Pattern: "GET" + one, Handle: show(c.gateway, (*gateway).wire)},
-		{Name: "DeleteTransitGateway", Pattern: "DELETE" + one, Handle: c.deleteGateway},
-		{Name: "ListTransitGatewayConnections", Pattern: "GET" + one + "/connections", Handle: c.listConnections},
-		{Name: "CreateTransitGatewayConnection", Pattern: "POST" + one + "/connections", Handle: c.createConnection, Slow: true},
+		{Name: "DeleteTransitGateway", Pattern: "DELETE" + one, Handle: rest.With(c.gateway, c.deleteGateway)},
+		{Name: "ListTransitGatewayConnections", Pattern: "GET" + one + "/connections", Handle: rest.With(c.gateway, c.listConnections)},
+		{Name: "CreateTransitGatewayConnection", Pattern: "POST" + one + "/connections", Handle: rest.With(c.gateway, c.createConnection), Slow: true},
 		{Name: "GetTransitGatewayConnection", Pattern: "GET" + one + "/connections/{id}", Handle: show(c.connection, (*connection).wire)},
-		{Name: "DeleteTransitGatewayConnection", Pattern: "DELETE" + one + "/connections/{id}", Handle: c.deleteConnection},
+		{Name: "DeleteTransitGatewayConnection", Pattern: "DELETE" + one + "/connections/{id}", Handle: rest.With(c.connection, c.deleteConnection)},
 	}
 }
 
@@ -60,19 +60,13 @@ func (c *Cloud) listGateways(r *rest.Request) (rest.Reply, error) {
 	return collection(r, "transit_gateways", c.gateways, (*gateway).wire)
 }
 
-func (c *Cloud) createGateway(r *rest.Request) (rest.Reply, error) {
-	var body struct {
-		Name, Location string
-		Global         bool
-		Group          reference `json:"resource_group"`
-	}
-	if err := r.Decode(&body); err != nil {
-		return rest.Reply{}, err
-	}
-	owner, err := c.placeIn(r, body.Group.ID, body.Name)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+type newGateway struct {
+newObject
+Location string
+Global bool
+}
+
+func (c *Cloud) createGateway(r *rest.Request, body newGateway, owner *group) (rest.Reply, error) {
 	if err := checkName(c.gateways, "transit gateway", body.Name); err != nil {
 		return rest.Reply{}, err
 	}
@@ -84,11 +78,7 @@ func (c *Cloud) createGateway(r *rest.Request) (rest.Reply, error) {
 	return created(g.wire())
 }
 
-func (c *Cloud) deleteGateway(r *rest.Request) (rest.Reply, error) {
-	g, err := c.gateway(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) deleteGateway(_ *rest.Request, g *gateway) (rest.Reply, error) {
 	if left := c.connections.in(g.id); len(left) > 0 {
 		return rest.Reply{}, conflict("gateway_in_use", "transit gateway %s still has connection %s", g.name, left[0].name)
 	}
@@ -100,19 +90,11 @@ func (c *Cloud) connection(r *rest.Request) (*connection, error) {
 	return c.connections.in(r.PathValue("gateway")).get(r, "connection", r.PathValue("id"))
 }
 
-func (c *Cloud) listConnections(r *rest.Request) (rest.Reply, error) {
-	g, err := c.gateway(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) listConnections(r *rest.Request, g *gateway) (rest.Reply, error) {
 	return collection(r, "connections", c.connections.in(g.id), (*connection).wire)
 }
 
-func (c *Cloud) createConnection(r *rest.Request) (rest.Reply, error) {
-	g, err := c.gateway(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) createConnection(r *rest.Request, g *gateway) (rest.Reply, error) {
 	var body connectionWire
 	if err := r.Decode(&body); err != nil {
 		return rest.Reply{}, err
@@ -137,11 +119,7 @@ func (c *Cloud) createConnection(r *rest.Request) (rest.Reply, error) {
 	return created(n.wire())
 }
 
-func (c *Cloud) deleteConnection(r *rest.Request) (rest.Reply, error) {
-	n, err := c.connection(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) deleteConnection(_ *rest.Request, n *connection) (rest.Reply, error) {
 	c.connections.remove(n)
 	return deleted()
 }

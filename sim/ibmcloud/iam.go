@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const (

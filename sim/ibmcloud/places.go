@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const (
@@ -15,9 +15,6 @@ const (
 	vpcSuffix   = ".iaas" + domain
 	powerSuffix = ".power-iaas" + domain
 )
-
-// regions is in the order that numbers their address prefixes without Options.PublishedPrefixes.
-var regions = []string{"au-syd", "br-sao", "ca-tor", "eu-de", "eu-es", "eu-gb", "jp-osa", "jp-tok", "us-east", "us-south", "ca-mon", "in-che"}
 
 // datacenters lists the PowerVS zones of each PowerVS region.
 var datacenters = map[string][]string{
@@ -30,7 +27,7 @@ var datacenters = map[string][]string{
 // services maps each host to the name that stands for it in route patterns.
 var services = func() map[string]string {
 	m := map[string]string{"iam" + domain: "iam", "resource-controller" + domain: "resources", "transit" + domain: "transit"}
-	for _, region := range regions {
+	for region := range published {
 		m[region+vpcSuffix] = "vpc"
 	}
 	for region := range datacenters {
@@ -52,7 +49,7 @@ func regionOf(r *rest.Request) string {
 
 // zonesOf returns the zones of a VPC region, or nil if there is no such region.
 func zonesOf(region string) []string {
-	if !slices.Contains(regions, region) {
+	if published[region] == 0 {
 		return nil
 	}
 	return []string{region + "-1", region + "-2", region + "-3"}
@@ -66,23 +63,11 @@ var published = map[string]byte{
 
 // AddressPrefix returns the /18 that IBM gives a new VPC in a zone of a region.
 func AddressPrefix(region, zone string) (netip.Prefix, error) {
-	return prefixIn(published[region], region, zone)
-}
-
-// addressPrefix returns the /18 that every VPC of a region has in a zone.
-func (c *Cloud) addressPrefix(region, zone string) (netip.Prefix, error) {
-	if c.options.PublishedPrefixes {
-		return AddressPrefix(region, zone)
-	}
-	return prefixIn(byte(240+slices.Index(regions, region)), region, zone)
-}
-
-func prefixIn(block byte, region, zone string) (netip.Prefix, error) {
 	i := slices.Index(zonesOf(region), zone)
 	if i < 0 {
 		return netip.Prefix{}, fmt.Errorf("zone %q is not in region %s, which has %s", zone, region, strings.Join(zonesOf(region), ", "))
 	}
-	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, block, byte(64 * i), 0}), 18), nil
+	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, published[region], byte(64 * i), 0}), 18), nil
 }
 
 func isDatacenter(zone string) bool {

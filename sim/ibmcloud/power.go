@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // dhcpServer is a DHCP server and the private network that comes with it. Its scope is its workspace.
@@ -39,12 +39,12 @@ func (c *Cloud) powerRoutes() []rest.Route {
 	const base = " power/pcloud/v1/cloud-instances/{workspace}"
 	return []rest.Route{
 		{Name: "GetDatacenter", Pattern: "GET power/v1/datacenters/{zone}", Handle: getDatacenter, Public: true},
-		{Name: "ListDHCPServers", Pattern: "GET" + base + "/services/dhcp", Handle: c.inWorkspace(c.listDHCPServers)},
-		{Name: "CreateDHCPServer", Pattern: "POST" + base + "/services/dhcp", Handle: c.inWorkspace(c.createDHCPServer), Slow: true},
-		{Name: "GetDHCPServer", Pattern: "GET" + base + "/services/dhcp/{id}", Handle: c.inWorkspace(c.getDHCPServer)},
-		{Name: "DeleteDHCPServer", Pattern: "DELETE" + base + "/services/dhcp/{id}", Handle: c.inWorkspace(c.deleteDHCPServer)},
-		{Name: "ListNetworks", Pattern: "GET" + base + "/networks", Handle: c.inWorkspace(c.listNetworks)},
-		{Name: "GetNetwork", Pattern: "GET" + base + "/networks/{id}", Handle: c.inWorkspace(c.getNetwork)},
+		{Name: "ListDHCPServers", Pattern: "GET" + base + "/services/dhcp", Handle: rest.With(c.liveWorkspace, c.listDHCPServers)},
+		{Name: "CreateDHCPServer", Pattern: "POST" + base + "/services/dhcp", Handle: rest.With(c.liveWorkspace, c.createDHCPServer), Slow: true},
+		{Name: "GetDHCPServer", Pattern: "GET" + base + "/services/dhcp/{id}", Handle: show(c.dhcpServer, (*dhcpServer).wire)},
+		{Name: "DeleteDHCPServer", Pattern: "DELETE" + base + "/services/dhcp/{id}", Handle: rest.With(c.dhcpServer, c.deleteDHCPServer)},
+		{Name: "ListNetworks", Pattern: "GET" + base + "/networks", Handle: rest.With(c.liveWorkspace, c.listNetworks)},
+		{Name: "GetNetwork", Pattern: "GET" + base + "/networks/{id}", Handle: rest.With(c.liveWorkspace, c.getNetwork)},
 	}
 }
 
@@ -58,16 +58,18 @@ func getDatacenter(r *rest.Request) (rest.Reply, error) {
 	}{map[string]bool{"power-edge-router": true}, "active"})
 }
 
-func (c *Cloud) inWorkspace(handle func(*rest.Request, *workspace) (rest.Reply, error)) func(*rest.Request) (rest.Reply, error) {
-	return func(r *rest.Request) (rest.Reply, error) {
-		w, err := c.workspaces.where(func(w *workspace) bool {
-			return !w.removed && slices.Contains(datacenters[regionOf(r)], w.zone)
-		}).get(r, "cloud instance", r.PathValue("workspace"))
-		if err != nil {
-			return rest.Reply{}, err
-		}
-		return handle(r, w)
+func (c *Cloud) liveWorkspace(r *rest.Request) (*workspace, error) {
+	return c.workspaces.where(func(w *workspace) bool {
+		return !w.removed && slices.Contains(datacenters[regionOf(r)], w.zone)
+	}).get(r, "cloud instance", r.PathValue("workspace"))
+}
+
+func (c *Cloud) dhcpServer(r *rest.Request) (*dhcpServer, error) {
+	w, err := c.liveWorkspace(r)
+	if err != nil {
+		return nil, err
 	}
+	return c.dhcpServers.in(w.id).get(r, "dhcp server", r.PathValue("id"))
 }
 
 func (c *Cloud) listDHCPServers(_ *rest.Request, w *workspace) (rest.Reply, error) {
@@ -87,19 +89,7 @@ func (c *Cloud) createDHCPServer(r *rest.Request, w *workspace) (rest.Reply, err
 	return rest.Reply{Status: http.StatusAccepted, Body: d.wire()}, nil
 }
 
-func (c *Cloud) getDHCPServer(r *rest.Request, w *workspace) (rest.Reply, error) {
-	d, err := c.dhcpServers.in(w.id).get(r, "dhcp server", r.PathValue("id"))
-	if err != nil {
-		return rest.Reply{}, err
-	}
-	return rest.OK(d.wire())
-}
-
-func (c *Cloud) deleteDHCPServer(r *rest.Request, w *workspace) (rest.Reply, error) {
-	d, err := c.dhcpServers.in(w.id).get(r, "dhcp server", r.PathValue("id"))
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) deleteDHCPServer(_ *rest.Request, d *dhcpServer) (rest.Reply, error) {
 	c.dhcpServers.remove(d)
 	return rest.Reply{Status: http.StatusAccepted, Body: struct{}{}}, nil
 }

@@ -3,7 +3,7 @@ package ibmcloud
 import (
 	"net/http"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // The catalogue's IDs for PowerVS workspaces.
@@ -27,7 +27,6 @@ func (c *Cloud) AddResourceGroup(name string) {
 
 // RemoveResourceGroup deletes a resource group and everything in it.
 func (c *Cloud) RemoveResourceGroup(name string) {
-	defer c.notify()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	g := c.groups.named(name)
@@ -41,7 +40,6 @@ func (c *Cloud) RemoveResourceGroup(name string) {
 		w.removed = w.removed || w.group == g
 	}
 	c.groups.removeGroup(g)
-	c.subnetsChanged = true
 }
 
 // placeIn returns the resource group for a new object, and makes the object the request's target.
@@ -52,6 +50,25 @@ func (c *Cloud) placeIn(r *rest.Request, groupID, name string) (*group, error) {
 	g, err := c.groups.get(r, "resource group", groupID)
 	r.Target = name
 	return g, err
+}
+
+// newObject is what the body of every request to create a VPC's or a gateway's object has.
+type newObject struct {
+	Name  string
+	Group reference `json:"resource_group"`
+}
+
+func (n newObject) common() newObject { return n }
+
+// creating returns a handler that first reads the body, and finds the resource group that it names.
+func creating[B interface{ common() newObject }](c *Cloud, handle func(*rest.Request, B, *group) (rest.Reply, error)) rest.Handler {
+	return rest.WithBody(func(r *rest.Request, body B) (rest.Reply, error) {
+		g, err := c.placeIn(r, body.common().Group.ID, body.common().Name)
+		if err != nil {
+			return rest.Reply{}, err
+		}
+		return handle(r, body, g)
+	})
 }
 
 // workspace is a PowerVS service instance. A deleted one is kept, as removed.
@@ -89,7 +106,7 @@ func (c *Cloud) resourceRoutes() []rest.Route {
 		{Name: "ListResourceInstances", Pattern: "GET resources/v2/resource_instances", Handle: c.listWorkspaces},
 		{Name: "CreateResourceInstance", Pattern: "POST resources/v2/resource_instances", Handle: c.createWorkspace, Slow: true},
 		{Name: "GetResourceInstance", Pattern: "GET resources/v2/resource_instances/{id}", Handle: show(c.workspace, (*workspace).wire)},
-		{Name: "DeleteResourceInstance", Pattern: "DELETE resources/v2/resource_instances/{id}", Handle: c.deleteWorkspace},
+		{Name: "DeleteResourceInstance", Pattern: "DELETE resources/v2/resource_instances/{id}", Handle: rest.With(c.workspace, c.deleteWorkspace)},
 	}
 }
 
@@ -153,11 +170,7 @@ func (c *Cloud) workspace(r *rest.Request) (*workspace, error) {
 	return c.workspaces.get(r, "resource instance", id)
 }
 
-func (c *Cloud) deleteWorkspace(r *rest.Request) (rest.Reply, error) {
-	w, err := c.workspace(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) deleteWorkspace(_ *rest.Request, w *workspace) (rest.Reply, error) {
 	if w.removed {
 		return rest.Reply{}, rest.Errorf(http.StatusGone, "gone", "resource instance %s is already removed", w.name)
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // maxSubnetBits is the prefix length of the smallest subnet.
@@ -65,17 +65,16 @@ func (c *Cloud) Subnets() []Subnet {
 
 // AddSubnet creates a subnet in an existing VPC of its resource group. It
 // reads the names, the zone and the CIDR; without a CIDR the subnet gets 256 addresses.
-// With Options.PublishedPrefixes, a CIDR outside the region's prefixes becomes a further prefix of the
+// A CIDR outside the region's prefixes becomes a further prefix of the
 // VPC, as when its owner brings their own addresses.
 func (c *Cloud) AddSubnet(want Subnet) error {
-	defer c.notify()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	v := c.vpcs.first(func(v *vpc) bool { return v.name == want.VPC && v.group.name == want.ResourceGroup })
 	if v == nil {
 		return fmt.Errorf("there is no VPC %q in resource group %q", want.VPC, want.ResourceGroup)
 	}
-	own := c.options.PublishedPrefixes && want.CIDR.IsValid() && c.zoneContaining(v.scope, want.CIDR) == ""
+	own := want.CIDR.IsValid() && zoneContaining(v.scope, want.CIDR) == ""
 	s, err := c.addSubnet(v, v.group, subnetSpec{name: want.Name, zone: want.Zone, cidr: want.CIDR, addresses: 256, own: own})
 	if err != nil {
 		return err
@@ -102,7 +101,7 @@ func (c *Cloud) addSubnet(v *vpc, g *group, spec subnetSpec) (*subnet, error) {
 	if err := checkName(siblings, "subnet", spec.name); err != nil {
 		return nil, err
 	}
-	prefix, err := c.addressPrefix(v.scope, spec.zone)
+	prefix, err := AddressPrefix(v.scope, spec.zone)
 	if err != nil {
 		return nil, invalid("%v", err)
 	}
@@ -119,7 +118,6 @@ func (c *Cloud) addSubnet(v *vpc, g *group, spec subnetSpec) (*subnet, error) {
 	}
 	s := &subnet{resource: c.newResource(spec.name, v.scope, g, spec.pending), vpc: v, zone: spec.zone, cidr: spec.cidr}
 	c.subnets = append(c.subnets, s)
-	c.subnetsChanged = true
 	return s, nil
 }
 
@@ -162,9 +160,9 @@ func allocate(addresses uint, prefix netip.Prefix, siblings table[*subnet]) (net
 func (c *Cloud) subnetRoutes() []rest.Route {
 	return []rest.Route{
 		{Name: "ListSubnets", Pattern: "GET vpc/v1/subnets", Handle: c.listSubnets},
-		{Name: "CreateSubnet", Pattern: "POST vpc/v1/subnets", Handle: c.createSubnet, Slow: true},
+		{Name: "CreateSubnet", Pattern: "POST vpc/v1/subnets", Handle: creating(c, c.createSubnet), Slow: true},
 		{Name: "GetSubnet", Pattern: "GET vpc/v1/subnets/{id}", Handle: show(c.subnet, (*subnet).wire)},
-		{Name: "DeleteSubnet", Pattern: "DELETE vpc/v1/subnets/{id}", Handle: c.deleteSubnet},
+		{Name: "DeleteSubnet", Pattern: "DELETE vpc/v1/subnets/{id}", Handle: rest.With(c.subnet, c.deleteSubnet)},
 	}
 }
 
@@ -180,21 +178,14 @@ func (c *Cloud) listSubnets(r *rest.Request) (rest.Reply, error) {
 	return collection(r, "subnets", subnets, (*subnet).wire)
 }
 
-func (c *Cloud) createSubnet(r *rest.Request) (rest.Reply, error) {
-	var body struct {
-		Name      string
-		VPC, Zone reference
-		Group     reference    `json:"resource_group"`
-		CIDR      netip.Prefix `json:"ipv4_cidr_block"`
-		Addresses uint         `json:"total_ipv4_address_count"`
-	}
-	if err := r.Decode(&body); err != nil {
-		return rest.Reply{}, err
-	}
-	g, err := c.placeIn(r, body.Group.ID, body.Name)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+type newSubnet struct {
+	newObject
+	VPC, Zone reference
+	CIDR      netip.Prefix `json:"ipv4_cidr_block"`
+	Addresses uint         `json:"total_ipv4_address_count"`
+}
+
+func (c *Cloud) createSubnet(r *rest.Request, body newSubnet, g *group) (rest.Reply, error) {
 	v, err := c.vpcs.in(regionOf(r)).get(r, "VPC", body.VPC.ID)
 	if err != nil {
 		return rest.Reply{}, err
@@ -203,7 +194,7 @@ func (c *Cloud) createSubnet(r *rest.Request) (rest.Reply, error) {
 		return rest.Reply{}, invalid("give one of ipv4_cidr_block and total_ipv4_address_count")
 	}
 	if body.Zone.Name == "" {
-		body.Zone.Name = c.zoneContaining(v.scope, body.CIDR)
+		body.Zone.Name = zoneContaining(v.scope, body.CIDR)
 	}
 	s, err := c.addSubnet(v, g, subnetSpec{body.Name, body.Zone.Name, body.CIDR, body.Addresses, r.Pending, false})
 	if err != nil {
@@ -213,24 +204,19 @@ func (c *Cloud) createSubnet(r *rest.Request) (rest.Reply, error) {
 }
 
 // zoneContaining returns the zone whose address prefix holds the start of a CIDR, if any.
-func (c *Cloud) zoneContaining(region string, cidr netip.Prefix) string {
+func zoneContaining(region string, cidr netip.Prefix) string {
 	for _, zone := range zonesOf(region) {
-		if prefix, err := c.addressPrefix(region, zone); err == nil && prefix.Contains(cidr.Addr()) {
+		if prefix, err := AddressPrefix(region, zone); err == nil && prefix.Contains(cidr.Addr()) {
 			return zone
 		}
 	}
 	return ""
 }
 
-func (c *Cloud) deleteSubnet(r *rest.Request) (rest.Reply, error) {
-	s, err := c.subnet(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) deleteSubnet(_ *rest.Request, s *subnet) (rest.Reply, error) {
 	if b := c.balancers.first(func(b *balancer) bool { return slices.Contains(b.subnets, s) }); b != nil {
 		return rest.Reply{}, conflict("subnet_in_use", "subnet %s is used by load balancer %s", s.name, b.name)
 	}
 	c.subnets.remove(s)
-	c.subnetsChanged = true
 	return deleted()
 }

@@ -9,22 +9,24 @@ import (
 	"github.com/IBM/vpc-go-sdk/vpcv1"
 
 	"github.com/capi-sim/simctl/sim/ibmcloud"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 func TestSubnetRefusals(t *testing.T) {
 	a := newAccount(t)
 	vpc := got(a.createVPC("net"))
-	equal(t, *got(a.createSubnet(vpc, "first", "eu-es-2", "", 256)).Ipv4CIDRBlock, "10.244.64.0/24")
-	equal(t, a.lastCall(), ibmcloud.Call{Route: "CreateSubnet", Target: "first", Owner: "team", Status: 201})
+	equal(t, *got(a.createSubnet(vpc, "first", "eu-es-2", "", 256)).Ipv4CIDRBlock, "10.251.64.0/24")
+	equal(t, fmt.Sprint(a.lastCall()), fmt.Sprint(rest.Call{Route: "CreateSubnet", Target: "first", Owner: "team", Status: 201}))
+	changes := a.changes.Load()
 	for _, c := range []struct {
 		name, zone, cidr string
 		addresses        int64
 		want             string
 	}{
-		{"a", "eu-es-2", "10.244.64.0/18", 0, "CIDR 10.244.64.0/18 overlaps 10.244.64.0/24 of subnet first"},
-		{"a", "eu-es-1", "10.244.65.0/24", 0, "not within the zone's address prefix 10.244.0.0/18"},
-		{"a", "eu-es-1", "10.244.0.0/16", 0, "not within"},
-		{"a", "eu-es-1", "10.244.0.1/24", 0, "not a network"},
+		{"a", "eu-es-2", "10.251.64.0/18", 0, "CIDR 10.251.64.0/18 overlaps 10.251.64.0/24 of subnet first"},
+		{"a", "eu-es-1", "10.251.65.0/24", 0, "not within the zone's address prefix 10.251.0.0/18"},
+		{"a", "eu-es-1", "10.251.0.0/16", 0, "not within"},
+		{"a", "eu-es-1", "10.251.0.1/24", 0, "not a network"},
 		{"a", "eu-de-1", "", 256, `zone "eu-de-1" is not in region eu-es`},
 		{"a", "eu-es-1", "", 100, "power of 2"},
 		{"a", "eu-es-2", "", 16384, "no free block"},
@@ -33,10 +35,10 @@ func TestSubnetRefusals(t *testing.T) {
 		wantError(t, refusal(a.createSubnet(vpc, c.name, c.zone, c.cidr, c.addresses)), c.want)
 	}
 	equal(t, len(a.Subnets()), 1)
-	equal(t, a.changes.Load(), 1)
+	equal(t, a.changes.Load(), changes)
 
 	// Names and addresses are a VPC's own, and a region sees only its own subnets.
-	equal(t, *got(a.createSubnet(got(a.createVPC("second")), "first", "eu-es-2", "", 256)).Ipv4CIDRBlock, "10.244.64.0/24")
+	equal(t, *got(a.createSubnet(got(a.createVPC("second")), "first", "eu-es-2", "", 256)).Ipv4CIDRBlock, "10.251.64.0/24")
 	equal(t, len(got(a.region("eu-de").ListSubnets(&vpcv1.ListSubnetsOptions{})).Subnets), 0)
 }
 
@@ -88,7 +90,7 @@ func TestPagingSurvivesDeletions(t *testing.T) {
 }
 
 func TestPublishedPrefixes(t *testing.T) {
-	a := newAccountWith(t, true)
+	a := newAccount(t)
 	for region, want := range map[string]string{
 		"us-south": "10.240", "us-east": "10.241", "eu-gb": "10.242", "eu-de": "10.243", "jp-tok": "10.244", "au-syd": "10.245",
 		"jp-osa": "10.248", "ca-tor": "10.249", "br-sao": "10.250", "eu-es": "10.251", "ca-mon": "10.253", "in-che": "10.254",

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const (
@@ -75,13 +75,7 @@ func (t table[T]) names(resourceGroup string) (names []string) {
 	return names
 }
 
-// first returns the zero T if nothing matches.
-func (t table[T]) first(match func(T) bool) (found T) {
-	if i := slices.IndexFunc(t, match); i >= 0 {
-		return t[i]
-	}
-	return found
-}
+func (t table[T]) first(match func(T) bool) T { return rest.First(t, match) }
 
 func (t table[T]) named(name string) T {
 	return t.first(func(o T) bool { return o.base().name == name })
@@ -159,14 +153,8 @@ func wires[T object, W any](items table[T], wire func(T) W) []W {
 }
 
 // show returns a handler that answers with the object that find returns.
-func show[T, W any](find func(*rest.Request) (T, error), wire func(T) W) func(*rest.Request) (rest.Reply, error) {
-	return func(r *rest.Request) (rest.Reply, error) {
-		o, err := find(r)
-		if err != nil {
-			return rest.Reply{}, err
-		}
-		return rest.OK(wire(o))
-	}
+func show[T, W any](find func(*rest.Request) (T, error), wire func(T) W) rest.Handler {
+	return rest.With(find, func(_ *rest.Request, o T) (rest.Reply, error) { return rest.OK(wire(o)) })
 }
 
 func created(body any) (rest.Reply, error) {

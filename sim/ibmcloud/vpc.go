@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // vpc has its region as its scope.
@@ -30,13 +30,6 @@ func (v *vpc) crn() string { return crn("is", v.scope, ":vpc:"+v.id) }
 
 func (v *vpc) wire() vpcWire {
 	return vpcWire{v.reference(), v.crn(), v.state("pending", "available"), v.group.reference(), reference{ID: v.securityGroupID}}
-}
-
-// VPCs names the VPCs of a resource group.
-func (c *Cloud) VPCs(resourceGroup string) []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.vpcs.names(resourceGroup)
 }
 
 // AddVPC creates a VPC, with an address prefix in each zone, in an existing resource group.
@@ -66,10 +59,10 @@ func (c *Cloud) addVPC(g *group, region, name string, pending time.Duration) (*v
 func (c *Cloud) vpcRoutes() []rest.Route {
 	return []rest.Route{
 		{Name: "ListVPCs", Pattern: "GET vpc/v1/vpcs", Handle: c.listVPCs},
-		{Name: "CreateVPC", Pattern: "POST vpc/v1/vpcs", Handle: c.createVPC, Slow: true},
+		{Name: "CreateVPC", Pattern: "POST vpc/v1/vpcs", Handle: creating(c, c.createVPC), Slow: true},
 		{Name: "GetVPC", Pattern: "GET vpc/v1/vpcs/{id}", Handle: show(c.vpc, (*vpc).wire)},
-		{Name: "DeleteVPC", Pattern: "DELETE vpc/v1/vpcs/{id}", Handle: c.deleteVPC},
-		{Name: "ListVPCAddressPrefixes", Pattern: "GET vpc/v1/vpcs/{id}/address_prefixes", Handle: c.listAddressPrefixes},
+		{Name: "DeleteVPC", Pattern: "DELETE vpc/v1/vpcs/{id}", Handle: rest.With(c.vpc, c.deleteVPC)},
+		{Name: "ListVPCAddressPrefixes", Pattern: "GET vpc/v1/vpcs/{id}/address_prefixes", Handle: rest.With(c.vpc, c.listAddressPrefixes)},
 		{Name: "CreateSecurityGroupRule", Pattern: "POST vpc/v1/security_groups/{id}/rules", Handle: c.createRule},
 	}
 }
@@ -83,19 +76,12 @@ func (c *Cloud) listVPCs(r *rest.Request) (rest.Reply, error) {
 	return collection(r, "vpcs", vpcs, (*vpc).wire)
 }
 
-func (c *Cloud) createVPC(r *rest.Request) (rest.Reply, error) {
-	var body struct {
-		Name     string
-		Group    reference `json:"resource_group"`
-		Prefixes string    `json:"address_prefix_management"`
-	}
-	if err := r.Decode(&body); err != nil {
-		return rest.Reply{}, err
-	}
-	g, err := c.placeIn(r, body.Group.ID, body.Name)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+type newVPC struct {
+	newObject
+	Prefixes string `json:"address_prefix_management"`
+}
+
+func (c *Cloud) createVPC(r *rest.Request, body newVPC, g *group) (rest.Reply, error) {
 	if body.Prefixes == "manual" {
 		return rest.Reply{}, rest.Unmodelled("manual address prefixes")
 	}
@@ -106,11 +92,7 @@ func (c *Cloud) createVPC(r *rest.Request) (rest.Reply, error) {
 	return created(v.wire())
 }
 
-func (c *Cloud) deleteVPC(r *rest.Request) (rest.Reply, error) {
-	v, err := c.vpc(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) deleteVPC(_ *rest.Request, v *vpc) (rest.Reply, error) {
 	if subnets := c.subnetsOf(v); len(subnets) > 0 {
 		return rest.Reply{}, conflict("vpc_in_use", "VPC %s still has subnet %s", v.name, subnets[0].name)
 	}
@@ -133,14 +115,10 @@ type prefixWire struct {
 	IsDefault bool      `json:"is_default"`
 }
 
-func (c *Cloud) listAddressPrefixes(r *rest.Request) (rest.Reply, error) {
-	v, err := c.vpc(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) listAddressPrefixes(r *rest.Request, v *vpc) (rest.Reply, error) {
 	var prefixes table[*zonePrefix]
 	for i, zone := range zonesOf(v.scope) {
-		prefix, err := c.addressPrefix(v.scope, zone)
+		prefix, err := AddressPrefix(v.scope, zone)
 		if err != nil {
 			return rest.Reply{}, err
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/capi-sim/simctl/sim/compute"
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const (
@@ -37,9 +37,9 @@ func (c *Cloud) computeRoutes() []rest.Route {
 		{Name: "ListFlavors", Pattern: "GET" + api + "/flavors/detail", Handle: func(r *rest.Request) (rest.Reply, error) { return list(r, "flavors", []flavor{theFlavor}, nil) }},
 		{Name: "GetFlavor", Pattern: "GET" + api + "/flavors/{id}", Handle: func(r *rest.Request) (rest.Reply, error) { return show(r, "Flavor", "flavor", theFlavor) }},
 		{Name: "ListServers", Pattern: "GET" + api + "/servers/detail", Handle: c.listServers},
-		{Name: "GetServer", Pattern: "GET" + api + "/servers/{id}", Handle: c.getServer},
-		{Name: "CreateServer", Pattern: "POST" + api + "/servers", Handle: c.createServer, Slow: true},
-		{Name: "DeleteServer", Pattern: "DELETE" + api + "/servers/{id}", Handle: c.deleteServer, Slow: true},
+		{Name: "GetServer", Pattern: "GET" + api + "/servers/{id}", Handle: rest.With(c.requested, c.getServer)},
+		{Name: "CreateServer", Pattern: "POST" + api + "/servers", Handle: rest.WithBody(c.createServer), Slow: true},
+		{Name: "DeleteServer", Pattern: "DELETE" + api + "/servers/{id}", Handle: rest.With(c.requested, c.deleteServer), Slow: true},
 	}
 }
 
@@ -101,11 +101,7 @@ func (c *Cloud) requested(r *rest.Request) (*server, error) {
 	return s, err
 }
 
-func (c *Cloud) getServer(r *rest.Request) (rest.Reply, error) {
-	s, err := c.requested(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) getServer(_ *rest.Request, s *server) (rest.Reply, error) {
 	return reply(http.StatusOK, "server", c.detail(s))
 }
 
@@ -116,11 +112,7 @@ type serverRequest struct {
 	Networks                  []struct{ Port string }
 }
 
-func (c *Cloud) createServer(r *rest.Request) (rest.Reply, error) {
-	var body struct{ Server serverRequest }
-	if err := r.Decode(&body); err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) createServer(r *rest.Request, body struct{ Server serverRequest }) (rest.Reply, error) {
 	asked := body.Server
 	r.Target, r.Zones = asked.Name, []string{asked.Zone}
 	s := &server{resource: newResource(asked.Name), zone: c.zone(asked.Zone), userData: asked.UserData}
@@ -135,7 +127,7 @@ func (c *Cloud) createServer(r *rest.Request) (rest.Reply, error) {
 		p.DeviceID = s.ID
 	}
 	c.servers = append(c.servers, s)
-	c.after(r.Pending, func() { c.schedule(s) })
+	c.finish(r.Pending, func() { c.schedule(s) })
 
 	// The answer has neither the name nor the status.
 	type created struct {
@@ -186,12 +178,8 @@ func (c *Cloud) schedule(s *server) {
 	c.settle(s)
 }
 
-func (c *Cloud) deleteServer(r *rest.Request) (rest.Reply, error) {
-	s, err := c.requested(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
-	c.after(r.Pending, func() {
+func (c *Cloud) deleteServer(r *rest.Request, s *server) (rest.Reply, error) {
+	c.finish(r.Pending, func() {
 		s.deleted = true
 		c.settle(s)
 	})

@@ -3,7 +3,7 @@ package openstack
 import (
 	"net/http"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const imagePath = "/image"

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // filters holds, for each query parameter that a list takes, whether an item has a value.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const networkPath = "/networking"
@@ -49,7 +49,7 @@ func (c *Cloud) makeNetwork() {
 
 func (c *Cloud) networkRoutes() []rest.Route {
 	const api = " " + networkPath + "/v2.0"
-	none := func(name string) func(*rest.Request) (rest.Reply, error) {
+	none := func(name string) rest.Handler {
 		return func(*rest.Request) (rest.Reply, error) { return reply(http.StatusOK, name, []resource{}) }
 	}
 	return []rest.Route{
@@ -72,16 +72,12 @@ func (c *Cloud) networkRoutes() []rest.Route {
 				"device_id":  func(p *port, id string) bool { return p.DeviceID == id },
 			})
 		}},
-		{Name: "CreatePort", Pattern: "POST" + api + "/ports", Handle: c.createPort},
+		{Name: "CreatePort", Pattern: "POST" + api + "/ports", Handle: rest.WithBody(c.createPort)},
 		{Name: "DeletePort", Pattern: "DELETE" + api + "/ports/{id}", Handle: c.deletePort},
 	}
 }
 
-func (c *Cloud) createPort(r *rest.Request) (rest.Reply, error) {
-	var body struct{ Port port }
-	if err := r.Decode(&body); err != nil {
-		return rest.Reply{}, err
-	}
+func (c *Cloud) createPort(r *rest.Request, body struct{ Port port }) (rest.Reply, error) {
 	p := &body.Port
 	switch r.Target = p.Name; {
 	case p.NetworkID != c.network.ID:
@@ -108,7 +104,7 @@ func (c *Cloud) deletePort(r *rest.Request) (rest.Reply, error) {
 	if err != nil {
 		return rest.Reply{}, err
 	}
-	r.Target, c.changed = p.Name, true
+	r.Target = p.Name
 	c.ports = slices.DeleteFunc(c.ports, func(other *port) bool { return other == p })
 	return rest.Reply{Status: http.StatusNoContent}, nil
 }

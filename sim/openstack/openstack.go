@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,8 +14,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
-	"github.com/capi-sim/simctl/sim/workload"
+	"github.com/capi-sim/simctl/internal/loopback"
+	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // The names of what every cloud begins with.
@@ -30,37 +30,13 @@ const (
 	Image   = "node-image"
 )
 
-// Call is the account of one answered request.
-type Call = rest.Call
-
-// Fault makes one of the Routes fail or answer late, or one of the SlowRoutes leave its work unfinished.
-type Fault = rest.Fault
-
-// Options configures a Cloud. Every field may be nil. The functions are called concurrently.
-type Options struct {
-	// Guests boots the guest of each server that runs.
-	Guests *workload.Simulator
-	// OnCall sees every call, before the client is answered.
-	OnCall func(Call)
-	// OnChange is called when the result of Zones or Placements may have changed, and may call them.
-	OnChange func()
-	// OnGuestError is told of a guest that could not boot or shut down, which Nova does not notice. It must not call the Cloud.
-	OnGuestError func(error)
-}
-
 // Cloud is one region with one project, served over HTTP on loopback.
 type Cloud struct {
-	options           Options
+	loopback.Server
+	hooks             compute.Hooks
 	url, password     string
 	userID, projectID string
-	api               *rest.Server
-	http              *http.Server
 	tokens            sync.Map
-
-	// life ends with Close, which then waits for running.
-	life    context.Context
-	end     context.CancelFunc
-	running sync.WaitGroup
 
 	network network
 	subnet  subnet
@@ -70,34 +46,20 @@ type Cloud struct {
 	zones   []*zone
 	servers []*server
 	ports   []*port
-	// changed is set while OnChange has not been told of a change.
-	changed bool
 }
 
 // Start serves a cloud that has no availability zone yet, on a free port.
-func Start(ctx context.Context, options Options) (*Cloud, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+func Start(ctx context.Context, hooks compute.Hooks) (*Cloud, error) {
+	listener, err := loopback.Listen(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("listen for OpenStack: %w", err)
 	}
-	c := &Cloud{options: options, url: "http://" + listener.Addr().String(), password: rand.Text(), userID: keystoneID(), projectID: keystoneID()}
+	c := &Cloud{hooks: hooks, url: "http://" + listener.Addr().String(), password: rand.Text(), userID: keystoneID(), projectID: keystoneID()}
 	c.image = image{resource: newResource(Image), Status: "active", Visibility: "public", OS: "linux"}
 	c.makeNetwork()
-	c.life, c.end = context.WithCancel(context.WithoutCancel(ctx))
-	c.api = rest.NewServer(rest.API{Routes: c.routes(), Authorized: c.authorized, User: c.user, ErrorBody: errorBody, State: &c.mu, Observe: c.observe})
-	c.http = &http.Server{Handler: c.api, ReadHeaderTimeout: time.Minute}
-	c.running.Go(func() { _ = c.http.Serve(listener) }) // It returns only on Close.
+	api := rest.NewServer(rest.API{Routes: c.routes(), Authorized: c.authorized, User: c.user, ErrorBody: errorBody, State: &c.mu, Hooks: hooks.Hooks})
+	c.Serve(listener, api.ServeHTTP)
 	return c, nil
-}
-
-// Close stops serving and abandons unfinished work. It leaves Options.Guests open.
-func (c *Cloud) Close() error {
-	c.mu.Lock()
-	c.end()
-	c.mu.Unlock()
-	err := c.http.Close()
-	c.running.Wait()
-	return err
 }
 
 // AuthURL is Keystone's address, as a clouds.yaml has it.
@@ -110,61 +72,24 @@ func (c *Cloud) routes() []rest.Route {
 	return slices.Concat(c.identityRoutes(), c.computeRoutes(), c.networkRoutes(), c.imageRoutes())
 }
 
-// Routes returns the names of the operations that the simulator answers, sorted. Any other gets status 501.
-func Routes() []string { return rest.Names(new(Cloud).routes()) }
-
-// SlowRoutes returns those whose work a fault can keep pending.
-func SlowRoutes() []string {
-	return rest.Names(slices.DeleteFunc(new(Cloud).routes(), func(r rest.Route) bool { return !r.Slow }))
-}
-
-// Inject starts a fault. It replaces any other on the same route.
-func (c *Cloud) Inject(f Fault) error { return c.api.Inject(f) }
-
-// ClearFault ends the fault on a route. Work that is pending finishes in its own time.
-func (c *Cloud) ClearFault(route string) { c.api.ClearFault(route) }
-
-func (c *Cloud) observe(call Call) {
-	if c.options.OnCall != nil {
-		c.options.OnCall(call)
-	}
-	c.report()
-}
-
-// report tells OnChange of any change so far.
-func (c *Cloud) report() {
-	c.mu.Lock()
-	changed := c.changed
-	c.changed = false
-	c.mu.Unlock()
-	if changed && c.options.OnChange != nil {
-		c.options.OnChange()
-	}
-}
+// Routes describes the operations that the simulator answers. Any other gets status 501.
+func Routes() []rest.Route { return new(Cloud).routes() }
 
 // change makes a change that no request asked for.
 func (c *Cloud) change(effect func() error) error {
-	defer c.report()
+	defer c.hooks.OnChange()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.changed = true
 	return effect()
 }
 
-// after has a request's work take effect before the answer, unless a fault keeps it pending.
-func (c *Cloud) after(pending time.Duration, effect func()) {
-	c.changed = true
+// finish has a request's work take effect before the answer, unless a fault keeps it pending.
+func (c *Cloud) finish(pending time.Duration, effect func()) {
 	if pending == 0 {
 		effect()
-	} else if c.life.Err() == nil {
-		c.running.Go(func() {
-			select {
-			case <-time.After(pending):
-				_ = c.change(func() error { effect(); return nil })
-			case <-c.life.Done():
-			}
-		})
+		return
 	}
+	c.After(pending, func() { _ = c.change(func() error { effect(); return nil }) })
 }
 
 // resource is what the objects of every service have.
@@ -191,7 +116,7 @@ type version struct {
 }
 
 // versions answers for a service whose catalogue entry names no version.
-func (c *Cloud) versions(status int, id, path string) func(*rest.Request) (rest.Reply, error) {
+func (c *Cloud) versions(status int, id, path string) rest.Handler {
 	return func(*rest.Request) (rest.Reply, error) {
 		return reply(status, "versions", []version{{ID: id, Status: "CURRENT", Links: []link{{"self", c.url + path + "/"}}}})
 	}

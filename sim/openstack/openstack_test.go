@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +23,8 @@ import (
 
 	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/openstack"
+	"github.com/capi-sim/simctl/sim/rest"
+	"github.com/capi-sim/simctl/sim/workload"
 )
 
 // must ends the tests on an error that none of them is about.
@@ -36,6 +39,7 @@ func must[T any](value T, err error) T {
 type fixture struct {
 	*testing.T
 	*openstack.Cloud
+	faults                          *rest.Faults
 	keystone, nova, neutron, glance *gophercloud.ServiceClient
 }
 
@@ -43,13 +47,19 @@ func login(c *openstack.Cloud) gophercloud.AuthOptions {
 	return gophercloud.AuthOptions{IdentityEndpoint: c.AuthURL(), Username: openstack.User, Password: c.Password(), DomainName: openstack.Domain, TenantName: openstack.Project}
 }
 
-func start(t *testing.T, options openstack.Options) fixture {
-	c := must(openstack.Start(t.Context(), options))
+func start(t *testing.T, changes ...func(*compute.Hooks)) fixture {
+	guests := workload.New(func(workload.Guest) string { return "" })
+	t.Cleanup(guests.Close)
+	hooks := compute.Hooks{Hooks: rest.Hooks{Faults: new(rest.Faults), OnCall: func(rest.Call) {}, OnChange: func() {}}, Guests: guests, OnGuestError: func(error) {}}
+	for _, change := range changes {
+		change(&hooks)
+	}
+	c := must(openstack.Start(t.Context(), hooks))
 	t.Cleanup(func() { _ = c.Close() })
 	c.AddZone("a")
 	c.AddZone("b")
 	provider, region := must(sdk.AuthenticatedClient(t.Context(), login(c))), gophercloud.EndpointOpts{Region: openstack.Region}
-	return fixture{t, c, must(sdk.NewIdentityV3(provider, region)), must(sdk.NewComputeV2(provider, region)), must(sdk.NewNetworkV2(provider, region)), must(sdk.NewImageV2(provider, region))}
+	return fixture{t, c, hooks.Faults, must(sdk.NewIdentityV3(provider, region)), must(sdk.NewComputeV2(provider, region)), must(sdk.NewNetworkV2(provider, region)), must(sdk.NewImageV2(provider, region))}
 }
 
 func all[T any](f fixture, pager pagination.Pager, extract func(pagination.Page) ([]T, error)) []T {
@@ -106,7 +116,7 @@ func (f fixture) lists(want string) {
 }
 
 func TestTokensAndVersions(t *testing.T) {
-	f := start(t, openstack.Options{})
+	f := start(t)
 	token := tokens.Get(t.Context(), f.keystone, f.keystone.Token())
 	if must(token.ExtractProject()).Name != openstack.Project || time.Until(must(token.ExtractToken()).ExpiresAt) < time.Minute {
 		t.Errorf("got %v", token.Body)
@@ -128,7 +138,7 @@ func TestTokensAndVersions(t *testing.T) {
 }
 
 func TestZones(t *testing.T) {
-	f := start(t, openstack.Options{})
+	f := start(t)
 	id := f.create("web", "a")
 	f.ok(f.SetZoneAvailable("a", false))
 	f.lists("+b -a")
@@ -144,7 +154,7 @@ func TestZones(t *testing.T) {
 }
 
 func TestServersAndPorts(t *testing.T) {
-	f := start(t, openstack.Options{})
+	f := start(t)
 	request := f.request("web", "b")
 	id := must(servers.Create(t.Context(), f.nova, request, nil).Extract()).ID
 	f.refused(servers.Create(t.Context(), f.nova, request, nil).Err, http.StatusConflict, "in use")
@@ -171,7 +181,7 @@ func TestServersAndPorts(t *testing.T) {
 }
 
 func TestOutage(t *testing.T) {
-	f := start(t, openstack.Options{})
+	f := start(t)
 	kept, stopped, deleted, other := f.create("kept", "a"), f.create("stopped", "a"), f.create("deleted", "a"), f.create("other", "b")
 	f.ok(f.PowerOffVM(stopped))
 	f.ok(f.SetZoneState("a", compute.Disconnected))
@@ -192,10 +202,10 @@ func TestOutage(t *testing.T) {
 
 func TestPendingWork(t *testing.T) {
 	changes := make(chan struct{}, 100)
-	f := start(t, openstack.Options{OnChange: func() { changes <- struct{}{} }})
-	f.ok(f.Inject(openstack.Fault{Route: "CreateServer", Pending: time.Hour}))
+	f := start(t, func(h *compute.Hooks) { h.OnChange = func() { changes <- struct{}{} } })
+	f.faults.Inject(rest.Fault{Route: "CreateServer", Pending: time.Hour, Times: 1, Hits: new(atomic.Int64)})
 	f.has(f.create("slow", "a"), "BUILD a")
-	f.ok(f.Inject(openstack.Fault{Route: "CreateServer", Pending: time.Millisecond}))
+	f.faults.Inject(rest.Fault{Route: "CreateServer", Pending: time.Millisecond, Times: 1, Hits: new(atomic.Int64)})
 	id := f.create("quick", "a")
 	for !f.Placements()[1].PoweredOn {
 		<-changes
@@ -205,11 +215,13 @@ func TestPendingWork(t *testing.T) {
 
 func TestWhatIsNotModelledIsNoWrongAnswer(t *testing.T) {
 	gaps := make(chan string, 100)
-	f := start(t, openstack.Options{OnCall: func(call openstack.Call) {
-		if call.Unmodelled {
-			gaps <- call.Route
+	f := start(t, func(h *compute.Hooks) {
+		h.OnCall = func(call rest.Call) {
+			if call.Unmodelled {
+				gaps <- call.Route
+			}
 		}
-	}})
+	})
 	_, err := networks.List(f.neutron, networks.ListOpts{Tags: "blue"}).AllPages(t.Context())
 	f.refused(err, http.StatusNotImplemented, "tags")
 	f.refused(networks.Create(t.Context(), f.neutron, networks.CreateOpts{}).Err, http.StatusNotImplemented, "no route")

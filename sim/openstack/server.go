@@ -97,16 +97,10 @@ func (c *Cloud) settle(s *server) {
 	}
 	was := s.running
 	s.running = s.phase == built && s.zone.state == compute.Up && !s.stopped && !s.deleted
-	if s.running == was || c.options.Guests == nil {
-		return
-	}
-	var err error
-	if providerID := "openstack:///" + s.ID; s.running {
-		_, err = c.options.Guests.Boot(c.life, workload.Guest{Name: s.Name, ProviderID: providerID, CloudInit: s.userData})
-	} else {
-		err = c.options.Guests.Shutdown(c.life, providerID)
-	}
-	if err != nil && c.life.Err() == nil && c.options.OnGuestError != nil {
-		c.options.OnGuestError(err)
+	switch providerID := "openstack:///" + s.ID; {
+	case s.running && !was:
+		c.hooks.Boot(c.Lifetime, workload.Guest{Name: s.Name, ProviderID: providerID, CloudInit: s.userData})
+	case was && !s.running:
+		c.hooks.Guests.Shutdown(providerID)
 	}
 }

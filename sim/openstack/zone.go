@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/capi-sim/simctl/sim/compute"
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // Zone is an availability zone of Nova.
@@ -85,10 +85,7 @@ func (c *Cloud) changeZone(name string, effect func(*zone) error) error {
 }
 
 func (c *Cloud) zone(name string) *zone {
-	if i := slices.IndexFunc(c.zones, func(z *zone) bool { return z.Name == name }); i >= 0 {
-		return c.zones[i]
-	}
-	return nil
+	return rest.First(c.zones, func(z *zone) bool { return z.Name == name })
 }
 
 // listZones has the available zones first, as Nova does.

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 type category struct {
@@ -35,17 +35,13 @@ func (s *Server) categoryRoutes() []rest.Route {
 	const path = " /api/prism/{version}/config/categories"
 	return []rest.Route{
 		{Name: "ListCategories", Pattern: "GET" + path, Handle: s.categories.list(&category{})},
-		{Name: "CreateCategory", Pattern: "POST" + path, Handle: s.createCategory},
+		{Name: "CreateCategory", Pattern: "POST" + path, Handle: rest.WithBody(s.createCategory)},
 		{Name: "GetCategory", Pattern: "GET" + path + "/{id}", Handle: s.categories.show},
-		{Name: "DeleteCategory", Pattern: "DELETE" + path + "/{id}", Handle: s.deleteCategory},
+		{Name: "DeleteCategory", Pattern: "DELETE" + path + "/{id}", Handle: rest.With(s.categories.get, s.deleteCategory)},
 	}
 }
 
-func (s *Server) createCategory(r *rest.Request) (rest.Reply, error) {
-	c := &category{}
-	if err := r.Decode(c); err != nil {
-		return rest.Reply{}, err
-	}
+func (s *Server) createCategory(r *rest.Request, c category) (rest.Reply, error) {
 	c.header, r.Target = newHeader("prism.v4.config.Category"), c.label()
 	if c.Key == "" || c.Value == "" {
 		return rest.Reply{}, invalid("a category needs a key and a value")
@@ -53,16 +49,12 @@ func (s *Server) createCategory(r *rest.Request) (rest.Reply, error) {
 	if slices.ContainsFunc(s.categories, func(other *category) bool { return other.Key == c.Key && other.Value == c.Value }) {
 		return rest.Reply{}, rest.Errorf(http.StatusConflict, "DUPLICATE_ENTITY", "category %s already exists", c.label())
 	}
-	s.categories = append(s.categories, c)
-	return rest.Reply{Status: http.StatusCreated, Body: envelope[*category]{Data: c}}, nil
+	s.categories = append(s.categories, &c)
+	return rest.Reply{Status: http.StatusCreated, Body: envelope[*category]{Data: &c}}, nil
 }
 
-func (s *Server) deleteCategory(r *rest.Request) (rest.Reply, error) {
-	c, err := s.categories.get(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
-	if v := s.vms.first(func(v *vm) bool { return slices.Contains(v.Categories, reference{c.ID}) }); v != nil {
+func (s *Server) deleteCategory(_ *rest.Request, c *category) (rest.Reply, error) {
+	if v := rest.First(s.vms, func(v *vm) bool { return slices.Contains(v.Categories, reference{c.ID}) }); v != nil {
 		return rest.Reply{}, invalid("category %s is in use by VM %s", c.label(), v.Name)
 	}
 	s.categories.remove(c)

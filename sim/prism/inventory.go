@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/capi-sim/simctl/sim/compute"
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // named is an object that clients find by name.
@@ -53,7 +53,7 @@ func (s *Server) inventoryRoutes() []rest.Route {
 }
 
 func (s *Server) element(name string) *element {
-	return s.elements.first(func(e *element) bool { return e.Name == name })
+	return rest.First(s.elements, func(e *element) bool { return e.Name == name })
 }
 
 // AddElement registers a Prism Element with VLAN subnets of these names. What exists already is kept.

@@ -14,7 +14,7 @@ import (
 	vmtasks "github.com/nutanix/ntnx-api-golang-clients/vmm-go-client/v4/models/prism/v4/config"
 
 	"github.com/capi-sim/simctl/sim/compute"
-	"github.com/capi-sim/simctl/sim/prism"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // fails reports whether the task in a response ends in failure.
@@ -34,7 +34,7 @@ func (c *central) running() (states string) {
 }
 
 func TestElementGoesDownAndComesBack(t *testing.T) {
-	c := start(t, prism.Options{})
+	c := start(t)
 	var ids []*string
 	for _, n := range []string{"1", "1", "2"} {
 		id := c.await(c.vms.CreateVm(c.newVM("pe-"+n, "net-"+n)))
@@ -66,34 +66,31 @@ func TestElementGoesDownAndComesBack(t *testing.T) {
 }
 
 func TestCallsNameTheirUserAndZone(t *testing.T) {
-	c := start(t, prism.Options{})
-	c.SetUser("red", "secret")
-	c.vms.ApiClient.SetUserName("red")
-	c.vms.ApiClient.SetPassword("secret")
+	c := start(t)
 	last := func() string {
 		call := c.lastCall.Load()
-		return fmt.Sprint(call.Route, " ", call.User, call.Zones.List(), call.Faulted)
+		return fmt.Sprint(call.Route, " ", call.User, call.Zones)
 	}
 	vm := c.newVM("pe-2", "net-2")
-	equal(t, last(), "ListSubnets admin[pe-2] false")
+	equal(t, last(), "ListSubnets admin[pe-2]")
 	response, err := c.vms.CreateVm(vm)
-	equal(t, last(), "CreateVM red[pe-2] false")
+	equal(t, last(), "CreateVM admin[pe-2]")
 	id := c.await(response, err)
-	equal(t, last(), "GetTask admin[pe-2] false")
+	equal(t, last(), "GetTask admin[pe-2]")
 	must(c.clusters.ListClusters(nil, nil, nil, nil, nil, nil, nil))
-	equal(t, last(), "ListClusters admin[] false")
+	equal(t, last(), "ListClusters admin[]")
 
 	var hits atomic.Int64
-	equal(t, c.Inject(prism.Fault{Route: "GetVM", Latency: time.Millisecond, Times: 2, Hits: &hits}), nil)
-	for _, faulted := range []string{"true", "true", "false"} {
+	c.faults.Inject(rest.Fault{Route: "GetVM", Latency: time.Millisecond, Times: 2, Hits: &hits})
+	for range 3 {
 		must(c.vms.GetVmById(id))
-		equal(t, last(), "GetVM red[pe-2] "+faulted)
+		equal(t, last(), "GetVM admin[pe-2]")
 	}
 	equal(t, hits.Load(), 2)
 }
 
 func TestMinorVersions(t *testing.T) {
-	e := start(t, prism.Options{}).Endpoint()
+	e := start(t).Endpoint()
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(e.Certificate)
 	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}

@@ -23,7 +23,9 @@ import (
 	ahv "github.com/nutanix/ntnx-api-golang-clients/vmm-go-client/v4/models/vmm/v4/ahv/config"
 	"github.com/nutanix/ntnx-api-golang-clients/vmm-go-client/v4/models/vmm/v4/content"
 
+	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/prism"
+	"github.com/capi-sim/simctl/sim/rest"
 	"github.com/capi-sim/simctl/sim/workload"
 )
 
@@ -37,13 +39,20 @@ type central struct {
 	tasks      *prismapi.TasksApi
 	vms        *vmapi.VmApi
 	images     *vmapi.ImagesApi
-	lastCall   atomic.Pointer[prism.Call]
+	lastCall   atomic.Pointer[rest.Call]
+	faults     *rest.Faults
 }
 
-func start(t *testing.T, options prism.Options) *central {
-	c := &central{t: t}
-	options.OnCall = func(call prism.Call) { c.lastCall.Store(&call) }
-	c.Server = must(prism.Start(t.Context(), options))
+func start(t *testing.T, changes ...func(*compute.Hooks)) *central {
+	guests := workload.New(func(workload.Guest) string { return "" })
+	t.Cleanup(guests.Close)
+	hooks := compute.Hooks{Hooks: rest.Hooks{Faults: new(rest.Faults), OnCall: func(rest.Call) {}, OnChange: func() {}}, Guests: guests, OnGuestError: func(error) {}}
+	for _, change := range changes {
+		change(&hooks)
+	}
+	c := &central{t: t, faults: hooks.Faults}
+	hooks.OnCall = func(call rest.Call) { c.lastCall.Store(&call) }
+	c.Server = must(prism.Start(t.Context(), hooks))
 	t.Cleanup(func() { equal(t, c.Close(), nil) })
 	c.AddElement("pe-1", "net-1")
 	c.AddElement("pe-2", "net-2")
@@ -127,13 +136,14 @@ func equal[T comparable](t *testing.T, got, want T) {
 
 func TestVMLifecycle(t *testing.T) {
 	var changes atomic.Int32
-	c := start(t, prism.Options{OnChange: func() { changes.Add(1) }})
+	c := start(t, func(h *compute.Hooks) { h.OnChange = func() { changes.Add(1) } })
 	category := must(c.categories.CreateCategory(&config.Category{Key: new("cluster"), Value: new("web")})).GetData().(config.Category)
 	vm := c.newVM("pe-2", "net-2")
 	vm.Categories = []ahv.CategoryReference{{ExtId: category.ExtId}}
 	id := c.await(c.vms.CreateVm(vm))
-	equal(t, c.VMs()[0], prism.VM{ID: *id, Name: "node", Element: "pe-2"})
-	equal(t, changes.Load(), 1)
+	made := c.Placements()[0]
+	equal(t, fmt.Sprint(made.ID, made.Name, made.Zone, made.PoweredOn), fmt.Sprint(*id, "node", "pe-2", false))
+	equal(t, changes.Load(), 3) // Two calls, and a task.
 
 	stale := c.ifMatch(id)
 	c.await(c.vms.AddVmCustomAttributes(id, &ahv.UpdateCustomAttributesParams{CustomAttributes: []string{"a:b"}}, stale))
@@ -146,13 +156,13 @@ func TestVMLifecycle(t *testing.T) {
 
 	c.refused(errorOf(c.categories.DeleteCategoryById(category.ExtId)), 400, "in use by VM node")
 	c.await(c.vms.DeleteVmById(id, c.ifMatch(id)))
-	equal(t, len(c.VMs()), 0)
+	equal(t, len(c.Placements()), 0)
 	c.refused(errorOf(c.vms.GetVmById(id)), 404, "no entity")
 	equal(t, errorOf(c.categories.DeleteCategoryById(category.ExtId)), nil)
 }
 
 func TestVMNeedsASubnetOfItsElement(t *testing.T) {
-	c := start(t, prism.Options{})
+	c := start(t)
 	c.refused(errorOf(c.vms.CreateVm(c.newVM("pe-1", "net-2"))), 400, "cluster pe-1 has no subnet")
 	vm := c.newVM("pe-1", "net-1")
 	equal(t, c.RemoveElement("pe-1"), nil)
@@ -161,9 +171,8 @@ func TestVMNeedsASubnetOfItsElement(t *testing.T) {
 }
 
 func TestGuestThatCannotBootIsReported(t *testing.T) {
-	guests, failures := workload.New(), make(chan error, 1)
-	defer guests.Close()
-	c := start(t, prism.Options{Guests: guests, OnGuestError: func(err error) { failures <- err }})
+	failures := make(chan error, 1)
+	c := start(t, func(h *compute.Hooks) { h.OnGuestError = func(err error) { failures <- err } })
 	vm, cloudInit, script := c.newVM("pe-1", "net-1"), ahv.NewCloudInit(), ahv.NewUserdata()
 	script.Value = new(base64.StdEncoding.EncodeToString([]byte("#cloud-config\n")))
 	vm.GuestCustomization = ahv.NewGuestCustomizationParams()
@@ -176,7 +185,7 @@ func TestGuestThatCannotBootIsReported(t *testing.T) {
 }
 
 func TestPaging(t *testing.T) {
-	c := start(t, prism.Options{})
+	c := start(t)
 	for i := range 53 {
 		c.AddImage(fmt.Sprint("image-", i))
 	}
@@ -189,22 +198,22 @@ func TestPaging(t *testing.T) {
 }
 
 func TestFaults(t *testing.T) {
-	c := start(t, prism.Options{})
+	c := start(t)
 	vm := c.newVM("pe-1", "net-1")
-	equal(t, c.Inject(prism.Fault{Route: "CreateVM", Status: 500, Times: 1}), nil)
+	c.faults.Inject(rest.Fault{Route: "CreateVM", Status: 500, Times: 1, Hits: new(atomic.Int64)})
 	c.refused(errorOf(c.vms.CreateVm(vm)), 500, "injected fault")
 	id := c.await(c.vms.CreateVm(vm))
 
 	// Close must not wait for this task.
-	equal(t, c.Inject(prism.Fault{Route: "PowerOnVM", Pending: time.Hour}), nil)
+	c.faults.Inject(rest.Fault{Route: "PowerOnVM", Pending: time.Hour, Hits: new(atomic.Int64)})
 	must(c.vms.PowerOnVm(id, c.ifMatch(id)))
 	running := "entitiesAffected/any(a:a/extId eq '" + *id + "') and (status eq Prism.Config.TaskStatus'RUNNING')"
 	equal(t, len(must(c.tasks.ListTasks(nil, nil, &running, nil, nil)).GetData().([]config.Task)), 1)
-	equal(t, c.VMs()[0].PoweredOn, false)
+	equal(t, c.Placements()[0].PoweredOn, false)
 }
 
 func TestWhatIsNotModelledIsReported(t *testing.T) {
-	c := start(t, prism.Options{})
+	c := start(t)
 	c.refused(errorOf(c.clusters.ListHosts(nil, nil, nil, nil, nil, nil)), 501, "no route GET /api/clustermgmt/v4.2/config/hosts")
 	equal(t, c.lastCall.Load().Unmodelled, true)
 	c.refused(errorOf(c.vms.ListVms(nil, nil, new("numSockets gt 1"), nil, nil)), 501, "does not model the filter")
@@ -212,7 +221,7 @@ func TestWhatIsNotModelledIsReported(t *testing.T) {
 }
 
 func TestCallsNeedTheLogin(t *testing.T) {
-	c := start(t, prism.Options{})
+	c := start(t)
 	c.vms.ApiClient.SetPassword("wrong")
 	c.refused(errorOf(c.vms.ListVms(nil, nil, nil, nil, nil)), 401, "credentials")
 }

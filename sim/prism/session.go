@@ -1,48 +1,39 @@
 package prism
 
 import (
-	"crypto/rand"
 	"net/http"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const sessionCookie = "NTNX_IAM_SESSION"
 
-// SetUser adds a user, or changes its password. Open sessions stay open. All users may do everything.
-func (s *Server) SetUser(name, password string) { s.passwords.Store(name, password) }
-
-// login returns the user that a request names, by its session or else its password, and whether it has proved that.
-func (s *Server) login(r *http.Request) (user string, proved bool) {
-	if cookie, err := r.Cookie(sessionCookie); err == nil {
-		if user, open := s.sessions.Load(cookie.Value); open {
-			return user.(string), true
-		}
-	}
-	user, password, _ := r.BasicAuth()
-	want, known := s.passwords.Load(user)
-	return user, known && want == password
+func (s *Server) hasSession(r *http.Request) bool {
+	cookie, err := r.Cookie(sessionCookie)
+	return err == nil && cookie.Value == s.session
 }
 
 func (s *Server) authorized(r *http.Request) bool {
-	_, proved := s.login(r)
-	return proved
+	user, password, _ := r.BasicAuth()
+	return s.hasSession(r) || user == s.endpoint.User && password == s.endpoint.Password
 }
 
+// user is who a request is from, or claims to be.
 func (s *Server) user(r *http.Request) string {
-	user, _ := s.login(r)
+	if s.hasSession(r) {
+		return s.endpoint.User
+	}
+	user, _, _ := r.BasicAuth()
 	return user
 }
 
 // currentUser is the one v3 call, which clients make to open a session.
-func (s *Server) currentUser(r *rest.Request) (rest.Reply, error) {
+func (s *Server) currentUser(*rest.Request) (rest.Reply, error) {
 	type status struct {
 		Name string `json:"name"`
 	}
-	user := s.user(r.Request)
-	cookie := http.Cookie{Name: sessionCookie, Value: rand.Text(), Path: "/", Secure: true, HttpOnly: true}
-	s.sessions.Store(cookie.Value, user)
+	cookie := http.Cookie{Name: sessionCookie, Value: s.session, Path: "/", Secure: true, HttpOnly: true}
 	return rest.Reply{Status: http.StatusOK, Header: http.Header{"Set-Cookie": {cookie.String()}}, Body: struct {
 		Status status `json:"status"`
-	}{status{user}}}, nil
+	}{status{s.endpoint.User}}}, nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const (
@@ -63,17 +63,10 @@ type entity interface {
 type table[T entity] []T
 
 // find returns the zero T if there is no object with the ID.
-func (t table[T]) find(id string) T { return t.first(func(o T) bool { return o.id() == id }) }
-
-func (t table[T]) first(match func(T) bool) (found T) {
-	if i := slices.IndexFunc(t, match); i >= 0 {
-		return t[i]
-	}
-	return found
-}
+func (t table[T]) find(id string) T { return rest.First(t, func(o T) bool { return o.id() == id }) }
 
 // get returns the object that the request's path names, and makes it the target.
-func (t table[T]) get(r *rest.Request) (T, error) {
+func (t *table[T]) get(r *rest.Request) (T, error) {
 	var none T
 	o := t.find(r.PathValue("id"))
 	if o == none {
@@ -96,7 +89,7 @@ func (t *table[T]) show(r *rest.Request) (rest.Reply, error) {
 }
 
 // list returns a handler for filtered pages. example says which fields exist.
-func (t *table[T]) list(example T) func(*rest.Request) (rest.Reply, error) {
+func (t *table[T]) list(example T) rest.Handler {
 	return func(r *rest.Request) (rest.Reply, error) {
 		query := r.URL.Query()
 		if query.Get("$orderby") != "" {

@@ -2,9 +2,8 @@ package prism
 
 import (
 	"net/http"
-	"time"
 
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // task is a change to one VM.
@@ -40,31 +39,18 @@ func (s *Server) taskRoutes() []rest.Route {
 // startTask answers a request with a running task. effect runs later, without
 // the server's lock, and never at the same time as another task's.
 func (s *Server) startTask(r *rest.Request, operation string, v *vm, effect func() error) (rest.Reply, error) {
-	if s.life.Err() != nil {
-		return rest.Reply{}, rest.Errorf(http.StatusServiceUnavailable, "UNAVAILABLE", "Prism Central is shutting down")
-	}
 	t := &task{header: newHeader("prism.v4.config.Task"), Operation: operation, Status: "RUNNING", Affected: []reference{{v.ID}}, vmName: v.Name, elementName: v.elementName}
 	s.tasks = append(s.tasks, t)
-	pending := time.After(r.Pending)
-	s.running.Go(func() {
-		select {
-		case <-pending:
-			s.finish(t, effect)
-		case <-s.life.Done():
-		}
-	})
+	s.After(r.Pending, func() { s.finish(t, effect) })
 	return rest.Reply{Status: http.StatusAccepted, Body: envelope[header]{Data: header{Type: "prism.v4.config.TaskReference", ID: t.ID}}}, nil
 }
 
 // work makes a change to VMs, never at the same time as another, and reports it.
 func (s *Server) work(effect func() error) error {
+	defer s.hooks.OnChange()
 	s.working.Lock()
-	err := effect()
-	s.working.Unlock()
-	if s.options.OnChange != nil {
-		s.options.OnChange()
-	}
-	return err
+	defer s.working.Unlock()
+	return effect()
 }
 
 func (s *Server) finish(t *task, effect func() error) {

@@ -7,31 +7,11 @@ import (
 	"strconv"
 
 	"github.com/capi-sim/simctl/sim/compute"
-	"github.com/capi-sim/simctl/sim/internal/rest"
+	"github.com/capi-sim/simctl/sim/rest"
 	"github.com/capi-sim/simctl/sim/workload"
 )
 
-// VM is a virtual machine.
-type VM struct {
-	// ID is its extId, with which its guest's provider ID ends.
-	ID, Name string
-	// Element is the name of the Prism Element that it was created on.
-	Element   string
-	PoweredOn bool
-}
-
-// VMs returns every virtual machine, oldest first.
-func (s *Server) VMs() []VM {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	vms := make([]VM, len(s.vms))
-	for i, v := range s.vms {
-		vms[i] = VM{ID: v.ID, Name: v.Name, Element: v.elementName, PoweredOn: v.Power == powerOn}
-	}
-	return vms
-}
-
-// Placements returns the VMs of VMs, in the same order, with their subnets. A VM's zone is its Prism Element.
+// Placements returns every VM, oldest first. A VM's zone is its Prism Element.
 func (s *Server) Placements() []compute.Placement {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -105,28 +85,20 @@ func (s *Server) vmRoutes() []rest.Route {
 	const all, one = " /api/vmm/{version}/ahv/config/vms", " /api/vmm/{version}/ahv/config/vms/{id}"
 	return []rest.Route{
 		{Name: "ListVMs", Pattern: "GET" + all, Handle: s.vms.list(&vm{})},
-		{Name: "GetVM", Pattern: "GET" + one, Handle: s.getVM},
-		{Name: "CreateVM", Pattern: "POST" + all, Handle: s.createVM, Slow: true},
+		{Name: "GetVM", Pattern: "GET" + one, Handle: rest.With(s.vms.get, getVM)},
+		{Name: "CreateVM", Pattern: "POST" + all, Handle: rest.WithBody(s.createVM), Slow: true},
 		{Name: "DeleteVM", Pattern: "DELETE" + one, Handle: s.changeVM("kVmDelete", compute.Down, s.deleteVM), Slow: true},
 		{Name: "PowerOnVM", Pattern: "POST" + one + "/$actions/power-on", Handle: s.changeVM("kVmSetPowerState", compute.Up, s.powerOn), Slow: true},
 		{Name: "PowerOffVM", Pattern: "POST" + one + "/$actions/power-off", Handle: s.changeVM("kVmSetPowerState", compute.Down, s.powerOff), Slow: true},
-		{Name: "AddVMCustomAttributes", Pattern: "POST" + one + "/$actions/add-custom-attributes", Handle: s.addAttributes, Slow: true},
+		{Name: "AddVMCustomAttributes", Pattern: "POST" + one + "/$actions/add-custom-attributes", Handle: rest.WithBody(s.addAttributes), Slow: true},
 	}
 }
 
-func (s *Server) getVM(r *rest.Request) (rest.Reply, error) {
-	v, err := s.vms.get(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
+func getVM(_ *rest.Request, v *vm) (rest.Reply, error) {
 	return rest.Reply{Status: http.StatusOK, Header: http.Header{"Etag": {v.etag()}}, Body: envelope[*vm]{Data: v}}, nil
 }
 
-func (s *Server) createVM(r *rest.Request) (rest.Reply, error) {
-	var body vmRequest
-	if err := r.Decode(&body); err != nil {
-		return rest.Reply{}, err
-	}
+func (s *Server) createVM(r *rest.Request, body vmRequest) (rest.Reply, error) {
 	r.Target = body.Name
 	if e := s.elements.find(body.Element.ID); e != nil {
 		r.Zones = []string{e.Name}
@@ -174,7 +146,7 @@ func (s *Server) checkReferences(v *vmRequest) error {
 
 // changeVM returns a handler that starts a task on a VM, if the caller has its latest ETag.
 // The task fails if the VM's Prism Element is in a worse state than worst.
-func (s *Server) changeVM(operation string, worst compute.ZoneState, effect func(*vm)) func(*rest.Request) (rest.Reply, error) {
+func (s *Server) changeVM(operation string, worst compute.ZoneState, effect func(*vm)) rest.Handler {
 	return func(r *rest.Request) (rest.Reply, error) {
 		v, err := s.vms.get(r)
 		switch tag := r.Header.Get("If-Match"); {
@@ -208,11 +180,7 @@ func (s *Server) update(v *vm, change func()) {
 	v.revision++
 }
 
-func (s *Server) addAttributes(r *rest.Request) (rest.Reply, error) {
-	var body struct{ CustomAttributes []string }
-	if err := r.Decode(&body); err != nil {
-		return rest.Reply{}, err
-	}
+func (s *Server) addAttributes(r *rest.Request, body struct{ CustomAttributes []string }) (rest.Reply, error) {
 	return s.changeVM("kVmUpdate", compute.Down, func(v *vm) {
 		s.update(v, func() {
 			v.Attributes = slices.Compact(slices.Sorted(slices.Values(append(v.Attributes, body.CustomAttributes...))))
@@ -224,22 +192,14 @@ func (s *Server) addAttributes(r *rest.Request) (rest.Reply, error) {
 func (s *Server) powerOn(v *vm) {
 	v.interrupted = false
 	s.update(v, func() { v.Power = powerOn })
-	if s.options.Guests == nil {
-		return
+	if ip := s.hooks.Boot(s.Lifetime, workload.Guest{Name: v.Name, ProviderID: v.providerID(), CloudInit: v.cloudInit}); ip != "" {
+		s.update(v, func() { v.learn([]address{{ip}}) })
 	}
-	ip, err := s.options.Guests.Boot(s.life, workload.Guest{Name: v.Name, ProviderID: v.providerID(), CloudInit: v.cloudInit})
-	if err != nil {
-		s.guestFailed(err)
-		return
-	}
-	s.update(v, func() { v.learn([]address{{ip}}) })
 }
 
 func (s *Server) powerOff(v *vm) {
 	v.interrupted = false
-	if s.options.Guests != nil {
-		s.guestFailed(s.options.Guests.Shutdown(s.life, v.providerID()))
-	}
+	s.hooks.Guests.Shutdown(v.providerID())
 	s.update(v, func() {
 		v.Power = powerOff
 		v.learn(nil)
@@ -254,11 +214,5 @@ func (s *Server) deleteVM(v *vm) {
 func (v *vm) learn(addresses []address) {
 	if len(v.NICs) > 0 {
 		v.NICs[0].Network.IPv4.Learned = addresses
-	}
-}
-
-func (s *Server) guestFailed(err error) {
-	if err != nil && s.life.Err() == nil && s.options.OnGuestError != nil {
-		s.options.OnGuestError(err)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim/rest"
 	"github.com/capi-sim/simctl/sim/vcenter"
 )
 
@@ -123,11 +124,13 @@ func TestVMIsRestartedOrMadeAgain(t *testing.T) {
 
 func TestGuestFollowsItsZone(t *testing.T) {
 	ctx, w := t.Context(), newWorld(t)
-	server := must(vcenter.Start(ctx, vcenter.Options{Dir: t.TempDir(), OnChange: w.Resync}))
+	server := must(vcenter.Start(ctx, t.TempDir(), compute.Hooks{
+		Hooks: rest.Hooks{Faults: new(rest.Faults), OnCall: func(rest.Call) {}, OnChange: w.Resync}, Guests: w.config.Guests, OnGuestError: func(err error) { t.Error(err) },
+	}))
 	t.Cleanup(func() { _ = server.Close() })
 	address := &url.URL{Scheme: "https", Host: server.Address(), Path: "/sdk", User: url.UserPassword(vcenter.Username, vcenter.Password)}
 	w.config.VCenter = must(govmomi.NewClient(ctx, address, true)).Client
-	zone := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "z", Dedicated: true}))
+	zone := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "z"}))
 	w.add(zones, "ns", "{metadata: {name: z}, spec: {managedVMs: {poolMoIDs: [%s], folderMoID: %s}}}", zone.PoolID, zone.FolderID)
 	must(0, server.SetZoneState("z", compute.Down))
 	w.run("z", ClassName, "boot")
@@ -136,7 +139,7 @@ func TestGuestFollowsItsZone(t *testing.T) {
 	})
 	must(0, server.SetZoneState("z", compute.Up))
 	w.await(booted)
-	if got := server.Placements()[0]; got.Host != zone.Host || got.Folder != zone.Folder || got.ResourcePool != zone.ResourcePool {
+	if got := server.Placements()[0]; got.Host != "z-host" || got.Folder != zone.Folder || got.ResourcePool != zone.ResourcePool {
 		t.Errorf("the VM is at %+v", got)
 	}
 	must(0, server.SetZoneState("z", compute.Down))

@@ -115,9 +115,7 @@ func (o *Operator) run(ctx context.Context, object *virtualMachine, v *vm) error
 		return fmt.Errorf("read the VM's state: %w", err)
 	}
 	if v.booted && (!v.poweredOn || v.disconnected) {
-		if err := o.config.Guests.Shutdown(ctx, v.providerID()); err != nil {
-			return err
-		}
+		o.config.Guests.Shutdown(v.providerID())
 		v.booted = false
 	}
 	if v.booted || v.disconnected || v.replaced && v.poweredOn {
@@ -199,9 +197,7 @@ func (o *Operator) report(ctx context.Context, object *virtualMachine, v *vm, pr
 func (o *Operator) remove(ctx context.Context, name cache.ObjectName) error {
 	v := o.vms[name]
 	if v != nil && v.id != "" {
-		if err := o.config.Guests.Shutdown(ctx, v.providerID()); err != nil {
-			return err
-		}
+		o.config.Guests.Shutdown(v.providerID())
 		if err := v.destroy(ctx); err != nil {
 			return fmt.Errorf("destroy the VM: %w", err)
 		}

@@ -3,7 +3,6 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,10 +49,10 @@ type Config struct {
 	VCenter *vim25.Client
 	// Guests boots what runs in the VMs.
 	Guests *workload.Simulator
-	// OnError, if set, is told why a VirtualMachine is stuck, once for each
+	// OnError is told why a VirtualMachine is stuck, once for each
 	// new reason. The operator keeps trying.
 	OnError func(error)
-	// Version is that of VM Operator's API, such as ServedVersion gives. The default is v1alpha5.
+	// Version is that of VM Operator's API, such as ServedVersion gives.
 	Version string
 }
 
@@ -107,7 +106,6 @@ func ensure(ctx context.Context, resource dynamic.ResourceInterface, content map
 
 // Start returns an operator with no namespaces, which works until it is closed.
 func Start(config Config) *Operator {
-	config.Version = cmp.Or(config.Version, vmOperator.Version)
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](50*time.Millisecond, 2*time.Second)
 	o := &Operator{config: config, queue: workqueue.NewTypedRateLimitingQueue(backoff), vms: map[cache.ObjectName]*vm{}}
 	o.lifetime, o.stop = context.WithCancel(context.Background())
@@ -179,7 +177,7 @@ func (o *Operator) work() {
 		} else {
 			o.queue.AddRateLimited(name)
 			routine := apierrors.IsConflict(err) || errors.Is(err, errGroupIncomplete) || o.lifetime.Err() != nil
-			if !routine && o.config.OnError != nil && reported[name] != err.Error() {
+			if !routine && reported[name] != err.Error() {
 				reported[name] = err.Error()
 				o.config.OnError(fmt.Errorf("VirtualMachine %s: %w", name.Name, err))
 			}

@@ -47,12 +47,12 @@ func newWorld(t *testing.T) *world {
 	server := must(model, model.Create()).Service.NewServer()
 	t.Cleanup(server.Close)
 	vcenter := must(govmomi.NewClient(t.Context(), server.URL, true)).Client
-	guests := workload.New()
+	guests := workload.New(func(workload.Guest) string { return "" })
 	t.Cleanup(guests.Close)
 	kubernetes := fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{
 		virtualMachines: "VirtualMachineList", zones: "ZoneList", AvailabilityZones: "AvailabilityZoneList",
 	})
-	config := Config{Kubernetes: kubernetes, VCenter: vcenter, Guests: guests}
+	config := Config{Kubernetes: kubernetes, VCenter: vcenter, Guests: guests, OnError: func(error) {}, Version: vmOperator.Version}
 	w := &world{Operator: Start(config), endpoint: must(guests.Reserve()), t: t, finder: find.NewFinder(vcenter)}
 	t.Cleanup(func() { _ = w.Close(context.Background()) })
 

@@ -17,7 +17,7 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const (
@@ -26,44 +26,28 @@ const (
 	maxRequestBytes   = 16 << 20
 )
 
-// Call is one request to vCenter.
-type Call struct {
-	// Method is a SOAP method such as "CloneVM_Task", or a REST route with its IDs left out and
-	// its action at the end, such as "POST cis/tagging/tag-association list-attached-tags".
-	Method string
-	// Target is the name of the inventory object that was called, if any. For a clone it is the new VM's name.
-	Target string
-	// User owns the session, or is trying to log in.
-	User string
-	// Error is why the call was refused, or empty. A task that starts and then fails has none.
-	Error string
-	// Zones are those whose compute cluster, host, pool, VM group, VM, or own datastore, folder or network the
-	// request names. Reading a tag is about no zone, because a client must read them all to find one by name.
-	Zones compute.Zones
-	// Faulted is set if a fault took effect on the call.
-	Faulted bool
-	// Unmodelled is set if the call was refused because the simulator lacks its method or route.
-	Unmodelled bool
-}
-
 // request is a call with what is needed to serve it.
+//
+// Its Route is a SOAP method such as "CloneVM_Task", or a REST route with its IDs left out and its action at
+// the end, such as "POST cis/tagging/tag-association list-attached-tags". The Target of a clone is the new VM.
+// A task that starts and then fails is no Error. Reading a tag is about no zone, because a client must read them all to find one.
 type request struct {
-	Call
+	rest.Call
 	session session
 	login   bool
 }
 
+// systemError is what a SOAP call gets for a fault with status 500.
+const systemError = `<?xml version="1.0" encoding="UTF-8"?>
+<soapenv:Envelope xmlns:soapenv="http://schemas.xmlsoap.org/soap/envelope/" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">
+<soapenv:Body><soapenv:Fault><faultcode>ServerFaultCode</faultcode><faultstring>injected fault</faultstring>
+<detail><SystemErrorFault xmlns="urn:vim25" xsi:type="SystemError"><reason>injected fault</reason></SystemErrorFault></detail>
+</soapenv:Fault></soapenv:Body></soapenv:Envelope>`
+
 // serve stands in front of the simulator: it injects faults, follows sessions and tells the observer.
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	s.mu.Lock()
-	open := s.life.Err() == nil
-	if open {
-		s.tasks.Add(1)
-		defer s.tasks.Done()
-	}
-	s.mu.Unlock()
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
-	if !open || err != nil {
+	if err != nil {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
@@ -80,18 +64,24 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	call.User = cmp.Or(call.User, s.userOf(call.session))
 
 	answer := httptest.NewRecorder()
-	if !s.misbehave(r.Context(), answer, &call) {
+	switch status, _ := s.hooks.Faults.Apply(r.Context(), call.Route); {
+	case status == 0:
 		s.service.ServeMux.ServeHTTP(answer, r)
+	case status == http.StatusInternalServerError && !call.session.rest:
+		answer.WriteHeader(status)
+		_, _ = answer.WriteString(systemError)
+	default:
+		http.Error(answer, "injected fault", status)
 	}
 	if answer.Code >= http.StatusBadRequest {
-		call.Unmodelled = !call.Faulted && unmodelled.Match(answer.Body.Bytes())
-		call.Error = failure(answer)
+		call.Unmodelled = unmodelled.Match(answer.Body.Bytes())
+		if call.Error = failure(answer); call.Unmodelled {
+			call.Error = "the simulator lacks " + call.Route + ": " + call.Error
+		}
 	} else if call.login {
 		s.opened(call, answer)
 	}
-	if s.options.OnCall != nil {
-		s.options.OnCall(call.Call)
-	}
+	s.hooks.OnCall(call.Call)
 	maps.Copy(w.Header(), answer.Header())
 	w.WriteHeader(answer.Code)
 	_, _ = answer.Body.WriteTo(w)
@@ -110,14 +100,14 @@ func (s *Server) soapRequest(r *http.Request, body []byte) request {
 		}
 	}
 	if xml.Unmarshal(body, &envelope) != nil {
-		return request{Call: Call{Method: r.Method + " " + r.URL.Path}}
+		return request{Call: rest.Call{Route: r.Method + " " + r.URL.Path}}
 	}
 	method := envelope.Body.Method
-	call := request{Call: Call{Method: method.XMLName.Local}, session: session{id: envelope.Cookie}}
+	call := request{Call: rest.Call{Route: method.XMLName.Local}, session: session{id: envelope.Cookie}}
 	if cookie, err := r.Cookie(soap.SessionCookieName); err == nil {
 		call.session.id = cookie.Value
 	}
-	switch call.Method {
+	switch call.Route {
 	case "Login":
 		call.login, call.User = true, method.UserName
 	case "CloneVM_Task":
@@ -138,17 +128,17 @@ var (
 )
 
 // zonesNamed returns the zones of the objects whose IDs or paths are among the values in a request.
-func (s *Server) zonesNamed(values [][][]byte) compute.Zones {
+func (s *Server) zonesNamed(values [][][]byte) []string {
 	var zones []string
 	for _, match := range values {
 		value := string(match[1])
 		if vm := s.machines.get(types.ManagedObjectReference{Type: "VirtualMachine", Value: value}); vm != nil {
-			zones = append(zones, s.describe(vm).Zone)
+			zones = append(zones, s.zoneOf(vm))
 		} else if zone, ok := s.owners.Load(value); ok {
 			zones = append(zones, zone.(string))
 		}
 	}
-	return compute.ZonesOf(zones...)
+	return zones
 }
 
 var restID = regexp.MustCompile(`/(id:[^/]*|[0-9a-f]{8}-[0-9a-f-]{27})`)
@@ -157,7 +147,7 @@ func restRequest(r *http.Request) request {
 	route := strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/rest/"), "com/vmware/")
 	action := cmp.Or(r.URL.Query().Get("~action"), r.URL.Query().Get("action"))
 	call := request{
-		Call:    Call{Method: strings.TrimSpace(r.Method + " " + restID.ReplaceAllString(route, "") + " " + action)},
+		Call:    rest.Call{Route: strings.TrimSpace(r.Method + " " + restID.ReplaceAllString(route, "") + " " + action)},
 		session: session{id: r.Header.Get(restSessionHeader), rest: true},
 		login:   r.Method == http.MethodPost && r.URL.Path == restSessionPath && action == "",
 	}

@@ -132,7 +132,7 @@ func (s *Server) prepareToStart(vm *simulator.VirtualMachine) bool {
 // obeyRule moves a VM that is in a zone's VM group to that zone's host, unless the host lacks one of
 // its datastores. The caller holds Server.powering.
 func (s *Server) obeyRule(vm *simulator.VirtualMachine) {
-	z, err := s.zone(s.describe(vm).Zone)
+	z, err := s.zone(s.zoneOf(vm))
 	if err != nil || s.hostOf(vm) == z.host.Self {
 		return
 	}

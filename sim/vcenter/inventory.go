@@ -43,7 +43,7 @@ type Defaults struct {
 	Template string
 	// StoragePolicy is the name of a policy that every datastore satisfies.
 	StoragePolicy string
-	// ZonalStoragePolicy is the name of a policy that only the dedicated zones' own datastores satisfy.
+	// ZonalStoragePolicy is the name of a policy that only the zones' own datastores satisfy.
 	ZonalStoragePolicy string
 }
 
@@ -71,8 +71,6 @@ func placement(datacenter, cluster, pool string) Placement {
 
 type datacenter struct {
 	*simulator.Datacenter
-	// machines is the folder for VMs.
-	machines *simulator.Folder
 	// stretched is the compute cluster that the datacenter's host-group zones share, once there is one.
 	stretched *simulator.ClusterComputeResource
 	// outside is the host that is in no zone, if the datacenter has it.
@@ -122,8 +120,7 @@ func (s *Server) ensureDatacenter(name string) (*datacenter, error) {
 		dc.Datacenter = simulator.NewDatacenter(ctx, &root.Folder)
 		dc.Name = name
 	})
-	var err error
-	if dc.machines, err = s.addFolder(dc, folderName); err != nil {
+	if _, err := s.addFolder(dc, folderName); err != nil {
 		return nil, fmt.Errorf("create datacenter %s: %w", name, err)
 	}
 	s.datacenters[name] = dc

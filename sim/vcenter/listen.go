@@ -8,6 +8,7 @@ import (
 
 	"github.com/vmware/govmomi/vim25/soap"
 
+	"github.com/capi-sim/simctl/internal/loopback"
 	"github.com/capi-sim/simctl/internal/pki"
 )
 
@@ -25,7 +26,7 @@ func listen(ctx context.Context) (net.Listener, string, error) {
 		return nil, "", err
 	}
 	for attempt := 1; ; attempt++ {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+		listener, err := loopback.Listen(ctx)
 		if err != nil {
 			return nil, "", err
 		}

@@ -1,7 +1,6 @@
 package vcenter
 
 import (
-	"context"
 	"encoding/base64"
 	"maps"
 	"slices"
@@ -12,20 +11,14 @@ import (
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/capi-sim/simctl/sim/workload"
 )
 
 const userDataKey = "guestinfo.userdata"
 
-// Guest is what a VM's operating system is given to boot from.
-type Guest struct {
-	UUID string
-	Name string
-	// UserData is the decoded cloud-init data.
-	UserData []byte
-}
-
 // machines follows the VMs through the simulator's notifications, which arrive under its locks,
-// and calls the hooks from goroutines of its own.
+// and calls the hooks from a goroutine of its own.
 type machines struct {
 	server  *Server
 	changed chan struct{}
@@ -144,111 +137,62 @@ func (m *machines) RemoveObject(_ *simulator.Context, ref types.ManagedObjectRef
 }
 
 func (m *machines) signal() {
-	notify(m.changed)
-}
-
-func notify(changed chan<- struct{}) {
 	select {
-	case changed <- struct{}{}:
+	case m.changed <- struct{}{}:
 	default:
 	}
 }
 
-// life is how follow reaches the goroutine of a guest.
-type life struct {
-	end context.CancelFunc
-	// changed tells it to look at its VM's power state.
-	changed chan struct{}
-}
-
-// follow reports changes, and starts and ends guests, until the server closes.
+// follow reports changes, and starts and stops guests with their VMs, until the server closes.
 func (m *machines) follow() {
 	s := m.server
-	lives := map[*simulator.VirtualMachine]life{}
+	// booted holds the provider ID of each VM's guest, from its start to its stop.
+	booted := map[*simulator.VirtualMachine]string{}
 	for {
 		select {
-		case <-s.life.Done():
+		case <-s.Lifetime.Done():
 			return
 		case <-m.changed:
 		}
 		s.settle()
-		if s.options.OnChange != nil {
-			s.options.OnChange()
-		}
-		vms := m.all()
-		for vm, guest := range lives {
-			if slices.Contains(vms, vm) {
-				notify(guest.changed)
-			} else {
-				guest.end()
-				delete(lives, vm)
+		s.hooks.OnChange()
+		for vm, providerID := range booted {
+			if m.get(vm.Self) == nil || !s.runs(vm) {
+				s.hooks.Guests.Shutdown(providerID)
+				delete(booted, vm)
 			}
 		}
-		for _, vm := range vms {
-			if lives[vm].end != nil || s.options.OnPowerOn == nil {
-				continue
-			}
-			if guest, ok := s.bootable(vm); ok {
-				ctx, end := context.WithCancel(s.life)
-				changed := make(chan struct{}, 1)
-				lives[vm] = life{end, changed}
-				s.tasks.Go(func() { s.runGuest(ctx, vm, guest, changed) })
+		for _, vm := range m.all() {
+			if booted[vm] == "" && s.runs(vm) {
+				booted[vm] = s.boot(vm)
 			}
 		}
 	}
 }
 
-// bootable returns the guest of a VM that is powered on and has cloud-init data.
-func (s *Server) bootable(vm *simulator.VirtualMachine) (Guest, bool) {
-	var guest Guest
+// boot starts the guest of a VM, and returns its provider ID. A VM without cloud-init data has none.
+func (s *Server) boot(vm *simulator.VirtualMachine) (providerID string) {
+	var guest workload.Guest
 	settings := map[string]string{}
 	s.locked(vm, func(*simulator.Context) {
-		if !running(vm) {
-			return
-		}
-		guest = Guest{UUID: vm.Config.Uuid, Name: vm.Name}
+		guest = workload.Guest{Name: vm.Name, ProviderID: "vsphere://" + vm.Config.Uuid}
 		for _, option := range vm.Config.ExtraConfig {
 			settings[option.GetOptionValue().Key], _ = option.GetOptionValue().Value.(string)
 		}
 	})
-	guest.UserData = []byte(settings[userDataKey])
-	if settings[userDataKey+".encoding"] == "base64" {
-		// Data that does not decode is handed over as it is, for the guest to refuse.
-		if decoded, err := base64.StdEncoding.DecodeString(settings[userDataKey]); err == nil {
-			guest.UserData = decoded
-		}
+	if guest.CloudInit = []byte(settings[userDataKey]); len(guest.CloudInit) == 0 {
+		return ""
 	}
-	return guest, len(guest.UserData) > 0
-}
-
-// runGuest lasts as long as the VM, so that its hooks are called in order.
-func (s *Server) runGuest(ctx context.Context, vm *simulator.VirtualMachine, guest Guest, changed <-chan struct{}) {
-	s.boot(ctx, vm, guest)
-	for booted := true; ctx.Err() == nil; {
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
-		if s.options.OnPowerOff == nil || s.life.Err() != nil || s.runs(vm) == booted {
-			continue
-		}
-		if booted = !booted; booted {
-			s.boot(ctx, vm, guest)
-		} else {
-			s.options.OnPowerOff(guest)
-		}
+	// Data that does not decode is handed over as it is, for the guest to refuse.
+	if decoded, err := base64.StdEncoding.DecodeString(settings[userDataKey]); err == nil && settings[userDataKey+".encoding"] == "base64" {
+		guest.CloudInit = decoded
 	}
-	if s.life.Err() == nil && s.options.OnDestroy != nil {
-		s.options.OnDestroy(guest)
-	}
-}
-
-func (s *Server) boot(ctx context.Context, vm *simulator.VirtualMachine, guest Guest) {
-	if ip := s.options.OnPowerOn(ctx, guest); ip != "" && ctx.Err() == nil {
+	if ip := s.hooks.Boot(s.Lifetime, guest); ip != "" {
 		// This is the simulator's way to set what VMware Tools would report. It fails only if the VM has gone.
 		spec := types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "SET.guest.ipAddress", Value: ip}}}
 		_, _ = s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {
 			return vm.ReconfigVMTask(ctx, &types.ReconfigVM_Task{This: vm.Self, Spec: spec}).(*methods.ReconfigVM_TaskBody).Res.Returnval
 		})
 	}
+	return guest.ProviderID
 }

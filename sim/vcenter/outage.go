@@ -14,7 +14,7 @@ import (
 var _ compute.Cloud = (*Server)(nil)
 
 // SetZoneState sets the state of a zone's host. Unless it is up, the host is not responding, and tasks
-// that would create or start a VM there fail with HostNotConnected. Its VMs stop, and VMs shows them off,
+// that would create or start a VM there fail with HostNotConnected. Its VMs stop, and Placements shows them off,
 // but clients see them as disconnected, with their last power state. Guests follow in their own time.
 func (s *Server) SetZoneState(name string, state compute.ZoneState) error {
 	z, err := s.zone(name)
@@ -125,7 +125,7 @@ func (s *Server) withVM(uuid string, change func(*simulator.VirtualMachine) erro
 	s.powering.Lock()
 	defer s.powering.Unlock()
 	for _, vm := range s.machines.all() {
-		if s.describe(vm).UUID == uuid {
+		if s.placementOf(vm).ID == uuid {
 			return change(vm)
 		}
 	}

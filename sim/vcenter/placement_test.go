@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim/rest"
 	"github.com/capi-sim/simctl/sim/vcenter"
 )
 
@@ -56,7 +56,7 @@ func (c *client) join(ctx context.Context, vm *object.VirtualMachine, zone vcent
 	}}}, true)).Wait(ctx))
 }
 
-func placementOf(server *vcenter.Server, name string) compute.Placement {
+func placementOf(server *simulated, name string) compute.Placement {
 	all := server.Placements()
 	return all[slices.IndexFunc(all, func(p compute.Placement) bool { return p.Name == name })]
 }
@@ -64,10 +64,10 @@ func placementOf(server *vcenter.Server, name string) compute.Placement {
 func errorOf[T any](_ T, err error) error { return err }
 
 func TestVMShowsWhatItWasGiven(t *testing.T) {
-	ctx, server := t.Context(), start(t, vcenter.Options{})
-	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", Dedicated: true}))
-	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b", Dedicated: true}))
-	far := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "far", Dedicated: true, Datacenter: "west"}))
+	ctx, server := t.Context(), start(t)
+	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a"}))
+	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b"}))
+	far := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "far", Datacenter: "west"}))
 	c, shared := admin(t, server), server.Defaults()
 	equal(t, "paths", a.Datastore+" "+a.Folder+" "+a.Network, "/dc0/datastore/a-datastore /dc0/vm/a-machines /dc0/network/a-network")
 	equal(t, "folder ID", must(c.Folder(ctx, a.Folder)).Reference().Value, a.FolderID)
@@ -102,10 +102,10 @@ func TestVMShowsWhatItWasGiven(t *testing.T) {
 }
 
 func TestStoragePolicyCanStrandAVMAtTheOtherSite(t *testing.T) {
-	ctx, server := t.Context(), start(t, vcenter.Options{})
-	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", HostGroup: true, Dedicated: true}))
-	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b", HostGroup: true, Dedicated: true}))
-	must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "other", Dedicated: true}))
+	ctx, server := t.Context(), start(t)
+	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", HostGroup: true}))
+	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b", HostGroup: true}))
+	must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "other"}))
 	c := admin(t, server)
 	var hubs []pbmtypes.PbmPlacementHub
 	for _, datastore := range must(must(c.ClusterComputeResource(ctx, a.ComputeCluster)).Datastores(ctx)) {
@@ -114,7 +114,7 @@ func TestStoragePolicyCanStrandAVMAtTheOtherSite(t *testing.T) {
 	policies := must(pbm.NewClient(ctx, c.vim))
 	for policy, want := range map[string]string{
 		server.Defaults().StoragePolicy: "a-datastore b-datastore shared", server.Defaults().ZonalStoragePolicy: "a-datastore b-datastore",
-		b.StoragePolicy: "b-datastore", "other-storage": "",
+		"b-storage": "b-datastore", "other-storage": "",
 	} {
 		requirement := &pbmtypes.PbmPlacementCapabilityProfileRequirement{ProfileId: pbmtypes.PbmProfileId{UniqueId: must(policies.ProfileIDByName(ctx, policy))}}
 		var names []string
@@ -124,7 +124,7 @@ func TestStoragePolicyCanStrandAVMAtTheOtherSite(t *testing.T) {
 		slices.Sort(names)
 		equal(t, policy, strings.Join(names, " "), want)
 	}
-	for datastore, host := range map[string]string{a.Datastore: a.Host, b.Datastore: b.Host, server.Defaults().Datastore: b.Host} {
+	for datastore, host := range map[string]string{a.Datastore: "a-host", b.Datastore: "b-host", server.Defaults().Datastore: "b-host"} {
 		to := b.Placement
 		to.Datastore = datastore
 		vm := must(c.place(ctx, "on-"+path.Base(datastore), to))
@@ -137,16 +137,21 @@ func TestStoragePolicyCanStrandAVMAtTheOtherSite(t *testing.T) {
 
 func TestZoneGoesDownAndComesBack(t *testing.T) {
 	for _, hostGroup := range []bool{false, true} {
-		events := make(chan string, 100)
-		ctx, server := t.Context(), start(t, vcenter.Options{
-			OnPowerOn:  func(_ context.Context, guest vcenter.Guest) string { events <- "on " + guest.Name; return "" },
-			OnPowerOff: func(guest vcenter.Guest) { events <- "off " + guest.Name },
-			OnDestroy:  func(guest vcenter.Guest) { events <- "gone " + guest.Name },
-		})
-		next := func(want string) { t.Helper(); equal(t, "the next event", <-events, want) }
+		ctx, server := t.Context(), start(t)
+		ids := map[string]string{}
+		next := func(want string) {
+			t.Helper()
+			if state, name, _ := strings.Cut(want, " "); state == "on" {
+				guest := <-server.booted
+				equal(t, "the next to boot", guest.Name, name)
+				ids[name] = guest.ProviderID
+			} else {
+				equal(t, "the next to stop", <-server.stopped, ids[name])
+			}
+		}
 		c, zones, vms := admin(t, server), map[string]vcenter.Zone{}, map[string]*object.VirtualMachine{}
 		for _, name := range []string{"a", "b"} {
-			zones[name] = must(server.AddZone(ctx, vcenter.ZoneSpec{Name: name, HostGroup: hostGroup, Dedicated: true}))
+			zones[name] = must(server.AddZone(ctx, vcenter.ZoneSpec{Name: name, HostGroup: hostGroup}))
 			if vms[name] = must(c.place(ctx, name, zones[name].Placement)); hostGroup {
 				c.join(ctx, vms[name], zones[name])
 			}
@@ -184,7 +189,6 @@ func TestZoneGoesDownAndComesBack(t *testing.T) {
 		next("on a")
 		check(server.DestroyVM(id))
 		next("off a")
-		next("gone a")
 		equal(t, "a missing VM is an error", server.DestroyVM(id) != nil, true)
 
 		check(server.SetZoneState("b", compute.Down))
@@ -195,27 +199,21 @@ func TestZoneGoesDownAndComesBack(t *testing.T) {
 }
 
 func TestCallsNameTheirZonesAndFaults(t *testing.T) {
-	var mu sync.Mutex
-	var calls []vcenter.Call
-	ctx, server := t.Context(), start(t, vcenter.Options{OnCall: func(call vcenter.Call) {
-		mu.Lock()
-		defer mu.Unlock()
-		calls = append(calls, call)
-	}})
-	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", Dedicated: true}))
-	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b", Dedicated: true}))
+	ctx, server := t.Context(), start(t)
+	var calls []rest.Call
+	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a"}))
+	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b"}))
 	c := admin(t, server)
 	about := func(what string, do func(), want string) {
 		t.Helper()
-		calls = nil
+		server.takeCalls()
 		do()
-		mu.Lock()
-		defer mu.Unlock()
+		calls = server.takeCalls()
 		var zones []string
 		for _, call := range calls {
-			zones = append(zones, call.Zones.List()...)
+			zones = append(zones, call.Zones...)
 		}
-		equal(t, what, strings.Join(compute.ZonesOf(zones...).List(), " "), want)
+		equal(t, what, strings.TrimSpace(strings.Join(slices.Compact(slices.Sorted(slices.Values(zones))), " ")), want)
 	}
 	about("finding a pool", func() { must(c.ResourcePool(ctx, b.ResourcePool)) }, "b")
 	about("reading an object's tags", func() {
@@ -227,8 +225,8 @@ func TestCallsNameTheirZonesAndFaults(t *testing.T) {
 	about("a clone", func() { vm = must(c.place(ctx, "node", a.Placement)) }, "a")
 
 	var hits, misses atomic.Int64
-	server.Inject(vcenter.Fault{Method: "PowerOnVM_Task", Fail: true, Times: 1, Hits: &hits})
-	server.Inject(vcenter.Fault{Method: "Login", Fail: true, Hits: &misses})
+	server.inject(rest.Fault{Route: "PowerOnVM_Task", Status: 500, Times: 1, Hits: &hits})
+	server.inject(rest.Fault{Route: "Login", Status: 500, Hits: &misses})
 	about("starts", func() { _, _ = vm.PowerOn(ctx); must(vm.PowerOn(ctx)) }, "a")
-	equal(t, "faults", fmt.Sprint(calls[0].Faulted, calls[1].Faulted, hits.Load(), misses.Load()), "true false 1 0")
+	equal(t, "faults", fmt.Sprint(calls[0].Error == "SystemError", calls[1].Error != "", hits.Load(), misses.Load()), "true false 1 0")
 }

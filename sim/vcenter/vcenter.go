@@ -6,13 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log"
-	"net/http"
 	"net/url"
 	"os"
 	"sync"
-	"time"
 
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/simulator/vpx"
@@ -20,6 +16,9 @@ import (
 	vapisim "github.com/vmware/govmomi/vapi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/capi-sim/simctl/internal/loopback"
+	"github.com/capi-sim/simctl/sim/compute"
 )
 
 // The login that every instance accepts.
@@ -28,40 +27,16 @@ const (
 	Password = "vcsim-Passw0rd"
 )
 
-// Options configure an instance. Every field is optional. The functions are called outside the
-// simulator's locks, from several goroutines, and never after Close has returned.
-type Options struct {
-	// Dir is where the datastore's folder is made. The default is the system's temporary folder.
-	Dir string
-	// OnCall is told of each call made over the network, before the caller gets its answer.
-	OnCall func(Call)
-	// OnChange is called after the result of VMs may have changed.
-	OnChange func()
-	// OnPowerOn boots the guest of a VM that has cloud-init data, the first time it is powered on,
-	// and returns the address that the VM then reports, if any. The context ends with the VM.
-	OnPowerOn func(context.Context, Guest) (ip string)
-	// OnPowerOff is called when a VM that was given to OnPowerOn has stopped. If it is set,
-	// OnPowerOn is called again each time that the VM starts again.
-	OnPowerOff func(Guest)
-	// OnDestroy is called when a VM that was given to OnPowerOn has been destroyed.
-	OnDestroy func(Guest)
-}
-
 // Server is one running vCenter. Its methods may be called concurrently.
 type Server struct {
-	options    Options
+	loopback.Server
+	hooks      compute.Hooks
 	address    string
 	thumbprint string
 	dir        string
 
 	service *simulator.Service
-	http    *http.Server
 	tags    *tagger
-
-	// life ends when Close is called. tasks counts every goroutine that Close waits for.
-	life  context.Context
-	stop  context.CancelFunc
-	tasks sync.WaitGroup
 
 	// building serialises changes to the inventory, and guards datacenters.
 	building    sync.Mutex
@@ -80,38 +55,35 @@ type Server struct {
 	zones     map[string]*zone
 	passwords map[string]string
 	sessions  map[session]string
-	faults    []*Fault
 }
 
 // starting serialises the parts of govmomi's start-up that write to its package variables.
 var starting sync.Mutex
 
-// Start starts a vCenter that holds the Defaults and no zones. The context bounds only the start.
-func Start(ctx context.Context, options Options) (*Server, error) {
+// Start starts a vCenter that holds the Defaults and no zones, with its datastores in a new folder of parent.
+// The context bounds only the start.
+func Start(ctx context.Context, parent string, hooks compute.Hooks) (*Server, error) {
 	listener, thumbprint, err := listen(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("start vCenter: %w", err)
 	}
-	dir, err := os.MkdirTemp(options.Dir, "vcenter-")
+	dir, err := os.MkdirTemp(parent, "vcenter-")
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start vCenter: %w", err), listener.Close())
 	}
 	s := &Server{
-		options: options, address: listener.Addr().String(), thumbprint: thumbprint, dir: dir,
+		hooks: hooks, address: listener.Addr().String(), thumbprint: thumbprint, dir: dir,
 		datacenters: map[string]*datacenter{}, zones: map[string]*zone{},
 		passwords: map[string]string{Username: Password}, sessions: map[session]string{},
 	}
-	s.life, s.stop = context.WithCancel(context.Background())
 	s.machines = newMachines(s)
 	s.assemble()
 	if err := s.populate(ctx); err != nil {
-		s.stop()
 		return nil, errors.Join(fmt.Errorf("start vCenter: %w", err), listener.Close(), os.RemoveAll(dir))
 	}
 	s.registry().AddHandler(s.machines)
-	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
-	s.tasks.Go(s.machines.follow)
-	s.tasks.Go(func() { _ = s.http.Serve(listener) })
+	s.Serve(listener, s.serve)
+	s.Go(s.machines.follow)
 	return s, nil
 }
 
@@ -182,11 +154,7 @@ func (s *Server) Thumbprint() string { return s.thumbprint }
 
 // Close stops the server, waits for its work to end and removes its files.
 func (s *Server) Close() error {
-	s.mu.Lock()
-	s.stop()
-	s.mu.Unlock()
-	err := s.http.Close()
-	s.tasks.Wait()
+	err := s.Server.Close()
 	for _, task := range s.registry().AllReference("Task") {
 		task.(*simulator.Task).Wait()
 	}

@@ -1,13 +1,16 @@
 package vcenter_test
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/url"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,7 +26,10 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
+	"github.com/capi-sim/simctl/sim/compute"
+	simrest "github.com/capi-sim/simctl/sim/rest"
 	"github.com/capi-sim/simctl/sim/vcenter"
+	"github.com/capi-sim/simctl/sim/workload"
 )
 
 // must and check end a test on an error that it is not about.
@@ -38,17 +44,59 @@ func check(err error) {
 	}
 }
 
-func start(t *testing.T, options vcenter.Options) *vcenter.Server {
+// guests tells of each boot and shutdown.
+type guests struct {
+	booted  chan workload.Guest
+	stopped chan string
+}
+
+func (g guests) Boot(_ context.Context, guest workload.Guest) (string, error) {
+	g.booted <- guest
+	return "192.0.2.7", nil
+}
+
+func (g guests) Shutdown(providerID string) { g.stopped <- providerID }
+
+// simulated is a vCenter with the ends of its hooks.
+type simulated struct {
+	*vcenter.Server
+	guests
+	faults  simrest.Faults
+	changed chan struct{}
+
+	mu    sync.Mutex
+	calls []simrest.Call
+}
+
+// takeCalls returns the calls since it was last asked.
+func (s *simulated) takeCalls() (calls []simrest.Call) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	calls, s.calls = s.calls, nil
+	return calls
+}
+
+func (s *simulated) inject(fault simrest.Fault) (end func()) {
+	fault.Hits = cmp.Or(fault.Hits, new(atomic.Int64))
+	return s.faults.Inject(fault)
+}
+
+func start(t testing.TB) *simulated {
 	t.Helper()
-	options.Dir = t.TempDir()
-	server := must(vcenter.Start(t.Context(), options))
+	dir, s := t.TempDir(), &simulated{guests: guests{make(chan workload.Guest, 100), make(chan string, 100)}, changed: make(chan struct{}, 1000)}
+	hooks := simrest.Hooks{Faults: &s.faults, OnChange: func() { s.changed <- struct{}{} }, OnCall: func(call simrest.Call) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.calls = append(s.calls, call)
+	}}
+	s.Server = must(vcenter.Start(t.Context(), dir, compute.Hooks{Hooks: hooks, Guests: s.guests, OnGuestError: func(err error) { t.Error(err) }}))
 	t.Cleanup(func() {
-		check(server.Close())
-		if left := must(os.ReadDir(options.Dir)); len(left) > 0 {
+		check(s.Close())
+		if left := must(os.ReadDir(dir)); len(left) > 0 {
 			t.Errorf("Close left %v", left)
 		}
 	})
-	return server
+	return s
 }
 
 // client connects as CAPV does: by thumbprint, with a SOAP and a REST session.
@@ -58,7 +106,7 @@ type client struct {
 	rest *rest.Client
 }
 
-func login(ctx context.Context, server *vcenter.Server, user, password string) (*client, error) {
+func login(ctx context.Context, server *simulated, user, password string) (*client, error) {
 	transport := soap.NewClient(must(soap.ParseURL(server.Address())), false)
 	transport.SetThumbprint(server.Address(), server.Thumbprint())
 	vim, err := vim25.NewClient(ctx, transport)
@@ -73,7 +121,7 @@ func login(ctx context.Context, server *vcenter.Server, user, password string) (
 	return c, c.rest.Login(ctx, url.UserPassword(user, password))
 }
 
-func admin(t *testing.T, server *vcenter.Server) *client {
+func admin(t *testing.T, server *simulated) *client {
 	return must(login(t.Context(), server, vcenter.Username, vcenter.Password))
 }
 
@@ -102,13 +150,13 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 }
 
 func TestListensOnLoopbackOnly(t *testing.T) {
-	host, _, err := net.SplitHostPort(start(t, vcenter.Options{}).Address())
+	host, _, err := net.SplitHostPort(start(t).Address())
 	check(err)
 	equal(t, "the listener's own address", host, "127.0.0.1")
 }
 
 func TestZoneIsWhereItSays(t *testing.T) {
-	ctx, server := t.Context(), start(t, vcenter.Options{})
+	ctx, server := t.Context(), start(t)
 	zone := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", Datacenter: "east"}))
 	c := admin(t, server)
 	compute := must(c.ClusterComputeResource(ctx, zone.ComputeCluster))
@@ -117,7 +165,7 @@ func TestZoneIsWhereItSays(t *testing.T) {
 	equal(t, "pool ID", pool.Reference().Value, zone.PoolID)
 	equal(t, "folder ID", must(c.Folder(ctx, zone.Folder)).Reference().Value, zone.FolderID)
 	equal(t, "pool owner", must(pool.Owner(ctx)).Reference(), compute.Reference())
-	equal(t, "network", must(c.Network(ctx, zone.Network)).GetInventoryPath(), "/east/network/VM Network")
+	equal(t, "network", must(c.Network(ctx, zone.Network)).GetInventoryPath(), "/east/network/a-network")
 	equal(t, "region tag", c.tagsOn(ctx, must(c.Datacenter(ctx, zone.Datacenter))), zone.Region)
 	equal(t, "zone tag", c.tagsOn(ctx, compute), "a")
 	equal(t, "added again", must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", Datacenter: "east"})), zone)
@@ -141,7 +189,7 @@ func TestZoneIsWhereItSays(t *testing.T) {
 }
 
 func TestBadZonesAreRefused(t *testing.T) {
-	server := start(t, vcenter.Options{})
+	server := start(t)
 	must(server.AddZone(t.Context(), vcenter.ZoneSpec{Name: "a"}))
 	for _, spec := range []vcenter.ZoneSpec{{}, {Name: "x/y"}, {Name: "b", Datacenter: ".."}, {Name: "a", HostGroup: true}} {
 		if _, err := server.AddZone(t.Context(), spec); err == nil {
@@ -157,27 +205,21 @@ func TestInstancesShareNothing(t *testing.T) {
 	var group sync.WaitGroup
 	for _, name := range strings.Fields("a b c d e f") {
 		group.Go(func() {
-			ctx, server := t.Context(), start(t, vcenter.Options{})
+			ctx, server := t.Context(), start(t)
 			zone := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: name}))
 			c := admin(t, server)
 			c.clone(ctx, server.Defaults().Template, "vm", zone.Placement, nil)
 			equal(t, "clusters", len(must(c.ClusterComputeResourceList(ctx, "*"))), 2)
 			equal(t, "tags", len(must(tags.NewManager(c.rest).GetTags(ctx))), 2)
-			equal(t, "VMs", len(server.VMs()), 1)
-			equal(t, "zone", server.VMs()[0].Zone, name)
+			equal(t, "VMs", len(server.Placements()), 1)
+			equal(t, "zone", server.Placements()[0].Zone, name)
 		})
 	}
 	group.Wait()
 }
 
 func TestCloneBootsAndIsDestroyed(t *testing.T) {
-	booted, destroyed, seen := make(chan vcenter.Guest, 1), make(chan vcenter.Guest, 1), make(chan []vcenter.VM, 100)
-	var server *vcenter.Server
-	server = start(t, vcenter.Options{
-		OnPowerOn: func(_ context.Context, guest vcenter.Guest) string { booted <- guest; return "192.0.2.7" },
-		OnDestroy: func(guest vcenter.Guest) { destroyed <- guest },
-		OnChange:  func() { seen <- server.VMs() },
-	})
+	server := start(t)
 	ctx := t.Context()
 	zone := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", Datacenter: "east"}))
 	c := admin(t, server)
@@ -190,28 +232,24 @@ func TestCloneBootsAndIsDestroyed(t *testing.T) {
 		},
 	})
 	equal(t, "found by instance UUID", must(object.NewSearchIndex(c.vim).FindByUuid(ctx, nil, instance, true, types.NewBool(true))).Reference(), vm.Reference())
-	equal(t, "boots before power-on", len(booted), 0)
+	equal(t, "boots before power-on", len(server.booted), 0)
 	check(must(vm.PowerOn(ctx)).Wait(ctx))
-	guest := <-booted
-	equal(t, "guest", guest.Name+" "+guest.UUID+" "+string(guest.UserData), "node "+vm.UUID(ctx)+" hello")
+	guest := <-server.booted
+	equal(t, "guest", guest.Name+" "+guest.ProviderID+" "+string(guest.CloudInit), "node vsphere://"+vm.UUID(ctx)+" hello")
 	equal(t, "address", must(vm.WaitForIP(ctx)), "192.0.2.7")
-	want := vcenter.VM{UUID: guest.UUID, Name: "node", Zone: "a", ComputeCluster: "a-cluster", PoweredOn: true, IP: "192.0.2.7"}
-	for vms := range seen {
-		if slices.Contains(vms, want) {
-			break
-		}
-	}
+	equal(t, "place", server.Placements()[0].Zone+" "+server.Placements()[0].Cluster, "a a-cluster")
+	equal(t, "changes were told", len(server.changed) > 0, true)
 	check(must(vm.PowerOff(ctx)).Wait(ctx))
 	check(must(vm.Destroy(ctx)).Wait(ctx))
-	equal(t, "destroyed", (<-destroyed).UUID, guest.UUID)
-	equal(t, "VMs left", len(server.VMs()), 0)
+	equal(t, "destroyed", <-server.stopped, guest.ProviderID)
+	equal(t, "VMs left", len(server.Placements()), 0)
 
 	c.clone(ctx, server.Defaults().Template, "stray", server.Defaults().Placement, nil)
-	equal(t, "zone of a VM in the default pool", server.VMs()[0].Zone, "")
+	equal(t, "zone of a VM in the default pool", server.Placements()[0].Zone, "")
 }
 
 func TestHostGroupZoneGoesByMembership(t *testing.T) {
-	ctx, server := t.Context(), start(t, vcenter.Options{})
+	ctx, server := t.Context(), start(t)
 	a := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a", HostGroup: true}))
 	b := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "b", HostGroup: true}))
 	c := admin(t, server)
@@ -220,17 +258,16 @@ func TestHostGroupZoneGoesByMembership(t *testing.T) {
 	equal(t, "region tag", c.tagsOn(ctx, compute), a.Region)
 	equal(t, "host tag", c.tagsOn(ctx, must(compute.Hosts(ctx))[1]), "b")
 	vm := c.clone(ctx, server.Defaults().Template, "node", a.Placement, nil)
-	equal(t, "zone before joining", server.VMs()[0].Zone, "")
+	equal(t, "zone before joining", server.Placements()[0].Zone, "")
 	check(must(compute.Reconfigure(ctx, &types.ClusterConfigSpecEx{GroupSpec: []types.ClusterGroupSpec{{
 		ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationEdit},
 		Info:            &types.ClusterVmGroup{ClusterGroupInfo: types.ClusterGroupInfo{Name: b.VMGroup}, Vm: []types.ManagedObjectReference{vm.Reference()}},
 	}}}, true)).Wait(ctx))
-	equal(t, "zone after joining", server.VMs()[0].Zone, "b")
+	equal(t, "zone after joining", server.Placements()[0].Zone, "b")
 }
 
 func TestCallsNameTheirUser(t *testing.T) {
-	var calls []vcenter.Call
-	ctx, server := t.Context(), start(t, vcenter.Options{OnCall: func(call vcenter.Call) { calls = append(calls, call) }})
+	ctx, server := t.Context(), start(t)
 	server.SetUser("alice", "secret")
 	if _, err := login(ctx, server, "alice", "wrong"); err == nil {
 		t.Error("a wrong password was accepted")
@@ -240,17 +277,18 @@ func TestCallsNameTheirUser(t *testing.T) {
 	check(must(vm.PowerOn(ctx)).Wait(ctx))
 	c.tagsOn(ctx, vm)
 	must(must(pbm.NewClient(ctx, c.vim)).ProfileIDByName(ctx, server.Defaults().StoragePolicy))
+	calls := server.takeCalls()
 	rest := calls
-	for _, want := range []vcenter.Call{
-		{Method: "Login", User: "alice", Error: "InvalidLogin"},
-		{Method: "Login", User: "alice"},
-		{Method: "POST cis/session", User: "alice"},
-		{Method: "CloneVM_Task", Target: "node", User: "alice"},
-		{Method: "PowerOnVM_Task", Target: "node", User: "alice"},
-		{Method: "POST cis/tagging/tag-association list-attached-tags", User: "alice"},
-		{Method: "PbmQueryProfile", User: "alice"},
+	for _, want := range []simrest.Call{
+		{Route: "Login", User: "alice", Error: "InvalidLogin"},
+		{Route: "Login", User: "alice"},
+		{Route: "POST cis/session", User: "alice"},
+		{Route: "CloneVM_Task", Target: "node", User: "alice"},
+		{Route: "PowerOnVM_Task", Target: "node", User: "alice"},
+		{Route: "POST cis/tagging/tag-association list-attached-tags", User: "alice"},
+		{Route: "PbmQueryProfile", User: "alice"},
 	} {
-		at := slices.Index(rest, want)
+		at := slices.IndexFunc(rest, func(call simrest.Call) bool { return reflect.DeepEqual(call, want) })
 		if at < 0 {
 			t.Fatalf("%+v is missing or out of order in %+v", want, calls)
 		}
@@ -259,29 +297,29 @@ func TestCallsNameTheirUser(t *testing.T) {
 }
 
 func TestFaults(t *testing.T) {
-	ctx, server := t.Context(), start(t, vcenter.Options{})
+	ctx, server := t.Context(), start(t)
 	c := admin(t, server)
 	works := func() [2]bool {
 		_, soapErr := c.ResourcePool(ctx, server.Defaults().ResourcePool)
 		_, restErr := tags.NewManager(c.rest).ListTags(ctx)
 		return [2]bool{soapErr == nil, restErr == nil}
 	}
-	end := server.Inject(vcenter.Fault{Outage: true})
+	end := server.inject(simrest.Fault{Status: 503})
 	equal(t, "in an outage", works(), [2]bool{false, false})
 	end()
 	equal(t, "after it", works(), [2]bool{true, true})
 
-	server.Inject(vcenter.Fault{Method: "GET cis/tagging/tag", Fail: true, Times: 1})
+	server.inject(simrest.Fault{Route: "GET cis/tagging/tag", Status: 500, Times: 1})
 	equal(t, "with a failing route", works(), [2]bool{true, false})
 	equal(t, "once it is spent", works(), [2]bool{true, true})
 
-	end = server.Inject(vcenter.Fault{Method: "Login", Fail: true})
+	end = server.inject(simrest.Fault{Route: "Login", Status: 500})
 	if _, err := login(ctx, server, vcenter.Username, vcenter.Password); err == nil || !soap.IsSoapFault(err) {
 		t.Errorf("a failing login gave %v", err)
 	}
 	end()
 
-	end = server.Inject(vcenter.Fault{Latency: time.Hour})
+	end = server.inject(simrest.Fault{Latency: time.Hour})
 	impatient, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
 	defer cancel()
 	if _, err := c.ResourcePool(impatient, server.Defaults().ResourcePool); err == nil {
@@ -297,7 +335,7 @@ func TestFaults(t *testing.T) {
 
 func BenchmarkStartWithThreeZones(b *testing.B) {
 	for b.Loop() {
-		server := must(vcenter.Start(b.Context(), vcenter.Options{Dir: b.TempDir()}))
+		server := start(b)
 		for _, name := range []string{"a", "b", "c"} {
 			must(server.AddZone(b.Context(), vcenter.ZoneSpec{Name: name}))
 		}

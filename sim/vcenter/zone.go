@@ -17,13 +17,11 @@ import (
 	"github.com/capi-sim/simctl/sim/compute"
 )
 
-// The categories of the tags that mark regions and zones.
 const (
-	RegionCategory = "k8s-region"
-	ZoneCategory   = "k8s-zone"
+	// These are the categories of the tags that mark regions and zones.
+	regionCategory, zoneCategory = "k8s-region", "k8s-zone"
+	stretchedCluster             = "stretched"
 )
-
-const stretchedCluster = "stretched"
 
 // ZoneSpec asks for a zone.
 type ZoneSpec struct {
@@ -36,9 +34,6 @@ type ZoneSpec struct {
 	HostGroup bool
 	// Untagged creates the zone's tag without attaching it.
 	Untagged bool
-	// Dedicated gives the zone a folder of its own, and a datastore and a network that only its host has.
-	// The shared ones can still be used in it.
-	Dedicated bool
 }
 
 // Zone says where a zone is.
@@ -51,10 +46,6 @@ type Zone struct {
 	HostGroup, VMGroup string
 	// The managed object IDs of the compute cluster, the pool and the folder.
 	ClusterID, PoolID, FolderID string
-	// Host is the name of the zone's one host.
-	Host string
-	// StoragePolicy names a policy that only the zone's own datastore satisfies. It is empty unless the zone is dedicated.
-	StoragePolicy string
 }
 
 type zone struct {
@@ -79,7 +70,7 @@ func (s *Server) AddZone(ctx context.Context, spec ZoneSpec) (Zone, error) {
 	s.building.Lock()
 	defer s.building.Unlock()
 	if z, err := s.zone(spec.Name); err == nil {
-		if z.spec.Datacenter != spec.Datacenter || z.spec.HostGroup != spec.HostGroup || z.spec.Dedicated != spec.Dedicated {
+		if z.spec.Datacenter != spec.Datacenter || z.spec.HostGroup != spec.HostGroup {
 			return Zone{}, fmt.Errorf("zone %s already exists in another form, at %s", spec.Name, z.ComputeCluster)
 		}
 		return z.Zone, nil
@@ -126,23 +117,20 @@ func (s *Server) buildZone(ctx context.Context, spec ZoneSpec) (*zone, error) {
 	}
 	z.pool = s.addPool(z.cluster, spec.Name)
 	z.Placement = placement(spec.Datacenter, z.cluster.Name, spec.Name)
-	z.ClusterID, z.PoolID, z.FolderID = z.cluster.Self.Value, z.pool.Value, dc.machines.Self.Value
-	z.Host = z.host.Name
+	z.ClusterID, z.PoolID = z.cluster.Self.Value, z.pool.Value
 	s.own(z, z.host.Self.Value, z.PoolID, z.ResourcePool)
 	if spec.HostGroup {
 		s.own(z, z.VMGroup)
 	} else {
 		s.own(z, z.ClusterID, z.ComputeCluster, z.cluster.ResourcePool.Value)
 	}
-	if spec.Dedicated {
-		if err := s.dedicate(z, dc); err != nil {
-			return nil, err
-		}
-	}
-	if err := s.tags.set(ctx, tag{RegionCategory, z.Region}, region, true); err != nil {
+	if err := s.dedicate(z, dc); err != nil {
 		return nil, err
 	}
-	return z, s.tags.set(ctx, tag{ZoneCategory, spec.Name}, z.tagged, !spec.Untagged)
+	if err := s.tags.set(ctx, tag{regionCategory, z.Region}, region, true); err != nil {
+		return nil, err
+	}
+	return z, s.tags.set(ctx, tag{zoneCategory, spec.Name}, z.tagged, !spec.Untagged)
 }
 
 // own notes that the objects with these IDs and paths are a zone's alone.
@@ -152,12 +140,11 @@ func (s *Server) own(z *zone, names ...string) {
 	}
 }
 
-// dedicate gives a zone its own datastore, with its policies, and its own folder and network.
+// dedicate gives a zone its own datastore, with its policies, and its own folder and network. The shared ones can still be used in it.
 func (s *Server) dedicate(z *zone, dc *datacenter) error {
 	z.Datastore = path.Join(z.Datacenter, "datastore", z.Name+"-datastore")
 	z.Folder = path.Join(z.Datacenter, "vm", z.Name+"-"+folderName)
 	z.Network = path.Join(z.Datacenter, "network", z.Name+"-network")
-	z.StoragePolicy = z.Name + "-storage"
 
 	// The shared datastore is the parent, and none of its VMs has a name like this.
 	dir := filepath.Join(s.dir, "."+z.host.Self.Value)
@@ -172,7 +159,7 @@ func (s *Server) dedicate(z *zone, dc *datacenter) error {
 	if err != nil {
 		return err
 	}
-	s.policies.add(z.StoragePolicy, datastore)
+	s.policies.add(z.Name+"-storage", datastore)
 	s.policies.add(zonalPolicy, datastore)
 	folder, err := s.addFolder(dc, path.Base(z.Folder))
 	if err != nil {
@@ -204,7 +191,7 @@ func (s *Server) buildHostGroup(z *zone, dc *datacenter) (err error) {
 			{ArrayUpdateSpec: add, Info: &types.ClusterVmGroup{ClusterGroupInfo: types.ClusterGroupInfo{Name: z.VMGroup}}},
 		},
 		RulesSpec: []types.ClusterRuleSpec{{ArrayUpdateSpec: add, Info: &types.ClusterVmHostRuleInfo{
-			ClusterRuleInfo: types.ClusterRuleInfo{Name: z.Name, Enabled: types.NewBool(true), Mandatory: types.NewBool(!z.spec.Dedicated)},
+			ClusterRuleInfo: types.ClusterRuleInfo{Name: z.Name, Enabled: types.NewBool(true), Mandatory: types.NewBool(false)},
 			VmGroupName:     z.VMGroup, AffineHostGroupName: z.HostGroup,
 		}}},
 	}
@@ -237,12 +224,12 @@ func (s *Server) withZone(name string, change func(*zone) error) error {
 
 // AttachTag puts a zone's tag on its compute cluster or hosts.
 func (s *Server) AttachTag(ctx context.Context, zoneName string) error {
-	return s.withZone(zoneName, func(z *zone) error { return s.tags.set(ctx, tag{ZoneCategory, z.Name}, z.tagged, true) })
+	return s.withZone(zoneName, func(z *zone) error { return s.tags.set(ctx, tag{zoneCategory, z.Name}, z.tagged, true) })
 }
 
 // DetachTag takes a zone's tag off its compute cluster or hosts.
 func (s *Server) DetachTag(ctx context.Context, zoneName string) error {
-	return s.withZone(zoneName, func(z *zone) error { return s.tags.set(ctx, tag{ZoneCategory, z.Name}, z.tagged, false) })
+	return s.withZone(zoneName, func(z *zone) error { return s.tags.set(ctx, tag{zoneCategory, z.Name}, z.tagged, false) })
 }
 
 // RemovePool destroys a zone's resource pool, if it has one. Its VMs move to the cluster's root pool.

@@ -49,7 +49,6 @@ var scheme = sync.OnceValue(func() *runtime.Scheme {
 // cluster is the state of one Kubernetes cluster, and the handlers that serve it.
 type cluster struct {
 	objects   inmemory.Client
-	options   Options
 	api       http.Handler
 	etcd      *etcd
 	authority Authority
@@ -60,7 +59,7 @@ type cluster struct {
 }
 
 // newCluster makes an empty cluster, whose background work ends with lifetime.
-func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority, options Options, feed *feed) (*cluster, error) {
+func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority, feed *feed) (*cluster, error) {
 	parsed, err := ca.parse()
 	if err != nil {
 		return nil, err
@@ -86,8 +85,7 @@ func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority, optio
 	return &cluster{
 		objects:   manager.GetResourceGroup(resourceGroup).GetClient(),
 		api:       inmemoryapi.NewAPIServerHandler(manager, logr.Discard(), resolve),
-		etcd:      newEtcd(options.Outages),
-		options:   options,
+		etcd:      newEtcd(),
 		authority: ca,
 		ca:        parsed.Leaf,
 		apiTLS:    apiTLS,
@@ -109,10 +107,8 @@ func (c *cluster) initialize(ctx context.Context, setup kubeadmSetup) error {
 		return fmt.Errorf("etcd: %w", err)
 	}
 	c.etcdTLS.Store(etcdTLS)
-	if c.options.Addons {
-		if err := c.create(ctx, setup.addons.objects()...); err != nil {
-			return err
-		}
+	if err := c.create(ctx, setup.addons.objects()...); err != nil {
+		return err
 	}
 	return c.create(ctx,
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}},

@@ -12,6 +12,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
+
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // etcd is the membership and the leader of a cluster's etcd, with the calls that KubeadmControlPlane makes.
@@ -19,8 +21,6 @@ type etcd struct {
 	pb.UnimplementedClusterServer
 	pb.UnimplementedMaintenanceServer
 	server *grpc.Server
-	// outages is Options.Outages.
-	outages bool
 
 	mu sync.Mutex
 	// members is in order of joining.
@@ -40,8 +40,8 @@ type member struct {
 	up   bool
 }
 
-func newEtcd(outages bool) *etcd {
-	e := &etcd{outages: outages, removed: map[uint64]bool{}}
+func newEtcd() *etcd {
+	e := &etcd{removed: map[uint64]bool{}}
 	e.term, e.endTerm = context.WithCancel(context.Background())
 	e.server = grpc.NewServer(grpc.UnaryInterceptor(e.intercept))
 	pb.RegisterClusterServer(e.server, e)
@@ -74,26 +74,13 @@ func (e *etcd) stop(id uint64) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if m := e.member(id); m != nil {
-		if m.up = false; !e.outages {
-			e.members = without(e.members, m)
-		}
+		m.up = false
 		e.elect()
 	}
 }
 
 func (e *etcd) member(id uint64) *member {
-	return first(e.members, func(m *member) bool { return m.id == id })
-}
-
-func first(members []*member, match func(*member) bool) *member {
-	if i := slices.IndexFunc(members, match); i >= 0 {
-		return members[i]
-	}
-	return nil
-}
-
-func without(members []*member, gone *member) []*member {
-	return slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return m == gone })
+	return rest.First(e.members, func(m *member) bool { return m.id == id })
 }
 
 func quorate(members []*member) bool {
@@ -117,7 +104,7 @@ func (e *etcd) elect() {
 		e.term, e.endTerm = context.WithCancel(context.Background())
 	}
 	if e.leader == nil || !e.leader.up {
-		e.leader = first(e.members, func(m *member) bool { return m.up })
+		e.leader = rest.First(e.members, func(m *member) bool { return m.up })
 	}
 }
 
@@ -125,7 +112,7 @@ func (e *etcd) elect() {
 func (e *etcd) called(ctx context.Context) *member {
 	client, _ := peer.FromContext(ctx)
 	pod := client.AuthInfo.(credentials.TLSInfo).State.ServerName
-	return first(e.members, func(m *member) bool { return etcdComponent+"-"+m.name == pod && m.up })
+	return rest.First(e.members, func(m *member) bool { return etcdComponent+"-"+m.name == pod && m.up })
 }
 
 // intercept holds the lock for each call, and lets through only those to a member that is up and has a leader.
@@ -172,17 +159,17 @@ func (e *etcd) MemberRemove(ctx context.Context, request *pb.MemberRemoveRequest
 	if m == nil {
 		return nil, rpctypes.ErrGRPCMemberNotFound
 	}
-	rest := without(e.members, m)
-	if len(rest) == 0 || !quorate(rest) {
+	others := slices.DeleteFunc(slices.Clone(e.members), func(other *member) bool { return other == m })
+	if len(others) == 0 || !quorate(others) {
 		return nil, rpctypes.ErrGRPCUnhealthy
 	}
-	e.members, e.removed[m.id], m.up = rest, true, false
+	e.members, e.removed[m.id], m.up = others, true, false
 	e.elect()
 	return &pb.MemberRemoveResponse{Header: header, Members: e.list()}, nil
 }
 
 func (e *etcd) MoveLeader(ctx context.Context, request *pb.MoveLeaderRequest) (*pb.MoveLeaderResponse, error) {
-	if e.outages && e.called(ctx) != e.leader {
+	if e.called(ctx) != e.leader {
 		return nil, rpctypes.ErrGRPCNotLeader
 	}
 	m := e.member(request.TargetID)

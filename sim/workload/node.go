@@ -35,15 +35,6 @@ func (c *cluster) start(ctx context.Context, m *machine) error {
 	return c.setReachable(ctx, m, true)
 }
 
-// stop leaves the Node in place, as a real shutdown does: deleting it is Cluster API's job.
-func (c *cluster) stop(ctx context.Context, m *machine) error {
-	c.etcd.stop(m.memberID())
-	if c.options.Outages {
-		return nil
-	}
-	return c.deletePods(ctx, m.Name)
-}
-
 func (c *cluster) deletePods(ctx context.Context, node string) error {
 	var pods corev1.PodList
 	if err := c.objects.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node}); err != nil {

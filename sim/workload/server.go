@@ -5,63 +5,37 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net"
 	"net/http"
 	"strings"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/capi-sim/simctl/internal/loopback"
 )
 
 // server is the listener of one cluster. It serves both the API and etcd,
 // because the in-memory API forwards every pod's ports to its own address.
 type server struct {
+	loopback.Server
 	endpoint Endpoint
-	options  Options
 	feed     *feed
 	// cluster is nil until the endpoint is opened.
 	cluster atomic.Pointer[cluster]
-
-	http *http.Server
-	// lifetime ends when the server closes.
-	lifetime context.Context
-	cancel   context.CancelFunc
-	// busy is held for reading by the accept loop and by each request.
-	busy sync.RWMutex
 }
-
-type connKey struct{}
 
 // observer is the common name of the clients of RESTConfig.
 const observer = "simctl-observer"
 
-func listen(options Options, feed *feed) (*server, error) {
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+func listen(feed *feed) (*server, error) {
+	listener, err := loopback.Listen(context.Background())
 	if err != nil {
 		return nil, err
 	}
 	addr := listener.Addr().(*net.TCPAddr)
-	s := &server{endpoint: Endpoint{Host: addr.IP.String(), Port: addr.Port}, options: options, feed: feed}
-	s.lifetime, s.cancel = context.WithCancel(context.Background())
-	s.http = &http.Server{
-		Handler:           s,
-		ReadHeaderTimeout: time.Minute,
-		// Failed handshakes are routine: managers probe an endpoint before it is open.
-		ErrorLog:    log.New(io.Discard, "", 0),
-		BaseContext: func(net.Listener) context.Context { return s.lifetime },
-		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
-			return context.WithValue(ctx, connKey{}, conn)
-		},
-	}
-	s.busy.RLock()
-	go func() {
-		defer s.busy.RUnlock()
-		_ = s.http.Serve(tls.NewListener(listener, &tls.Config{GetConfigForClient: s.tlsConfig}))
-	}()
+	s := &server{endpoint: Endpoint{Host: addr.IP.String(), Port: addr.Port}, feed: feed}
+	s.Serve(tls.NewListener(listener, &tls.Config{GetConfigForClient: s.tlsConfig}), s.serve)
 	return s, nil
 }
 
@@ -73,7 +47,7 @@ func (s *server) open(ca Authority) (*cluster, error) {
 		}
 		return c, nil
 	}
-	c, err := newCluster(s.lifetime, s.endpoint, ca, s.options, s.feed)
+	c, err := newCluster(s.Lifetime, s.endpoint, ca, s.feed)
 	if err != nil {
 		return nil, err
 	}
@@ -98,12 +72,7 @@ func (s *server) tlsConfig(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 	return nil, errors.New("no etcd member is running")
 }
 
-func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !s.busy.TryRLock() {
-		http.Error(w, errClosed.Error(), http.StatusServiceUnavailable)
-		return
-	}
-	defer s.busy.RUnlock()
+func (s *server) serve(w http.ResponseWriter, r *http.Request) {
 	c := s.cluster.Load()
 	quorum := c.etcd.quorum()
 	switch {
@@ -119,8 +88,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.HasSuffix(r.URL.Path, "/portforward"):
 		// The handler takes over the connection, so http.Server.Close misses it,
 		// and dials the request's host, which must be nobody but us.
-		conn := r.Context().Value(connKey{}).(net.Conn)
-		defer context.AfterFunc(s.lifetime, func() { _ = conn.Close() })()
+		conn := loopback.Conn(r)
+		defer context.AfterFunc(s.Lifetime, func() { _ = conn.Close() })()
 		r.Host = s.endpoint.String()
 		c.api.ServeHTTP(w, r)
 	default:
@@ -130,11 +99,4 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer context.AfterFunc(quorum, cancel)()
 		c.serveAPI(w, r.WithContext(ctx))
 	}
-}
-
-func (s *server) close() {
-	s.cancel()
-	_ = s.http.Close()
-	// The lock is never released, which turns away any request still on its way in.
-	s.busy.Lock()
 }

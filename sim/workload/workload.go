@@ -43,27 +43,14 @@ type Guest struct {
 	CloudInit []byte
 }
 
-// Options make a Simulator model more than it does by default.
-type Options struct {
-	// Outages makes a guest that shuts down be lost as a real one is: its static Pods stay, its etcd
-	// member stays in the list, and without a quorum the cluster's API answers only clients of RESTConfig.
-	// Otherwise its Pods and its member go, and the API always answers.
-	Outages bool
-	// NodeGrace is how long a Node stays Ready after its guest has stopped, as kube-controller-manager's
-	// --node-monitor-grace-period. With some, managers never see the Nodes go one by one when a quorum is lost at once.
-	NodeGrace time.Duration
-	// Addons gives each cluster the kube-proxy DaemonSet and the CoreDNS Deployment and ConfigMap that
-	// KubeadmControlPlane upgrades. They have no Pods.
-	Addons bool
-	// KubeletVersion returns the version of Kubernetes in a guest's image, which its cloud-init data does not say.
-	// If it is nil or returns nothing, the guest has the version in the cluster's kubeadm-config when it first boots.
-	KubeletVersion func(Guest) string
-}
+// nodeGrace is how long a Node stays Ready after its guest has stopped, so that managers never see the Nodes go
+// one by one when a quorum is lost at once. A real one does for 50 seconds, which would only be waited out.
+const nodeGrace = time.Second
 
 // Simulator holds any number of clusters. It is safe for concurrent use.
 type Simulator struct {
-	options Options
-	feed    feed
+	kubeletVersion func(Guest) string
+	feed           feed
 
 	mu       sync.Mutex
 	closed   bool
@@ -82,17 +69,17 @@ type machine struct {
 	running bool
 	// version is that of its kubelet.
 	version string
-	// lost is the timer that will mark its Node, if it has stopped and Options.NodeGrace is set.
+	// lost is the timer that will mark its Node, if it has stopped.
 	lost *time.Timer
 }
 
 // New returns a simulator with no clusters. It costs nothing until Reserve is called.
-func New() *Simulator { return NewWithOptions(Options{}) }
-
-// NewWithOptions is New with options.
-func NewWithOptions(options Options) *Simulator {
+//
+// kubeletVersion returns the version of Kubernetes in a guest's image, which its cloud-init data does not say.
+// If it returns nothing, the guest has the version in the cluster's kubeadm-config when it first boots.
+func New(kubeletVersion func(Guest) string) *Simulator {
 	return &Simulator{
-		options: options, servers: map[string]*server{}, machines: map[string]*machine{},
+		kubeletVersion: kubeletVersion, servers: map[string]*server{}, machines: map[string]*machine{},
 		feed: feed{objects: map[feedKey]client.Object{}, observers: map[string][]func(Write){}},
 	}
 }
@@ -105,7 +92,7 @@ func (s *Simulator) Reserve() (Endpoint, error) {
 	if s.closed {
 		return Endpoint{}, errClosed
 	}
-	srv, err := listen(s.options, &s.feed)
+	srv, err := listen(&s.feed)
 	if err != nil {
 		return Endpoint{}, fmt.Errorf("reserve a control-plane endpoint: %w", err)
 	}
@@ -142,10 +129,7 @@ func (s *Simulator) server(ctx context.Context, endpoint string) (*server, error
 // the guest's address, which is one set aside for documentation. When it
 // returns, the guest's Node is Ready. Booting a running guest changes nothing.
 func (s *Simulator) Boot(ctx context.Context, guest Guest) (string, error) {
-	var version string
-	if s.options.KubeletVersion != nil {
-		version = s.options.KubeletVersion(guest)
-	}
+	version := s.kubeletVersion(guest)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	m, err := s.boot(ctx, guest, version)
@@ -207,33 +191,19 @@ func (s *Simulator) install(ctx context.Context, guest Guest) (*machine, error) 
 	return m, m.cluster.admit(ctx, setup)
 }
 
-// Shutdown stops a guest: its Node becomes unreachable, and the rest is as Options.Outages says.
-// A guest that is not running is left as it is.
-func (s *Simulator) Shutdown(ctx context.Context, providerID string) error {
+// Shutdown loses a guest as a real one is lost. Its etcd member stays in the list and its static Pods stay.
+// Its Node becomes unreachable after a grace period, unless the guest has booted since; deleting it is Cluster API's job.
+func (s *Simulator) Shutdown(providerID string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	m := s.machines[providerID]
-	if s.closed || m == nil || !m.running {
-		return nil
-	}
-	err := m.cluster.stop(ctx, m)
-	if err == nil && s.options.NodeGrace == 0 {
-		err = m.cluster.setReachable(ctx, m, false)
-	}
-	if err != nil {
-		return fmt.Errorf("shut down %s: %w", m.Name, err)
+	if m == nil || !m.running {
+		return
 	}
 	m.running = false
-	if s.options.NodeGrace > 0 {
-		s.loseLater(m)
-	}
-	return nil
-}
-
-// loseLater marks a guest's Node after the grace period, unless the guest has booted since.
-func (s *Simulator) loseLater(m *machine) {
+	m.cluster.etcd.stop(m.memberID())
 	var timer *time.Timer
-	timer = time.AfterFunc(s.options.NodeGrace, func() {
+	timer = time.AfterFunc(nodeGrace, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if !s.closed && m.lost == timer {
@@ -273,7 +243,7 @@ func (s *Simulator) Close() {
 	defer s.mu.Unlock()
 	s.closed = true
 	for _, srv := range s.servers {
-		srv.close()
+		_ = srv.Close()
 	}
 	s.servers, s.machines = nil, nil
 }

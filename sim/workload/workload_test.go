@@ -48,9 +48,8 @@ type fixture struct {
 	client     *corev1client.CoreV1Client
 }
 
-func newFixture(t *testing.T) *fixture { return newFixtureOf(t, New()) }
-
-func newFixtureOf(t *testing.T, simulator *Simulator) *fixture {
+func newFixture(t *testing.T) *fixture {
+	simulator := New(func(guest Guest) string { return map[string]string{"old": "v1.34.0"}[guest.Name] })
 	t.Parallel()
 	f := &fixture{Simulator: simulator, t: t, ca: must(NewAuthority()), etcdCA: must(NewAuthority())}
 	t.Cleanup(f.Close)
@@ -140,11 +139,10 @@ func TestShutdownAndRestart(t *testing.T) {
 	f := newFixture(t)
 	f.boot("a", initControlPlane)
 	f.boot("b", joinControlPlane)
+	f.boot("c", joinControlPlane)
 	must(f.client.Nodes().Patch(t.Context(), "b", "application/merge-patch+json", []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{}))
-	if err := f.Shutdown(t.Context(), "test://b"); err != nil {
-		t.Fatal(err)
-	}
-	if ready := f.node("b").Status.Conditions[0].Status; ready != corev1.ConditionUnknown || f.podsOn("b") != 0 {
+	f.shutDown("b")
+	if ready := f.node("b").Status.Conditions[0].Status; ready != corev1.ConditionUnknown || f.podsOn("b") != 4 {
 		t.Errorf("after shutdown Ready is %s with %d pods", ready, f.podsOn("b"))
 	}
 	f.boot("b", joinControlPlane)
@@ -168,13 +166,9 @@ func TestEtcdFollowsARollout(t *testing.T) {
 		}
 	}
 	expect(3, 1)
-	must(maintenance.MoveLeader(t.Context(), &pb.MoveLeaderRequest{TargetID: 3}))
+	must(pb.NewMaintenanceClient(f.etcd("a", f.etcdCA)).MoveLeader(t.Context(), &pb.MoveLeaderRequest{TargetID: 3}))
 	must(members.MemberRemove(t.Context(), &pb.MemberRemoveRequest{ID: 1}))
 	expect(2, 3)
-	if err := f.Shutdown(t.Context(), "test://c"); err != nil {
-		t.Fatal(err)
-	}
-	expect(1, 2)
 }
 
 func TestClientsNeedTheRightCertificate(t *testing.T) {

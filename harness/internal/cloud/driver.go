@@ -21,6 +21,18 @@ type Driver interface {
 	Open(context.Context, Session) (Cloud, error)
 }
 
+// Opener is the Driver of a cloud that managers reach directly, on loopback, and of which each scenario has its own.
+type Opener func(context.Context, Session) (Cloud, error)
+
+// Handler refuses every host.
+func (Opener) Handler(string) http.Handler { return nil }
+
+// Open calls the function.
+func (o Opener) Open(ctx context.Context, session Session) (Cloud, error) { return o(ctx, session) }
+
+// NewDriver is that of its Plugin.
+func (o Opener) NewDriver(*Definition) (Driver, error) { return o, nil }
+
 // Session is what a Cloud is given of its scenario.
 type Session struct {
 	// Namespace is the scenario's own. Its others begin with this and a dash.
@@ -77,14 +89,8 @@ func Mutates(c Cloud, method string) bool {
 	return !IsRead(method)
 }
 
-// NoCloud is the Driver and the Cloud of a provider without a simulator. Others embed it for its defaults.
+// NoCloud is the Cloud of a provider without a simulator. Others embed it for its defaults.
 type NoCloud struct{}
-
-// Handler refuses every host.
-func (NoCloud) Handler(string) http.Handler { return nil }
-
-// Open returns a cloud that holds nothing.
-func (NoCloud) Open(context.Context, Session) (Cloud, error) { return NoCloud{}, nil }
 
 // Variables returns none.
 func (NoCloud) Variables() Variables { return nil }

@@ -62,7 +62,7 @@ func Models(clouds []*Plugin) model.Model {
 }
 
 // None is the plugin of a definition that names no cloud.
-var None = &Plugin{NewDriver: func(*Definition) (Driver, error) { return NoCloud{}, nil }}
+var None = &Plugin{NewDriver: Opener(func(context.Context, Session) (Cloud, error) { return NoCloud{}, nil }).NewDriver}
 
 // Verb is a cloud's step. Validation sees to it that the Cloud is one that the same plugin opened.
 type Verb interface {

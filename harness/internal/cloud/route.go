@@ -1,12 +1,16 @@
 package cloud
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // RouteFault makes one route of a simulated REST API misbehave.
@@ -39,9 +43,10 @@ func (f *RouteFault) Describe(api string) string {
 	return text
 }
 
-// Check validates the fault, given all routes and those that start work which can stay pending.
-func (f *RouteFault) Check(v *scenario.Validator, all, slow []string) {
-	switch err := KnownRoute(f.Route, all); {
+// Check validates the fault, given the routes of its API.
+func (f *RouteFault) Check(v *scenario.Validator, routes []rest.Route) {
+	slow := routeNames(slices.DeleteFunc(slices.Clone(routes), func(r rest.Route) bool { return !r.Slow }))
+	switch err := KnownRoute(f.Route, routes); {
 	case err != nil:
 		v.Addf(f.At.Field("route"), "%v", err)
 	case f.Pending > 0 && !slices.Contains(slow, f.Route):
@@ -60,20 +65,28 @@ func (f *RouteFault) Check(v *scenario.Validator, all, slow []string) {
 	}
 }
 
-// Count returns how many calls are affected, or 0 for all.
-func (f *RouteFault) Count() int {
-	if f.Times == nil {
-		return 0
+// Inject implements Fault, for a Cloud that embeds a Recorder.
+func (f *RouteFault) Inject(c Cloud, hits *atomic.Int64) (end func(), err error) {
+	return c.(interface{ faults() *rest.Faults }).faults().Inject(rest.Fault{
+		Hits: hits, Route: f.Route, Status: f.Status, Times: *cmp.Or(f.Times, new(0)), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
+	}), nil
+}
+
+func routeNames(routes []rest.Route) (names []string) {
+	for _, route := range routes {
+		names = append(names, route.Name)
 	}
-	return *f.Times
+	slices.Sort(names)
+	return names
 }
 
 // KnownRoute says why a name is not among a simulator's routes, or returns nil.
-func KnownRoute(name string, routes []string) error {
-	if slices.Contains(routes, name) {
+func KnownRoute(name string, routes []rest.Route) error {
+	names := routeNames(routes)
+	if slices.Contains(names, name) {
 		return nil
 	}
-	return fmt.Errorf("unknown route %q; %s", name, yamlfile.Suggest(name, routes))
+	return fmt.Errorf("unknown route %q; %s", name, yamlfile.Suggest(name, names))
 }
 
 // IsRead reports whether a route changes nothing, going by its name.
@@ -82,7 +95,7 @@ func IsRead(route string) bool {
 }
 
 // RouteMethods is the Vocabulary.Method of a cloud that records a read only if it is refused, or Session.Lookups is set.
-func RouteMethods(routes []string) func(name string, refused bool) error {
+func RouteMethods(routes []rest.Route) func(name string, refused bool) error {
 	return func(name string, refused bool) error {
 		if err := KnownRoute(name, routes); err != nil || refused || !IsRead(name) {
 			return err

@@ -24,13 +24,9 @@ const (
 
 // group is one scenario's resource group, named after its namespace.
 type group struct {
-	cloud.NoCloud
-	driver   *driver
-	name     string
-	alone    bool
-	history  *history.History
-	mirror   history.Mirror
-	warnings cloud.Warnings
+	cloud.Recorder
+	driver *driver
+	name   string
 }
 
 func (g *group) Variables() cloud.Variables {
@@ -68,7 +64,7 @@ func (g *group) sources(vpc string, asked []Subnet) cloud.Variables {
 		}
 		return scenario.Object{"type": "Provision", "provision": scenario.Object{"name": name}}
 	}
-	network := source(vpc, slices.Contains(g.driver.account.VPCs(g.name), vpc))
+	network := source(vpc, slices.Contains(g.driver.account.Inventory(g.name).VPCs, vpc))
 	network["region"] = region
 	variables := cloud.Variables{"IBM_VPC_SOURCE": network, "IBM_SUBNET_SOURCES": nil}
 	var subnets []any
@@ -88,11 +84,9 @@ func (g *group) addSubnet(vpc string, s Subnet) error {
 	return g.driver.account.AddSubnet(ibmcloud.Subnet{Name: s.Name, ResourceGroup: g.name, VPC: vpc, Zone: s.Zone, CIDR: cidr})
 }
 
-func (g *group) Sync() { g.mirror.Sync() }
-
 func (g *group) state() []history.Object {
-	held := g.driver.account.Holdings(g.name)
-	objects := slices.Concat(cloud.Named(cloudVPCKind, g.driver.account.VPCs(g.name)), cloud.Named(workspaceKind, held.Workspaces), cloud.Named(dhcpKind, held.DHCPServers),
+	held := g.driver.account.Inventory(g.name)
+	objects := slices.Concat(cloud.Named(cloudVPCKind, held.VPCs), cloud.Named(workspaceKind, held.Workspaces), cloud.Named(dhcpKind, held.DHCPServers),
 		cloud.Named(balancerKind, held.LoadBalancers), cloud.Named(gatewayKind, held.TransitGateways), cloud.Named(connectionKind, held.GatewayConnections))
 	for _, s := range g.driver.account.Subnets() {
 		if s.ResourceGroup == g.name {

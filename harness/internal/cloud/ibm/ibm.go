@@ -10,10 +10,10 @@ import (
 	"sync"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/sim/ibmcloud"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const source = "ibmcloud"
@@ -40,6 +40,7 @@ func checkMethod(name string, _ bool) error { return cloud.KnownRoute(name, ibmc
 
 type driver struct {
 	account *ibmcloud.Cloud
+	faults  rest.Faults
 
 	mu     sync.Mutex
 	groups map[string]*group
@@ -48,7 +49,7 @@ type driver struct {
 // New returns the driver of one environment.
 func New(*cloud.Definition) (cloud.Driver, error) {
 	d := &driver{groups: map[string]*group{}}
-	d.account = ibmcloud.New(ibmcloud.Options{OnCall: d.record, OnChange: d.sync, PublishedPrefixes: true})
+	d.account = ibmcloud.New(rest.Hooks{Faults: &d.faults, OnCall: d.record, OnChange: d.sync})
 	return d, nil
 }
 
@@ -60,9 +61,8 @@ func (d *driver) Handler(host string) http.Handler {
 }
 
 func (d *driver) Open(_ context.Context, session cloud.Session) (cloud.Cloud, error) {
-	g := &group{driver: d, name: session.Namespace, history: session.History}
-	g.mirror = history.Mirror{History: session.History, Read: g.state}
-	g.alone = session.Alone
+	g := &group{driver: d, name: session.Namespace}
+	g.Recorder = cloud.Recorder{Session: session, Source: source, Title: "IBM Cloud", IsLookup: func(string) bool { return false }, Faults: &d.faults, Objects: g.state}
 	d.account.AddResourceGroup(g.name)
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -85,17 +85,12 @@ func (d *driver) sync() {
 // record gives a call to the scenario whose resource group it touched. One that
 // touched none, such as a list, goes only to a scenario that has the account to
 // itself, unless the simulator lacks it: then every scenario is warned.
-func (d *driver) record(call ibmcloud.Call) {
+func (d *driver) record(call rest.Call) {
 	for _, g := range d.open() {
-		if call.Owner == g.name && cloud.Mutates(g, call.Route) {
-			g.Sync()
-		}
-		unowned := call.Owner == ""
-		if call.Owner == g.name || unowned && g.alone {
-			g.history.Add(history.Event{Type: history.Call, Source: source, Text: call.Route, Target: call.Target, Error: call.Error})
-		}
-		if call.Unmodelled && (unowned || call.Owner == g.name) {
-			g.warnings.Once(g.history, history.Gap, source, "IBM Cloud: "+call.Error)
+		if call.Owner == g.name || call.Owner == "" && g.Session.Alone {
+			g.Call(call)
+		} else if call.Owner == "" {
+			g.Unmodelled(call)
 		}
 	}
 }

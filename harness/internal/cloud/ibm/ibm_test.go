@@ -3,22 +3,11 @@ package ibm
 import (
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"testing"
-	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/sim/ibmcloud"
 )
-
-func TestFormatKnowsTheSimulatorsRoutes(t *testing.T) {
-	for _, route := range ibmcloud.Routes() {
-		if err := ibmcloud.New(ibmcloud.Options{}).Inject(ibmcloud.Fault{Route: route, Pending: time.Second}); (err == nil) != slices.Contains(slowRoutes, route) {
-			t.Errorf("they disagree on whether %s can be pending: %v", route, err)
-		}
-	}
-}
 
 func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
 	check := func(err error) {

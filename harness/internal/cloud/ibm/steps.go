@@ -7,8 +7,6 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -75,6 +73,7 @@ func (a *AddVPC) Validate(v *scenario.Validator) {
 // Perform implements cloud.Verb.
 func (a *AddVPC) Perform(_ context.Context, c cloud.Cloud) error {
 	g := c.(*group)
+	defer g.Sync()
 	if err := g.driver.account.AddVPC(g.name, region, a.Name); err != nil {
 		return err
 	}
@@ -154,26 +153,12 @@ func claimCluster(v *scenario.Validator, at yamlfile.Position, name string, fiel
 // AccountFault makes one route of IBM Cloud misbehave.
 type AccountFault struct{ cloud.RouteFault }
 
-// slowRoutes start work that a fault can keep pending.
-var slowRoutes = []string{
-	"CreateDHCPServer", "CreateLoadBalancer", "CreateResourceInstance", "CreateSubnet", "CreateTransitGateway",
-	"CreateTransitGatewayConnection", "CreateVPC",
-}
-
 // Summary implements scenario.Action.
 func (f *AccountFault) Summary() string { return f.Describe("IBM Cloud's") }
 
 // Validate implements scenario.Action.
 func (f *AccountFault) Validate(v *scenario.Validator) {
-	f.Check(v, ibmcloud.Routes(), slowRoutes)
+	f.Check(v, ibmcloud.Routes())
 	// The fault would reach every scenario that shares the account.
 	v.Needs.Exclusive = true
-}
-
-// Inject implements cloud.Fault.
-func (f *AccountFault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
-	api := c.(*group).driver.account
-	return func() { api.ClearFault(f.Route) }, api.Inject(ibmcloud.Fault{
-		Hits: hits, Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
-	})
 }

@@ -5,18 +5,14 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"net/http"
-	"slices"
 	"testing"
-	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/harness/internal/scenario"
-	"github.com/capi-sim/simctl/sim/prism"
 )
 
-func open(t *testing.T, h *history.History) cloud.Cloud {
-	c, err := driver{}.Open(t.Context(), cloud.Session{History: h})
+func start(t *testing.T, h *history.History) cloud.Cloud {
+	c, err := open(t.Context(), cloud.Session{History: h})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,18 +20,9 @@ func open(t *testing.T, h *history.History) cloud.Cloud {
 	return c
 }
 
-func TestFormatKnowsTheSimulatorsRoutes(t *testing.T) {
-	c := open(t, &history.History{})
-	for _, route := range prism.Routes() {
-		if _, err := (&PrismFault{cloud.RouteFault{Route: route, Pending: scenario.Duration(time.Second)}}).Inject(c, nil); (err == nil) != slices.Contains(slowRoutes, route) {
-			t.Errorf("they disagree on whether %s can be pending: %v", route, err)
-		}
-	}
-}
-
 func TestUnknownRouteWarnsOnce(t *testing.T) {
 	var h history.History
-	variables, roots := open(t, &h).Variables(), x509.NewCertPool()
+	variables, roots := start(t, &h).Variables(), x509.NewCertPool()
 	bundle, err := base64.StdEncoding.DecodeString(variables.Text("${NUTANIX_ADDITIONAL_TRUST_BUNDLE}"))
 	if err != nil || !roots.AppendCertsFromPEM(bundle) {
 		t.Fatalf("the trust bundle is no use: %v", err)

@@ -2,8 +2,6 @@ package nutanix
 
 import (
 	"context"
-	"sync/atomic"
-	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -48,9 +46,9 @@ func (p *Prism) Validate(v *scenario.Validator) {
 // Perform implements cloud.Verb.
 func (p *Prism) Perform(_ context.Context, c cloud.Cloud) error {
 	if p.RemoveElement != "" {
-		return c.(*site).prism.RemoveElement(p.RemoveElement)
+		return c.(*instance).prism.RemoveElement(p.RemoveElement)
 	}
-	c.(*site).addElement(p.AddElement)
+	c.(*instance).addElement(p.AddElement)
 	return nil
 }
 
@@ -68,21 +66,8 @@ func noteZoneElements(v *scenario.Validator, at yamlfile.Position) {
 // PrismFault makes one route of the scenario's Prism Central misbehave.
 type PrismFault struct{ cloud.RouteFault }
 
-// slowRoutes start work that a fault can keep pending.
-var slowRoutes = []string{"AddVMCustomAttributes", "CreateVM", "DeleteVM", "PowerOffVM", "PowerOnVM"}
-
 // Summary implements scenario.Action.
 func (f *PrismFault) Summary() string { return f.Describe("Prism Central's") }
 
 // Validate implements scenario.Action.
-func (f *PrismFault) Validate(v *scenario.Validator) {
-	f.Check(v, prism.Routes(), slowRoutes)
-}
-
-// Inject implements cloud.Fault.
-func (f *PrismFault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
-	api := c.(*site).prism
-	return func() { api.ClearFault(f.Route) }, api.Inject(prism.Fault{
-		Hits: hits, Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
-	})
-}
+func (f *PrismFault) Validate(v *scenario.Validator) { f.Check(v, prism.Routes()) }

@@ -2,8 +2,6 @@ package openstack
 
 import (
 	"fmt"
-	"sync/atomic"
-	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
@@ -18,17 +16,7 @@ type Fault struct{ cloud.RouteFault }
 func (f *Fault) Summary() string { return f.Describe("OpenStack's") }
 
 // Validate implements scenario.Action.
-func (f *Fault) Validate(v *scenario.Validator) {
-	f.Check(v, openstack.Routes(), openstack.SlowRoutes())
-}
-
-// Inject implements cloud.Fault.
-func (f *Fault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
-	api := c.(*site).api
-	return func() { api.ClearFault(f.Route) }, api.Inject(openstack.Fault{
-		Hits: hits, Route: f.Route, Status: f.Status, Times: f.Count(), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
-	})
-}
+func (f *Fault) Validate(v *scenario.Validator) { f.Check(v, openstack.Routes()) }
 
 func checkPatch(kind string, merge scenario.Object) error {
 	spec := history.Object(merge).Map("spec")
@@ -39,7 +27,7 @@ func checkPatch(kind string, merge scenario.Object) error {
 }
 
 // Write implements cloud.Writer. A zone that is not available stays in Nova's list, and its servers run on.
-func (c *site) Write(_, name string, merge scenario.Object) (done string, err error) {
+func (c *instance) Write(_, name string, merge scenario.Object) (done string, err error) {
 	switch {
 	case merge == nil:
 		return "removed", c.api.RemoveZone(name)

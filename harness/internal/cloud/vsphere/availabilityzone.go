@@ -59,7 +59,7 @@ func (a *AddAvailabilityZones) Zones() []string { return a.Names }
 // Complete gives each of the scenario's namespaces a pool and a folder in the zone, as a Supervisor does.
 // VM Operator refuses the VMs of any other. A template that lists namespaces itself is left alone.
 func (*AddAvailabilityZones) Complete(in cloud.Cloud, zone cloud.Variables, objects []scenario.Object) {
-	c, ok := in.(*site)
+	c, ok := in.(*instance)
 	object := history.Object(objects[len(objects)-1])
 	spec := object.Map("spec")
 	if !ok || c.operator.Load() == nil || object.Text("kind") != availabilityZoneKind.Name || spec == nil || spec["namespaces"] != nil {
@@ -73,7 +73,7 @@ func (*AddAvailabilityZones) Complete(in cloud.Cloud, zone cloud.Variables, obje
 }
 
 // listNamespace adds a new namespace to the AvailabilityZones that were made before it.
-func (c *site) listNamespace(ctx context.Context, namespace string) error {
+func (c *instance) listNamespace(ctx context.Context, namespace string) error {
 	c.namespaces = append(c.namespaces, namespace)
 	for name, place := range c.places {
 		patch, err := json.Marshal(scenario.At([]string{"spec", "namespaces", namespace}, place))

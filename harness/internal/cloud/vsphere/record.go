@@ -7,10 +7,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/sim/vcenter"
 )
-
-const source = "vcenter"
 
 // lookups are the prefixes of the calls with which a client finds objects, follows tasks and checks
 // its session. They outnumber all others many times over, and are recorded only when they fail or are asked for.
@@ -31,30 +28,18 @@ var (
 )
 
 // Mutates implements cloud.Mutator. In supervisor mode every call is VM Operator's.
-func (c *site) Mutates(method string) bool {
+func (c *instance) Mutates(method string) bool {
 	return c.operator.Load() == nil && mutation.MatchString(method) && !noMutation.MatchString(method) && !isLookup(method)
 }
 
-func (c *site) record(call vcenter.Call) {
-	if call.Unmodelled {
-		c.warnings.Once(c.session.History, history.Gap, source, "vCenter lacks "+call.Method+": "+call.Error)
-	}
-	if call.Error == "" && !c.session.Lookups && isLookup(call.Method) {
-		return
-	}
-	c.session.History.Add(history.Event{
-		Type: history.Call, Source: source, Text: call.Method, Target: call.Target, User: call.User, Zones: call.Zones.List(), Error: call.Error,
-	})
-}
-
-func (c *site) Sync() { c.mirror.Sync() }
-
 // changed also tells the VM Operator stand-in, which restarts a VM that is off.
-func (c *site) changed() {
+func (c *instance) changed() {
 	c.Sync()
 	if operator := c.operator.Load(); operator != nil {
 		operator.Resync()
 	}
 }
 
-func (c *site) vms() []history.Object { return cloud.VMs(c.vcenter.Placements(), "compute cluster") }
+func (c *instance) vms() []history.Object {
+	return cloud.VMs(c.vcenter.Placements(), "compute cluster")
+}

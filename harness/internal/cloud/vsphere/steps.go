@@ -3,17 +3,16 @@ package vsphere
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
-	"github.com/capi-sim/simctl/sim/vcenter"
 )
 
 // callsVCenter reports a step or field that only a provider that calls vCenter itself could notice.
@@ -102,7 +101,7 @@ func (c *VCenter) Validate(v *scenario.Validator) {
 
 // Perform implements cloud.Verb.
 func (c *VCenter) Perform(ctx context.Context, in cloud.Cloud) error {
-	s := in.(*site)
+	s := in.(*instance)
 	switch {
 	case c.DetachTag != "":
 		return s.vcenter.DetachTag(ctx, c.DetachTag)
@@ -171,13 +170,15 @@ func (f *VCenterFault) Validate(v *scenario.Validator) {
 	v.Needs.Exclusive = v.Needs.Exclusive || f.Latency > 0
 }
 
-// Inject implements cloud.Fault.
+// Inject implements cloud.Fault. vCenter's reverse proxy answers 503 while its services are down.
 func (f *VCenterFault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
-	fault := vcenter.Fault{Hits: hits, Outage: f.Outage, Latency: time.Duration(f.Latency), Method: f.Fail, Fail: f.Fail != ""}
-	if f.Times != nil {
-		fault.Times = *f.Times
+	fault := cloud.RouteFault{Route: f.Fail, Latency: f.Latency, Times: f.Times}
+	if f.Outage {
+		fault.Status = http.StatusServiceUnavailable
+	} else if f.Fail != "" {
+		fault.Status = http.StatusInternalServerError
 	}
-	return c.(*site).vcenter.Inject(fault), nil
+	return fault.Inject(c, hits)
 }
 
 // commonMethods are offered in place of a misspelt method.

@@ -22,8 +22,8 @@ const operatorUser = "vm-operator"
 // releaseTimeout bounds the stand-in's last writes, for when the API server has gone.
 const releaseTimeout = 10 * time.Second
 
-func (d *driver) startOperator(ctx context.Context, c *site) error {
-	kubernetes, err := dynamic.NewForConfig(c.session.Config)
+func (d *driver) startOperator(ctx context.Context, c *instance) error {
+	kubernetes, err := dynamic.NewForConfig(c.Session.Config)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (d *driver) startOperator(ctx context.Context, c *site) error {
 		return err
 	}
 	c.kubernetes, c.places = kubernetes, map[string]scenario.Object{}
-	c.operator.Store(supervisor.Start(supervisor.Config{Kubernetes: kubernetes, VCenter: client, Guests: c.guests, OnError: c.warn, Version: version}))
+	c.operator.Store(supervisor.Start(supervisor.Config{Kubernetes: kubernetes, VCenter: client, Guests: c.Guests(), OnError: c.Warn, Version: version}))
 	return nil
 }
 
@@ -61,14 +61,14 @@ func (d *driver) install(ctx context.Context, kubernetes dynamic.Interface) erro
 	return err
 }
 
-func (c *site) AddNamespace(ctx context.Context, name string) error {
+func (c *instance) AddNamespace(ctx context.Context, name string) error {
 	if c.operator.Load() == nil {
 		return nil
 	}
 	return errors.Join(c.listNamespace(ctx, name), c.operator.Load().AddNamespace(ctx, name))
 }
 
-func (c *site) stopOperator() error {
+func (c *instance) stopOperator() error {
 	if c.operator.Load() == nil {
 		return nil
 	}

@@ -17,10 +17,8 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
-	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/supervisor"
 	"github.com/capi-sim/simctl/sim/vcenter"
-	"github.com/capi-sim/simctl/sim/workload"
 )
 
 // Plugin is vSphere.
@@ -55,15 +53,14 @@ func New(definition *cloud.Definition) (cloud.Driver, error) {
 func (*driver) Handler(string) http.Handler { return nil }
 
 func (d *driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, error) {
-	c := &site{session: session, guests: cloud.NewGuests(session.History)}
-	c.mirror = history.Mirror{History: session.History, Read: c.vms}
+	c := &instance{}
+	hooks := c.Connect(session, "vcenter", "vCenter", c.vms)
+	c.IsLookup, hooks.OnChange = isLookup, c.changed
 	var err error
-	c.vcenter, err = vcenter.Start(ctx, vcenter.Options{
-		Dir: session.Dir, OnCall: c.record, OnChange: c.changed, OnPowerOn: c.boot, OnPowerOff: c.shutDown, OnDestroy: c.shutDown,
-	})
-	if err != nil {
+	if c.vcenter, err = vcenter.Start(ctx, session.Dir, hooks); err != nil {
 		return nil, err
 	}
+	c.Simulator = c.vcenter
 	if d.supervisor {
 		if err := d.startOperator(ctx, c); err != nil {
 			return nil, errors.Join(fmt.Errorf("start the VM Operator stand-in: %w", err), c.Close())
@@ -72,13 +69,10 @@ func (d *driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, 
 	return c, nil
 }
 
-type site struct {
-	cloud.NoCloud
-	session  cloud.Session
-	vcenter  *vcenter.Server
-	guests   *workload.Simulator
-	mirror   history.Mirror
-	warnings cloud.Warnings
+// instance is one scenario's cloud.
+type instance struct {
+	cloud.VMCloud
+	vcenter *vcenter.Server
 	// passwords are those that steps have set.
 	passwords []string
 	// operator is nil in govmomi mode.
@@ -90,7 +84,7 @@ type site struct {
 }
 
 // Variables have the names that CAPV's shipped templates use.
-func (c *site) Variables() cloud.Variables {
+func (c *instance) Variables() cloud.Variables {
 	defaults := c.vcenter.Defaults()
 	return cloud.Variables{
 		"VSPHERE_SERVER":         c.vcenter.Address(),
@@ -118,17 +112,17 @@ func (c *site) Variables() cloud.Variables {
 }
 
 // Settings are for govc.
-func (c *site) Settings() map[string]string {
+func (c *instance) Settings() map[string]string {
 	return map[string]string{
 		"GOVC_URL": c.vcenter.Address(), "GOVC_USERNAME": vcenter.Username, "GOVC_PASSWORD": vcenter.Password,
 		"GOVC_DATACENTER": c.vcenter.Defaults().Datacenter, "GOVC_INSECURE": "true",
 	}
 }
 
-func (c *site) Secrets() []string { return append([]string{vcenter.Password}, c.passwords...) }
+func (c *instance) Secrets() []string { return append([]string{vcenter.Password}, c.passwords...) }
 
-func (c *site) AddZone(ctx context.Context, name string, fields yamlfile.Added) (cloud.Variables, error) {
-	spec := vcenter.ZoneSpec{Name: name, Dedicated: true}
+func (c *instance) AddZone(ctx context.Context, name string, fields yamlfile.Added) (cloud.Variables, error) {
+	spec := vcenter.ZoneSpec{Name: name}
 	if asked := yamlfile.Find[*VCenterZone](fields); asked != nil {
 		spec.Datacenter, spec.HostGroup, spec.Untagged = asked.Datacenter, asked.HostGroup, asked.Untagged
 	}
@@ -149,41 +143,4 @@ func (c *site) AddZone(ctx context.Context, name string, fields yamlfile.Added) 
 	return variables, nil
 }
 
-// Compute implements cloud.VMProvider.
-func (c *site) Compute() compute.Cloud { return c.vcenter }
-
-func (c *site) Guests() *workload.Simulator { return c.guests }
-
-func (c *site) AddCluster(context.Context, string, yamlfile.Added) (cloud.Variables, error) {
-	endpoint, err := c.guests.Reserve()
-	if err != nil {
-		return nil, err
-	}
-	return cloud.Variables{"ENDPOINT_HOST": endpoint.Host, "ENDPOINT_PORT": int64(endpoint.Port)}, nil
-}
-
-func providerID(guest vcenter.Guest) string { return "vsphere://" + guest.UUID }
-
-// boot leaves a guest that fails without an address, as a real one would be, and says why.
-func (c *site) boot(ctx context.Context, guest vcenter.Guest) string {
-	ip, err := c.guests.Boot(ctx, workload.Guest{Name: guest.Name, ProviderID: providerID(guest), CloudInit: guest.UserData})
-	if ctx.Err() == nil {
-		c.warn(err)
-	}
-	return ip
-}
-
-func (c *site) shutDown(guest vcenter.Guest) {
-	c.warn(c.guests.Shutdown(context.Background(), providerID(guest)))
-}
-
-func (c *site) warn(err error) {
-	if err != nil {
-		c.session.History.Add(history.Event{Type: history.Warning, Source: source, Text: err.Error()})
-	}
-}
-
-func (c *site) Close() error {
-	defer c.guests.Close()
-	return errors.Join(c.stopOperator(), c.vcenter.Close())
-}
+func (c *instance) Close() error { return errors.Join(c.stopOperator(), c.VMCloud.Close()) }

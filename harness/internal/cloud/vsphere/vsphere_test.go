@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/vmware/govmomi"
@@ -80,7 +81,7 @@ func TestCallsAreRecordedWithoutSuccessfulLookups(t *testing.T) {
 	var recorded history.History
 	site := open(t, &recorded)
 	address := &url.URL{Scheme: "https", Host: site.Settings()["GOVC_URL"], Path: "/sdk", User: url.UserPassword(vcenter.Username, vcenter.Password)}
-	end := must((&vsphere.VCenterFault{Outage: true}).Inject(site, nil))
+	end := must((&vsphere.VCenterFault{Outage: true}).Inject(site, new(atomic.Int64)))
 	if _, err := govmomi.NewClient(t.Context(), address, true); err == nil {
 		t.Error("vCenter answered in an outage")
 	}

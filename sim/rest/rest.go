@@ -1,18 +1,17 @@
-// Package rest is what the simulators of JSON APIs share: named routes,
-// faults on those routes, and an account of every call.
+// Package rest is what the simulators of clouds share: faults, an account of every call, and the named routes of a JSON API.
 package rest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
-
-	"github.com/capi-sim/simctl/sim/compute"
 )
 
 const maxBody = 4 << 20
@@ -23,11 +22,41 @@ type Route struct {
 	Name string
 	// Pattern is an http.ServeMux pattern. Its host is matched against API.Service.
 	Pattern string
-	Handle  func(*Request) (Reply, error)
+	Handle  Handler
 	// Slow is set if Handle honours Request.Pending.
 	Slow bool
 	// Public is set if the route needs no credentials.
 	Public bool
+}
+
+// Handler answers a call.
+type Handler func(*Request) (Reply, error)
+
+// With returns a handler that first reads something from the request, such as the object that its path names.
+func With[T any](read func(*Request) (T, error), handle func(*Request, T) (Reply, error)) Handler {
+	return func(r *Request) (Reply, error) {
+		value, err := read(r)
+		if err != nil {
+			return Reply{}, err
+		}
+		return handle(r, value)
+	}
+}
+
+// WithBody returns a handler that first reads the JSON body.
+func WithBody[T any](handle func(*Request, T) (Reply, error)) Handler {
+	return With(func(r *Request) (body T, err error) {
+		err = r.Decode(&body)
+		return body, err
+	}, handle)
+}
+
+// First returns the first item that matches, or else the zero T.
+func First[T any](items []T, match func(T) bool) (found T) {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return found
 }
 
 // Request is a call on its way through a handler.
@@ -40,8 +69,7 @@ type Request struct {
 	// Zones are those that the handler found the call to be about.
 	Zones []string
 
-	body    []byte
-	faulted bool
+	body []byte
 }
 
 // Decode reads the JSON body.
@@ -80,7 +108,7 @@ func Errorf(status int, code, format string, args ...any) error {
 
 // Call is the account of one answered request.
 type Call struct {
-	// Route is the route's name, or the method and address if there is no such route.
+	// Route is the name of the route or method, or the HTTP method and address if the simulator has none.
 	Route string
 	// Target is the name of the object acted on, and Owner the group it is in, if known.
 	Target, Owner string
@@ -91,10 +119,18 @@ type Call struct {
 	Unmodelled bool
 	// User is who the caller is, or claims to be, if the API has users.
 	User string
-	// Zones are those of the objects that the call named or looked up. A call that a fault refused has none.
-	Zones compute.Zones
-	// Faulted is set if a fault took effect on the call.
-	Faulted bool
+	// Zones are those of the objects that the call named or looked up, with an empty name for an object in none.
+	Zones []string
+}
+
+// Hooks connect a simulator to whoever runs it. All are required. The functions are called concurrently,
+// outside the simulator's locks, and never once it has closed.
+type Hooks struct {
+	Faults *Faults
+	// OnCall sees every call, before the client is answered.
+	OnCall func(Call)
+	// OnChange is called when what the simulator holds may have changed.
+	OnChange func()
 }
 
 // API describes a simulated API.
@@ -110,15 +146,13 @@ type API struct {
 	ErrorBody func(*http.Request, *Error) any
 	// State is held while a handler runs and its reply is encoded.
 	State sync.Locker
-	// Observe is called without State, before the client gets its answer.
-	Observe func(Call)
+	Hooks
 }
 
 // Server serves an API.
 type Server struct {
-	api    API
-	mux    *http.ServeMux
-	faults faults
+	api API
+	mux *http.ServeMux
 }
 
 // NewServer returns a handler for the API.
@@ -147,13 +181,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	request := &Request{Request: r}
 	reply, body, err := s.answer(route, w, request)
-	call := Call{
-		Route: route.Name, Target: request.Target, Owner: request.Owner, Status: reply.Status,
-		Zones: compute.ZonesOf(request.Zones...), Faulted: request.faulted,
-	}
+	call := Call{Route: route.Name, Target: request.Target, Owner: request.Owner, Status: reply.Status, Zones: request.Zones}
 	if err != nil {
 		s.refuse(w, r, call, err)
 		return
+	}
+	if r.Method != http.MethodGet {
+		s.api.OnChange()
 	}
 	s.observe(r, call)
 	maps.Copy(w.Header(), reply.Header)
@@ -167,9 +201,9 @@ func (s *Server) answer(route Route, w http.ResponseWriter, r *Request) (reply R
 	if !route.Public && !s.api.Authorized(r.Request) {
 		return reply, nil, Errorf(http.StatusUnauthorized, "not_authorized", "the credentials are missing or wrong")
 	}
-	fault := s.faults.take(route.Name)
-	if err := fault.apply(r); err != nil {
-		return reply, nil, err
+	var status int
+	if status, r.Pending = s.api.Faults.Apply(r.Context(), route.Name); status != 0 {
+		return reply, nil, Errorf(status, "injected_fault", "injected fault: %s", cmp.Or(http.StatusText(status), "error"))
 	}
 	s.api.State.Lock()
 	defer s.api.State.Unlock()
@@ -193,7 +227,7 @@ func (s *Server) observe(r *http.Request, call Call) {
 	if s.api.User != nil {
 		call.User = s.api.User(r)
 	}
-	s.api.Observe(call)
+	s.api.OnCall(call)
 }
 
 func send(w http.ResponseWriter, status int, body []byte) {
