@@ -14,12 +14,7 @@ import (
 )
 
 // placement is where a VM is to be created, as managed object IDs.
-type placement struct {
-	zone string
-	pool string
-	// folder may be empty; the datacenter's VM folder is then used.
-	folder string
-}
+type placement struct{ zone, pool, folder string }
 
 type zone struct {
 	Spec struct {
@@ -69,10 +64,7 @@ func (o *Operator) place(ctx context.Context, namespace, name string) (placement
 	local, global := o.config.Kubernetes.Resource(zones).Namespace(namespace), o.config.Kubernetes.Resource(AvailabilityZones)
 	z, err := get[zone](ctx, local, name)
 	if err == nil {
-		if len(z.Spec.ManagedVMs.Pools) == 0 {
-			return placement{}, fmt.Errorf("the Zone %s has no spec.managedVMs.poolMoIDs", name)
-		}
-		return placement{zone: name, pool: z.Spec.ManagedVMs.Pools[0], folder: z.Spec.ManagedVMs.Folder}, nil
+		return newPlacement(name, cmp.Or(z.Spec.ManagedVMs.Pools...), z.Spec.ManagedVMs.Folder)
 	}
 	if !apierrors.IsNotFound(err) {
 		return placement{}, err
@@ -88,11 +80,15 @@ func (o *Operator) place(ctx context.Context, namespace, name string) (placement
 	if !listed {
 		return placement{}, fmt.Errorf("the AvailabilityZone %s does not list the namespace %s in spec.namespaces", name, namespace)
 	}
-	pool := cmp.Or(append(own.Pools, own.Pool)...)
-	if pool == "" {
-		return placement{}, fmt.Errorf("the AvailabilityZone %s names no pool for the namespace %s", name, namespace)
+	return newPlacement(name, cmp.Or(append(own.Pools, own.Pool)...), own.Folder)
+}
+
+// newPlacement has no defaults, since VM Operator has none.
+func newPlacement(zone, pool, folder string) (placement, error) {
+	if pool == "" || folder == "" {
+		return placement{}, fmt.Errorf("zone %s names no pool or no folder for the namespace", zone)
 	}
-	return placement{zone: name, pool: pool, folder: own.Folder}, nil
+	return placement{zone, pool, folder}, nil
 }
 
 // usableZones returns, sorted, the namespace's Zones that are not being deleted or, if it has no

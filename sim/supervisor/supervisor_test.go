@@ -75,8 +75,12 @@ func (w *world) pool(cluster string) string {
 	return must(w.finder.ResourcePool(w.t.Context(), "/DC0/host/"+cluster+"/Resources")).Reference().Value
 }
 
+func (w *world) folder() string {
+	return must(w.finder.Folder(w.t.Context(), "/DC0/vm")).Reference().Value
+}
+
 func (w *world) addZone(name, cluster string) {
-	w.add(zones, "ns", "{metadata: {name: %s}, spec: {managedVMs: {poolMoIDs: [%s]}}}", name, w.pool(cluster))
+	w.add(zones, "ns", "{metadata: {name: %s}, spec: {managedVMs: {poolMoIDs: [%s], folderMoID: %s}}}", name, w.pool(cluster), w.folder())
 }
 
 // run adds the VirtualMachine "a", and only then the namespace: the fake client misses what happens between a list and a watch.
@@ -110,7 +114,7 @@ func TestVMLandsInItsZone(t *testing.T) {
 	}{
 		"Zone": {func(w *world) { w.addZone("x", "DC0_C0"); w.addZone("z", "DC0_C1") }, "z"},
 		"pool of an AvailabilityZone": {func(w *world) {
-			w.add(AvailabilityZones, "", "{metadata: {name: z}, spec: {namespaces: {ns: {poolMoId: %s}}}}", w.pool("DC0_C1"))
+			w.add(AvailabilityZones, "", "{metadata: {name: z}, spec: {namespaces: {ns: {poolMoId: %s, folderMoId: %s}}}}", w.pool("DC0_C1"), w.folder())
 		}, "z"},
 		"no label, and a Zone being deleted": {func(w *world) {
 			w.add(zones, "ns", "{metadata: {name: x, deletionTimestamp: '2026-01-01T00:00:00Z'}}")

@@ -57,10 +57,7 @@ func (v *vm) create(ctx context.Context, client *vim25.Client, name cache.Object
 	if err != nil {
 		return err
 	}
-	folder, err := where.vmFolder(ctx, client, pool)
-	if err != nil {
-		return err
-	}
+	folder := object.NewFolder(client, types.ManagedObjectReference{Type: "Folder", Value: where.folder})
 	dir := string(uuid.NewUUID())
 	id := cmp.Or(v.uuid, dir)
 	task, err := folder.CreateVM(ctx, types.VirtualMachineConfigSpec{
@@ -101,26 +98,6 @@ func (p placement) resources(ctx context.Context, client *vim25.Client) (*object
 	}
 	datastore, err := object.NewDatastore(client, compute.Datastore[0]).ObjectName(ctx)
 	return object.NewResourcePool(client, pool), datastore, err
-}
-
-func (p placement) vmFolder(ctx context.Context, client *vim25.Client, pool *object.ResourcePool) (*object.Folder, error) {
-	if p.folder != "" {
-		return object.NewFolder(client, types.ManagedObjectReference{Type: "Folder", Value: p.folder}), nil
-	}
-	ancestors, err := mo.Ancestors(ctx, client, client.ServiceContent.PropertyCollector, pool.Reference())
-	if err != nil {
-		return nil, err
-	}
-	for _, ancestor := range ancestors {
-		if ancestor.Self.Type == "Datacenter" {
-			folders, err := object.NewDatacenter(client, ancestor.Self).Folders(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return folders.VmFolder, nil
-		}
-	}
-	return nil, fmt.Errorf("%s is in no datacenter", pool.Reference())
 }
 
 func (v *vm) powerOn(ctx context.Context) error {
