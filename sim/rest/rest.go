@@ -186,7 +186,7 @@ func (s *Server) serve(route Route, w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, call, err)
 		return
 	}
-	if r.Method != http.MethodGet {
+	if r.Method != http.MethodGet && r.Method != http.MethodOptions {
 		s.api.OnChange()
 	}
 	s.observe(r, call)

@@ -117,9 +117,10 @@ func TestVMIsRestartedOrMadeAgain(t *testing.T) {
 	second := w.await(func(v *virtualMachine) bool {
 		return v.Status.UniqueID != first.UniqueID && v.Status.PowerState == "PoweredOn"
 	}).Status
-	if second.BiosUUID != first.BiosUUID || w.ready() != string(corev1.ConditionUnknown) {
-		t.Errorf("the second VM is %+v, and Ready is %s", second, w.ready())
+	if second.BiosUUID != first.BiosUUID {
+		t.Errorf("the second VM is %+v", second)
 	}
+	eventually(t, string(corev1.ConditionUnknown), w.ready)
 }
 
 func TestGuestFollowsItsZone(t *testing.T) {

@@ -288,7 +288,7 @@ func TestCallsNameTheirUser(t *testing.T) {
 		{Route: "POST cis/tagging/tag-association list-attached-tags", User: "alice"},
 		{Route: "PbmQueryProfile", User: "alice"},
 	} {
-		at := slices.IndexFunc(rest, func(call simrest.Call) bool { return reflect.DeepEqual(call, want) })
+		at := slices.IndexFunc(rest, func(call simrest.Call) bool { call.Zones = nil; return reflect.DeepEqual(call, want) })
 		if at < 0 {
 			t.Fatalf("%+v is missing or out of order in %+v", want, calls)
 		}

@@ -14,7 +14,7 @@ import (
 // Validate reads a scenario with these steps, the first on line 6, for a provider on the plugin's cloud.
 func Validate(t *testing.T, plugin *cloud.Plugin, provider scenario.Provider, steps ...string) (scenario.Needs, yamlfile.Problems) {
 	t.Helper()
-	provider.Name, provider.Cloud = "p", plugin.Name
+	provider.Name, provider.Cloud, provider.CloudKinds = "p", plugin.Name, plugin.Kinds
 	format := cloud.Format(runsteps.Vocabulary, []*cloud.Plugin{plugin})
 	format.Providers = map[string]scenario.Provider{"p": provider}
 	text := "apiVersion: simctl/v1\nkind: Scenario\nname: test\nprovider: p\nsteps:\n  - " + strings.Join(steps, "\n  - ")
