@@ -5,6 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // batchSize is how many parts kustomize gets at a time. It compares each object with every other, so its work grows with the square of this.
@@ -14,6 +18,23 @@ const batchSize = 100
 var referrers = strings.Fields(`APIService ClusterRole ClusterRoleBinding CronJob DaemonSet Deployment HorizontalPodAutoscaler Ingress Job
 	MutatingWebhookConfiguration Node PersistentVolume PersistentVolumeClaim Pod PodTemplate ReplicaSet ReplicationController Role RoleBinding
 	Service ServiceAccount StatefulSet StorageClass ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration`)
+
+// splitLists makes a list of each item of a list, so that batches can take them apart.
+func splitLists(documents []document) (split []document) {
+	for _, d := range documents {
+		kind, items := yamlfile.Child(d.root, "kind"), yamlfile.Child(d.root, "items")
+		if kind == nil || !strings.HasSuffix(kind.Value, "List") || items == nil || items.Kind != yaml.SequenceNode {
+			split = append(split, d)
+			continue
+		}
+		for _, item := range items.Content {
+			items.Content = []*yaml.Node{item}
+			text, _ := yaml.Marshal(d.root) // It came from YAML.
+			split = append(split, document{append(text, "---\n"...), item})
+		}
+	}
+	return split
+}
 
 // unit is a child, no larger than a batch, of a part that is. A batch has it or lacks it.
 type unit struct {

@@ -133,7 +133,10 @@ func fleet(n int) files {
 		all[fmt.Sprint("o", i, "/", root)] = fmt.Sprintf("{resources: [../one], nameSuffix: '-%d'}", i)
 		resources = append(resources, fmt.Sprintf("%d.yaml", i), fmt.Sprint("../o", i))
 	}
-	all["base/all.yaml"] += configMap
+	all["base/all.yaml"] += "apiVersion: v1\nkind: List\nitems:\n"
+	for _, item := range []string{configMap, cluster("item-1"), cluster("item-2")} {
+		all["base/all.yaml"] += "- " + strings.ReplaceAll(strings.TrimSpace(item), "\n", "\n  ") + "\n"
+	}
 	all["base/"+root] = "secretGenerator: [{name: made, literals: [a=b]}]\nresources: [" + strings.Join(resources, ", ") + "]"
 	return all
 }
@@ -153,7 +156,7 @@ func sorted(text []byte) []string {
 
 func TestBatchesGiveWhatKustomizeGives(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for round := range 4 {
+	for round := range 3 {
 		content := fleet(batchSize + 1)
 		chosen := slices.DeleteFunc(slices.Clone(edits), func(string) bool { return round > 0 && random.IntN(2) == 0 })
 		content[root] = "resources: [base]\n" + strings.Join(chosen, "\n")

@@ -109,7 +109,7 @@ func (t *tree) loadFile(p *part, path string, plugins bool) error {
 		return refuseRemotePlugins(path, text)
 	}
 	t.files[path] = p
-	for _, d := range documents {
+	for _, d := range splitLists(documents) {
 		child := &part{document: d.text, size: 1, refers: true}
 		if kind, name := yamlfile.Child(d.root, "kind"), yamlfile.Child(yamlfile.Child(d.root, "metadata"), "name"); kind != nil && name != nil {
 			child.names, child.refers = []string{name.Value}, slices.Contains(referrers, kind.Value) || kind.Alias != nil || name.Alias != nil
