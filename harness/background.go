@@ -15,12 +15,12 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/env/daemon"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/run/engine"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // Access is how to reach an environment that is kept running.
-type Access = steps.Access
+type Access = engine.Access
 
 // Background is the process that keeps environments running from one command to
 // the next. Simulators live in it, so the scenarios that use them run in it too.

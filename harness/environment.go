@@ -1,24 +1,24 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/client-go/rest"
 
+	"github.com/capi-sim/simctl/harness/internal/report"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
-	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // EnvironmentOptions describe an environment.
@@ -32,7 +32,11 @@ type EnvironmentOptions struct {
 	ProviderFiles []string
 	Providers     map[string]string
 	Backend       Backend
-	// Output takes the progress of builds.
+	// Waive holds the standing rules that do not apply, each with the reason.
+	Waive map[string]string
+	// Artifacts is the folder for the reports, logs and record of all the steps, which Finish or Stop writes.
+	Artifacts string
+	// Output takes the progress of builds, and the outcome of all the steps.
 	Output io.Writer `json:"-"`
 }
 
@@ -45,7 +49,7 @@ func (o EnvironmentOptions) load() (*catalog.Set, *scenario.Scenario, error) {
 	if set.Definitions[o.Provider] == nil {
 		return nil, nil, badInput(fmt.Errorf("unknown provider %q; %s", o.Provider, yamlfile.Suggest(o.Provider, slices.Collect(maps.Keys(set.Definitions)))))
 	}
-	s := &scenario.Scenario{Name: "up", Provider: o.Provider, FeatureGates: o.FeatureGates, At: yamlfile.Position{File: "feature gates"}}
+	s := &scenario.Scenario{Name: "up", Provider: o.Provider, FeatureGates: o.FeatureGates, Waive: o.Waive, At: yamlfile.Position{File: "feature gates"}}
 	err = set.Format.ValidateFragment(s).Err()
 	s.Needs.Kubeadm = o.Machines
 	return set, s, badInput(err)
@@ -62,6 +66,9 @@ type Environment struct {
 	session  *run.Session
 	set      *catalog.Set
 	scenario *scenario.Scenario
+	options  Options
+	// unreported is set from the first step until the reports are written.
+	unreported bool
 }
 
 // Start builds what it needs and starts an environment, which must be stopped.
@@ -70,7 +77,11 @@ func Start(ctx context.Context, options EnvironmentOptions) (*Environment, error
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRunner(Options{Backend: options.Backend}, run.Config{})
+	if err := ClearArtifacts(options.Artifacts); err != nil {
+		return nil, err
+	}
+	reporting := Options{Backend: options.Backend, Artifacts: options.Artifacts, Output: options.Output, Verbose: true}
+	r, err := newRunner(reporting, run.Config{})
 	if err != nil {
 		return nil, err
 	}
@@ -80,11 +91,42 @@ func Start(ctx context.Context, options EnvironmentOptions) (*Environment, error
 		r.Close()
 		return nil, err
 	}
-	return &Environment{runner: r, session: session, set: set, scenario: s}, nil
+	return &Environment{runner: r, session: session, set: set, scenario: s, options: reporting}, nil
 }
 
-// Stop ends every process of the environment and removes its files.
-func (e *Environment) Stop() { e.runner.Close() }
+// Finish ends the steps as a scenario's file ends: it judges every standing rule, the last of which deletes the clusters
+// and the zones, and writes the reports. The error is that of the first failure of any call. Only Stop may follow.
+func (e *Environment) Finish(ctx context.Context) (*Report, error) {
+	e.session.JudgeRules(ctx, func() {})
+	outcome, err := e.report()
+	return outcome, cmp.Or(errorOf(outcome.Scenarios[0]), err)
+}
+
+func (e *Environment) report() (*Report, error) {
+	outcome, terminal := e.session.Report, e.options.terminal()
+	outcome.Scenarios, e.unreported = []result.Scenario{e.session.Conclude(e.options.Artifacts)}, false
+	outcome.DurationSeconds = time.Since(outcome.StartedAt).Seconds()
+	terminal.Progress(result.Progress{Finished: &outcome.Scenarios[0]})
+	return &outcome, e.options.finish(terminal, nil, &outcome)
+}
+
+// errorOf returns a scenario's failure as `simctl run` prints it, or nil.
+func errorOf(s result.Scenario) error {
+	if s.Failure == nil {
+		return nil
+	}
+	return result.Blamed(s.Failure.Blame, errors.New(report.FailureText(s.Failure)))
+}
+
+// Stop writes the reports unless Finish has, ends every process of the environment and removes its files.
+func (e *Environment) Stop() {
+	if e.unreported {
+		if _, err := e.report(); err != nil {
+			printer(e.options.Output)(err.Error())
+		}
+	}
+	e.runner.Close()
+}
 
 // Config returns an administrator's settings, for any Kubernetes client.
 func (e *Environment) Config() *rest.Config { return e.session.Config() }
@@ -95,7 +137,8 @@ func (e *Environment) Namespace() string { return e.session.Access("").Namespace
 // Settings returns KUBECONFIG, and the environment variables that point the cloud's own clients, such as govc, at its simulator.
 func (e *Environment) Settings() map[string]string { return e.session.Access("").Settings }
 
-// Do performs a YAML list of steps, as in a scenario, until one fails.
+// Do performs a YAML list of steps, as in a scenario, until one fails. It then judges them as a scenario's end does, but
+// deletes nothing: each fault must have taken effect, each always must hold, and so must the standing rules.
 func (e *Environment) Do(ctx context.Context, text string) ([]StepResult, error) {
 	documents, problems := yamlfile.Parse("steps", []byte(text), yamlfile.Authored)
 	s := *e.scenario
@@ -136,16 +179,7 @@ func (e *Environment) perform(ctx context.Context, s *scenario.Scenario) ([]Step
 	case len(s.Needs.Proxied) > 0:
 		return nil, badInput(errors.New("an api fault needs a proxy from the start; run it in a scenario"))
 	}
-	var results []StepResult
-	for i := range s.Steps {
-		outcome, failure := e.session.Step(ctx, &s.Steps[i])
-		if results = append(results, outcome); failure != nil {
-			lines := []string{failure.Message}
-			for _, o := range failure.Observed {
-				lines = append(lines, fmt.Sprintf("  %s  %s  %s", o.Subject, o.State, o.Note))
-			}
-			return results, result.Blamed(failure.Blame, errors.New(plain.Text(strings.Join(append(lines, failure.Why...), "\n"))))
-		}
-	}
-	return results, nil
+	e.unreported = true
+	outcome := e.session.Do(ctx, s.Steps)
+	return outcome.Steps, errorOf(outcome)
 }

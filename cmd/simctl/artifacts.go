@@ -28,7 +28,8 @@ func clearArtifacts(cmd *cobra.Command, args []string) error {
 		}
 	}
 	switch {
-	case cmd.Flag("artifacts") == nil:
+	// The records that judge reads may be in that folder.
+	case cmd.Flag("artifacts") == nil, cmd.Name() == "judge":
 		return nil
 	case cmd.Name() == "explore":
 		return harness.ClearExploration(dir)

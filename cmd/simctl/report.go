@@ -8,10 +8,10 @@ import (
 
 func newReport() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "report", Short: "Merge the reports of shards, or compare two runs", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usagef("say what to do: merge or compare") },
+		Use: "report", Short: "Merge the reports of shards, compare two runs, or judge one again", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usagef("say what to do: merge, compare or judge") },
 	}
-	cmd.AddCommand(newMerge(), newCompare())
+	cmd.AddCommand(newMerge(), newCompare(), newJudge())
 	return cmd
 }
 
@@ -30,6 +30,26 @@ func newMerge() *cobra.Command {
 		},
 	}
 	bindArtifacts(cmd.Flags(), &options.Artifacts, "the merged reports")
+	cmd.Flags().BoolVarP(&options.Verbose, "verbose", "v", false, "show the convergence times of every scenario")
+	return cmd
+}
+
+func newJudge() *cobra.Command {
+	var options harness.Options
+	cmd := &cobra.Command{
+		Use: "judge DIR", Short: "Judge the records that a run saved, with no environment, and exit as the run did", Args: cobra.ExactArgs(1),
+		Long:    "DIR is the --artifacts folder of a run, or one scenario's folder in that.",
+		Example: "  simctl report judge artifacts\n  simctl report judge artifacts/zone-lifecycle --artifacts again",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options.Output = cmd.OutOrStdout()
+			judged, err := harness.JudgeRecords(args[0], options)
+			if err != nil {
+				return err
+			}
+			return exitCode(judged.ExitCode())
+		},
+	}
+	cmd.Flags().StringVar(&options.Artifacts, "artifacts", "", "write the reports to this `DIR`")
 	cmd.Flags().BoolVarP(&options.Verbose, "verbose", "v", false, "show the convergence times of every scenario")
 	return cmd
 }

@@ -43,3 +43,34 @@ func PoolName(object history.Object) string {
 	}
 	return strings.TrimPrefix(name, object.Text("spec", "clusterName")+"-")
 }
+
+// AsV1Beta2 returns a v1beta1 object with its status laid out as Cluster API's v1beta2 contract has it.
+// Values only move: one that the release does not write stays missing.
+func AsV1Beta2(object history.Object) history.Object {
+	old := object.Map("status")
+	if old == nil {
+		return object
+	}
+	status := maps.Clone(old)
+	delete(status, "conditions")
+	delete(status, "v1beta2")
+	maps.Copy(status, old.Map("v1beta2"))
+	if conditions, ok := old["conditions"]; ok {
+		status["deprecated"] = map[string]any{"v1beta1": map[string]any{"conditions": conditions}}
+	}
+	if old.Bool("ready") {
+		status["initialization"] = map[string]any{"provisioned": true}
+	}
+	if byName := old.Map("failureDomains"); byName != nil {
+		domains := []any{}
+		for _, name := range slices.Sorted(maps.Keys(byName)) {
+			domain := map[string]any{"name": name, "controlPlane": false}
+			maps.Copy(domain, byName.Map(name))
+			domains = append(domains, domain)
+		}
+		status["failureDomains"] = domains
+	}
+	view := maps.Clone(object)
+	view["status"] = map[string]any(status)
+	return view
+}

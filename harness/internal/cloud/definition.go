@@ -130,6 +130,18 @@ func (d *Definition) ZoneKinds() []string {
 // ZoneKind is the kind that offers a zone, or "" if the provider has no zones.
 func (d *Definition) ZoneKind() string { return scenario.Provider{ZoneKinds: d.ZoneKinds()}.ZoneKind() }
 
+// Recorded returns what a record holds of the definition.
+func (d *Definition) Recorded() history.Provider {
+	p := history.Provider{
+		Manager: d.Family, Cloud: d.Cloud, CloudKinds: d.Plugin.Kinds, SlowToDelete: d.Plugin.SlowToDelete, Modelled: d.Model != nil,
+		InfrastructureGroup: model.Group(history.Object(d.Cluster[len(d.Cluster)-1]).Text("apiVersion")), InfrastructureKind: d.InfrastructureKind(),
+	}
+	for _, kinds := range [][]string{d.ZoneKinds(), Kinds(d.SharedZoneObjects())} {
+		p.ZoneKinds, p.OfferKinds = append(p.ZoneKinds, kinds...), append(p.OfferKinds, kinds[max(0, len(kinds)-1):]...)
+	}
+	return p
+}
+
 // InfrastructureKind is the kind of the infrastructure cluster.
 func (d *Definition) InfrastructureKind() string { return Kinds(d.Cluster)[len(d.Cluster)-1] }
 

@@ -45,6 +45,8 @@ type Session struct {
 	Config *rest.Config
 	// History takes the cloud's calls, warnings and mirrored state.
 	History *history.History
+	// Served, if it is set, is told of each recorded call that succeeded, before the manager gets the answer. It may block.
+	Served func(method string)
 	// Dir is a folder for the cloud's files, which is removed even if simctl is killed.
 	Dir string
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -31,7 +31,9 @@ type Plugin struct {
 	// Lacks, if set, names the verbs of the core that cannot work for a provider.
 	Lacks func(scenario.Provider) []string
 	// Locate compares a VM with a failure domain. It may read the definition's zones and infrastructure cluster.
-	Locate check.Locate
+	Locate judge.Locate
+	// Conditions has the zero value of each type that its claims give as their condition.
+	Conditions []judge.Condition
 	// SlowToDelete is set if its providers take minutes to delete a cluster, so that no scenario waits for that unasked.
 	SlowToDelete bool
 	// Unsupported says why its providers cannot run on this platform, if they cannot.
@@ -42,6 +44,23 @@ type Plugin struct {
 	Explore []Generator
 	// Specs, for a provider without zones, are named parts of its infrastructure cluster's spec, each of which can be edited into any other.
 	Specs map[string]scenario.Object
+}
+
+// Judging returns what the cloud adds to judging a provider, of which a model may be empty.
+func (p *Plugin) Judging(m model.Model) judge.Cloud {
+	return judge.Cloud{Model: m, Locate: p.Locate, Conditions: p.Conditions}
+}
+
+// Judging is Plugin.Judging for the provider of a saved record.
+func Judging(clouds []*Plugin, p history.Provider) judge.Cloud {
+	plugin, m := None, model.Model(nil)
+	if i := slices.IndexFunc(clouds, func(c *Plugin) bool { return c.Name == p.Cloud }); i >= 0 {
+		plugin = clouds[i]
+	}
+	if p.Modelled {
+		m = Models(clouds).For(history.Object{"apiGroup": p.InfrastructureGroup, "kind": p.InfrastructureKind})
+	}
+	return plugin.Judging(m)
 }
 
 // ByHostName is the Unsupported of a cloud that managers call by its real host names, and so must be told to trust the gateway.
@@ -100,7 +119,7 @@ type Fault interface {
 // Claim is a cloud's kind of expectation. infrastructure is that of the expectation's cluster, if it names one.
 // An error is a mistake in the scenario.
 type Claim interface {
-	Condition(e *scenario.Expect, infrastructure history.Key) (check.Condition, error)
+	Condition(e *scenario.Expect, infrastructure history.Key) (judge.Condition, error)
 }
 
 // Format returns the format that has the core's words and the clouds'.

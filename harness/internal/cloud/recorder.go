@@ -41,6 +41,9 @@ func (r *Recorder) Call(call rest.Call) {
 		r.Session.History.Add(history.Event{
 			Type: history.Call, Source: r.Source, Text: call.Route, Target: call.Target, User: call.User, Zones: zones, Error: call.Error,
 		})
+		if call.Error == "" && r.Session.Served != nil {
+			r.Session.Served(call.Route)
+		}
 	}
 }
 

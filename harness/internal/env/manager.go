@@ -22,7 +22,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/env/apiproxy"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/env/process"
-	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -327,8 +326,9 @@ func (m *manager) stop(ctx context.Context, gracefully bool) {
 	p.Kill()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for subject, began := range m.reconciles.running {
-		m.announce(history.Reconcile{Subject: subject, Began: began, Ended: time.Now()})
+	for _, run := range m.reconciles.running {
+		run.Ended = time.Now()
+		m.announce(run)
 	}
 }
 

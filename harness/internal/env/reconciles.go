@@ -2,8 +2,11 @@ package env
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
@@ -12,16 +15,42 @@ import (
 // reconciles follows the lines that controller-runtime logs around each reconcile, as klog's text or as JSON fields.
 // Its metrics would not do: they name no object, and leave out one that waits for the rate limit.
 type reconciles struct {
-	// running holds when each subject's reconcile began.
-	running map[string]time.Time
-	// failing is set between an error's first line and the one that names its subject.
+	// running holds each subject's reconcile.
+	running map[string]history.Reconcile
+	// failing is set between an error's first line and the one that names its subject, and lines holds those in between.
 	failing bool
+	lines   []string
 }
 
 var (
 	reconcileMessage = regexp.MustCompile(`["\t](Reconciling|Reconcile successful|Reconciler error|Reconcile done, requeueing(?: after ([^"\t]+))?)["\t]`)
 	controllerField  = regexp.MustCompile(`[ "]controller(?:=|": ?)"`)
+	textField        = regexp.MustCompile(`[ "](controllerKind|namespace|name)(?:=|": ?)"([^"]*)"`)
+	errorField       = regexp.MustCompile(`[ "]err(?:or)?(?:=|": ?)("(?:[^"\\]|\\.)*")`)
 )
+
+// mostErrorBytes bounds what is kept of an error.
+const mostErrorBytes = 1000
+
+// reconcileOf returns the reconcile that a subject names.
+func reconcileOf(subject string) history.Reconcile {
+	fields := map[string]string{}
+	for _, m := range textField.FindAllStringSubmatch(subject, -1) {
+		fields[m[1]] = m[2]
+	}
+	controller, _, _ := strings.Cut(subject[1:], `"`)
+	return history.Reconcile{Controller: controller, Object: history.Key{Kind: fields["controllerKind"], Namespace: fields["namespace"], Name: fields["name"]}}
+}
+
+// errorOf returns the error that ends with a line, on one line.
+func (r *reconciles) errorOf(line []byte) string {
+	text := strings.Join(r.lines, " ")
+	if m := errorField.FindSubmatch(line); m != nil {
+		text, _ = strconv.Unquote(string(m[1]))
+	}
+	text = strings.Join(strings.Fields(text), " ")
+	return cmp.Or(strings.ToValidUTF8(text[:min(len(text), mostErrorBytes)], ""), "an error")
+}
 
 // subjectOf returns the fields of a line from its controller up to its reconcileID, or "".
 func subjectOf(line []byte) string {
@@ -38,34 +67,42 @@ func subjectOf(line []byte) string {
 
 // read returns the reconcile that a line begins or ends, if it does.
 func (r *reconciles) read(line []byte, now time.Time) (run history.Reconcile, ok bool) {
-	message := "Reconciler error"
+	message, again := "Reconciler error", time.Duration(0)
 	// The message follows a short header, and what follows it can be anything.
 	head := line[:min(len(line), 140)]
 	// The pattern is slow on text that it must search.
 	before, _, _ := bytes.Cut(head, []byte("Reconcil"))
 	if m := reconcileMessage.FindSubmatch(head[max(0, len(before)-1):]); m != nil {
 		message = string(m[1])
-		run.Again, _ = time.ParseDuration(string(m[2]))
+		again, _ = time.ParseDuration(string(m[2]))
+		r.lines = nil
 	} else if !r.failing {
 		return run, false
+	} else if bytes.HasPrefix(line, []byte("\t")) {
+		r.lines = append(r.lines, string(line))
 	}
-	run.Subject = subjectOf(line)
-	if r.failing = run.Subject == "" && message == "Reconciler error"; run.Subject == "" {
+	subject := subjectOf(line)
+	if r.failing = subject == "" && message == "Reconciler error"; subject == "" {
 		return run, false
 	}
 	if message == "Reconciling" {
 		if r.running == nil {
-			r.running = map[string]time.Time{}
+			r.running = map[string]history.Reconcile{}
 		}
-		run.Began, r.running[run.Subject] = now, now
+		run = reconcileOf(subject)
+		run.Began = now
+		r.running[subject] = run
 		return run, true
 	}
-	if run.Failed = message != "Reconcile successful" && run.Again == 0; run.Failed {
+	run, ok = r.running[subject]
+	delete(r.running, subject)
+	run.Ended, run.Again = now, again
+	if run.Failed = message != "Reconcile successful" && again == 0; run.Failed {
 		run.Again = time.Second
 	}
-	run.Ended = now
-	run.Began, ok = r.running[run.Subject]
-	delete(r.running, run.Subject)
+	if message == "Reconciler error" {
+		run.Error = r.errorOf(line)
+	}
 	return run, ok
 }
 

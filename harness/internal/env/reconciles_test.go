@@ -1,7 +1,6 @@
 package env
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -11,7 +10,7 @@ import (
 func TestReconcilesAreReadFromBothKindsOfLog(t *testing.T) {
 	const (
 		head  = `I1226 08:54:10.800911   14375 controller.go:495] `
-		text  = ` controller="cluster" controllerGroup="cluster.x-k8s.io" controllerKind="Cluster" Cluster="sim-a/web" reconcileID="7b74"`
+		text  = ` controller="cluster" controllerGroup="cluster.x-k8s.io" controllerKind="Cluster" Cluster="sim-a/web" namespace="sim-a" name="web" reconcileID="7b74"`
 		stamp = "2026-12-26T08:50:41Z\t"
 		json  = "\t" + `{"controller": "c", "controllerKind": "NutanixCluster", "namespace": "sim-a", "name": "web", "reconcileID": "0e1c"`
 	)
@@ -33,11 +32,12 @@ func TestReconcilesAreReadFromBothKindsOfLog(t *testing.T) {
 		var r reconciles
 		began, ended := time.Unix(1, 0), time.Unix(2, 0)
 		first, ok := r.read([]byte(c.begin), began)
-		if !ok || !strings.Contains(first.Subject, "sim-a") || !first.Ended.IsZero() {
+		if !ok || first.Object.Namespace != "sim-a" || first.Controller == "" || !first.Ended.IsZero() {
 			t.Errorf("%s begins with %+v", name, first)
 		}
 		for i, line := range c.end {
-			want := history.Reconcile{Subject: first.Subject, Began: began, Ended: ended, Again: c.again, Failed: c.failed}
+			want := history.Reconcile{Controller: first.Controller, Object: first.Object, Began: began, Ended: ended, Again: c.again, Failed: c.failed}
+			want.Error = map[string]string{"error": `no "Reconciling" here`, "long error": "one two", "zap's error": "x"}[name]
 			if got, ok := r.read([]byte(line), ended); ok != (i == len(c.end)-1) || ok && got != want {
 				t.Errorf("%s: %q gives %+v, %t", name, line, got, ok)
 			}

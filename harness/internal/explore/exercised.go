@@ -29,7 +29,7 @@ func (x Exercised) count(s *script, r result.Scenario) (disturbed bool) {
 	effective := map[string]bool{}
 	for i, name := range s.faults {
 		// A verb that has no count takes effect by being performed.
-		effect := i < len(r.Steps) && (r.Steps[i].Effects > 0 || r.Steps[i].Status.OK() && !steps.CountsEffects(s.Steps[i].Action()))
+		effect := i < len(r.Steps) && (r.Steps[i].Effects > 0 || r.Steps[i].Status.OK() && !steps.VerbOf(&s.Steps[i]).Traits().CountsEffects)
 		effective[name], disturbed = effective[name] || effect, disturbed || effect
 	}
 	for name, effect := range effective {

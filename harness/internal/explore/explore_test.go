@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/capi-sim/simctl/fixtures"
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/cloud/builtin"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -122,7 +122,7 @@ func (f flaw) execute(ctx context.Context, scenarios []*scenario.Scenario, _ boo
 }
 
 func breach(defect string) *result.Failure {
-	return &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Note: "wrong", Guarantee: check.DomainsConverge, Defect: defect}}}
+	return &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Note: "wrong", Guarantee: judge.DomainsConverge, Defect: defect}}}
 }
 
 // onRelease fails once a zone has been released.
@@ -188,17 +188,17 @@ func TestOneDefectIsOneFindingWhateverShowsIt(t *testing.T) {
 		switch last := steps[len(steps)-1]; last.Verb() {
 		case "addZones":
 		case "patch":
-			f.Observed = append(f.Observed, result.Observation{Note: "wrong", Guarantee: check.ConditionsAgree})
+			f.Observed = append(f.Observed, result.Observation{Note: "wrong", Guarantee: judge.ConditionsAgree})
 		case "releaseZones":
-			f.Observed[0].Guarantee = check.ConditionsAgree
+			f.Observed[0].Guarantee = judge.ConditionsAgree
 		case "deleteZones":
-			f.Observed[0].Guarantee = check.DeletionsFinish
+			f.Observed[0].Guarantee = judge.DeletionsFinish
 		default:
 			return nil
 		}
 		return f
 	})
-	if err := r.Save(t.TempDir()); err != nil || len(r.Findings) != 2 || r.Findings[0].Symptom != check.DeletionsFinish || len(r.Findings[1].Also) < 3 {
+	if err := r.Save(t.TempDir()); err != nil || len(r.Findings) != 2 || r.Findings[0].Symptom != judge.DeletionsFinish || len(r.Findings[1].Also) < 3 {
 		t.Fatalf("got %+v, %v", r, err)
 	}
 	if also := r.Findings[1].Also[0]; !strings.Contains(read(t, also.File), also.Name) {
@@ -271,7 +271,7 @@ func TestAFailureThatDoesNotRepeatStillFails(t *testing.T) {
 			t.Errorf("its history is not in:\n%s", history)
 		}
 	}
-	for guarantee, want := range map[string]int{"domains-stay": 1, check.SameState: 3} {
+	for guarantee, want := range map[string]int{"domains-stay": 1, judge.SameState: 3} {
 		f := &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Subject: "VSphereCluster web", Guarantee: guarantee}}}
 		if r := explore(t, false, once(f)); r.Passed == 0 || r.ExitCode() != want {
 			t.Errorf("%s, broken once: got %+v", guarantee, r)

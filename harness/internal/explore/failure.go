@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
@@ -18,7 +18,7 @@ const (
 )
 
 // claimed names what a claim guarantees, if its rows do not. Any other is a scenario's own.
-var claimed = map[string]string{"machines": "machines-run", "vms": "vms-match", "absent": check.DeletionsFinish}
+var claimed = map[string]string{"machines": "machines-run", "vms": "vms-match", "absent": judge.DeletionsFinish}
 
 // failure is one run of a script that the provider failed.
 type failure struct {
@@ -90,7 +90,7 @@ func newFailure(s *script, r result.Scenario) *failure {
 // sign has the kind of a subject and, of a fact, the last part of its name.
 func sign(guarantee, subject string) string {
 	kind, _, _ := strings.Cut(subject, " ")
-	if guarantee == check.SameState {
+	if guarantee == judge.SameState {
 		kind += subject[max(0, strings.LastIndexAny(subject, " .")):]
 	}
 	return guarantee + " " + kind
@@ -98,7 +98,7 @@ func sign(guarantee, subject string) string {
 
 // byDepth puts a cause before the symptoms that follow from it, so that one defect has one name.
 func byDepth(a, b string) int {
-	order := []string{check.NamespacesIsolated, check.DeletionsFinish, check.ClustersProvision, check.DomainsConverge, check.ClusterAgrees, check.ConditionsAgree}
+	order := []string{judge.NamespacesIsolated, judge.DeletionsFinish, judge.ClustersProvision, judge.DomainsConverge, judge.ClusterAgrees, judge.ConditionsAgree}
 	return cmp.Compare(slices.Index(order, a), slices.Index(order, b))
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/outdir"
 	"github.com/capi-sim/simctl/harness/internal/report"
 	"github.com/capi-sim/simctl/harness/internal/result"
@@ -78,7 +78,7 @@ func (r *Report) sort() {
 // provesDefect reports whether one run is enough to blame the provider. It is, as in simctl run, unless all
 // that it shows is a state unlike that of two clean runs, which may have agreed by chance.
 func (f Finding) provesDefect() bool {
-	return f.Symptom != check.SameState || slices.ContainsFunc(f.Also, Finding.provesDefect)
+	return f.Symptom != judge.SameState || slices.ContainsFunc(f.Also, Finding.provesDefect)
 }
 
 // ExitCode is 0 only if each sequence got a verdict, some passed, and nothing new was seen, even once.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
@@ -47,7 +47,7 @@ func (w world) executor(t *testing.T, format scenario.Format) Executor {
 					for _, name := range slices.Sorted(maps.Keys(want)) {
 						if facts[name] != want[name] {
 							r.Status, outcome.Status = result.Failed, result.Failed
-							r.Failure = &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Subject: name, State: facts[name], Note: "wrong", Guarantee: check.SameState}}}
+							r.Failure = &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Subject: name, State: facts[name], Note: "wrong", Guarantee: judge.SameState}}}
 						}
 					}
 				}

@@ -1,9 +1,9 @@
-// Package history records the object versions, cloud calls and faults of one
-// scenario on one monotonic clock.
+// Package history is the record of one scenario: its steps, object versions, cloud calls, reconciles,
+// faults and stalls, on one monotonic clock. A verdict is a function of that and nothing else.
 package history
 
 import (
-	"maps"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -12,7 +12,9 @@ import (
 // Key names an object. Kind alone identifies its type: an environment serves
 // one provider, and the recorder refuses two groups with the same kind.
 type Key struct {
-	Kind, Namespace, Name string
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
 }
 
 func (k Key) String() string { return k.Kind + " " + k.Name }
@@ -23,85 +25,91 @@ type Scope Key
 
 // Version is an object as it was from one moment on.
 type Version struct {
-	Key Key
-	At  time.Time
+	Key Key       `json:"key"`
+	At  time.Time `json:"at"`
 	// Object is nil once the object is gone. Nobody may modify it.
-	Object Object
+	Object Object `json:"object"`
 }
 
-// EventType classes what happens apart from writes to objects.
-type EventType string
-
-// The types of events.
-const (
-	Change    EventType = "change"
-	Call      EventType = "call"
-	Fault     EventType = "fault"
-	Converged EventType = "converged"
-	Deadline  EventType = "deadline"
-	// Warning is shown in the report whatever the scenario's status.
-	Warning EventType = "warning"
-	// Gap is a Warning that a simulator lacks something which a manager asked of it.
-	Gap EventType = "gap"
-)
-
-// Event is something that happened apart from a write to an object.
-type Event struct {
-	At   time.Time
-	Type EventType
-	// Text describes the event. For a call it is the method, route or hook.
-	Text string
-	// Source is the simulator that was called, such as "vcenter" or "extension".
-	Source string
-	// Target is the name of what a call acted on, if known.
-	Target string
-	// User is the login that made a call, if the simulator has logins.
-	User string
-	// Zones are those whose objects a call named.
-	Zones []string
-	// Error is the simulator's answer to a call that it refused.
-	Error string
-}
-
-// History is an append-only record, safe for concurrent use. The zero value is empty and ready.
+// History is a record in the making, safe for concurrent use. The zero value is empty and ready.
+//
+// It only grows, and gives each addition a later time than the last. So a Record that ends at some
+// moment stays the same however much is added, and judging it again gives the same verdict.
 type History struct {
-	// OnAdd, if it is set before any other use, is called after each Add, which waits for it.
-	OnAdd func(Event)
+	mu       sync.RWMutex
+	versions map[Key][]Version
+	// keys holds those of each scope without a name, in order.
+	keys       map[Scope][]Key
+	events     []Event
+	reconciles []Reconcile
+	changed    chan struct{}
+	// clock is the last time given out, and written that of the last version or change.
+	clock, written time.Time
+}
 
-	mu      sync.Mutex
-	record  Record
-	changed chan struct{}
-	written time.Time
+// tick returns the time, which is later than any that it has returned before.
+func (h *History) tick() time.Time {
+	h.clock = Latest(time.Now(), h.clock.Add(time.Nanosecond))
+	return h.clock
 }
 
 // Put records a new version of an object now. A nil object records its deletion.
 func (h *History) Put(key Key, object Object) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.written = time.Now()
-	h.record.put(Version{Key: key, At: h.written, Object: object})
+	h.written = h.tick()
+	h.put(Version{Key: key, At: h.written, Object: object})
 	h.notify()
 }
 
-// Written returns when the last version of any object was recorded.
-func (h *History) Written() time.Time {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+func (h *History) put(v Version) {
+	if h.versions == nil {
+		h.versions, h.keys = map[Key][]Version{}, map[Scope][]Key{}
+	}
+	if h.versions[v.Key] == nil {
+		scope := Scope{Kind: v.Key.Kind, Namespace: v.Key.Namespace}
+		i, _ := slices.BinarySearchFunc(h.keys[scope], v.Key, Key.Compare)
+		h.keys[scope] = slices.Insert(h.keys[scope], i, v.Key)
+	}
+	h.versions[v.Key] = append(h.versions[v.Key], v)
+}
+
+// Changed returns when the last version of any object, or the last event that IsChange, was recorded.
+func (h *History) Changed() time.Time {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
 	return h.written
 }
 
-// Add records an event, now unless it has a time.
-func (h *History) Add(event Event) {
-	if h.OnAdd != nil {
-		defer h.OnAdd(event)
-	}
+// Add records an event now, and returns that time.
+func (h *History) Add(event Event) time.Time {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if event.At.IsZero() {
-		event.At = time.Now()
+	event.At = h.tick()
+	h.events = append(h.events, event)
+	if event.IsChange() {
+		h.written = event.At
 	}
-	h.record.Events = append(h.record.Events, event)
 	h.notify()
+	return event.At
+}
+
+// Changef records that a step's change has just been accepted. It reads like "Zone zone-3 marked for deletion".
+func (h *History) Changef(format string, args ...any) {
+	h.Add(Event{Type: Change, Text: fmt.Sprintf(format, args...)})
+}
+
+// Warnf records a warning.
+func (h *History) Warnf(format string, args ...any) {
+	h.Add(Event{Type: Warning, Text: fmt.Sprintf(format, args...)})
+}
+
+// AddReconcile records one that has just ended.
+func (h *History) AddReconcile(r Reconcile) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	r.Ended = h.tick()
+	h.reconciles = append(h.reconciles, r)
 }
 
 func (h *History) notify() {
@@ -111,22 +119,18 @@ func (h *History) notify() {
 	}
 }
 
-// Snapshot returns what has been recorded of the scopes, or of everything if
-// none is given, and a channel that is closed when more is recorded.
-func (h *History) Snapshot(scopes ...Scope) (*Record, <-chan struct{}) {
+// Snapshot returns the record so far, and a channel that is closed when it gets another version or event. It copies nothing.
+func (h *History) Snapshot() (*Record, <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.changed == nil {
 		h.changed = make(chan struct{})
 	}
-	out := &Record{Events: slices.Clip(h.record.Events), Until: time.Now()}
-	if len(scopes) == 0 {
-		scopes = slices.Collect(maps.Keys(h.record.keys))
-	}
-	for _, scope := range scopes {
-		for _, key := range h.record.Keys(scope) {
-			out.set(key, slices.Clip(h.record.versions[key]))
-		}
-	}
-	return out, h.changed
+	return &Record{Until: h.tick(), Events: slices.Clip(h.events), Reconciles: slices.Clip(h.reconciles), history: h}, h.changed
+}
+
+// Record returns the record so far.
+func (h *History) Record() *Record {
+	record, _ := h.Snapshot()
+	return record
 }

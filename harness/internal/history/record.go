@@ -7,48 +7,89 @@ import (
 	"time"
 )
 
-// Record is a fixed stretch of history, which checks judge.
+// Record is a history up to some moment.
 type Record struct {
-	Events []Event
-	// Until is the moment that the record ends.
-	Until    time.Time
-	versions map[Key][]Version
-	// keys holds those of each scope without a name, in order.
-	keys map[Scope][]Key
+	Until time.Time
+	// Events are in order of time, and Reconciles in the order that they ended.
+	Events     []Event
+	Reconciles []Reconcile
+	history    *History
 }
 
-// NewRecord makes a record from versions, which must be in order of time.
+// NewRecord makes a record from versions and events, which must each be in order of time.
 func NewRecord(until time.Time, versions []Version, events ...Event) *Record {
-	r := &Record{Until: until, Events: events}
+	r := &Record{Until: until, Events: events, history: &History{}}
 	for _, v := range versions {
-		r.put(v)
+		r.history.put(v)
 	}
 	return r
 }
 
-func (r *Record) put(v Version) { r.set(v.Key, append(r.versions[v.Key], v)) }
+// upTo returns those of some items, which are in order of time, that are no later than a moment.
+func upTo[T any](items []T, until time.Time, at func(*T) time.Time) []T {
+	return slices.Clip(items[:sort.Search(len(items), func(i int) bool { return at(&items[i]).After(until) })])
+}
 
-func (r *Record) set(key Key, versions []Version) {
-	if r.versions == nil {
-		r.versions, r.keys = map[Key][]Version{}, map[Scope][]Key{}
+func versionTime(v *Version) time.Time { return v.At }
+
+// Cut returns the record as it was at an earlier moment.
+func (r *Record) Cut(until time.Time) *Record {
+	return &Record{
+		Until: until, history: r.history,
+		Events:     upTo(r.Events, until, func(e *Event) time.Time { return e.At }),
+		Reconciles: upTo(r.Reconciles, until, func(run *Reconcile) time.Time { return run.Ended }),
 	}
-	if r.versions[key] == nil {
-		scope := Scope{Kind: key.Kind, Namespace: key.Namespace}
-		i, _ := slices.BinarySearchFunc(r.keys[scope], key, Key.Compare)
-		r.keys[scope] = slices.Insert(r.keys[scope], i, key)
-	}
-	r.versions[key] = versions
+}
+
+// EventsAfter returns the events that are later than a moment.
+func (r *Record) EventsAfter(t time.Time) []Event { return r.Events[len(r.Cut(t).Events):] }
+
+// Of returns the versions of one object, oldest first.
+func (r *Record) Of(key Key) []Version {
+	r.history.mu.RLock()
+	defer r.history.mu.RUnlock()
+	return upTo(r.history.versions[key], r.Until, versionTime)
 }
 
 // Keys returns the objects of the scope that ever existed, by name.
 func (r *Record) Keys(scope Scope) []Key {
-	if scope.Name != "" {
-		if _, ok := r.versions[Key(scope)]; ok {
-			return []Key{Key(scope)}
-		}
+	if scope.Name == "" {
+		return r.keys(func(s Scope) bool { return s == scope })
+	}
+	if len(r.Of(Key(scope))) == 0 {
 		return nil
 	}
-	return slices.Clone(r.keys[scope])
+	return []Key{Key(scope)}
+}
+
+// OfKind returns the objects of a kind that ever existed, in any namespace, or nil.
+func (r *Record) OfKind(kind string) []Key {
+	return r.keys(func(s Scope) bool { return s.Kind == kind })
+}
+
+// AllKeys returns every object that ever existed.
+func (r *Record) AllKeys() []Key { return r.keys(func(Scope) bool { return true }) }
+
+// keys returns those of some scopes, by kind, namespace and name.
+func (r *Record) keys(chosen func(Scope) bool) (keys []Key) {
+	h := r.history
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	var scopes []Scope
+	for scope := range h.keys {
+		if chosen(scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	slices.SortFunc(scopes, func(a, b Scope) int { return Key(a).Compare(Key(b)) })
+	for _, scope := range scopes {
+		for _, key := range h.keys[scope] {
+			if !h.versions[key][0].At.After(r.Until) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
 }
 
 // Compare orders keys by kind, namespace and name.
@@ -56,25 +97,11 @@ func (k Key) Compare(b Key) int {
 	return cmp.Or(cmp.Compare(k.Kind, b.Kind), cmp.Compare(k.Namespace, b.Namespace), cmp.Compare(k.Name, b.Name))
 }
 
-// OfKind returns the objects of a kind that ever existed, in any namespace, or nil.
-func (r *Record) OfKind(kind string) (keys []Key) {
-	for key := range r.versions {
-		if key.Kind == kind {
-			keys = append(keys, key)
-		}
-	}
-	slices.SortFunc(keys, Key.Compare)
-	return keys
-}
-
-// Of returns the versions of one object, oldest first.
-func (r *Record) Of(key Key) []Version { return r.versions[key] }
-
 // Versions returns every version of every object, oldest first.
 func (r *Record) Versions() []Version {
 	var all []Version
-	for _, versions := range r.versions {
-		all = append(all, versions...)
+	for _, key := range r.AllKeys() {
+		all = append(all, r.Of(key)...)
 	}
 	slices.SortStableFunc(all, func(a, b Version) int { return cmp.Or(a.At.Compare(b.At), a.Key.Compare(b.Key)) })
 	return all
@@ -85,73 +112,3 @@ func (r *Record) At(t time.Time) View { return View{record: r, at: t} }
 
 // Latest returns the world at the end of the record.
 func (r *Record) Latest() View { return r.At(r.Until) }
-
-// View is the recorded world at one moment.
-type View struct {
-	record *Record
-	at     time.Time
-}
-
-// Settled returns the view's moment, and whether the record goes on past it, so that the view can no longer change.
-func (v View) Settled() (time.Time, bool) { return v.at, v.at.Before(v.record.Until) }
-
-// Record returns what the view is of.
-func (v View) Record() *Record { return v.record }
-
-// Get returns an object, or nil if it does not exist.
-func (v View) Get(key Key) Object {
-	versions := v.record.versions[key]
-	n := sort.Search(len(versions), func(i int) bool { return versions[i].At.After(v.at) })
-	if n == 0 {
-		return nil
-	}
-	return versions[n-1].Object
-}
-
-// List returns the objects of a scope that exist, by name.
-func (v View) List(scope Scope) []Object {
-	return v.existing(v.record.Keys(scope))
-}
-
-// All returns every object that exists, by kind, namespace and name.
-func (v View) All() []Object {
-	keys := make([]Key, 0, len(v.record.versions))
-	for key := range v.record.versions {
-		keys = append(keys, key)
-	}
-	slices.SortFunc(keys, Key.Compare)
-	return v.existing(keys)
-}
-
-// Written returns when an object of a scope was last written or deleted, or the zero time.
-func (v View) Written(scope Scope) (last time.Time) {
-	for _, key := range v.record.Keys(scope) {
-		for _, version := range v.record.Of(key) {
-			if !version.At.After(v.at) {
-				last = Latest(last, version.At)
-			}
-		}
-	}
-	return last
-}
-
-func (v View) existing(keys []Key) []Object {
-	var objects []Object
-	for _, key := range keys {
-		if object := v.Get(key); object != nil {
-			objects = append(objects, object)
-		}
-	}
-	return objects
-}
-
-// Events returns the events of a type so far, in the order they were recorded.
-func (v View) Events(eventType EventType) []Event {
-	var events []Event
-	for _, e := range v.record.Events {
-		if e.Type == eventType && !e.At.After(v.at) {
-			events = append(events, e)
-		}
-	}
-	return events
-}

@@ -7,9 +7,10 @@ import (
 
 // Span is a stretch of time.
 type Span struct {
-	From, To time.Time
-	// Who names what the span is about, for messages.
-	Who string
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+	// Who names what the span is about.
+	Who string `json:"who,omitempty"`
 }
 
 // Spans may overlap, and be in any order.
@@ -35,6 +36,16 @@ func (spans Spans) After(from time.Time, length time.Duration) time.Time {
 		}
 	}
 	return end
+}
+
+// Longest returns the longest span, or the zero one.
+func (spans Spans) Longest() (longest Span) {
+	for _, s := range spans {
+		if s.To.Sub(s.From) > longest.To.Sub(longest.From) {
+			longest = s
+		}
+	}
+	return longest
 }
 
 // Latest returns the last of some moments.

@@ -1,110 +1,81 @@
 package history
 
 import (
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 )
 
 // Reconcile is one run of a controller for one object.
 type Reconcile struct {
-	Manager string
-	// Subject names the controller and the object, in the manager's own words.
-	Subject string
+	Manager string `json:"manager"`
+	// Controller and Object are as the manager's log names them.
+	Controller string `json:"controller,omitempty"`
+	Object     Key    `json:"object"`
+	// Foreign is set if the object is another scenario's.
+	Foreign bool      `json:"foreign,omitempty"`
+	Began   time.Time `json:"began"`
 	// Ended is zero while it runs.
-	Began, Ended time.Time
+	Ended time.Time `json:"ended"`
 	// Again is how soon the controller means to run again with no event, or 0. Failed says that this is a retry, whose delay is a guess.
-	Again  time.Duration
-	Failed bool
+	Again  time.Duration `json:"again,omitempty"`
+	Failed bool          `json:"failed,omitempty"`
+	Error  string        `json:"error,omitempty"`
 }
 
-// ByObject returns a function that picks the reconciles of a namespaced object, in their order.
-func ByObject(runs []Reconcile) func(Key) []Reconcile {
-	byWord := map[string][]int{}
-	for i, r := range runs {
-		for word := range strings.FieldsFuncSeq(r.Subject, func(c rune) bool { return c == '"' || c == '/' }) {
-			if known := byWord[word]; known == nil || known[len(known)-1] != i {
-				byWord[word] = append(known, i)
-			}
-		}
-	}
-	return func(key Key) (own []Reconcile) {
-		for _, i := range byWord[key.Name] {
-			has := func(text string) bool { return strings.Contains(runs[i].Subject, strconv.Quote(text)) }
-			if has(key.Kind) && (has(key.Namespace+"/"+key.Name) || has(key.Namespace) && has(key.Name)) {
-				own = append(own, runs[i])
-			}
-		}
-		return own
-	}
+// Queue is the same for the reconciles of one controller for one object.
+type Queue struct {
+	Manager, Controller string
+	Object              Key
 }
 
-// Pace is the longest pause in the managers' work on a change. They reconcile an object at most once a second.
-const Pace = 1200 * time.Millisecond
+// Queue returns that of a reconcile.
+func (r Reconcile) Queue() Queue { return Queue{r.Manager, r.Controller, r.Object} }
 
-// Work is what the managers have done for one scenario, in the order they began. It is safe for concurrent use.
+// Busy returns the time in which its manager had it in hand or may have had: the run, and a pause before it.
+func (r Reconcile) Busy() Span { return Span{From: r.Began.Add(-Pace), To: r.Ended} }
+
+const (
+	// Pace is the longest pause in the managers' work on a change. They reconcile an object at most once a second.
+	Pace = 1200 * time.Millisecond
+	// InFlight is how long a write may take to reach a manager that is answering, and to start a reconcile.
+	InFlight = 300 * time.Millisecond
+	// QuietPeriod is a time without writes after which reconciles that go on, such as retries, are taken to lead nowhere.
+	// It is also all that there is to go by with a manager that does not log its reconciles.
+	QuietPeriod = 2 * time.Second
+)
+
+// Work is what the managers are doing for one scenario. It is safe for concurrent use.
 type Work struct {
-	mu   sync.Mutex
-	runs []Reconcile
-	// latest holds the index of each subject's last run, and subjects each subject's place in that.
-	latest   []int
-	subjects map[[2]string]int
+	mu sync.Mutex
+	// latest holds the last run of each queue.
+	latest map[Queue]Reconcile
 }
 
-// Note records the beginning or the end of a reconcile.
-func (w *Work) Note(r Reconcile) {
+// Note records the beginning or the end of a reconcile. It returns that with the strings of the last, so that one copy serves all.
+func (w *Work) Note(r Reconcile) Reconcile {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.subjects == nil {
-		w.subjects = map[[2]string]int{}
+	if w.latest == nil {
+		w.latest = map[Queue]Reconcile{}
 	}
-	id := [2]string{r.Manager, r.Subject}
-	n, seen := w.subjects[id]
-	if !seen {
-		w.subjects[id], w.latest, w.runs = len(w.latest), append(w.latest, len(w.runs)), append(w.runs, r)
-		return
+	if last, seen := w.latest[r.Queue()]; seen {
+		r.Controller, r.Object = last.Controller, last.Object
 	}
-	last := &w.runs[w.latest[n]]
-	// One copy of the subject serves all its runs.
-	if r.Subject = last.Subject; last.Ended.IsZero() {
-		*last = r
-	} else {
-		w.latest[n], w.runs = len(w.runs), append(w.runs, r)
-	}
+	w.latest[r.Queue()] = r
+	return r
 }
 
-// State says whether a reconcile is running, whether one is due at the managers' pace, and when the last one ended.
-func (w *Work) State(now time.Time) (running, due bool, ended time.Time) {
+// State returns the times so far of the reconciles that are running, whether one is due at the managers' pace, and when the last one ended.
+func (w *Work) State(now time.Time) (running Spans, due bool, ended time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, i := range w.latest {
-		r := &w.runs[i]
-		if running = running || r.Ended.IsZero(); r.Ended.After(ended) {
-			ended = r.Ended
+	for _, r := range w.latest {
+		if r.Ended.IsZero() {
+			running = append(running, Span{From: r.Busy().From, To: now})
 		}
+		ended = Latest(ended, r.Ended)
 		// One that is overdue may be waiting for a worker.
 		due = due || r.Again > 0 && (r.Again-now.Sub(r.Ended)).Abs() <= Pace
 	}
 	return running, due, ended
-}
-
-// Runs returns every reconcile so far.
-func (w *Work) Runs() []Reconcile {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Clone(w.runs)
-}
-
-// Busy returns the times up to now at which the managers had work in hand or may have had: each reconcile, and a pause before it.
-func (w *Work) Busy(now time.Time) Spans {
-	var spans Spans
-	for _, r := range w.Runs() {
-		if r.Ended.IsZero() {
-			r.Ended = now
-		}
-		spans = append(spans, Span{From: r.Began.Add(-Pace), To: r.Ended})
-	}
-	return spans
 }

@@ -45,31 +45,15 @@ func TestWorkKnowsWhatIsRunningOrDue(t *testing.T) {
 		now          int
 		running, due bool
 	}{
-		{Reconcile{Subject: "a", Began: at(0)}, 1, true, false},
-		{Reconcile{Subject: "a", Began: at(0), Ended: at(1), Again: time.Second}, 1, false, true},
-		{Reconcile{Subject: "b", Began: at(1), Ended: at(1), Again: time.Minute}, 3, false, true},
-		{Reconcile{Subject: "a", Began: at(3), Ended: at(3)}, 3, false, false},
-		{Reconcile{Subject: "c", Began: at(4), Ended: at(4)}, 60, false, true},
+		{Reconcile{Controller: "a", Began: at(0)}, 1, true, false},
+		{Reconcile{Controller: "a", Began: at(0), Ended: at(1), Again: time.Second}, 1, false, true},
+		{Reconcile{Controller: "b", Began: at(1), Ended: at(1), Again: time.Minute}, 3, false, true},
+		{Reconcile{Controller: "a", Began: at(3), Ended: at(3)}, 3, false, false},
+		{Reconcile{Controller: "c", Began: at(4), Ended: at(4)}, 60, false, true},
 	} {
 		w.Note(c.run)
-		if running, due, _ := w.State(at(c.now)); running != c.running || due != c.due {
-			t.Errorf("after %+v: running %t, due %t", c.run, running, due)
+		if running, due, _ := w.State(at(c.now)); (running != nil) != c.running || due != c.due {
+			t.Errorf("after %+v: running %v, due %t", c.run, running, due)
 		}
-	}
-	if runs := w.Runs(); len(runs) != 4 {
-		t.Errorf("got %v", runs)
-	}
-}
-
-func TestByObjectPicksAnObjectsOwnReconciles(t *testing.T) {
-	runsOf := ByObject([]Reconcile{
-		{Manager: "text", Subject: `controllerKind="VSphereCluster" VSphereCluster="team/web" namespace="team" name="web"`},
-		{Subject: `controllerKind="VSphereCluster" VSphereCluster="team/web-1" namespace="team" name="web-1"`},
-		{Subject: `controllerKind="VSphereCluster" VSphereCluster="other/web" namespace="other" name="web"`},
-		{Subject: `controllerKind="Cluster" Cluster="team/web" namespace="team" name="web"`},
-		{Manager: "json", Subject: `"controllerKind": "VSphereCluster", "VSphereCluster": {"name":"web","namespace":"team"}`},
-	})
-	if got := runsOf(Key{"VSphereCluster", "team", "web"}); len(got) != 2 || got[0].Manager != "text" || got[1].Manager != "json" {
-		t.Errorf("got %+v", got)
 	}
 }

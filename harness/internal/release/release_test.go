@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/release"
@@ -93,7 +94,7 @@ func TestPropertyAViewMovesValuesAndMakesNoneUp(t *testing.T) {
 			status["v1beta2"] = scenario.Object{"conditions": "new"}
 		}
 		object := history.Object{"status": status}
-		before, view := fmt.Sprint(object), release.View(object)
+		before, view := fmt.Sprint(object), capi.AsV1Beta2(object)
 		items := view.Items("status", "failureDomains")
 		right := fmt.Sprint(object) == before && len(items) == len(domains) && view.Bool("status", "initialization", "provisioned") == ready &&
 			view.Text("status", "conditions") == object.Text("status", "v1beta2", "conditions") && view.Text("status", "deprecated", "v1beta1", "conditions") == "old"

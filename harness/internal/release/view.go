@@ -3,12 +3,10 @@ package release
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
-	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/schema"
 )
@@ -50,38 +48,7 @@ func (r *Release) Views(asked, served string) bool {
 	return old && asked != served && r.APIVersion(group+"/v1beta2") == served
 }
 
-// View returns a v1beta1 object with its status laid out as Cluster API's v1beta2 contract has it.
-// Values only move: one that the release does not write stays missing.
-func View(object history.Object) history.Object {
-	old := object.Map("status")
-	if old == nil {
-		return object
-	}
-	status := maps.Clone(old)
-	delete(status, "conditions")
-	delete(status, "v1beta2")
-	maps.Copy(status, old.Map("v1beta2"))
-	if conditions, ok := old["conditions"]; ok {
-		status["deprecated"] = scenario.Object{"v1beta1": scenario.Object{"conditions": conditions}}
-	}
-	if old.Bool("ready") {
-		status["initialization"] = scenario.Object{"provisioned": true}
-	}
-	if byName := old.Map("failureDomains"); byName != nil {
-		domains := []any{}
-		for _, name := range slices.Sorted(maps.Keys(byName)) {
-			domain := scenario.Object{"name": name, "controlPlane": false}
-			maps.Copy(domain, byName.Map(name))
-			domains = append(domains, domain)
-		}
-		status["failureDomains"] = domains
-	}
-	view := maps.Clone(object)
-	view["status"] = scenario.Object(status)
-	return view
-}
-
-// ViewSchema is View for the schema of a kind.
+// ViewSchema is capi.AsV1Beta2 for the schema of a kind.
 func ViewSchema(s *spec.Schema) *spec.Schema {
 	if s == nil || s.Properties["status"].Properties == nil {
 		return s

@@ -54,7 +54,7 @@ type zoneColumn struct {
 
 func writeHTML(w io.Writer, r *result.Report) error {
 	tmpl, err := template.New("page").Funcs(template.FuncMap{
-		"badge":     func(s result.Status) string { return badges[known(s)].word },
+		"unjudged": unjudged, "badge": func(s result.Status) string { return badges[known(s)].word },
 		"blameNote": blameNote,
 		"bound":     bound,
 		"broke":     broke,

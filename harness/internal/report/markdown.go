@@ -29,6 +29,9 @@ func writeMarkdown(w io.Writer, r *result.Report) error {
 	failures := 0
 	for _, s := range failuresFirst(r.Scenarios) {
 		notes := slices.Concat(s.Lacks, s.Warnings)
+		if line := unjudged(s); line != "" {
+			notes = append([]string{line}, notes...)
+		}
 		if broke(s.Status) {
 			notes = append([]string{reason(s)}, notes...)
 			if failures++; failures <= maxMarkdownFailures {

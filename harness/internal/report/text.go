@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -104,6 +105,9 @@ func (t *text) scenario(s result.Scenario, detail bool) {
 	}
 	for _, lack := range s.Lacks {
 		t.printf("  %s\n", t.paint(yellow, lack))
+	}
+	if line := unjudged(s); line != "" {
+		t.printf("  %s\n", t.paint(yellow, line))
 	}
 	for _, warning := range s.Warnings {
 		t.printf("  %s %s\n", t.paint(yellow, "warning"), plain.Line(warning))
@@ -236,4 +240,29 @@ func (t *text) summary(r *result.Report) {
 		t.printf("\n")
 	}
 	t.printf("%s%s\n", t.badge(verdict(r)), headline(r))
+}
+
+// FailureText returns a failure as the terminal shows it.
+func FailureText(f *result.Failure) string {
+	var out text
+	out.failure(f)
+	return strings.TrimSpace(out.String())
+}
+
+// unjudged says in one line which standing rules a scenario's status does not vouch for, or returns "".
+func unjudged(s result.Scenario) string {
+	var names, reasons []string
+	for _, rule := range s.Rules {
+		if rule.Status == result.Skipped {
+			names, reasons = append(names, rule.Name), append(reasons, rule.Reason)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	why := "report.json says why"
+	if len(slices.Compact(reasons)) == 1 {
+		why = clip(reasons[0], 80)
+	}
+	return fmt.Sprintf("not judged: %s (%s)", strings.Join(names, ", "), why)
 }

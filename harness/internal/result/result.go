@@ -48,6 +48,14 @@ func (b Blame) ExitCode() int {
 	}
 }
 
+// Status is that of a scenario or a step that fails with this blame.
+func (b Blame) Status() Status {
+	if b == BlameProvider {
+		return Failed
+	}
+	return Error
+}
+
 // Report is the outcome of one run.
 type Report struct {
 	APIVersion      string        `json:"apiVersion"`

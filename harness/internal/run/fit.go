@@ -87,8 +87,8 @@ func (f *fitter) steps(ctx context.Context, outcome *result.Scenario) (kept []sc
 }
 
 func (f *fitter) step(ctx context.Context, step *scenario.Step) string {
-	if start, ok := step.Action().(interface{ Start() scenario.Start }); ok {
-		return f.start(ctx, start.Start())
+	if start := steps.VerbOf(step).Traits().Starts; start != nil {
+		return f.start(ctx, *start)
 	}
 	if f.replaced(f.definition.Family) || f.replaced(scenario.CoreManager) {
 		for _, need := range steps.Needs(step, f.release(ctx, f.definition.Family).Definition) {

@@ -14,7 +14,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/env"
 	"github.com/capi-sim/simctl/harness/internal/env/pool"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/run/engine"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -55,7 +55,7 @@ func (u *run) newTask(s *scenario.Scenario, repeat int) *task {
 
 // blueprint is the environment that some scenarios need.
 type blueprint struct {
-	steps.Subject
+	engine.Subject
 	gates       map[string]bool
 	backend     env.Backend
 	managers    []env.ManagerSpec
@@ -109,7 +109,7 @@ func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool)
 	if err != nil {
 		return nil, err
 	}
-	b = &blueprint{Subject: steps.Subject{Definition: r.Definition, Original: d, Release: r, Tools: u.Tools}, gates: s.FeatureGates, extra: r.Extra, start: u.startSite}
+	b = &blueprint{Subject: engine.Subject{Original: d, Release: r, Tools: u.Tools}, gates: s.FeatureGates, extra: r.Extra, start: u.startSite}
 	for _, name := range d.Managers(kubeadm) {
 		m, err := u.Tools.Manager(ctx, d, name, s.FirstVersion(name))
 		if err != nil {
@@ -117,7 +117,7 @@ func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool)
 		}
 		spec := env.ManagerSpec{Manager: m, Gates: s.FeatureGates, Proxied: slices.Contains(s.Needs.Proxied, name), External: name == u.runner.config.External}
 		if name == d.Family {
-			spec.Flags, spec.Env, spec.Files = b.Definition.Flags, d.Env, d.Files
+			spec.Flags, spec.Env, spec.Files = b.Release.Definition.Flags, d.Env, d.Files
 		}
 		_, overridden := u.Tools.Overrides()[m.Source.Name]
 		b.Supplied = b.Supplied || spec.External || overridden && m.Source.Provenance != build.Pinned
@@ -187,7 +187,7 @@ func (b *blueprint) checkSource(source scenario.Source, problems *yamlfile.Probl
 	if names != nil {
 		hint = yamlfile.Suggest(filepath.Base(path), names)
 	}
-	problems.Addf(source.At, "the source of %s has no file %s; %s", b.Definition.Family, source.Path, hint)
+	problems.Addf(source.At, "the source of %s has no file %s; %s", b.Release.Definition.Family, source.Path, hint)
 }
 
 func checkGates(problems *yamlfile.Problems, at yamlfile.Position, lack string, gates map[string]bool, declared []string) {

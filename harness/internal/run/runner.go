@@ -1,5 +1,5 @@
 // Package run runs scenarios: it plans their environments, schedules them and
-// has package steps perform them. It knows providers only through their
+// has package engine run each. It knows providers only through their
 // definitions and drivers.
 package run
 
@@ -170,7 +170,7 @@ func (r *Runner) Run(ctx context.Context, request Request) *result.Report {
 	} else if ctx.Err() == nil {
 		report.Failure = result.FailureOf(err)
 		for _, t := range tasks {
-			t.outcome.Lacks, t.outcome.Status = nil, statusOf(report.Failure.Blame)
+			t.outcome.Lacks, t.outcome.Status = nil, report.Failure.Blame.Status()
 			t.outcome.Failure = &result.Failure{Blame: report.Failure.Blame, Message: "it could not be prepared; see the run's failure"}
 		}
 	}
@@ -251,11 +251,4 @@ func rank(t *task) int {
 		return 1
 	}
 	return 0
-}
-
-func statusOf(blame result.Blame) result.Status {
-	if blame == result.BlameProvider {
-		return result.Failed
-	}
-	return result.Error
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,16 +13,15 @@ import (
 	"testing/synctest"
 	"time"
 
-	"k8s.io/client-go/rest"
-
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/run/engine"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
 // script is a step that takes a second, and ends as it says.
 type script struct {
-	status result.Status
 	blame  result.Blame
 	breaks bool
 }
@@ -65,7 +65,11 @@ func (s *fakeSite) Stop()                                  { s.locked(func() { s
 func (*fakeSite) fits(*blueprint) bool                     { return true }
 func (*fakeSite) adapt(context.Context, *blueprint) error  { return nil }
 func (s *fakeSite) describe(*blueprint) result.Environment { return result.Environment{Name: s.name} }
-func (s *fakeSite) begin(t *task) execution                { return &fakeExecution{s, t.scenario.Name} }
+
+func (s *fakeSite) begin(t *task) execution {
+	header := &history.Header{Began: time.Now(), Scenario: t.outcome, BuiltIn: t.scenario.BuiltIn, Supplied: t.blueprint.Supplied}
+	return &fakeExecution{fakeSite: s, scenario: t.scenario.Name, steps: t.scenario.Steps, judge: judge.New(header, judge.Cloud{})}
+}
 
 func (s *fakeSite) Broken() error {
 	if s.broken.Load() {
@@ -77,6 +81,19 @@ func (s *fakeSite) Broken() error {
 type fakeExecution struct {
 	*fakeSite
 	scenario string
+	steps    []scenario.Step
+	history  history.History
+	judge    *judge.Judge
+}
+
+// end records an event, or a failure if there is blame, and returns the judge's.
+func (x *fakeExecution) end(event history.Event, blame result.Blame) *result.Failure {
+	if blame != "" {
+		event = history.Event{Type: history.Failed, Problem: &history.Problem{Origin: blame}}
+	}
+	x.history.Add(event)
+	x.judge.Advance(x.history.Record())
+	return cmp.Or(x.judge.Failures()...)
 }
 
 func (x *fakeExecution) Open(context.Context) *result.Failure {
@@ -91,29 +108,26 @@ func (x *fakeExecution) Open(context.Context) *result.Failure {
 	return nil
 }
 
-func (x *fakeExecution) Step(ctx context.Context, step *scenario.Step, outcome *result.Step) *result.Failure {
+func (x *fakeExecution) Step(ctx context.Context, i int) (result.Step, *result.Failure) {
+	x.history.Add(history.Event{Type: history.StepBegan, Step: i})
+	s, _ := x.steps[i].Action().(script)
 	select {
 	case <-time.After(time.Second):
+		x.broken.CompareAndSwap(false, s.breaks)
 	case <-ctx.Done():
-		return result.FailureOf(context.Cause(ctx))
+		s.blame = result.BlameEnvironment
 	}
-	s, _ := step.Action().(script)
-	x.broken.CompareAndSwap(false, s.breaks)
-	if s.blame != "" {
-		return &result.Failure{Blame: s.blame}
-	}
-	if s.status != "" {
-		outcome.Status = s.status
-	}
-	return nil
+	return result.Step{}, x.end(history.Event{Type: history.StepEnded}, s.blame)
 }
 
-func (x *fakeExecution) Conclude(outcome *result.Scenario, _ string) {
+func (x *fakeExecution) Conclude(string) result.Scenario {
+	outcome := x.judge.Outcome(x.history.Record())
 	outcome.Environment = x.name
 	x.locked(func() {
 		x.running[x.fakeSite] = slices.DeleteFunc(x.running[x.fakeSite], func(name string) bool { return name == x.scenario })
 		x.now--
 	})
+	return outcome
 }
 
 func (x *fakeExecution) CleanUp(context.Context, bool) error {
@@ -121,18 +135,18 @@ func (x *fakeExecution) CleanUp(context.Context, bool) error {
 	return nil
 }
 
-func (x *fakeExecution) Close()                     { x.locked(func() { x.closed = append(x.closed, x.scenario) }) }
-func (x *fakeExecution) Access(string) steps.Access { return steps.Access{Scenario: x.scenario} }
-func (x *fakeExecution) Finish(_ context.Context, _ *result.Scenario, yield func()) *result.Failure {
-	if x.scenario != "undeletable" {
-		return nil
+func (x *fakeExecution) Close()                      { x.locked(func() { x.closed = append(x.closed, x.scenario) }) }
+func (x *fakeExecution) Access(string) engine.Access { return engine.Access{Scenario: x.scenario} }
+
+func (x *fakeExecution) JudgeRules(_ context.Context, yield func()) *result.Failure {
+	var blame result.Blame
+	if x.scenario == "undeletable" {
+		yield()
+		time.Sleep(time.Minute)
+		blame = result.BlameProvider
 	}
-	yield()
-	time.Sleep(time.Minute)
-	return &result.Failure{Blame: result.BlameProvider}
+	return x.end(history.Event{Type: history.RulesDue, Rules: &history.Rules{Idle: true, Last: true}}, blame)
 }
-func (*fakeExecution) Changed(string)       {}
-func (*fakeExecution) Config() *rest.Config { return nil }
 
 func scripted(name string, needs scenario.Needs, scripts ...script) *scenario.Scenario {
 	s := &scenario.Scenario{Name: name, Needs: needs}
@@ -144,7 +158,7 @@ func scripted(name string, needs scenario.Needs, scripts ...script) *scenario.Sc
 }
 
 // schedule runs a request on the fleet, in fake time. timeout may be 0.
-func (f *fleet) schedule(t *testing.T, request Request, timeout time.Duration) (report result.Report, kept []steps.Access) {
+func (f *fleet) schedule(t *testing.T, request Request, timeout time.Duration) (report result.Report, kept []engine.Access) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx := t.Context()
 		if timeout > 0 {
@@ -162,7 +176,7 @@ func (f *fleet) schedule(t *testing.T, request Request, timeout time.Duration) (
 		var tasks []*task
 		for _, s := range request.Scenarios {
 			task := u.newTask(s, 0)
-			task.blueprint = &blueprint{start: f.start, Subject: steps.Subject{Supplied: f.supplied}, family: s.Provider, key: s.Provider}
+			task.blueprint = &blueprint{start: f.start, Subject: engine.Subject{Supplied: f.supplied}, family: s.Provider, key: s.Provider}
 			tasks = append(tasks, task)
 		}
 		for _, task := range u.perform(ctx, tasks) {
@@ -191,9 +205,7 @@ func TestStatusAndExitCodeFollowTheBlame(t *testing.T) {
 		code, line int
 	}{
 		{[]script{{}, {}}, result.Passed, "passed passed ", 0, 0},
-		{[]script{{status: result.KnownBug}, {status: result.Fixed}}, result.KnownBug, "known-bug fixed ", 0, 0},
-		{[]script{{status: result.Fixed}, {}}, result.Fixed, "fixed passed ", 0, 0},
-		{[]script{{status: result.KnownBug}, {blame: result.BlameProvider}, {}}, result.Failed, "known-bug failed skipped ", 1, 11},
+		{[]script{{}, {blame: result.BlameProvider}, {}}, result.Failed, "passed failed skipped ", 1, 11},
 		{[]script{{blame: result.BlameInput}, {}}, result.Error, "error skipped ", 2, 10},
 		{[]script{{blame: result.BlameEnvironment}}, result.Error, "error ", 3, 10},
 	} {

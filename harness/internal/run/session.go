@@ -3,10 +3,11 @@ package run
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/env/pool"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/run/engine"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
@@ -24,10 +25,10 @@ func (r *Runner) keep(x execution, t *task, lease *pool.Lease[site]) {
 }
 
 // Kept returns how to reach each scenario and session that is kept.
-func (r *Runner) Kept() []steps.Access {
+func (r *Runner) Kept() []engine.Access {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var all []steps.Access
+	var all []engine.Access
 	for _, x := range r.kept {
 		all = append(all, x.Access(r.config.External))
 	}
@@ -35,12 +36,16 @@ func (r *Runner) Kept() []steps.Access {
 }
 
 // Session is a namespace and a cloud in an environment, for steps that are given one at a time.
-type Session struct{ execution }
+type Session struct {
+	*engine.Execution
+	// Report has what is known of the run before any step.
+	Report result.Report
+}
 
 // Open starts the environment that the request's one scenario needs, and keeps
 // it until the runner is closed. The scenario has no steps; the caller sets its Needs.
 func (r *Runner) Open(ctx context.Context, request Request) (*Session, error) {
-	u := &run{Request: request, runner: r}
+	u, began := &run{Request: request, runner: r}, time.Now()
 	t := u.newTask(request.Scenarios[0], 0)
 	if fitting, err := u.fit(ctx, []*task{t}); err != nil {
 		return nil, err
@@ -63,12 +68,22 @@ func (r *Runner) Open(ctx context.Context, request Request) (*Session, error) {
 	if failure := x.Open(ctx); failure != nil {
 		return nil, result.Blamed(failure.Blame, errors.New(failure.Message))
 	}
-	return &Session{x}, nil
+	return &Session{x.(*engine.Execution), result.Report{
+		APIVersion: result.APIVersion, StartedAt: began, Components: request.Tools.Components(), Environments: []result.Environment{s.describe(t.blueprint)},
+	}}, nil
 }
 
-// Step performs a valid step.
-func (s *Session) Step(ctx context.Context, step *scenario.Step) (result.Step, *result.Failure) {
-	outcome := skippedStep(step)
-	failure := performStep(ctx, s.execution, step, &outcome)
-	return outcome, failure
+// Do runs some valid steps until one fails, and then has the standing rules judged that leave the objects as they are.
+// The outcome has only those steps, and their failure.
+func (s *Session) Do(ctx context.Context, steps []scenario.Step) (outcome result.Scenario) {
+	defer s.Scrub(&outcome)
+	for _, step := range steps {
+		var done result.Step
+		done, outcome.Failure = s.Step(ctx, s.Extend(step, skippedStep(&step)))
+		if outcome.Steps = append(outcome.Steps, done); outcome.Failure != nil {
+			return outcome
+		}
+	}
+	outcome.Failure = s.JudgeRules(ctx, nil)
+	return outcome
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/env/pool"
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/result"
-	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/run/engine"
 )
 
 // site is where scenarios run: a liveSite, but in tests.
@@ -33,12 +33,12 @@ type liveSite struct {
 }
 
 func (u *run) startSite(ctx context.Context, b *blueprint) (site, error) {
-	driver, err := b.Definition.Plugin.NewDriver(b.Definition)
+	driver, err := b.Release.Definition.Plugin.NewDriver(b.Release.Definition)
 	if err != nil {
 		return nil, err
 	}
 	e, err := env.Start(ctx, u.Tools.Cache, env.Spec{
-		Name: fmt.Sprintf("%s-%d", b.Definition.Name, u.runner.sites.Add(1)), Backend: b.backend, Managers: b.managers, Extra: b.extra,
+		Name: fmt.Sprintf("%s-%d", b.Release.Definition.Name, u.runner.sites.Add(1)), Backend: b.backend, Managers: b.managers, Extra: b.extra,
 		Simulator: driver.Handler, Failed: func(e *env.Environment) { u.saveEnvironmentLogs(e, b) },
 	})
 	if err != nil {
@@ -50,7 +50,7 @@ func (u *run) startSite(ctx context.Context, b *blueprint) (site, error) {
 
 // saveEnvironmentLogs keeps the logs of an environment that did not start.
 func (u *run) saveEnvironmentLogs(e *env.Environment, b *blueprint) {
-	folder := artifact.Folder{Root: u.Artifacts, Name: "environment-" + e.Name, Secrets: b.Definition.Secrets()}
+	folder := artifact.Folder{Root: u.Artifacts, Name: "environment-" + e.Name, Secrets: b.Release.Definition.Secrets()}
 	for _, name := range e.Logs() {
 		_, _ = folder.SaveLog(artifact.Log{Name: name, Path: e.LogPath(name)}, artifact.Filter{})
 	}
@@ -70,11 +70,11 @@ func (s liveSite) adapt(ctx context.Context, b *blueprint) error {
 }
 
 func (s liveSite) describe(b *blueprint) result.Environment {
-	return result.Environment{Name: s.Name, Provider: b.Definition.Name, FeatureGates: b.gates, StartSeconds: s.StartedIn.Seconds(), Differences: s.Differences()}
+	return result.Environment{Name: s.Name, Provider: b.Release.Definition.Name, FeatureGates: b.gates, StartSeconds: s.StartedIn.Seconds(), Differences: s.Differences()}
 }
 
 func (s liveSite) begin(t *task) execution {
-	return steps.New(t.scenario, t.blueprint.Subject, s.Environment, s.driver)
+	return engine.New(t.scenario, t.outcome, t.blueprint.Subject, s.Environment, s.driver)
 }
 
 // used adds an environment to the report, once for each set of gates that it runs with.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -39,7 +39,7 @@ func expectedVPC(e *scenario.Expect) string {
 }
 
 // Condition implements cloud.Claim.
-func (s *Subnets) Condition(e *scenario.Expect, infrastructure history.Key) (check.Condition, error) {
+func (s *Subnets) Condition(e *scenario.Expect, infrastructure history.Key) (judge.Condition, error) {
 	switch vpc := expectedVPC(e); {
 	case e.OfRefused:
 		return nil, fmt.Errorf("VPC %s is never made, since its cluster is refused, so its subnets prove nothing; "+

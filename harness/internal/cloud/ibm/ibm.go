@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/sim/ibmcloud"
@@ -20,7 +21,8 @@ const source = "ibmcloud"
 
 // Plugin is IBM Cloud.
 var Plugin = &cloud.Plugin{
-	Name: "ibmcloud", NewDriver: New, SlowToDelete: true, Unsupported: cloud.ByHostName(), Model: capibm,
+	Conditions: []judge.Condition{vpcSubnets{}, clusterSubnets{}},
+	Name:       "ibmcloud", NewDriver: New, SlowToDelete: true, Unsupported: cloud.ByHostName(), Model: capibm,
 	Kinds: []string{subnetKind, cloudVPCKind, workspaceKind, dhcpKind, balancerKind, gatewayKind, connectionKind},
 	Specs: map[string]scenario.Object{
 		"one-subnet":  {"vpcSubnets": []scenario.Object{{"zone": ibmZones[0]}}},

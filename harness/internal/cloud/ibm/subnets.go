@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 )
 
 // vpcSubnets is true when a VPC, which may have been deleted since, holds exactly the wanted subnets, and no two overlap.
@@ -23,7 +23,7 @@ func (vpcSubnets) Scopes() []history.Scope {
 	return []history.Scope{{Kind: subnetKind}, {Kind: cloudVPCKind}}
 }
 
-func (c vpcSubnets) Eval(view history.View) check.Finding {
+func (c vpcSubnets) Eval(view history.View) judge.Finding {
 	subnets := slices.DeleteFunc(subnetsOf(view), func(s recorded) bool { return s.VPC != c.VPC })
 	rows := subnetRows(c.Want, subnets, func(_ recorded, want *ExpectedSubnet) string {
 		if want == nil {
@@ -32,9 +32,9 @@ func (c vpcSubnets) Eval(view history.View) check.Finding {
 		return ""
 	})
 	if len(subnets) == 0 && view.Past(history.Scope{Kind: cloudVPCKind, Name: c.VPC}) == nil {
-		rows = append(rows, check.Row{Subject: "VPC " + c.VPC, State: "missing", Note: "it has never existed"})
+		rows = append(rows, judge.Row{Subject: "VPC " + c.VPC, State: "missing", Note: "it has never existed"})
 	} else if len(rows) == 0 {
-		rows = []check.Row{{Subject: "VPC " + c.VPC, State: "no subnets"}}
+		rows = []judge.Row{{Subject: "VPC " + c.VPC, State: "no subnets"}}
 	}
 	return subnetFinding(view, rows)
 }
@@ -51,10 +51,10 @@ func (c clusterSubnets) Scopes() []history.Scope {
 	return []history.Scope{history.Scope(c.Infrastructure), {Kind: subnetKind}}
 }
 
-func (c clusterSubnets) Eval(view history.View) check.Finding {
+func (c clusterSubnets) Eval(view history.View) judge.Finding {
 	cluster := view.Get(c.Infrastructure)
 	if cluster == nil {
-		return check.Finding{Rows: []check.Row{{Subject: c.Infrastructure.String(), State: "missing", Note: "it does not exist"}}}
+		return judge.Finding{Rows: []judge.Row{{Subject: c.Infrastructure.String(), State: "missing", Note: "it does not exist"}}}
 	}
 	listed := listedSubnets(cluster)
 	subnets := slices.DeleteFunc(subnetsOf(view), func(s recorded) bool { return s.VPCID != cluster.Text("status", "vpc", "id") })
@@ -71,7 +71,7 @@ func (c clusterSubnets) Eval(view history.View) check.Finding {
 		}
 		return ""
 	})
-	return subnetFinding(view, append([]check.Row{c.clusterRow(cluster, subnetsOf(view))}, rows...))
+	return subnetFinding(view, append([]judge.Row{c.clusterRow(cluster, subnetsOf(view))}, rows...))
 }
 
 // listedSubnets returns those of a cluster's status by name. After v0.14 they are a list.
@@ -84,8 +84,8 @@ func listedSubnets(cluster history.Object) history.Object {
 	return listed
 }
 
-func (c clusterSubnets) clusterRow(cluster history.Object, all []recorded) check.Row {
-	row := check.Row{Subject: c.Infrastructure.String(), State: "provisioned"}
+func (c clusterSubnets) clusterRow(cluster history.Object, all []recorded) judge.Row {
+	row := judge.Row{Subject: c.Infrastructure.String(), State: "provisioned"}
 	var notes []string
 	if !capi.Provisioned(cluster) {
 		row.State = "not provisioned"
@@ -113,9 +113,9 @@ func (c clusterSubnets) clusterRow(cluster history.Object, all []recorded) check
 
 // subnetRows compares the subnets of one VPC with those wanted. more adds a
 // complaint about a subnet, and gets a nil want for one that is not wanted.
-func subnetRows(wanted []ExpectedSubnet, subnets []recorded, more func(recorded, *ExpectedSubnet) string) []check.Row {
+func subnetRows(wanted []ExpectedSubnet, subnets []recorded, more func(recorded, *ExpectedSubnet) string) []judge.Row {
 	slices.SortFunc(subnets, func(a, b recorded) int { return cmp.Compare(a.Name, b.Name) })
-	var rows []check.Row
+	var rows []judge.Row
 	for _, s := range subnets {
 		var want *ExpectedSubnet
 		if i := slices.IndexFunc(wanted, func(w ExpectedSubnet) bool { return w.Name == s.Name }); i >= 0 {
@@ -125,11 +125,11 @@ func subnetRows(wanted []ExpectedSubnet, subnets []recorded, more func(recorded,
 		if note := more(s, want); note != "" {
 			notes = append(notes, note)
 		}
-		rows = append(rows, check.Row{Subject: "subnet " + s.Name, State: s.Zone + " " + s.CIDR, Note: strings.Join(notes, "; ")})
+		rows = append(rows, judge.Row{Subject: "subnet " + s.Name, State: s.Zone + " " + s.CIDR, Note: strings.Join(notes, "; ")})
 	}
 	for _, want := range wanted {
 		if !slices.ContainsFunc(subnets, func(s recorded) bool { return s.Name == want.Name }) {
-			rows = append(rows, check.Row{Subject: "subnet " + want.Name, State: "missing", Note: "should be in " + want.Zone})
+			rows = append(rows, judge.Row{Subject: "subnet " + want.Name, State: "missing", Note: "should be in " + want.Zone})
 		}
 	}
 	return rows
@@ -171,9 +171,9 @@ func overlaps(s recorded, siblings []recorded) []string {
 
 // subnetFinding is true if no row has a note. If not, it adds why the cloud
 // last refused to create or delete each subnet, which is usually the cause.
-func subnetFinding(view history.View, rows []check.Row) check.Finding {
-	if !slices.ContainsFunc(rows, func(r check.Row) bool { return r.Note != "" }) {
-		return check.Finding{OK: true, Rows: rows}
+func subnetFinding(view history.View, rows []judge.Row) judge.Finding {
+	if !slices.ContainsFunc(rows, func(r judge.Row) bool { return r.Note != "" }) {
+		return judge.Finding{OK: true, Rows: rows}
 	}
 	last := map[string]history.Event{}
 	now, _ := view.Settled()
@@ -184,10 +184,10 @@ func subnetFinding(view history.View, rows []check.Row) check.Finding {
 	}
 	for _, subject := range slices.Sorted(maps.Keys(last)) {
 		if refusal := last[subject].Error; refusal != "" {
-			rows = append(rows, check.Row{Subject: subject, State: "refused", Note: refusal})
+			rows = append(rows, judge.Row{Subject: subject, State: "refused", Note: refusal})
 		}
 	}
-	return check.Finding{Rows: rows}
+	return judge.Finding{Rows: rows}
 }
 
 // The kinds that subnets and VPCs are recorded as.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 )
 
 // subnetWorld is a provisioned cluster with the subnets own and kept, which a test then breaks.
@@ -83,7 +83,7 @@ func TestSubnets(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			w := newSubnetWorld()
 			c.change(w)
-			for i, condition := range []check.Condition{clusterSubnets{powerVSCluster, w.want}, vpcSubnets{"net", w.want}} {
+			for i, condition := range []judge.Condition{clusterSubnets{powerVSCluster, w.want}, vpcSubnets{"net", w.want}} {
 				want, finding := []string{c.cluster, c.vpc}[i], condition.Eval(w.view())
 				if finding.OK != (want == "") || !strings.Contains(fmt.Sprint(finding.Rows), want) {
 					t.Errorf("%T found %+v, want %q", condition, finding, want)

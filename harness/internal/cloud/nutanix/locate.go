@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 )
 
-// locate implements check.Locate. As in CAPX's getFailureDomainSpec, a domain in the NutanixCluster's
+// locate implements judge.Locate. As in CAPX's getFailureDomainSpec, a domain in the NutanixCluster's
 // deprecated list comes before a NutanixFailureDomain of its name.
-func locate(view history.View, machine history.Object, domain string, vm history.VM) check.Fit {
+func locate(view history.View, machine history.Object, domain string, vm history.VM) judge.Fit {
 	last := func(kind, name string) history.Object {
 		return view.Last(history.Key{Kind: kind, Namespace: machine.Key().Namespace, Name: name})
 	}
@@ -26,10 +26,10 @@ func locate(view history.View, machine history.Object, domain string, vm history
 	if object := last("NutanixFailureDomain", domain); object != nil {
 		return fit(object.Map("spec", "prismElementCluster"), object.Items("spec", "subnets"), vm)
 	}
-	return check.Fit{}
+	return judge.Fit{}
 }
 
-func fit(element history.Object, subnets []history.Object, vm history.VM) check.Fit {
+func fit(element history.Object, subnets []history.Object, vm history.VM) judge.Fit {
 	// An identifier has a UUID or a name, and CAPX prefers the UUID.
 	text := func(identifier history.Object) string {
 		return cmp.Or(identifier.Text("uuid"), identifier.Text("name"))
@@ -40,7 +40,7 @@ func fit(element history.Object, subnets []history.Object, vm history.VM) check.
 		}
 		return strings.EqualFold(identifier.Text("name"), name)
 	}
-	out := check.Fit{Known: true}
+	out := judge.Fit{Known: true}
 	if !identifies(element, vm.Cluster) {
 		out.Outside = elementKind + " " + text(element)
 	}

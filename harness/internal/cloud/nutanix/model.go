@@ -44,7 +44,7 @@ var (
 )
 
 var capx = model.Model{{Provider: "capx", Kind: nutanixKind, Reads: []model.Kind{nutanixDomainKind, metroKind, metroSiteKind},
-	Traces: traces, Judge: func(*model.World) func(*model.Subject) { return judge }}}
+	Traces: traces, Judge: func(*model.World) func(*model.Subject) { return judgeCluster }}}
 
 const (
 	reasonInline            model.Reason = "Inline"
@@ -64,7 +64,7 @@ var prismRefusal = regexp.MustCompile(`^(failed to (find|retrieve)|more than one
 // prismOutage is a failed call that is plainly none of CAPX's doing.
 var prismOutage = regexp.MustCompile(`(?i)internal error|rate limit|connection refused|timeout|unavailable`)
 
-func judge(s *model.Subject) {
+func judgeCluster(s *model.Subject) {
 	complaints := map[string]string{}
 	for _, m := range prismComplaint.FindAllStringSubmatch(model.Condition(s.Infra, validatedCondition).Text("message"), -1) {
 		complaints[m[1]] = m[2]

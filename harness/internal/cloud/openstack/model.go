@@ -23,7 +23,7 @@ var (
 )
 
 var capo = model.Model{{Provider: "capo", Kind: clusterKind, Reads: []model.Kind{model.CloudZoneKind},
-	Judge: func(*model.World) func(*model.Subject) { return judge }}}
+	Judge: func(*model.World) func(*model.Subject) { return judgeCluster }}}
 
 const (
 	reasonUnavailable       model.Reason = "Unavailable"
@@ -38,7 +38,7 @@ type settings struct {
 	omit  bool
 }
 
-func judge(s *model.Subject) {
+func judgeCluster(s *model.Subject) {
 	spec := settings{s.Infra.Texts("spec", namedField), s.Infra.Bool("spec", omitField)}
 	if _, external := s.Infra.Map("metadata", "annotations")[model.CoreGroup+"/managed-by"]; external {
 		s.Doubt("%s is managed by something other than CAPO, which decides its failure domains", s.Infrastructure)

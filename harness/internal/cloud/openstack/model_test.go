@@ -8,9 +8,9 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/explain"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 )
 
 const webCluster = `{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: web, namespace: ns},
@@ -119,11 +119,11 @@ func TestOnlyAWriteObligesCAPOToHaveSeenAZone(t *testing.T) {
 			}
 			versions, now = append(versions, next), now.Add(map[bool]time.Duration{true: time.Second / 10, false: 10 * time.Second}[hurried])
 		}
-		past := check.Past{
+		past := judge.Past{
 			Record: history.NewRecord(now, versions), Model: capo, InfrastructureKind: clusterKind.Name,
 			Zones: []history.Scope{{Kind: history.ZoneKind}}, Gates: func(time.Time) map[string]bool { return nil },
 		}
-		if finding := (check.Settled{Past: past}).Eval(past.Latest()); finding.OK != settled {
+		if finding := past.Settled().Eval(past.Latest()); finding.OK != settled {
 			t.Errorf("%s: got %+v", script, finding)
 		}
 	}

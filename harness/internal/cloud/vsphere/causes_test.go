@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/model"
 )
 
@@ -50,7 +50,7 @@ func excuses(infra, zone model.Kind, script string) string {
 		})
 		at += 10
 	}
-	contract := check.Contract{Model: capv, Clusters: []history.Key{webCluster}, Zones: zones, InfrastructureKind: infra.Name, Gates: map[string]bool{zonesGate: zone == zoneKind}}
+	contract := judge.Contract{Model: capv, Clusters: []history.Key{webCluster}, Zones: zones, InfrastructureKind: infra.Name, Gates: map[string]bool{zonesGate: zone == zoneKind}}
 	var found []string
 	for _, row := range contract.Eval(history.NewRecord(moment(at), versions).Latest()).Rows {
 		if row.Defect != "" {
@@ -100,8 +100,8 @@ func TestOnlyAZoneThatWentDuringADeletionExcusesIt(t *testing.T) {
 			{Key: zone, At: moment(0), Object: object(zone, nil)}, {Key: zone, At: moment(went)}, {Key: webCluster, At: moment(0), Object: object(webCluster, "now")},
 			{Key: machine, At: moment(0), Object: object(machine, nil)}, {Key: machine, At: moment(20), Object: object(machine, "now")},
 		}).Latest()
-		gone := check.Absent{Choice: check.Choice{Scope: history.Scope(webCluster)}}
-		if _, rows := check.Stuck(capv[1:], gone, view, gone.Eval(view).Rows); rows[0].Defect != want {
+		gone := judge.Absent{Choice: judge.Choice{Scope: history.Scope(webCluster)}}
+		if _, rows := judge.Stuck(capv[1:], gone, view, gone.Eval(view).Rows); rows[0].Defect != want {
 			t.Errorf("the zone went after %gs: got %+v", went, rows)
 		}
 	}

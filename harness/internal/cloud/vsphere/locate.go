@@ -7,16 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 )
 
-// locate implements check.Locate for both modes, which never share an API server.
-func locate(view history.View, machine history.Object, domain string, vm history.VM) check.Fit {
+// locate implements judge.Locate for both modes, which never share an API server.
+func locate(view history.View, machine history.Object, domain string, vm history.VM) judge.Fit {
 	if zone := view.Last(history.Key{Kind: deploymentZoneKind.Name, Name: domain}); zone != nil {
 		failureDomain := view.Last(history.Key{Kind: failureDomainKind.Name, Name: zone.Text("spec", "failureDomain")})
 		if failureDomain == nil {
-			return check.Fit{}
+			return judge.Fit{}
 		}
 		return fitGovmomi(zone.Map("spec", "placementConstraint"), failureDomain.Map("spec", "topology"), vm)
 	}
@@ -29,7 +29,7 @@ func locate(view history.View, machine history.Object, domain string, vm history
 		own := zone.Map("spec", "namespaces", namespace)
 		return fitSupervisor(ids(zone.Map("spec"), "clusterComputeResource"), ids(own, "pool"), own.Text("folderMoId"), vm)
 	}
-	return check.Fit{}
+	return judge.Fit{}
 }
 
 // ids reads a list of an AvailabilityZone, or else the single field that came before it.
@@ -41,8 +41,8 @@ func ids(object history.Object, prefix string) []string {
 }
 
 // fitGovmomi holds a VM to all that CAPV's generateOverrideFunc and reconcileVMGroupInfo take from a zone.
-func fitGovmomi(constraint, topology history.Object, vm history.VM) check.Fit {
-	fit := check.Fit{Known: true}
+func fitGovmomi(constraint, topology history.Object, vm history.VM) judge.Fit {
+	fit := judge.Fit{Known: true}
 	clusterPath, _, _ := strings.Cut(vm.ResourcePool, "/Resources")
 	datacenterPath, _, _ := strings.Cut(clusterPath, "/host/")
 	cluster, hostGroup, vmGroup := topology.Text("computeCluster"), topology.Text("hosts", "hostGroupName"), topology.Text("hosts", "vmGroupName")
@@ -85,8 +85,8 @@ func fitGovmomi(constraint, topology history.Object, vm history.VM) check.Fit {
 }
 
 // fitSupervisor compares managed object IDs. A zone that names no compute cluster is where its pools are.
-func fitSupervisor(clusters, pools []string, folder string, vm history.VM) check.Fit {
-	fit := check.Fit{Known: len(clusters)+len(pools) > 0}
+func fitSupervisor(clusters, pools []string, folder string, vm history.VM) judge.Fit {
+	fit := judge.Fit{Known: len(clusters)+len(pools) > 0}
 	inPool := slices.Contains(pools, vm.IDs[vm.ResourcePool])
 	switch {
 	case len(clusters) > 0 && !slices.Contains(clusters, vm.IDs[vm.Cluster]):

@@ -8,8 +8,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 )
 
 var (
@@ -23,7 +23,7 @@ func moment(seconds float64) time.Time {
 
 // supervisorPast reads a word every ten seconds: +a and -a add and delete a Zone, and =ab lists a and b, a capital being for workers only.
 // A word that ends in ! comes a tenth of a second before the next.
-func supervisorPast(script string) check.Past {
+func supervisorPast(script string) judge.Past {
 	object := func(key history.Key, apiVersion string, more history.Object) history.Object {
 		more["apiVersion"], more["kind"], more["metadata"] = apiVersion, key.Kind, map[string]any{"namespace": key.Namespace, "name": key.Name, "uid": "u"}
 		return more
@@ -47,13 +47,13 @@ func supervisorPast(script string) check.Past {
 		}
 		versions, at = append(versions, version), at+map[bool]float64{true: 0.1, false: 10}[hurried]
 	}
-	return check.Past{
+	return judge.Past{
 		Record: history.NewRecord(moment(at), versions), Model: capv, InfrastructureKind: webInfra.Kind, Zones: []history.Scope{{Kind: "Zone", Namespace: "ns"}},
 		Gates: func(time.Time) map[string]bool { return map[string]bool{zonesGate: true} },
 	}
 }
 
-func notes(breaches ...[]check.Breach) string {
+func notes(breaches ...[]judge.Breach) string {
 	var all []string
 	for _, b := range slices.Concat(breaches...) {
 		all = append(all, b.Note)
@@ -109,17 +109,17 @@ func TestAListThatFollowsATimerIsPolled(t *testing.T) {
 	// The zone comes at 10s, and is listed at 20s.
 	p := supervisorPast("+a =a")
 	run := func(began float64, again time.Duration) history.Reconcile {
-		return history.Reconcile{Subject: `"VSphereCluster" VSphereCluster="ns/web"`, Began: moment(began), Ended: moment(began), Again: again}
+		return history.Reconcile{Object: history.Key{Kind: "VSphereCluster", Namespace: "ns", Name: "web"}, Began: moment(began), Ended: moment(began), Again: again}
 	}
 	other := func(began float64) history.Reconcile {
 		r := run(began, 0)
-		r.Subject = `"discovery" ` + r.Subject
+		r.Controller = "discovery"
 		return r
 	}
 	// neighbours are the reconciles of other clusters, one after another, each taking a part of the time until the next.
 	neighbours := func(every, part float64) (runs []history.Reconcile) {
 		for at := 10.01; at < 19.85; at += every {
-			runs = append(runs, history.Reconcile{Subject: `"VSphereCluster" VSphereCluster="ns/db"`, Began: moment(at), Ended: moment(at + every*part)})
+			runs = append(runs, history.Reconcile{Object: history.Key{Kind: "VSphereCluster", Namespace: "ns", Name: "db"}, Began: moment(at), Ended: moment(at + every*part)})
 		}
 		return runs
 	}
@@ -139,7 +139,7 @@ func TestAListThatFollowsATimerIsPolled(t *testing.T) {
 		"a few other clusters":      {slices.Insert(slices.Clone(timed), 1, neighbours(1, 0.1)...), nil, true},
 		"no free worker":            {timed, history.Spans{{From: moment(9), To: moment(19.8)}}, false},
 	} {
-		if got := p.Polled(c.runs, c.crowded); (got != nil) != c.polled {
+		if got := p.Polled(c.runs, c.crowded, func(time.Time) string { return "" }); (got != nil) != c.polled {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
@@ -148,7 +148,7 @@ func TestAListThatFollowsATimerIsPolled(t *testing.T) {
 func TestASettledClusterHasItsZones(t *testing.T) {
 	for script, want := range map[string]bool{"+a =a": true, "+a =a +b": false, "+a =A": false} {
 		p := supervisorPast(script)
-		if got := (check.Settled{Past: p}).Eval(p.Latest()); got.OK != want {
+		if got := p.Settled().Eval(p.Latest()); got.OK != want {
 			t.Errorf("%s: got %+v", script, got)
 		}
 	}

@@ -126,3 +126,8 @@ func (c *Client) Serves(ctx context.Context, crds []string) error {
 	}
 	return nil
 }
+
+// BuiltIn reports whether the kind is Kubernetes's own.
+func (r Resource) BuiltIn() bool {
+	return !strings.Contains(r.Group, ".") || strings.HasSuffix(r.Group, ".k8s.io")
+}

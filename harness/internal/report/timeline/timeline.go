@@ -22,14 +22,14 @@ const (
 )
 
 // Build lists a record's events and writes in order of time, counted from
-// start. hop classes a kind of object as in result.Entry. A large record is
+// start, with the judge's marks among them. A large record is
 // thinned, and the last entries say what was left out. Warnings are not
 // entries: they belong in result.Scenario.Warnings.
-func Build(record *history.Record, start time.Time, hop func(kind string) string) []result.Entry {
-	b := builder{record: record, start: start, hop: hop}
+func Build(record *history.Record, marks []history.Event, start time.Time, role func(kind string) history.Role) []result.Entry {
+	b := builder{record: record, start: start, role: role}
 	// Writes go first, so that a convergence follows the write that it shares its time with.
 	b.addWrites()
-	b.addEvents()
+	b.addEvents(slices.Concat(record.Events, marks))
 	slices.SortStableFunc(b.entries, func(x, y result.Entry) int { return cmp.Compare(x.Seconds, y.Seconds) })
 	end := b.seconds(record.Until)
 	if n := len(b.entries); n > 0 {
@@ -44,7 +44,7 @@ func Build(record *history.Record, start time.Time, hop func(kind string) string
 type builder struct {
 	record    *history.Record
 	start     time.Time
-	hop       func(kind string) string
+	role      func(kind string) history.Role
 	entries   []result.Entry
 	omissions []string
 }
@@ -69,16 +69,16 @@ func ends[T any](items []T, limit int) ([]T, int) {
 	return slices.Concat(items[:head], items[len(items)-(limit-head):]), len(items) - limit
 }
 
-func (b *builder) addEvents() {
+func (b *builder) addEvents(events []history.Event) {
 	// Each sort has its own allowance, so that routine calls never crowd out refused ones.
 	sorts := map[string][]history.Event{}
-	for _, e := range b.record.Events {
+	for _, e := range events {
 		switch {
-		case e.Type == history.Warning:
+		case e.EntryType() == "":
 		case e.Type == history.Call && e.Error != "":
 			sorts["refused calls"] = append(sorts["refused calls"], e)
 		default:
-			name := string(e.Type) + " events"
+			name := string(e.EntryType()) + " events"
 			sorts[name] = append(sorts[name], e)
 		}
 	}
@@ -92,9 +92,9 @@ func (b *builder) addEvents() {
 }
 
 func (b *builder) event(e history.Event) result.Entry {
-	entry := result.Entry{Seconds: b.seconds(e.At), Type: result.EntryType(e.Type), Text: e.Text}
+	entry := result.Entry{Seconds: b.seconds(e.At), Type: e.EntryType(), Text: e.Text}
 	if e.Type == history.Call {
-		entry.Hop = "cloud"
+		entry.Hop = string(history.CloudRole)
 		if e.Source != "" {
 			entry.Text = e.Source + ": " + entry.Text
 		}
@@ -165,7 +165,7 @@ func (b *builder) writesOfKind(kind string, keys []history.Key) []write {
 
 func (b *builder) write(w write, qualify bool) result.Entry {
 	name := w.Key.Name
-	if b.hop(w.Key.Kind) == "cloud" {
+	if b.role(w.Key.Kind) == history.CloudRole {
 		name = cmp.Or(w.Object.Text("name"), w.before.Text("name"), name)
 	} else if qualify {
 		name = w.Key.Namespace + "/" + name
@@ -179,7 +179,7 @@ func (b *builder) write(w write, qualify bool) result.Entry {
 	case w.Object.Deleting() && !w.before.Deleting():
 		what = "marked for deletion"
 	}
-	entry := result.Entry{Seconds: b.seconds(w.At), Type: result.EntryWrite, Hop: b.hop(w.Key.Kind), Text: w.Key.Kind + " " + name + " " + what}
+	entry := result.Entry{Seconds: b.seconds(w.At), Type: result.EntryWrite, Hop: string(b.role(w.Key.Kind)), Text: w.Key.Kind + " " + name + " " + what}
 	if w.Object != nil {
 		entry.Diff = diff(tidy(w.Key, w.before), tidy(w.Key, w.Object))
 	}

@@ -36,6 +36,8 @@ func render(entries []result.Entry) string {
 	return out.String()
 }
 
+func role(kind string) history.Role { return history.Role(strings.ToLower(kind)) }
+
 func TestBuild(t *testing.T) {
 	record := history.NewRecord(at(9), []history.Version{
 		version(t, 1, "Cluster", "web", `{"metadata": {"resourceVersion": "1", "labels": {"a": "b"}}, "status": {"failureDomains": [{"name": "z1"}],
@@ -68,7 +70,7 @@ func TestBuild(t *testing.T) {
 6 write/secret Secret s deleted
 7 call/cloud vcenter: CloneVM on vm, refused: no space
 `
-	if got := render(Build(record, start, strings.ToLower)); got != want {
+	if got := render(Build(record, nil, start, role)); got != want {
 		t.Errorf("got:\n%s", got)
 	}
 }
@@ -83,7 +85,7 @@ func TestALargeRecordIsThinnedAndSaysSo(t *testing.T) {
 	events[2000].Error = "the only refusal"
 	events = append(events, history.Event{At: at(2000), Type: history.Change, Text: "the only change"})
 	record := history.NewRecord(at(4000), versions, events...)
-	entries := Build(record, start, strings.ToLower)
+	entries := Build(record, nil, start, role)
 	got := render(entries)
 	for _, want := range []string{"the only refusal", "the only change", "Cluster c199 ", "Cluster c0 ", "left out: 3849 call events", "left out: the writes to 188 more Cluster objects"} {
 		if !strings.Contains(got, want) {
@@ -93,7 +95,7 @@ func TestALargeRecordIsThinnedAndSaysSo(t *testing.T) {
 	if len(entries) > 500 || !slices.IsSortedFunc(entries, func(a, b result.Entry) int { return int(a.Seconds - b.Seconds) }) {
 		t.Errorf("%d entries, or out of order", len(entries))
 	}
-	if render(Build(record, start, strings.ToLower)) != got {
+	if render(Build(record, nil, start, role)) != got {
 		t.Error("two builds differ")
 	}
 }

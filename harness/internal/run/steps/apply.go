@@ -2,12 +2,16 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/env/kube"
+	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -36,8 +40,6 @@ func (a *Apply) Summary() string {
 	}
 	return "apply " + strings.Join(names, ", ")
 }
-
-func (a *Apply) authored() []scenario.Object { return a.Objects }
 
 func identify(object scenario.Object) (kind, namespace, name string) {
 	kind, _ = object["kind"].(string)
@@ -162,19 +164,47 @@ func parseManifest(file string, text []byte) ([]yamlfile.Document, yamlfile.Prob
 	return documents, problems
 }
 
-func (a *Apply) perform(ctx context.Context, x *Execution) error {
-	for i, object := range render(a.Objects, x.variables()) {
-		err := unknownVariable(x.variables(), a.Objects[i], true)
+// Traits implements Verb.
+func (a *Apply) Traits() Traits { return Traits{Objects: a.Objects, File: &a.File} }
+
+// Run implements Verb.
+func (a *Apply) Run(ctx context.Context, c *Context) error {
+	for i, object := range render(a.Objects, c.Objects.Variables()) {
+		err := unknownVariable(c.Objects.Variables(), a.Objects[i], true)
 		if err == nil && a.Rejected == "" {
-			err = x.checkFieldsOf(ctx, object, object)
+			err = c.Objects.CheckFieldsOf(ctx, object, object)
 		}
 		if err != nil {
 			return err
 		}
-		// The first refusal settles the a: a manifest may hold what its refused object needs.
-		if err := x.applyObject(ctx, x.base, object); err != nil {
+		// The first refusal settles the step: a manifest may hold what its refused object needs.
+		if err := c.apply(ctx, c.Objects.Base, object); err != nil {
 			return rejected(a.Rejected, err)
 		}
 	}
 	return rejected(a.Rejected, nil)
+}
+
+// apply creates or updates an object, and waits for a CRD to be served.
+func (c *Context) apply(ctx context.Context, namespace string, object scenario.Object) error {
+	t, err := c.Objects.Apply(ctx, namespace, object)
+	if err == nil && t.Resource.Kind == build.CRDKind {
+		return c.Managers.Env.AwaitCRD(ctx, t.Name)
+	}
+	return err
+}
+
+// rejected turns the outcome of a write into that of a step which may expect a refusal containing some text.
+func rejected(text string, err error) error {
+	switch {
+	case text == "":
+		return err
+	case err == nil:
+		return result.Blamed(result.BlameProvider, fmt.Errorf("the API server accepted it, and should have refused it with %q", text))
+	case !kube.Refused(err), result.BlameOf(err) == result.BlameInput:
+		return err
+	case !strings.Contains(kube.Message(err), text):
+		return fmt.Errorf("the refusal should contain %q: %w", text, err)
+	}
+	return nil
 }

@@ -4,12 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/run/extension"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -27,10 +24,10 @@ type Call struct {
 // Calls claims that simulators got calls, in order, with any others between them.
 type Calls []Call
 
-func (c Calls) checks(substitute func(string) string) []check.Call {
-	calls := make([]check.Call, len(c))
+func (c Calls) checks(substitute func(string) string) []judge.Call {
+	calls := make([]judge.Call, len(c))
 	for i, call := range c {
-		calls[i] = check.Call{Method: call.Method, Target: substitute(call.Target), User: substitute(call.User), Zone: call.Zone, Refused: call.Refused}
+		calls[i] = judge.Call{Method: call.Method, Target: substitute(call.Target), User: substitute(call.User), Zone: call.Zone, Refused: call.Refused}
 	}
 	return calls
 }
@@ -39,7 +36,7 @@ func (c Calls) checks(substitute func(string) string) []check.Call {
 func (c *Calls) Describe(*scenario.Expect) string {
 	var parts []string
 	for _, call := range *c {
-		described := check.Call{Method: call.Method, Zone: call.Zone}
+		described := judge.Call{Method: call.Method, Zone: call.Zone}
 		if call.Method == "" {
 			described.Target, described.User = call.Target, call.User
 		}
@@ -78,8 +75,8 @@ func (c Calls) validate(v *scenario.Validator, e *scenario.Expect, key string) {
 	}
 }
 
-func (c *Calls) condition(_ context.Context, x *Execution, _ *scenario.Expect) (check.Condition, error) {
-	return check.Calls(c.checks(x.variables().Text)), nil
+func (c *Calls) condition(_ context.Context, in *Context, _ *scenario.Expect) (judge.Condition, error) {
+	return judge.Calls(c.checks(in.Objects.Variables().Text)), nil
 }
 
 // NoCalls claims that simulators got none of some calls.
@@ -105,31 +102,6 @@ func (n *NoCalls) Validate(v *scenario.Validator, e *scenario.Expect) {
 	v.Needs.Exclusive = v.Needs.Exclusive || v.Cloud.ClaimCluster != nil
 }
 
-func (n *NoCalls) condition(_ context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
-	c := check.NoCalls{Calls: Calls(*n).checks(x.variables().Text)}
-	if e.Always {
-		c.Since = time.Now()
-	}
-	return c, nil
-}
-
-// checkSilence looks into calls that were never made: if their user or target is in no call at all, that may be a slip.
-func (x *Execution) checkSilence(c check.NoCalls) error {
-	record, _ := x.history.Snapshot()
-	var targets, users []string
-	for _, e := range record.Latest().Events(history.Call) {
-		targets, users = append(targets, e.Target), append(users, e.User)
-	}
-	for _, call := range c.Calls {
-		if call.User != "" && !slices.Contains(users, call.User) {
-			if err := misspelt("call by", []string{call.User}, users); err != nil {
-				return result.Blamed(result.BlameInput, err)
-			}
-			x.warn("%s made no call at all, so this may prove nothing: no %s", call.User, call)
-		}
-		if call.Target != "" && !slices.ContainsFunc(targets, func(t string) bool { return strings.HasPrefix(t, call.Target) }) {
-			x.warn("no call at all acted on %s, so this may prove nothing: no %s", call.Target, call)
-		}
-	}
-	return nil
+func (n *NoCalls) condition(_ context.Context, c *Context, e *scenario.Expect) (judge.Condition, error) {
+	return judge.NoCalls{Calls: Calls(*n).checks(c.Objects.Variables().Text), FromNow: e.Always}, nil
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
+	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -28,12 +30,11 @@ func (f *FailureDomains) Validate(v *scenario.Validator, e *scenario.Expect) {
 	}
 }
 
-func (f *FailureDomains) condition(_ context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
-	c := check.FailureDomains{Namespace: x.namespaceOf(e.Namespace), Cluster: e.Cluster, InfrastructureKind: x.Definition.InfrastructureKind(), Want: *f}
-	c.Generated = !slices.ContainsFunc(x.created, func(t target) bool {
-		return t.name == c.Cluster && t.namespace == c.Namespace && t.resource.Kind == c.InfrastructureKind
-	})
-	return c, nil
+func (f *FailureDomains) condition(_ context.Context, c *Context, e *scenario.Expect) (judge.Condition, error) {
+	want := judge.FailureDomains{Namespace: c.Objects.NamespaceOf(e.Namespace), Cluster: e.Cluster, InfrastructureKind: c.Objects.Definition.InfrastructureKind(), Want: *f}
+	infrastructure := history.Key{Kind: want.InfrastructureKind, Namespace: want.Namespace, Name: want.Cluster}
+	want.Generated = !slices.ContainsFunc(c.Objects.Created, func(t objects.Target) bool { return t.Key() == infrastructure })
+	return want, nil
 }
 
 // CEL claims that an expression is true of every chosen object.
@@ -58,13 +59,9 @@ func (*CEL) Validate(v *scenario.Validator, e *scenario.Expect) {
 	e.AboutObject(v, "cel", false)
 }
 
-func (c *CEL) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
-	predicate, err := x.predicate(ctx, e.Object, string(*c))
-	if err != nil {
-		return nil, err
-	}
-	choice, err := x.choice(ctx, e.Object)
-	s := check.Satisfies{Choice: choice, Predicate: predicate}
+func (c *CEL) condition(ctx context.Context, in *Context, e *scenario.Expect) (judge.Condition, error) {
+	choice, err := in.Objects.Choice(ctx, e.Object)
+	s := judge.Satisfies{Choice: choice, Expression: in.Objects.Expression(e.Object, string(*c))}
 	if count := yamlfile.Find[*Count](e.Fields); count != nil {
 		s.Count = int(*count)
 	}
@@ -98,9 +95,9 @@ func (a *Absent) Validate(v *scenario.Validator, e *scenario.Expect) {
 	}
 }
 
-func (*Absent) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
-	choice, err := x.choice(ctx, e.Object)
-	return check.Absent{Choice: choice}, err
+func (*Absent) condition(ctx context.Context, c *Context, e *scenario.Expect) (judge.Condition, error) {
+	choice, err := c.Objects.Choice(ctx, e.Object)
+	return judge.Absent{Choice: choice}, err
 }
 
 // Quiet claims that the chosen objects exist and that nothing writes to them.
@@ -120,7 +117,7 @@ func (q *Quiet) Validate(v *scenario.Validator, e *scenario.Expect) {
 	}
 }
 
-func (*Quiet) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
-	choice, err := x.choice(ctx, e.Object)
-	return check.Quiet{Choice: choice}, err
+func (*Quiet) condition(ctx context.Context, c *Context, e *scenario.Expect) (judge.Condition, error) {
+	choice, err := c.Objects.Choice(ctx, e.Object)
+	return judge.Quiet{Choice: choice}, err
 }

@@ -55,22 +55,22 @@ func needsGate(v *scenario.Validator, at yamlfile.Position, name string) {
 }
 
 // addTopology is addCluster with a class. It creates only the Cluster, from which Cluster API makes the rest.
-func (x *Execution) addTopology(ctx context.Context, namespace string, step *AddCluster, variables cloud.Variables) error {
+func (c *Context) addTopology(ctx context.Context, namespace string, step *AddCluster, variables cloud.Variables) error {
 	var classNamespace string
 	if step.Class.Namespace != "" {
-		classNamespace = x.namespaceOf(step.Class.Namespace)
+		classNamespace = c.Objects.NamespaceOf(step.Class.Namespace)
 	}
 	if !step.ControlPlane.GenerateSecrets {
-		if err := x.supplySecrets(ctx, namespace, step.Name, variables); err != nil {
+		if err := c.supplySecrets(ctx, namespace, step.Name, variables); err != nil {
 			return err
 		}
 	}
 	cluster := scenario.Object{
 		"apiVersion": clusterAPIVersion, "kind": capi.ClusterKind, "metadata": scenario.Object{"name": step.Name},
 		// As in a manifest, NAMESPACE is the scenario's own.
-		"spec": scenario.Object{"topology": kubeadm.Topology(step.machines(), step.Class.Name, classNamespace, variables.With(x.variables()).Object(step.Class.Variables))},
+		"spec": scenario.Object{"topology": kubeadm.Topology(step.machines(), step.Class.Name, classNamespace, variables.With(c.Objects.Variables()).Object(step.Class.Variables))},
 	}
 	addLabels(cluster, step.Labels)
-	_, err := x.createAll(ctx, namespace, []scenario.Object{cluster}, step.Patches, step.Rejected == "")
+	_, err := c.Objects.CreateAll(ctx, namespace, []scenario.Object{cluster}, step.Patches, step.Rejected == "")
 	return rejected(step.Rejected, err)
 }

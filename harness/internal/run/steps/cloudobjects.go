@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -19,27 +18,14 @@ func checkCloudWrite(v *scenario.Validator, at yamlfile.Position, kind string, m
 	}
 }
 
-// unreconciledHints points out the infrastructure clusters that nothing has written to since the cloud's zones last changed.
-func (x *Execution) unreconciledHints(view history.View, subjects []history.Key) (why []string) {
-	kind := x.Definition.ZoneKind()
-	changed := view.Written(history.Scope{Kind: kind})
-	for _, key := range subjects {
-		if x.inCloud(kind) && key.Kind == x.Definition.InfrastructureKind() && view.Get(key) != nil && changed.After(view.Written(history.Scope(key))) {
-			why = append(why, fmt.Sprintf("Nothing has written to %s since the cloud's zones changed, and no watch tells %s of those. To have it look before its resync, patch an annotation on it.",
-				key, x.Definition.Family))
-		}
-	}
-	return why
-}
-
 // writeCloud patches objects of the cloud or, with no patch, deletes them.
-func (x *Execution) writeCloud(kind string, names []string, merge scenario.Object) error {
+func (c *Context) writeCloud(kind string, names []string, merge scenario.Object) error {
 	for _, name := range names {
-		done, err := x.cloud.(cloud.Writer).Write(kind, name, merge)
+		done, err := c.Cloud.(cloud.Writer).Write(kind, name, merge)
 		if err != nil {
 			return result.Blamed(result.BlameInput, fmt.Errorf("%s %s cannot be %s: %w", kind, name, done, err))
 		}
-		x.changed("%s %s %s", kind, name, done)
+		c.History.Changef("%s %s %s", kind, name, done)
 	}
 	return nil
 }

@@ -1,9 +1,11 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,6 +14,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/capi/kubeadm"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -79,24 +82,39 @@ func (a *AddCluster) Validate(v *scenario.Validator) {
 
 const clusterAPIVersion = "cluster.x-k8s.io/v1beta2"
 
-func (a *AddCluster) perform(ctx context.Context, x *Execution) error {
-	namespace, err := x.namespace(ctx, a.Namespace)
+// Traits implements Verb.
+func (a *AddCluster) Traits() Traits {
+	if a.Class != nil {
+		return Traits{Patches: a.Patches, Variables: clusterVariableNames, NoIdleWait: true}
+	}
+	return Traits{Patches: a.Patches, NoIdleWait: true, Templates: func(d *cloud.Definition) []scenario.Object {
+		if a.ControlPlane == nil {
+			return d.Cluster
+		}
+		return append(slices.Clip(d.Cluster), d.MachineTemplate)
+	}}
+}
+
+// Run implements Verb.
+func (a *AddCluster) Run(ctx context.Context, c *Context) error {
+	namespace, err := c.Objects.Namespace(ctx, a.Namespace)
 	if err != nil {
 		return err
 	}
-	variables, err := x.clusterVariables(ctx, namespace, a)
+	variables, err := c.clusterVariables(ctx, namespace, a)
 	if err != nil {
 		return err
 	}
+	c.History.Add(history.Event{Type: history.Mentioned, Mention: a.mention(c, namespace)})
 	if a.HealthCheck > 0 {
-		if _, err := x.createAll(ctx, namespace, []scenario.Object{kubeadm.HealthCheck(a.Name, time.Duration(a.HealthCheck))}, a.Patches, a.Rejected == ""); err != nil {
+		if _, err := c.Objects.CreateAll(ctx, namespace, []scenario.Object{kubeadm.HealthCheck(a.Name, time.Duration(a.HealthCheck))}, a.Patches, a.Rejected == ""); err != nil {
 			return rejected(a.Rejected, err)
 		}
 	}
 	if a.Class != nil {
-		return x.addTopology(ctx, namespace, a, variables)
+		return c.addTopology(ctx, namespace, a, variables)
 	}
-	objects := render(x.Definition.Cluster, variables)
+	objects := render(c.Objects.Definition.Cluster, variables)
 	infrastructure := unstructured.Unstructured{Object: objects[len(objects)-1]}
 	cluster := scenario.Object{
 		"apiVersion": clusterAPIVersion, "kind": capi.ClusterKind, "metadata": scenario.Object{"name": a.Name},
@@ -108,27 +126,42 @@ func (a *AddCluster) perform(ctx context.Context, x *Execution) error {
 	objects = append(objects, cluster)
 	if a.ControlPlane != nil {
 		if !a.ControlPlane.GenerateSecrets {
-			if err := x.supplySecrets(ctx, namespace, a.Name, variables); err != nil {
+			if err := c.supplySecrets(ctx, namespace, a.Name, variables); err != nil {
 				return err
 			}
 		}
 		history.Object(cluster).Map("spec")["controlPlaneRef"] = kubeadm.ControlPlaneRef(a.Name)
-		objects = append(objects, kubeadm.Objects(a.machines(), x.Definition.MachineTemplate, variables)...)
+		objects = append(objects, kubeadm.Objects(a.machines(), c.Objects.Definition.MachineTemplate, variables)...)
 	}
-	_, err = x.createAll(ctx, namespace, objects, a.Patches, a.Rejected == "")
+	_, err = c.Objects.CreateAll(ctx, namespace, objects, a.Patches, a.Rejected == "")
 	return rejected(a.Rejected, err)
 }
 
+// mention returns the names that the step uses, so that a failure can be traced to a misspelt one.
+func (a *AddCluster) mention(c *Context, namespace string) *history.Mention {
+	m := &history.Mention{Cluster: history.Key{Kind: capi.ClusterKind, Namespace: namespace, Name: a.Name}, Line: a.At.Line, Zones: slices.Clone(*cmp.Or(a.Zones, new([]string)))}
+	for _, pool := range a.Workers {
+		m.Zones = append(m.Zones, strings.Fields(pool.FailureDomain)...)
+	}
+	if a.Class != nil {
+		m.Class = a.Class.Name
+	}
+	if kind := c.Objects.Definition.ZoneKind(); a.Selector != nil && kind != "" {
+		m.Labels, m.Scope = a.Selector.MatchLabels, history.Scope{Kind: kind, Namespace: c.Objects.ZoneKey(a.Namespace, "").Namespace}
+	}
+	return m
+}
+
 // clusterVariables returns the variables of a cluster's templates.
-func (x *Execution) clusterVariables(ctx context.Context, namespace string, step *AddCluster) (cloud.Variables, error) {
+func (c *Context) clusterVariables(ctx context.Context, namespace string, step *AddCluster) (cloud.Variables, error) {
 	// Nothing connects to the endpoint of a cluster without Machines.
 	variables := cloud.Variables{"NAME": step.Name, "NAMESPACE": namespace, "ENDPOINT_HOST": "endpoint.invalid", "ENDPOINT_PORT": int64(6443)}
 	var zones []string
 	var err error
 	if step.Zones != nil {
 		zones = *step.Zones
-	} else if x.Definition.Describe(nil).ZoneList {
-		if zones, err = x.liveZones(ctx, namespace); err != nil {
+	} else if c.Objects.Definition.Describe(nil).ZoneList {
+		if zones, err = c.Objects.LiveZones(ctx, namespace); err != nil {
 			return nil, err
 		}
 	}
@@ -151,7 +184,7 @@ func (x *Execution) clusterVariables(ctx context.Context, namespace string, step
 		}
 		variables["SELECTOR"] = selector
 	}
-	ofCloud, err := x.cloud.AddCluster(ctx, step.Name, step.Cloud)
-	x.workloads.endpoints.Store(clusterKey(namespace, step.Name), endpointOf(ofCloud))
-	return x.variables().With(variables, ofCloud), err
+	ofCloud, err := c.Cloud.AddCluster(ctx, step.Name, step.Cloud)
+	c.Objects.SetEndpoint(namespace, step.Name, objects.EndpointOf(ofCloud))
+	return c.Objects.Variables().With(variables, ofCloud), err
 }

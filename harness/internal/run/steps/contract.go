@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -54,55 +54,32 @@ func (c *Contract) Validate(v *scenario.Validator, e *scenario.Expect) {
 }
 
 // condition is about what any step so far has created, and whatever else of those kinds the scenario has.
-func (c *Contract) condition(ctx context.Context, x *Execution, _ *scenario.Expect) (check.Condition, error) {
-	whole := check.Contract{Model: x.Definition.Model, InfrastructureKind: x.Definition.InfrastructureKind(), Gates: x.gates(), Invalid: c.Invalid}
-	if err := x.catchUp(ctx, x.defaults); err != nil {
+func (c *Contract) condition(ctx context.Context, in *Context, _ *scenario.Expect) (judge.Condition, error) {
+	store, provider := in.Objects, in.Objects.Definition.Recorded()
+	whole := judge.Contract{InfrastructureKind: provider.InfrastructureKind, Gates: in.Managers.Gates(), Invalid: c.Invalid}
+	if err := store.CatchUp(ctx, store.Defaults); err != nil {
 		return nil, err
 	}
 	keys := map[history.Key]bool{}
-	for _, t := range x.created {
-		keys[t.key()] = true
+	for _, t := range store.Created {
+		keys[t.Key()] = true
 	}
-	record, _ := x.history.Snapshot(x.defaults...)
-	for _, object := range record.Latest().All() {
-		keys[object.Key()] = true
+	view := in.History.Record().Latest()
+	for _, scope := range store.Defaults {
+		for _, object := range view.List(scope) {
+			keys[object.Key()] = true
+		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(keys), history.Key.Compare) {
-		switch hop := x.hop(key.Kind); {
-		case hop != "cluster" && hop != "zone":
-		case x.deleted[key] && !x.held[key]:
+		switch role := provider.Role(key.Kind); {
+		case role != history.ClusterRole && role != history.ZoneRole:
+		case store.Deleted(key):
 			whole.Gone = append(whole.Gone, key)
-		case hop == "cluster":
+		case role == history.ClusterRole:
 			whole.Clusters = append(whole.Clusters, key)
 		default:
 			whole.Zones = append(whole.Zones, key)
 		}
 	}
 	return whole, nil
-}
-
-// settledVerdict moves a failure to the deadline if the contract was still broken
-// then. What lasts names the defect; what broke the hold may be a passing state.
-func settledVerdict(c check.Contract, record *history.Record, w check.Window, verdict check.Verdict) check.Verdict {
-	if finding := c.Eval(record.At(w.Deadline())); verdict.At.Before(w.Deadline()) && !finding.OK {
-		return check.Verdict{Outcome: check.Missed, At: w.Deadline(), Finding: finding}
-	}
-	return verdict
-}
-
-// whyContract gives the contract's word on each zone in dispute.
-func whyContract(c check.Contract, view history.View) []string {
-	var why []string
-	for _, cluster := range c.Explain(view) {
-		var disputed []string
-		for _, d := range cluster.Differences {
-			disputed = slices.Concat(disputed, d.Missing, d.Unexpected)
-		}
-		for _, sentence := range cluster.Why(disputed) {
-			if !slices.Contains(why, sentence) {
-				why = append(why, sentence)
-			}
-		}
-	}
-	return why
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -39,13 +40,15 @@ func (d *Detour) Validate(v *scenario.Validator) {
 	writesFreely(v, d.Object.Kind)
 }
 
-func (*Detour) mayIdle() {}
+// Traits implements Verb.
+func (d *Detour) Traits() Traits { return Traits{Uses: []Use{{Ref: &d.Object}}, CountsEffects: true} }
 
-func (d *Detour) perform(ctx context.Context, x *Execution) error {
-	effects, keys := x.exercised.counter(d), strings.Split(d.Path, ".")
-	set := func(t target, value string) error { return x.mergePatch(ctx, t, scenario.At(keys, value)) }
-	return x.each(ctx, &d.Object, "", "%s has its old "+strings.ReplaceAll(d.Path, "%", "%%"), func(t target) error {
-		object, err := x.Client.For(t.resource, t.namespace).Get(ctx, t.name, metav1.GetOptions{})
+// Run implements Verb.
+func (d *Detour) Run(ctx context.Context, c *Context) error {
+	effects, keys := c.effects(), strings.Split(d.Path, ".")
+	set := func(t objects.Target, value string) error { return c.Objects.Patch(ctx, t, scenario.At(keys, value)) }
+	return c.each(ctx, &d.Object, "", "%s has its old "+strings.ReplaceAll(d.Path, "%", "%%"), func(t objects.Target) error {
+		object, err := c.Objects.Client.For(t.Resource, t.Namespace).Get(ctx, t.Name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -55,14 +58,14 @@ func (d *Detour) perform(ctx context.Context, x *Execution) error {
 		} else if old == "" {
 			return nil
 		}
-		if err := set(t, x.variables().Text(d.Value)); kube.Refused(err) && d.Optional {
+		if err := set(t, c.Objects.Variables().Text(d.Value)); kube.Refused(err) && d.Optional {
 			return nil
 		} else if err != nil {
 			return err
 		}
 		effects.Add(1)
-		x.changed("%s has %s: %s", t, d.Path, d.Value)
-		if _, err := x.settle(ctx, x.patience()); err != nil {
+		c.History.Changef("%s has %s: %s", t, d.Path, d.Value)
+		if _, err := c.Managers.WaitForIdle(ctx, c.Managers.IdleTimeout); err != nil {
 			return err
 		}
 		return set(t, old)

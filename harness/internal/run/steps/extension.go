@@ -10,6 +10,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/extension"
+	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -70,35 +71,32 @@ func (f *ExtensionFault) Validate(v *scenario.Validator) {
 	}
 }
 
-// scenarioLabel is on each namespace of a scenario, and holds the name of its own.
-const scenarioLabel = "simctl/scenario"
+// Traits implements Verb.
+func (*AddExtension) Traits() Traits { return Traits{NoIdleWait: true} }
 
-// perform starts a server that lasts until the scenario's clusters are gone, since their deletion calls it.
-func (a *AddExtension) perform(ctx context.Context, x *Execution) error {
-	server, err := extension.Start(ctx, extension.Options{Edits: a.Edits, Variables: x.variables(), History: &x.history})
+// Run starts a server that lasts until the scenario's clusters are gone, since their deletion calls it.
+func (a *AddExtension) Run(ctx context.Context, c *Context) error {
+	server, err := extension.Start(ctx, extension.Options{Edits: a.Edits, Variables: c.Objects.Variables(), History: c.History})
 	if err != nil {
 		return err
 	}
-	x.onClose = append(x.onClose, server.Close)
-	label, values := scenarioLabel, []string{x.base}
+	if c.extensions == nil {
+		c.extensions = map[string]*extension.Server{}
+	}
+	c.extensions[a.Name] = server
+	label, values := objects.ScenarioLabel, []string{c.Objects.Base}
 	if len(a.Namespaces) > 0 {
 		label, values = "kubernetes.io/metadata.name", nil
 		for _, namespace := range a.Namespaces {
-			values = append(values, x.namespaceOf(namespace))
+			values = append(values, c.Objects.NamespaceOf(namespace))
 		}
 	}
-	if _, err := x.create(ctx, "", server.Config(x.base+"-"+a.Name, label, values)); err != nil {
-		return err
-	}
-	if x.extensions == nil {
-		x.extensions = map[string]*extension.Server{}
-	}
-	x.extensions[a.Name] = server
-	return nil
+	_, err = c.Objects.Create(ctx, "", server.Config(c.Objects.Base+"-"+a.Name, label, values))
+	return err
 }
 
-func (f *ExtensionFault) inject(_ context.Context, x *Execution, hits *atomic.Int64) (end func(), err error) {
-	server := x.extensions[f.Name]
+func (f *ExtensionFault) inject(_ context.Context, c *Context, hits *atomic.Int64) (end func(), err error) {
+	server := c.extensions[f.Name]
 	if server == nil {
 		return nil, result.Blamed(result.BlameInput, fmt.Errorf("there is no extension %q; add it first", f.Name))
 	}

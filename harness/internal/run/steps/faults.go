@@ -10,7 +10,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/env/apiproxy"
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -36,43 +35,40 @@ func (f *Fault) Validate(v *scenario.Validator) {
 	}
 }
 
-func (f *Fault) perform(ctx context.Context, x *Execution) error {
-	active := activeFault{Fault: f, hits: x.exercised.counter(f)}
+// Traits implements Verb.
+func (*Fault) Traits() Traits { return Traits{CountsEffects: true} }
+
+// Run implements Verb.
+func (f *Fault) Run(ctx context.Context, c *Context) error {
+	active := activeFault{Fault: f}
+	hits := c.effects()
 	var err error
 	switch kind := f.kind().(type) {
 	case fault:
-		active.end, err = kind.inject(ctx, x, active.hits)
+		active.end, err = kind.inject(ctx, c, hits)
 	case cloud.Fault:
-		active.end, err = kind.Inject(x.cloud, active.hits)
+		active.end, err = kind.Inject(c.Cloud, hits)
 	default:
 		err = fmt.Errorf("%T has no action", kind)
 	}
-	if err == nil {
-		x.faults = append(x.faults, active)
+	if err != nil {
+		return err
 	}
-	return x.faulted(err, "fault began: "+f.kind().Summary())
+	recorded := &history.Fault{Summary: f.kind().Summary(), Step: c.Step, Line: f.At.Line, Optional: f.Optional}
+	if api, ok := f.kind().(*APIFault); ok {
+		if recorded.Manager = api.Manager; !api.FailWrites {
+			recorded.Watched = api.Kind
+		}
+	}
+	c.faults = append(c.faults, active)
+	c.History.Add(history.Event{Type: history.FaultBegan, Text: "fault began: " + recorded.Summary, Fault: recorded})
+	return nil
 }
 
 // activeFault is a fault in progress.
 type activeFault struct {
 	*Fault
-	hits *atomic.Int64
-	end  func()
-}
-
-// idleFault reports a fault in progress that has not taken effect, so that the scenario has not tested what it says.
-func (x *Execution) idleFault() error {
-	for _, f := range x.faults {
-		if f.Optional || f.hits.Load() > 0 {
-			continue
-		}
-		blame, hint := result.BlameInput, "check what it names, or give it optional: true"
-		if api, ok := f.kind().(*APIFault); ok && !api.FailWrites && x.hop(api.Kind) == "zone" && api.Manager == x.Definition.Family && x.Unwatched(api.Manager, api.Kind) {
-			blame, hint = result.BlameProvider, api.Manager+" has started no watch on "+api.Kind
-		}
-		return result.Blamed(blame, atLine{f.At.Line, fmt.Errorf("the fault %q never took effect, since no call matched it; %s", f.kind().Summary(), hint)})
-	}
-	return nil
+	end func()
 }
 
 // APIFault disturbs one manager's use of one kind, through a proxy in front of the API server.
@@ -118,17 +114,17 @@ func (f *APIFault) Validate(v *scenario.Validator) {
 	}
 }
 
-func (f *APIFault) inject(ctx context.Context, x *Execution, hits *atomic.Int64) (end func(), err error) {
-	resource, err := x.resolve(ctx, "", f.Kind)
+func (f *APIFault) inject(ctx context.Context, c *Context, hits *atomic.Int64) (end func(), err error) {
+	resource, err := c.Objects.Resolve(ctx, "", f.Kind)
 	if err != nil {
 		return nil, err
 	}
-	return x.InjectAPIFault(f.Manager, apiproxy.Fault{
+	return c.Managers.Env.InjectAPIFault(f.Manager, apiproxy.Fault{
 		Resource: resource.GroupResource(), DropEvents: f.DropEvents, DelayEvents: time.Duration(f.DelayEvents),
 		BreakWatches: f.BreakWatches, FailWrites: f.FailWrites,
 		OnEffect: func(effect string) {
 			hits.Add(1)
-			x.history.Add(history.Event{Type: history.Fault, Source: "api", Text: f.Manager + ", " + f.Kind + ": " + effect})
+			c.History.Add(history.Event{Type: history.FaultHit, Source: "api", Text: f.Manager + ", " + f.Kind + ": " + effect})
 		},
 	})
 }
@@ -144,36 +140,36 @@ type ClearFaults struct {
 func (*ClearFaults) Summary() string { return "clearFaults" }
 
 // Validate implements scenario.Action.
-func (c *ClearFaults) Validate(v *scenario.Validator) {
+func (f *ClearFaults) Validate(v *scenario.Validator) {
 	if v.Faults == 0 && !v.Unsure {
-		v.Addf(c.At, "there is no fault to clear; add a fault step before this one")
+		v.Addf(f.At, "there is no fault to clear; add a fault step before this one")
 	}
 	v.Faults = 0
 }
 
-// faulted records the beginning or end of a fault, unless it failed. Time bounds count from it as from any change.
-func (x *Execution) faulted(err error, text string) error {
-	if err == nil {
-		x.last.accepted, x.last.made = time.Now(), true
-		x.history.Add(history.Event{At: x.last.accepted, Type: history.Fault, Text: text})
-	}
-	return err
-}
+// Traits implements Verb.
+func (*ClearFaults) Traits() Traits { return Traits{NoTimeout: true} }
 
-func (c *ClearFaults) perform(ctx context.Context, x *Execution) error {
+// Run implements Verb.
+func (f *ClearFaults) Run(ctx context.Context, c *Context) error {
 	select {
-	case <-time.After(time.Duration(c.After)):
+	case <-time.After(time.Duration(f.After)):
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	err := x.idleFault()
-	x.clearFaults()
-	return x.faulted(err, "faults ended")
+	c.EndFaults()
+	return nil
 }
 
-func (x *Execution) clearFaults() {
-	for _, f := range x.faults {
+// EndFaults ends those in progress.
+func (c *Context) EndFaults() {
+	if c.faults == nil {
+		return
+	}
+	c.Observe()
+	for _, f := range c.faults {
 		f.end()
 	}
-	x.faults = nil
+	c.faults = nil
+	c.History.Add(history.Event{Type: history.FaultsEnded, Text: "faults ended"})
 }

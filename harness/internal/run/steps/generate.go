@@ -55,49 +55,50 @@ func (g *Generate) Validate(v *scenario.Validator) {
 	}
 }
 
-func (g *Generate) perform(ctx context.Context, x *Execution) error {
-	r, err := x.newRendering(ctx, &g.Template)
+// Run implements Verb.
+func (g *Generate) Run(ctx context.Context, c *Context) error {
+	r, err := c.newRendering(ctx, &g.Template)
 	if err != nil {
 		return err
 	}
 	repository := template.Repository{Template: r.text, Classes: map[string][]byte{}, Variables: r.values}
 	if g.ClassNamespace != "" {
-		if repository.Template, err = template.WithClassNamespace(r.text, x.namespaceOf(g.ClassNamespace)); err != nil {
+		if repository.Template, err = template.WithClassNamespace(r.text, c.Objects.NamespaceOf(g.ClassNamespace)); err != nil {
 			return result.Blamed(result.BlameInput, fmt.Errorf("reading %s: %w", g.source(), err))
 		}
 	}
 	for name, path := range g.Classes {
 		if g.Path == "" {
 			repository.Classes[name] = g.ownClasses[name]
-		} else if repository.Classes[name], err = os.ReadFile(filepath.Join(x.Release.Source.Dir, path)); err != nil {
+		} else if repository.Classes[name], err = os.ReadFile(filepath.Join(c.Objects.Release.Source.Dir, path)); err != nil {
 			return result.Blamed(result.BlameInput, err)
 		}
 	}
 	// clusterctl wants a cluster's name even for a template that has no Cluster.
-	objects, err := x.clusterctl(ctx, repository, g.author(), "generate", "cluster", cmp.Or(g.Cluster, "unused"), "--target-namespace", r.namespace)
+	objects, err := c.clusterctl(ctx, repository, g.author(), "generate", "cluster", cmp.Or(g.Cluster, "unused"), "--target-namespace", r.namespace)
 	if err != nil {
 		return err
 	}
 	if err := template.CheckKinds(objects, g.With, g.Without); err != nil {
 		return result.Blamed(result.BlameProvider, fmt.Errorf("clusterctl %w", err))
 	}
-	return x.applyRendered(ctx, r, objects)
+	return c.applyRendered(ctx, r, objects)
 }
 
 // runClusterctl runs the real program against the environment, in a folder, and returns what it prints.
-func (x *Execution) runClusterctl(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	program, err := x.Tools.Clusterctl(ctx)
+func (c *Context) runClusterctl(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	program, err := c.Tools.Clusterctl(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return x.Tools.Cache.Group.Run(ctx, process.Spec{
-		Path: program, Args: append(args, "--kubeconfig", x.Kubeconfig), Dir: dir, Env: append(x.ChildEnv(), "CLUSTERCTL_DISABLE_VERSIONCHECK=true"),
+	return c.Tools.Cache.Group.Run(ctx, process.Spec{
+		Path: program, Args: append(args, "--kubeconfig", c.Managers.Env.Kubeconfig), Dir: dir, Env: append(c.Managers.Env.ChildEnv(), "CLUSTERCTL_DISABLE_VERSIONCHECK=true"),
 	})
 }
 
 // clusterctl is runClusterctl with a local repository, and returns the objects that it prints.
-func (x *Execution) clusterctl(ctx context.Context, repository template.Repository, author result.Blame, args ...string) ([]scenario.Object, error) {
-	dir, err := os.MkdirTemp(x.Dir, "clusterctl-")
+func (c *Context) clusterctl(ctx context.Context, repository template.Repository, author result.Blame, args ...string) ([]scenario.Object, error) {
+	dir, err := os.MkdirTemp(c.Managers.Env.Dir, "clusterctl-")
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +107,7 @@ func (x *Execution) clusterctl(ctx context.Context, repository template.Reposito
 	if err != nil {
 		return nil, err
 	}
-	out, err := x.runClusterctl(ctx, dir, slices.Concat(args, flags)...)
+	out, err := c.runClusterctl(ctx, dir, slices.Concat(args, flags)...)
 	if failed := (*process.Error)(nil); errors.As(err, &failed) {
 		if strings.Contains(failed.Output, "value for variables") {
 			return nil, result.Blamed(result.BlameInput, fmt.Errorf("a variable has no value; add it to the step's variables: %w", err))

@@ -14,6 +14,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/sim/workload"
@@ -165,12 +166,12 @@ func poolOf(cluster, namespace, pool string) string {
 // supplySecrets creates a cluster's CA and kubeconfig Secrets and opens the
 // endpoint that its variables name. Called before the Cluster exists, it makes
 // Cluster API's first connection succeed, which saves a wait of 30 seconds.
-func (x *Execution) supplySecrets(ctx context.Context, namespace, cluster string, variables cloud.Variables) error {
-	guests := x.cloud.Guests()
+func (c *Context) supplySecrets(ctx context.Context, namespace, cluster string, variables cloud.Variables) error {
+	guests := c.Cloud.Guests()
 	if guests == nil {
 		return nil
 	}
-	endpoint := endpointOf(variables)
+	endpoint := objects.EndpointOf(variables)
 	ca, err := workload.NewAuthority()
 	if err != nil {
 		return err
@@ -184,25 +185,33 @@ func (x *Execution) supplySecrets(ctx context.Context, namespace, cluster string
 	}
 	for _, secret := range secrets {
 		// Those of an earlier cluster of this name may still be there.
-		if err := x.applyObject(ctx, namespace, secret); err != nil {
+		if err := c.apply(ctx, namespace, secret); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Scale) perform(ctx context.Context, x *Execution) error {
-	where, t, err := x.machineSource(ctx, s.Namespace, s.Cluster, s.Pool)
+// Traits implements Verb.
+func (*Scale) Traits() Traits { return Traits{} }
+
+// Run implements Verb.
+func (s *Scale) Run(ctx context.Context, c *Context) error {
+	where, t, err := c.machineSource(ctx, s.Namespace, s.Cluster, s.Pool)
 	if err == nil {
-		err = x.mergePatch(ctx, t, where.Scale(s.Replicas))
+		err = c.Objects.Patch(ctx, t, where.Scale(s.Replicas))
 	}
 	if err == nil {
-		x.changed("%s patched to %s", t, s.Summary())
+		c.History.Changef("%s patched to %s", t, s.Summary())
 	}
 	return err
 }
 
-func (r *Rollout) perform(ctx context.Context, x *Execution) error {
+// Traits implements Verb.
+func (*Rollout) Traits() Traits { return Traits{} }
+
+// Run implements Verb.
+func (r *Rollout) Run(ctx context.Context, c *Context) error {
 	// Timestamps have whole seconds, and only Machines from before this one are replaced.
 	second := time.Now().Truncate(time.Second).Add(time.Second)
 	select {
@@ -210,33 +219,33 @@ func (r *Rollout) perform(ctx context.Context, x *Execution) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	where, t, err := x.machineSource(ctx, r.Namespace, r.Cluster, r.Pool)
+	where, t, err := c.machineSource(ctx, r.Namespace, r.Cluster, r.Pool)
 	if err == nil {
-		err = x.mergePatch(ctx, t, where.Rollout(second))
+		err = c.Objects.Patch(ctx, t, where.Rollout(second))
 	}
 	if err == nil {
-		x.changed("%s patched to roll out", t)
+		c.History.Changef("%s patched to roll out", t)
 	}
 	return err
 }
 
 // machineSource finds the object that says what Machines a pool, or the control plane, should have.
-func (x *Execution) machineSource(ctx context.Context, namespaceField, name, pool string) (kubeadm.Target, target, error) {
-	namespace := x.namespaceOf(namespaceField)
+func (c *Context) machineSource(ctx context.Context, namespaceField, name, pool string) (kubeadm.Target, objects.Target, error) {
+	namespace := c.Objects.NamespaceOf(namespaceField)
 	key := history.Key{Kind: capi.ClusterKind, Namespace: namespace, Name: name}
 	scopes := []history.Scope{history.Scope(key), {Kind: "MachineDeployment", Namespace: namespace}}
-	if err := x.catchUp(ctx, scopes); err != nil {
-		return kubeadm.Target{}, target{}, err
+	if err := c.Objects.CatchUp(ctx, scopes); err != nil {
+		return kubeadm.Target{}, objects.Target{}, err
 	}
-	record, _ := x.history.Snapshot(scopes...)
+	record := c.History.Record()
 	cluster := record.Latest().Get(key)
 	if cluster == nil {
-		return kubeadm.Target{}, target{}, result.Blamed(result.BlameInput, fmt.Errorf("there is no cluster %q", name))
+		return kubeadm.Target{}, objects.Target{}, result.Blamed(result.BlameInput, fmt.Errorf("there is no cluster %q", name))
 	}
 	where, err := kubeadm.Find(cluster, record.Latest().List(scopes[1]), pool)
 	if err != nil {
-		return where, target{}, result.Blamed(result.BlameInput, err)
+		return where, objects.Target{}, result.Blamed(result.BlameInput, err)
 	}
-	resource, err := x.resolve(ctx, "", where.Kind)
-	return where, target{resource, namespace, where.Name}, err
+	resource, err := c.Objects.Resolve(ctx, "", where.Kind)
+	return where, objects.Target{Resource: resource, Namespace: namespace, Name: where.Name}, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"golang.org/x/mod/semver"
 
@@ -78,16 +77,12 @@ func (m *StartManager) Validate(v *scenario.Validator) {
 	m.validateChanges(v)
 }
 
-// Start returns what the step starts.
-func (m *StartManager) Start() scenario.Start {
+func (m *StartManager) start() scenario.Start {
 	return scenario.Start{Manager: m.Name, Version: m.Version, Gates: m.FeatureGates, At: m.At}
 }
 
-// Start returns what the step starts.
-func (m *RestartManager) Start() scenario.Start { return (*StartManager)(m).Start() }
-
 func (m *StartManager) validateChanges(v *scenario.Validator) {
-	v.Needs.Starts = append(v.Needs.Starts, m.Start())
+	v.Needs.Starts = append(v.Needs.Starts, m.start())
 	if m.Version == "" {
 		v.Gates(m.At.Field("featureGates"), m.FeatureGates)
 	} else if semver.Canonical(m.Version) != m.Version {
@@ -107,38 +102,69 @@ func (m *RestartManager) Validate(v *scenario.Validator) {
 	(*StartManager)(m).validateChanges(v)
 }
 
-func (m *StopManager) perform(ctx context.Context, x *Execution) error {
-	return x.faulted(x.StopManager(ctx, m.Name, true), "manager "+m.Name+" stopped")
+// Traits implements Verb.
+func (*StopManager) Traits() Traits { return Traits{} }
+
+// Run implements Verb.
+func (m *StopManager) Run(ctx context.Context, c *Context) error {
+	return c.Managers.Stop(ctx, m.Name, true)
 }
 
-func (m *KillManager) perform(ctx context.Context, x *Execution) error {
-	return x.faulted(x.StopManager(ctx, m.Name, false), "manager "+m.Name+" killed")
+// Traits implements Verb.
+func (*KillManager) Traits() Traits { return Traits{} }
+
+// Run implements Verb.
+func (m *KillManager) Run(ctx context.Context, c *Context) error {
+	return c.Managers.Stop(ctx, m.Name, false)
 }
 
-func (m *RestartManager) perform(ctx context.Context, x *Execution) error {
-	if err := (&StopManager{Name: m.Name}).perform(ctx, x); err != nil {
+// Traits implements Verb.
+func (m *RestartManager) Traits() Traits { return (*StartManager)(m).Traits() }
+
+// Run implements Verb.
+func (m *RestartManager) Run(ctx context.Context, c *Context) error {
+	if err := (&StopManager{Name: m.Name}).Run(ctx, c); err != nil {
 		return err
 	}
-	return (*StartManager)(m).perform(ctx, x)
+	return (*StartManager)(m).Run(ctx, c)
 }
 
-func (m *StartManager) perform(ctx context.Context, x *Execution) error {
-	spec, err := x.Spec(m.Name)
+// Traits implements Verb.
+func (m *StartManager) Traits() Traits { return Traits{Starts: new(m.start())} }
+
+// Run implements Verb.
+func (m *StartManager) Run(ctx context.Context, c *Context) error {
+	spec, err := c.Managers.Env.Spec(m.Name)
 	if err != nil {
 		return err
 	}
 	old := spec.Source
-	if spec.Manager, err = x.Tools.Manager(ctx, x.Original, m.Name, m.Version); err != nil {
+	if spec.Manager, err = c.Tools.Manager(ctx, c.Original, m.Name, m.Version); err != nil {
 		return err
 	}
 	gates := map[string]bool{}
 	maps.Copy(gates, spec.Gates)
 	maps.Copy(gates, m.FeatureGates)
-	spec.Gates, x.oldGates = gates, append(x.oldGates, gatesUntil{x.gates(), time.Now()})
+	spec.Gates = gates
 	if spec.Source.Dir == old.Dir {
-		err = x.Update(ctx, []env.ManagerSpec{spec})
+		err = c.Managers.Env.Update(ctx, []env.ManagerSpec{spec})
 	} else {
-		err = x.switchRelease(ctx, spec, m.Version)
+		err = c.switchRelease(ctx, spec, m.Version)
 	}
-	return x.faulted(err, "manager "+m.Name+" started, version "+spec.Source.Version)
+	if err == nil {
+		c.Managers.Started(spec)
+	}
+	return err
+}
+
+// switchRelease starts a stopped manager from another source, with its CRDs, webhooks and RBAC.
+func (c *Context) switchRelease(ctx context.Context, spec env.ManagerSpec, version string) (err error) {
+	r := c.Objects.Release
+	if spec.Name == c.Managers.Provider() {
+		if r, err = c.Tools.Release(ctx, c.Original, version); err != nil {
+			return err
+		}
+		spec.Flags = r.Definition.Flags
+	}
+	return c.Objects.Upgrade(ctx, r, func() error { return c.Managers.Env.Upgrade(ctx, spec, r.Extra) })
 }

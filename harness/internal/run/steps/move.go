@@ -17,10 +17,11 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/env"
+	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/env/process"
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -48,45 +49,42 @@ func (m *Move) Validate(v *scenario.Validator) {
 	v.Needs.Clusterctl, v.Needs.Sibling, v.Needs.Disposable = true, true, true
 }
 
-// perform records nothing of the API servers meanwhile. A move drops every status, so the history would show
+// Traits implements Verb.
+func (*Move) Traits() Traits { return Traits{} }
+
+// Run records nothing of the API servers meanwhile. A move drops every status, so the history would show
 // each cluster lose its failure domains and Machines. The cloud is recorded throughout.
-func (*Move) perform(ctx context.Context, x *Execution) (err error) {
-	next, err := x.Sibling(ctx)
+func (*Move) Run(ctx context.Context, c *Context) error {
+	next, err := c.Managers.Sibling(ctx)
 	if err != nil {
 		return err
 	}
-	x.onClose = append(x.onClose, next.Stop, next.Observe(x.observe))
-	whole := ctx
-	ctx, cancel := next.Watch(ctx, x.managers())
+	moving, cancel := next.Watch(ctx, c.Managers.Names)
 	defer cancel()
-	if err := cmp.Or(x.furnish(ctx, next), x.labelCRDs(ctx), x.catchUp(ctx, x.defaults)); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+	if err := cmp.Or(c.copyClusterScopedObjects(moving, next), c.labelCRDs(moving), c.Objects.CatchUp(moving, c.Objects.Defaults)); err != nil {
+		return cmp.Or(context.Cause(moving), err)
 	}
-	record, _ := x.history.Snapshot(x.defaults...)
-	x.recorder.Close()
-	defer func() {
-		var resumed error
-		x.recorder, resumed = x.recorder.Resume(whole, x.Client)
-		if err = cmp.Or(context.Cause(ctx), err, resumed); err == nil {
-			x.changed("clusters moved to %s", next.Name)
+	before := c.History.Record().Latest()
+	err = c.Objects.MoveTo(ctx, func() (*kube.Client, error) {
+		for _, namespace := range c.Objects.Namespaces {
+			if before.List(history.Scope{Kind: capi.ClusterKind, Namespace: namespace}) == nil {
+				continue
+			}
+			_, err := c.runClusterctl(moving, c.Managers.Env.Dir, "move", "--namespace", namespace, "--to-kubeconfig", next.Kubeconfig)
+			if failed, ok := errors.AsType[*process.Error](err); ok {
+				err = blameMove(failed)
+			}
+			if err != nil {
+				return c.Objects.Client, err
+			}
 		}
-	}()
-	for _, namespace := range x.namespaces {
-		if record.Latest().List(history.Scope{Kind: capi.ClusterKind, Namespace: namespace}) == nil {
-			continue
-		}
-		_, err := x.runClusterctl(ctx, x.Dir, "move", "--namespace", namespace, "--to-kubeconfig", next.Kubeconfig)
-		if failed := (*process.Error)(nil); errors.As(err, &failed) {
-			return blameMove(failed)
-		} else if err != nil {
-			return err
-		}
+		c.Managers.MoveTo(next)
+		return next.Client, awaitRestored(moving, next.Client)
+	})
+	if err = cmp.Or(context.Cause(moving), err); err == nil {
+		c.History.Changef("clusters moved to %s", next.Name)
 	}
-	x.Environment, x.logs = next, nil
-	for _, name := range x.Logs() {
-		x.logs = append(x.logs, artifact.Log{Name: name, Path: x.LogPath(name)})
-	}
-	return x.awaitRestored(ctx)
+	return err
 }
 
 func blameMove(failed *process.Error) error {
@@ -96,19 +94,19 @@ func blameMove(failed *process.Error) error {
 	return result.Blamed(result.BlameProvider, failed)
 }
 
-// furnish gives the new management cluster what its operator would have to: the scenario's namespaces and
+// copyClusterScopedObjects gives the new management cluster what its operator would have to: the scenario's namespaces and
 // cluster-scoped objects, such as deployment zones. All that has a namespace is left to clusterctl.
-func (x *Execution) furnish(ctx context.Context, next *env.Environment) error {
-	namespaces, err := x.resolve(ctx, "v1", "Namespace")
+func (c *Context) copyClusterScopedObjects(ctx context.Context, next *env.Environment) error {
+	namespaces, err := c.Objects.Resolve(ctx, "v1", "Namespace")
 	if err != nil {
 		return err
 	}
-	var targets []target
-	for _, name := range x.namespaces {
-		targets = append(targets, target{resource: namespaces, name: name})
+	var targets []objects.Target
+	for _, name := range c.Objects.Namespaces {
+		targets = append(targets, objects.Target{Resource: namespaces, Name: name})
 	}
-	for _, t := range append(targets, slices.DeleteFunc(slices.Clone(x.created), func(t target) bool { return t.resource.Namespaced })...) {
-		old, err := x.Client.For(t.resource, "").Get(ctx, t.name, metav1.GetOptions{})
+	for _, t := range append(targets, slices.DeleteFunc(slices.Clone(c.Objects.Created), func(t objects.Target) bool { return t.Resource.Namespaced })...) {
+		old, err := c.Objects.Client.For(t.Resource, "").Get(ctx, t.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || err == nil && old.GetDeletionTimestamp() != nil {
 			continue
 		} else if err != nil {
@@ -116,27 +114,27 @@ func (x *Execution) furnish(ctx context.Context, next *env.Environment) error {
 		}
 		object := &unstructured.Unstructured{Object: old.DeepCopy().Object}
 		delete(object.Object, "status")
-		object.Object["metadata"] = scenario.Object{"name": t.name}
+		object.Object["metadata"] = scenario.Object{"name": t.Name}
 		object.SetLabels(old.GetLabels())
 		object.SetAnnotations(old.GetAnnotations())
-		if _, err := next.Client.For(t.resource, "").Create(ctx, object, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
-			return blameWrite("copying", t, err)
+		if _, err := next.Client.For(t.Resource, "").Create(ctx, object, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+			return objects.Failed("copying", t, err)
 		}
 	}
 	return nil
 }
 
-func (x *Execution) labelCRDs(ctx context.Context) error {
-	resource, err := x.resolve(ctx, "", build.CRDKind)
+func (c *Context) labelCRDs(ctx context.Context) error {
+	resource, err := c.Objects.Resolve(ctx, "", build.CRDKind)
 	if err != nil {
 		return err
 	}
-	crds, err := x.Client.Metadata.Resource(resource.GroupVersionResource).List(ctx, metav1.ListOptions{LabelSelector: "!" + clusterctlLabel})
+	crds, err := c.Objects.Client.Metadata.Resource(resource.GroupVersionResource).List(ctx, metav1.ListOptions{LabelSelector: "!" + clusterctlLabel})
 	if err != nil {
 		return err
 	}
 	for _, crd := range crds.Items {
-		err := x.mergePatch(ctx, target{resource: resource, name: crd.Name}, scenario.Object{"metadata": scenario.Object{"labels": scenario.Object{clusterctlLabel: ""}}})
+		err := c.Objects.PatchUnrecorded(ctx, objects.Target{Resource: resource, Name: crd.Name}, scenario.Object{"metadata": scenario.Object{"labels": scenario.Object{clusterctlLabel: ""}}})
 		// An existing cluster's own CRDs are no provider's.
 		if err != nil && !errors.Is(err, env.ErrPreexisting) {
 			return err
@@ -146,7 +144,7 @@ func (x *Execution) labelCRDs(ctx context.Context) error {
 }
 
 // awaitRestored waits for what clusterctl saw to be true before it began: each Cluster is provisioned, and each Machine has a Node.
-func (x *Execution) awaitRestored(ctx context.Context) error {
+func awaitRestored(ctx context.Context, client *kube.Client) error {
 	restored := map[string]func(history.Object) bool{
 		capi.ClusterKind: capi.Provisioned,
 		capi.MachineKind: func(machine history.Object) bool { return machine.Text("status", "nodeRef", "name") != "" },
@@ -154,12 +152,12 @@ func (x *Execution) awaitRestored(ctx context.Context) error {
 	var behind history.Key
 	err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, restoreWithin, false, func(context.Context) (bool, error) {
 		for _, kind := range []string{capi.ClusterKind, capi.MachineKind} {
-			resource, err := x.resolve(ctx, "", kind)
+			resource, err := client.Resolve(ctx, "", kind)
 			if err != nil {
 				return false, err
 			}
 			// The scenario has the environment to itself.
-			list, err := x.Client.For(resource, metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+			list, err := client.For(resource, metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
 			if err != nil {
 				return false, err
 			}

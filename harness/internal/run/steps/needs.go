@@ -16,42 +16,26 @@ import (
 // Needs returns the kinds, fields, gates and files that a valid step names, itself or through the definition's templates.
 func Needs(step *scenario.Step, d *cloud.Definition) []release.Need {
 	var n needs
-	switch a := step.Action().(type) {
-	case *AddZones:
-		n.objects(d.ZoneObjects()...)
-		n.patches(a.Patches)
-	case cloud.SharedZoneVerb:
-		n.objects(d.SharedZoneObjects()...)
-	case *AddCluster:
-		if a.Class == nil {
-			n.objects(d.Cluster...)
-		}
-		if a.Class == nil && a.ControlPlane != nil {
-			n.objects(d.MachineTemplate)
-		}
-		n.patches(a.Patches)
-	case *Patch:
-		n.choice(&a.Object)
-		n.written(scenario.Feature{APIVersion: a.Object.APIVersion, Kind: a.Object.Kind}, nil, a.Merge)
-	case *Delete:
-		n.choice(&a.Object)
-	case *scenario.Expect:
-		for e := a; e != nil; e = e.Instead {
-			n.choice(e.Object)
-			if source, ok := e.Claim().(*CEL); ok {
-				n.reads(e.Object, string(*source))
-			}
-		}
-	case interface{ authored() []scenario.Object }:
-		n.objects(a.authored()...)
+	traits := VerbOf(step).Traits()
+	if traits.Templates != nil {
+		n.objects(traits.Templates(d)...)
 	}
-	if a, ok := step.Action().(interface{ shipped() string }); ok && a.shipped() != "" {
-		n = append(n, release.Of(scenario.Feature{Path: a.shipped()}))
+	n.objects(traits.Objects...)
+	n.patches(traits.Patches)
+	for _, use := range traits.Uses {
+		n.choice(use.Ref)
+		if use.CEL != "" {
+			n.reads(use.Ref, use.CEL)
+		}
+		if use.Merge != nil {
+			n.written(scenario.Feature{APIVersion: use.Ref.APIVersion, Kind: use.Ref.Kind}, nil, use.Merge)
+		}
+	}
+	if traits.Shipped != "" {
+		n = append(n, release.Of(scenario.Feature{Path: traits.Shipped}))
 	}
 	return n
 }
-
-func (t *Template) shipped() string { return t.Path }
 
 type needs []release.Need
 

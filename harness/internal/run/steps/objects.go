@@ -1,17 +1,15 @@
 package steps
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
-	"github.com/capi-sim/simctl/harness/internal/env/kube"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -88,143 +86,57 @@ func checkRejected(v *scenario.Validator, at yamlfile.Position, text string) {
 	}
 }
 
-func (p *Patch) perform(ctx context.Context, x *Execution) error {
-	merge := x.variables().Object(p.Merge)
-	if simulated(&p.Object, x.Definition.Plugin.Kinds) {
-		return x.writeSimulated(ctx, &p.Object, merge)
+// Traits implements Verb.
+func (p *Patch) Traits() Traits { return Traits{Uses: []Use{{Ref: &p.Object, Merge: p.Merge}}} }
+
+// Run implements Verb.
+func (p *Patch) Run(ctx context.Context, c *Context) error {
+	merge := c.Objects.Variables().Object(p.Merge)
+	if simulated(&p.Object, c.Objects.Definition.Plugin.Kinds) {
+		return c.writeSimulated(ctx, &p.Object, merge)
 	}
-	return x.each(ctx, &p.Object, p.Rejected, "%s patched", func(t target) error {
+	return c.each(ctx, &p.Object, p.Rejected, "%s patched", func(t objects.Target) error {
 		if p.Rejected == "" {
-			if err := x.checkFields(ctx, t.resource, merge); err != nil {
+			if err := c.Objects.CheckFields(ctx, t.Resource, merge); err != nil {
 				return err
 			}
 		}
-		err := patchWhole(ctx, x.Client, t, merge)
-		if _, ok := merge["status"]; ok && t.resource.HasStatus && err == nil {
-			x.forged[t.key()] = true
-		}
-		return err
+		return c.Objects.Patch(ctx, t, merge)
 	})
 }
 
-// patchWhole sends a status to its subresource, since the API server would silently ignore one sent to the object itself.
-func patchWhole(ctx context.Context, client *kube.Client, t target, merge scenario.Object) error {
-	rest := maps.Clone(merge)
-	if status, ok := merge["status"]; ok && t.resource.HasStatus {
-		if err := sendPatch(ctx, client, t, scenario.Object{"status": status}, "status"); err != nil {
-			return err
-		}
-		delete(rest, "status")
-	}
-	return sendPatch(ctx, client, t, rest)
-}
+// Traits implements Verb.
+func (d *Delete) Traits() Traits { return Traits{Uses: []Use{{Ref: &d.Object}}} }
 
-func (d *Delete) perform(ctx context.Context, x *Execution) error {
-	if simulated(&d.Object, x.Definition.Plugin.Kinds) {
-		return x.writeSimulated(ctx, &d.Object, nil)
+// Run implements Verb.
+func (d *Delete) Run(ctx context.Context, c *Context) error {
+	if simulated(&d.Object, c.Objects.Definition.Plugin.Kinds) {
+		return c.writeSimulated(ctx, &d.Object, nil)
 	}
-	return x.each(ctx, &d.Object, d.Rejected, "%s deleted", func(t target) error { return x.remove(ctx, t) })
+	return c.each(ctx, &d.Object, d.Rejected, "%s deleted", func(t objects.Target) error { return c.Objects.Remove(ctx, t) })
 }
 
 // each writes to every chosen object. If a refusal is expected, each write must get it.
-func (x *Execution) each(ctx context.Context, ref *scenario.ObjectRef, refusal, done string, write func(target) error) error {
-	targets, err := x.targets(ctx, ref)
+func (c *Context) each(ctx context.Context, ref *scenario.ObjectRef, refusal, done string, write func(objects.Target) error) error {
+	targets, err := c.Objects.Targets(ctx, ref)
 	if err != nil {
 		return err
 	}
 	for _, t := range targets {
 		err := write(t)
-		if t.missing(err) && (ref.Name != "" || refusal != "") {
-			return x.choseNothing(ctx, ref)
-		} else if t.missing(err) {
+		if t.Missing(err) && (ref.Name != "" || refusal != "") {
+			return c.Objects.ChoseNothing(ctx, ref)
+		} else if t.Missing(err) {
 			continue // It has gone since it was chosen.
 		}
 		if err := rejected(refusal, err); err != nil {
 			return err
 		}
 		if refusal == "" {
-			x.changed(done, t)
+			c.History.Changef(done, t)
 		}
 	}
 	return nil
-}
-
-// targets returns the objects that a reference chooses now. It is an error if there is none.
-func (x *Execution) targets(ctx context.Context, ref *scenario.ObjectRef) ([]target, error) {
-	resource, err := x.resolve(ctx, ref.APIVersion, ref.Kind)
-	if err != nil {
-		return nil, err
-	}
-	namespace := resource.In(x.namespaceOf(ref.Namespace))
-	if ref.Name != "" && !ref.Narrowed() {
-		return []target{{resource, namespace, x.variables().Text(ref.Name)}}, nil
-	}
-	objects, err := x.chosen(ctx, ref)
-	targets := make([]target, len(objects))
-	for i, object := range objects {
-		targets[i] = target{resource, namespace, object.Name()}
-	}
-	return targets, err
-}
-
-// chosen is targets, with the objects as they are recorded.
-func (x *Execution) chosen(ctx context.Context, ref *scenario.ObjectRef) ([]history.Object, error) {
-	choice, err := x.choice(ctx, ref)
-	if err == nil {
-		err = x.catchUp(ctx, choice.Scopes())
-	}
-	if err != nil {
-		return nil, err
-	}
-	record, _ := x.history.Snapshot(choice.Scopes()...)
-	objects, err := choice.Objects(record.Latest())
-	if len(objects) == 0 && err == nil {
-		return nil, x.choseNothing(ctx, ref)
-	}
-	return objects, result.Blamed(result.BlameInput, err)
-}
-
-func (x *Execution) choseNothing(ctx context.Context, ref *scenario.ObjectRef) error {
-	choice, err := x.choice(ctx, ref)
-	if err == nil {
-		err = x.catchUp(ctx, []history.Scope{{Kind: choice.Scope.Kind, Namespace: choice.Scope.Namespace}})
-	}
-	if err != nil {
-		return err
-	}
-	record, _ := x.history.Snapshot()
-	return result.Blamed(result.BlameInput, cmp.Or(misspeltChoice(choice, record), errors.New("there is no such object; create it, or expect it first")))
-}
-
-// choice starts recording what a reference can choose.
-func (x *Execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.Choice, error) {
-	var scope history.Scope
-	var err error
-	if ref.Cluster != "" {
-		scope = x.workloadScope(ref)
-	} else if scope, err = x.scope(ctx, ref.APIVersion, ref.Kind, x.namespaceOf(ref.Namespace)); err != nil {
-		return check.Choice{}, err
-	}
-	variables := x.variables()
-	scope.Name = variables.Text(ref.Name)
-	choice := check.Choice{Scope: scope, Labels: map[string]string{}, Description: ref.String()}
-	for name, value := range ref.Labels {
-		choice.Labels[name] = variables.Text(value)
-	}
-	choice.Oldest, choice.Newest = ref.Pick == scenario.PickOldest, ref.Pick == scenario.PickNewest
-	if ref.Where != "" {
-		if choice.Where, err = x.predicate(ctx, ref, string(ref.Where)); err != nil {
-			return choice, err
-		}
-	}
-	if ref.From != nil {
-		from, err := x.choice(ctx, &ref.From.Object)
-		if err != nil {
-			return choice, err
-		}
-		choice.From, choice.Path = &from, strings.Split(ref.From.Path, ".")
-	}
-	return choice, nil
 }
 
 // writesFreely notes a free-form write to an object. If the object can hold cloud
@@ -232,5 +144,18 @@ func (x *Execution) choice(ctx context.Context, ref *scenario.ObjectRef) (check.
 func writesFreely(v *scenario.Validator, kind string) {
 	if v.Cloud.ClaimCluster != nil && slices.Contains(v.Provider.ClusterKinds, kind) {
 		v.Needs.Exclusive = true
+	}
+}
+func render(templates []scenario.Object, variables cloud.Variables) []scenario.Object {
+	objects := make([]scenario.Object, len(templates))
+	for i, template := range templates {
+		objects[i] = variables.Object(template)
+	}
+	return objects
+}
+
+func addLabels(object scenario.Object, labels map[string]string) {
+	for name, value := range labels {
+		_ = unstructured.SetNestedField(object, value, "metadata", "labels", name)
 	}
 }

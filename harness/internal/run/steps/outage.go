@@ -40,14 +40,14 @@ func (o *Outage) Validate(v *scenario.Validator) {
 }
 
 // inject takes effect at once, even on a zone with no VMs, which the cloud then reports as down.
-func (o *Outage) inject(_ context.Context, x *Execution, hits *atomic.Int64) (end func(), err error) {
-	vms, state := x.cloud.(cloud.VMProvider).Compute(), compute.Down
+func (o *Outage) inject(_ context.Context, c *Context, hits *atomic.Int64) (end func(), err error) {
+	vms, state := c.Cloud.(cloud.VMProvider).Compute(), compute.Down
 	if o.Disconnected {
 		state = compute.Disconnected
 	}
 	for _, zone := range o.Zones {
 		// Faults add up, so a second outage does not connect a zone again.
-		if slices.ContainsFunc(x.faults, func(f activeFault) bool {
+		if slices.ContainsFunc(c.faults, func(f activeFault) bool {
 			earlier, ok := f.kind().(*Outage)
 			return ok && earlier.Disconnected && slices.Contains(earlier.Zones, zone)
 		}) {
@@ -58,11 +58,11 @@ func (o *Outage) inject(_ context.Context, x *Execution, hits *atomic.Int64) (en
 		}
 	}
 	hits.Add(1)
-	x.cloud.Sync()
+	c.Cloud.Sync()
 	return func() {
 		for _, zone := range o.Zones {
 			if err := vms.SetZoneState(zone, compute.Up); err != nil {
-				x.warn("zone %s did not come back: %v", zone, err)
+				c.History.Warnf("zone %s did not come back: %v", zone, err)
 			}
 		}
 	}, nil

@@ -71,8 +71,6 @@ func (t *Template) readOwn(v *scenario.Validator) {
 	v.Unsure = v.Unsure || len(v.Problems) > before
 }
 
-func (t *Template) authored() []scenario.Object { return t.outlined }
-
 // outline returns the template's objects, with ${NAME} for each value that only a running environment has.
 func (t *Template) outline(v *scenario.Validator, start yamlfile.Position) []scenario.Object {
 	values := map[string]string{"NAMESPACE": hide(scenario.NamespaceVariable)}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -140,10 +140,10 @@ func (m *Machines) Validate(v *scenario.Validator, e *scenario.Expect) {
 	}
 }
 
-func (m *Machines) condition(ctx context.Context, x *Execution, e *scenario.Expect) (check.Condition, error) {
-	locator, err := x.locator(ctx, x.namespaceOf(e.Namespace))
-	return check.Machines{
-		Namespace: x.namespaceOf(e.Namespace), Cluster: e.Cluster, Locator: locator,
+func (m *Machines) condition(ctx context.Context, c *Context, e *scenario.Expect) (judge.Condition, error) {
+	locator, err := c.locator(ctx, c.Objects.NamespaceOf(e.Namespace))
+	return judge.Machines{
+		Namespace: c.Objects.NamespaceOf(e.Namespace), Cluster: e.Cluster, Locator: locator,
 		ControlPlane: m.Role == RoleControlPlane, Workers: m.Role == RoleWorker, Pool: m.Pool,
 		Count: m.Total(), AtLeast: m.AtLeast != nil, Zones: m.Zones, Spread: m.Spread,
 		In: m.In, OnlyEverIn: m.OnlyEverIn, MaxSkew: m.MaxSkew, Replaced: m.Replaced,
@@ -151,10 +151,10 @@ func (m *Machines) condition(ctx context.Context, x *Execution, e *scenario.Expe
 }
 
 // locator returns what resolves the failure domains of a namespace's Machines.
-func (x *Execution) locator(ctx context.Context, namespace string) (check.Locator, error) {
-	l := check.Locator{Locate: x.Definition.Plugin.Locate}
-	for _, kind := range x.domainKinds() {
-		scope, err := x.scope(ctx, "", kind, namespace)
+func (c *Context) locator(ctx context.Context, namespace string) (judge.Locator, error) {
+	var l judge.Locator
+	for _, kind := range c.Objects.DomainKinds() {
+		scope, err := c.Objects.Scope(ctx, "", kind, namespace)
 		if err != nil {
 			return l, err
 		}
@@ -208,6 +208,6 @@ func (c *VMs) Validate(v *scenario.Validator, e *scenario.Expect) {
 	checkCounts(v, c.At, c.Count, c.Zones)
 }
 
-func (c *VMs) condition(_ context.Context, _ *Execution, _ *scenario.Expect) (check.Condition, error) {
-	return check.VMs{Count: c.Total(), Zones: c.Zones}, nil
+func (c *VMs) condition(context.Context, *Context, *scenario.Expect) (judge.Condition, error) {
+	return judge.VMs{Count: c.Total(), Zones: c.Zones}, nil
 }

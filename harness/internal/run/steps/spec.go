@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/capi/kubeadm"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/template"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -33,7 +33,7 @@ type Spec struct {
 	file  *Specs
 	zones []string
 	alone bool
-	calls chan func(context.Context, *Execution)
+	calls chan func(context.Context, *Context)
 
 	// These belong to the step's goroutine.
 	adopted []string
@@ -46,7 +46,7 @@ var ErrOver = errors.New("the spec's scenario is over")
 
 // NewSpec returns a step, and the scenario that holds it, which has yet to be validated. With alone it gets an environment to itself.
 func (s *Specs) NewSpec(name string, alone bool) (*Spec, *scenario.Scenario) {
-	spec := &Spec{file: s, alone: alone, calls: make(chan func(context.Context, *Execution))}
+	spec := &Spec{file: s, alone: alone, calls: make(chan func(context.Context, *Context))}
 	// Specs can share an environment only if their cluster-scoped zones have different names.
 	suffix := strings.ToLower(rand.Text()[:5])
 	for i := range s.Zones {
@@ -66,11 +66,15 @@ func (s *Spec) Validate(v *scenario.Validator) {
 	}
 }
 
-func (s *Spec) perform(ctx context.Context, x *Execution) error {
+// Traits implements Verb.
+func (*Spec) Traits() Traits { return Traits{NoTimeout: true} }
+
+// Run implements Verb.
+func (s *Spec) Run(ctx context.Context, c *Context) error {
 	for !s.ended {
 		select {
 		case call := <-s.calls:
-			call(ctx, x)
+			call(ctx, c)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -78,21 +82,21 @@ func (s *Spec) perform(ctx context.Context, x *Execution) error {
 	if s.failure != nil {
 		return s.failure
 	}
-	return s.judgeMachines(ctx, x)
+	return s.judge(ctx, c)
 }
 
 // call has the step do some work. Its error is the scenario's too, but only at End: a test that has failed still needs its cloud to clean up.
-func (s *Spec) call(ctx context.Context, work func(context.Context, *Execution) error) error {
+func (s *Spec) call(ctx context.Context, work func(context.Context, *Context) error) error {
 	done := make(chan error, 1)
 	select {
-	case s.calls <- func(ctx context.Context, x *Execution) {
-		ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	case s.calls <- func(ctx context.Context, c *Context) {
+		ctx, cancel := context.WithTimeout(ctx, Timeout)
 		defer cancel()
-		err := work(ctx, x)
+		err := work(ctx, c)
 		if err != nil && s.failure == nil {
 			// The report shows the objects as they were then.
 			s.failure = err
-			x.final, _ = x.history.Snapshot()
+			c.Judge.Fail(ctx, fmt.Errorf("%s: %w", s.Summary(), err))
 		}
 		done <- err
 	}:
@@ -115,40 +119,40 @@ type SpecSettings struct {
 
 // Begin waits for the scenario to start, reserves an endpoint and lays out the repository.
 func (s *Spec) Begin(ctx context.Context) (settings SpecSettings, err error) {
-	err = s.call(ctx, func(ctx context.Context, x *Execution) error {
+	err = s.call(ctx, func(ctx context.Context, c *Context) error {
 		variables := map[string]string{
-			"KUBERNETES_VERSION_UPGRADE_FROM": upgradeFrom, "KUBERNETES_VERSION_UPGRADE_TO": kubeadm.Version, "CLUSTER_CLASS_NAMESPACE": x.base,
+			"KUBERNETES_VERSION_UPGRADE_FROM": upgradeFrom, "KUBERNETES_VERSION_UPGRADE_TO": kubeadm.Version, "CLUSTER_CLASS_NAMESPACE": c.Objects.Base,
 		}
 		for i, zone := range s.zones {
 			variables[fmt.Sprintf("ZONE_%d", i+1)] = zone
 		}
 		maps.Copy(variables, s.file.Variables)
 		// clusterctl replaces the name and the namespace with the spec's.
-		r, err := x.newRendering(ctx, &Template{Cluster: "unused", Variables: variables})
+		r, err := c.newRendering(ctx, &Template{Cluster: "unused", Variables: variables})
 		if err != nil {
 			return err
 		}
 		repository := template.Repository{Variables: r.values}
-		if repository.Flavors, err = assemble(s.file.Flavors, x.Release.Source.Dir); err != nil {
+		if repository.Flavors, err = assemble(s.file.Flavors, c.Objects.Release.Source.Dir); err != nil {
 			return err
 		}
-		if repository.Classes, err = assemble(s.file.Classes, x.Release.Source.Dir); err != nil {
+		if repository.Classes, err = assemble(s.file.Classes, c.Objects.Release.Source.Dir); err != nil {
 			return err
 		}
 		repository.Template = repository.Flavors[defaultFlavor]
-		dir, err := os.MkdirTemp(x.Dir, "clusterctl-")
+		dir, err := os.MkdirTemp(c.Managers.Env.Dir, "clusterctl-")
 		if err != nil {
 			return err
 		}
 		settings = SpecSettings{
-			Kubeconfig: x.Kubeconfig, ClusterctlConfig: template.ConfigIn(dir), InfrastructureProvider: template.Provider,
+			Kubeconfig: c.Managers.Env.Kubeconfig, ClusterctlConfig: template.ConfigIn(dir), InfrastructureProvider: template.Provider,
 			Variables: r.values, Within: cmp.Or(time.Duration(s.file.Within), specWithin),
 		}
 		if _, err := repository.Write(dir); err != nil {
 			return err
 		}
 		// The owner graph, which some specs read, has only the kinds that clusterctl takes for its own.
-		return x.labelCRDs(ctx)
+		return c.labelCRDs(ctx)
 	})
 	return settings, err
 }
@@ -156,31 +160,31 @@ func (s *Spec) Begin(ctx context.Context) (settings SpecSettings, err error) {
 // Adopt records a namespace that the spec has made, and gives it the cloud and the zones.
 // The first becomes the scenario's own, and the names of others must begin with it and a dash.
 func (s *Spec) Adopt(ctx context.Context, namespace string) error {
-	return s.call(ctx, func(ctx context.Context, x *Execution) error {
+	return s.call(ctx, func(ctx context.Context, c *Context) error {
 		if slices.Contains(s.adopted, namespace) {
 			return nil
 		}
 		first := s.adopted == nil
 		if first {
-			x.base = namespace
-			x.activity.names.Store(namespace, nil)
+			c.Objects.Base = namespace
+			c.Managers.Claim(history.Key{Namespace: namespace})
 		}
-		suffix, ok := strings.CutPrefix(namespace+"-", x.base+"-")
+		suffix, ok := strings.CutPrefix(namespace+"-", c.Objects.Base+"-")
 		if !ok {
-			return result.Blamed(result.BlameInput, fmt.Errorf("the namespace %s cannot be adopted, since it does not begin with %s-", namespace, x.base))
+			return result.Blamed(result.BlameInput, fmt.Errorf("the namespace %s cannot be adopted, since it does not begin with %s-", namespace, c.Objects.Base))
 		}
 		suffix, s.adopted = strings.TrimSuffix(suffix, "-"), append(s.adopted, namespace)
-		if _, err := x.namespace(ctx, suffix); err != nil || s.zones == nil || !first && x.Definition.ZonesClusterScoped() {
+		if _, err := c.Objects.Namespace(ctx, suffix); err != nil || s.zones == nil || !first && c.Objects.Definition.ZonesClusterScoped() {
 			return err
 		}
-		return (&AddZones{Names: s.zones, Namespace: suffix}).perform(ctx, x)
+		return (&AddZones{Names: s.zones, Namespace: suffix}).Run(ctx, c)
 	})
 }
 
 // Reserve returns the port of one more endpoint, on the host of the first.
 func (s *Spec) Reserve(ctx context.Context) (port int, err error) {
-	err = s.call(ctx, func(_ context.Context, x *Execution) error {
-		endpoint, err := x.cloud.Guests().Reserve()
+	err = s.call(ctx, func(_ context.Context, c *Context) error {
+		endpoint, err := c.Cloud.Guests().Reserve()
 		port = endpoint.Port
 		return err
 	})
@@ -189,59 +193,40 @@ func (s *Spec) Reserve(ctx context.Context) (port int, err error) {
 
 // Ran takes the spec's failure, if it has one, before it cleans up. Without one it judges the rule that needs the clusters to exist.
 func (s *Spec) Ran(ctx context.Context, failure string) error {
-	return s.call(ctx, func(ctx context.Context, x *Execution) error {
-		if err := x.catchUp(ctx, x.recorder.Scopes()); err != nil || failure != "" {
-			return cmp.Or(err, x.blameSpec(failure))
+	return s.call(ctx, func(ctx context.Context, c *Context) error {
+		if failure != "" {
+			return cmp.Or(c.Objects.CatchUp(ctx, c.Objects.Recorded()), specError(failure))
 		}
-		// This says more than the rule would, if both are broken.
-		if err := s.judgeMachines(ctx, x); err != nil {
-			return err
-		}
-		e := &ending{Execution: x, past: x.past()}
-		_, err := e.judge(ctx, rules[slices.IndexFunc(rules, func(r rule) bool { return r.name == "status-settles" })])
-		return err
+		return s.judge(ctx, c, judge.StatusSettles)
 	})
 }
 
 // End takes the spec's failure, if it has one, after it has cleaned up, and ends the step.
 func (s *Spec) End(ctx context.Context, failure string) error {
-	return s.call(ctx, func(_ context.Context, x *Execution) error {
+	return s.call(ctx, func(context.Context, *Context) error {
 		s.ended = true
-		return x.blameSpec(failure)
+		return specError(failure)
 	})
 }
 
 // unrenderable matches what clusterctl says of a missing variable, flavor or class.
 var unrenderable = regexp.MustCompile(`value for variables \[|failed to read "cluster(class)?-`)
 
-func (x *Execution) blameSpec(failure string) error {
-	record, _ := x.history.Snapshot()
-	switch gaps := record.Latest().Events(history.Gap); {
+// specError returns a spec's failure as an error, if it has one.
+func specError(failure string) error {
+	switch {
 	case failure == "":
 		return nil
 	case unrenderable.MatchString(failure):
 		return result.Blamed(result.BlameInput, fmt.Errorf("the file lacks a variable, a flavor or a class: %s", failure))
-	case gaps != nil:
-		return fmt.Errorf("a simulator could not answer: %s: %s", gaps[0].Text, failure)
 	}
 	return result.Blamed(result.BlameProvider, errors.New(failure))
 }
 
-// judgeMachines sees to it that the rules have something to judge. Cluster API's own checks pass over a Machine with no failure domain, and so does vms-placed.
-func (s *Spec) judgeMachines(ctx context.Context, x *Execution) error {
-	if err := x.catchUp(ctx, x.recorder.Scopes()); err != nil {
+// judge has the rules judged that cannot wait for the end.
+func (s *Spec) judge(ctx context.Context, c *Context, rules ...string) error {
+	if err := c.Objects.CatchUp(ctx, c.Objects.Recorded()); err != nil {
 		return err
 	}
-	past := x.past()
-	if past.OfKind(capi.MachineKind) == nil {
-		return result.Blamed(result.BlameInput, errors.New("the spec made no Machine in a namespace that was adopted, so there is nothing to judge"))
-	}
-	switch breaches, unasked := past.Unzoned(); {
-	case s.zones == nil:
-	case breaches != nil:
-		return result.Blamed(result.BlameProvider, fmt.Errorf("the control-plane %s %s, though its cluster has zones", breaches[0].Subject, breaches[0].State))
-	case unasked != nil:
-		return result.Blamed(result.BlameInput, fmt.Errorf("the control-plane %s %s, since the flavor uses none of the zones; edit it so that it does, or set zones: 0", unasked[0].Subject, unasked[0].State))
-	}
-	return nil
+	return c.Judge.Await(ctx, history.Event{Type: history.RulesDue, Rules: &history.Rules{InSpec: true, Only: rules, NeedZones: s.zones != nil}})
 }

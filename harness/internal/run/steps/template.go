@@ -18,6 +18,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/capi/kubeadm"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/run/template"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -99,6 +100,15 @@ func readsSource(v *scenario.Validator, at yamlfile.Position, path string) {
 	}
 }
 
+// Traits implements Verb.
+func (t *Template) Traits() Traits {
+	traits := Traits{Objects: t.outlined, Shipped: t.Path, File: &t.File, Variables: templateVariableNames, NoIdleWait: t.Cluster != ""}
+	if t.Cluster != "" {
+		traits.Variables = slices.Concat(templateVariableNames, clusterVariableNames, []string{"CLUSTER_NAME", "CONTROL_PLANE_ENDPOINT_IP", "CONTROL_PLANE_ENDPOINT_HOST", "CONTROL_PLANE_ENDPOINT_PORT"})
+	}
+	return traits
+}
+
 // ApplyTemplate applies a template.
 type ApplyTemplate struct{ Template }
 
@@ -118,20 +128,20 @@ type rendering struct {
 	values    map[string]string
 }
 
-func (x *Execution) newRendering(ctx context.Context, step *Template) (r *rendering, err error) {
+func (c *Context) newRendering(ctx context.Context, step *Template) (r *rendering, err error) {
 	r = &rendering{Template: step, values: map[string]string{}, variables: cloud.Variables{
 		"KUBERNETES_VERSION": kubeadm.Version, "CONTROL_PLANE_MACHINE_COUNT": int64(1), "WORKER_MACHINE_COUNT": int64(0),
 	}}
 	if r.text = step.own; step.Path != "" {
-		if r.text, err = os.ReadFile(filepath.Join(x.Release.Source.Dir, step.Path)); err != nil {
+		if r.text, err = os.ReadFile(filepath.Join(c.Objects.Release.Source.Dir, step.Path)); err != nil {
 			return nil, result.Blamed(result.BlameInput, err)
 		}
 	}
-	if r.namespace, err = x.namespace(ctx, step.Namespace); err != nil {
+	if r.namespace, err = c.Objects.Namespace(ctx, step.Namespace); err != nil {
 		return nil, err
 	}
 	if step.Cluster != "" {
-		cluster, err := x.clusterVariables(ctx, r.namespace, &AddCluster{
+		cluster, err := c.clusterVariables(ctx, r.namespace, &AddCluster{
 			Name: step.Cluster, Namespace: step.Namespace, ControlPlane: &ControlPlane{Replicas: 1},
 		})
 		if err != nil {
@@ -142,7 +152,7 @@ func (x *Execution) newRendering(ctx context.Context, step *Template) (r *render
 			"CONTROL_PLANE_ENDPOINT_HOST": cluster["ENDPOINT_HOST"], "CONTROL_PLANE_ENDPOINT_PORT": cluster["ENDPOINT_PORT"],
 		})
 	}
-	r.variables = r.variables.With(x.variables())
+	r.variables = r.variables.With(c.Objects.Variables())
 	for name, value := range r.variables {
 		switch value.(type) {
 		case string, int64, bool:
@@ -156,8 +166,9 @@ func (x *Execution) newRendering(ctx context.Context, step *Template) (r *render
 	return r, nil
 }
 
-func (a *ApplyTemplate) perform(ctx context.Context, x *Execution) error {
-	r, err := x.newRendering(ctx, &a.Template)
+// Run implements Verb.
+func (a *ApplyTemplate) Run(ctx context.Context, c *Context) error {
+	r, err := c.newRendering(ctx, &a.Template)
 	if err != nil {
 		return err
 	}
@@ -175,30 +186,34 @@ func (a *ApplyTemplate) perform(ctx context.Context, x *Execution) error {
 	for _, object := range objects {
 		(&unstructured.Unstructured{Object: object}).SetNamespace(r.namespace)
 	}
-	return x.applyRendered(ctx, r, objects)
+	return c.applyRendered(ctx, r, objects)
 }
 
 // applyRendered edits and applies a template's objects.
-func (x *Execution) applyRendered(ctx context.Context, r *rendering, objects []scenario.Object) error {
-	objects, err := template.Edit(objects, r.Edits, r.variables)
+func (c *Context) applyRendered(ctx context.Context, r *rendering, rendered []scenario.Object) error {
+	rendered, err := template.Edit(rendered, r.Edits, r.variables)
 	if err != nil {
 		return result.Blamed(result.BlameInput, err)
 	}
-	if clusters := template.Names(objects, capi.ClusterKind); strings.Join(clusters, " ") != r.Cluster {
+	if clusters := template.Names(rendered, capi.ClusterKind); strings.Join(clusters, " ") != r.Cluster {
 		return result.Blamed(result.BlameInput, fmt.Errorf("the template creates the Clusters %q, and the step's cluster is %q; make them agree", clusters, r.Cluster))
 	}
 	if r.Cluster != "" && !r.GenerateSecrets {
-		if err := x.supplySecrets(ctx, r.namespace, r.Cluster, r.variables); err != nil {
+		if err := c.supplySecrets(ctx, r.namespace, r.Cluster, r.variables); err != nil {
 			return err
 		}
 	}
-	for _, object := range objects {
-		if slices.ContainsFunc(r.Edits, func(edit scenario.Edit) bool { return template.Chooses(edit, object, r.variables) }) {
-			if err := x.checkFieldsOf(ctx, object, object); err != nil {
+	for _, object := range rendered {
+		edited := slices.ContainsFunc(r.Edits, func(edit scenario.Edit) bool { return template.Chooses(edit, object, r.variables) })
+		if edited {
+			if err := c.Objects.CheckFieldsOf(ctx, object, object); err != nil {
 				return err
 			}
 		}
-		if err := x.applyObject(ctx, r.namespace, object); err != nil {
+		if err := c.apply(ctx, r.namespace, object); err != nil {
+			if write, ok := errors.AsType[*objects.WriteError](err); ok && write.Refusal != nil {
+				write.Refusal.Shipped = r.Path != "" && !edited
+			}
 			return err
 		}
 	}

@@ -8,13 +8,11 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 
-	"github.com/capi-sim/simctl/harness/internal/check"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/judge"
+	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -139,62 +137,53 @@ func checkZoneStep(v *scenario.Validator, at yamlfile.Position, verb, namespace 
 
 func words(names []string) string { return strings.Join(names, " ") }
 
-// holdFinalizer keeps a deleted zone marked for deletion.
-const holdFinalizer = "simctl.x-k8s.io/hold"
-
 // goneWithin is how long a deleted zone may take to go before it is created again.
 const goneWithin = scenario.DefaultWithin
 
-type zoneKey struct{ namespace, name string }
-
-func (x *Execution) zoneKey(namespace, name string) zoneKey {
-	if x.Definition.ZonesClusterScoped() {
-		return zoneKey{name: name}
-	}
-	return zoneKey{x.namespaceOf(namespace), name}
-}
-
 // makeZone makes the cloud's side of a zone, and returns the variables of its templates.
-func (x *Execution) makeZone(ctx context.Context, name string, step *AddZones) (cloud.Variables, error) {
-	variables, err := x.cloud.AddZone(ctx, name, step.Cloud)
+func (c *Context) makeZone(ctx context.Context, name string, step *AddZones) (cloud.Variables, error) {
+	variables, err := c.Cloud.AddZone(ctx, name, step.Cloud)
 	if err != nil {
 		return nil, fmt.Errorf("making zone %s in the cloud: %w", name, err)
 	}
-	return x.variables().With(variables, cloud.Variables{"NAME": name, "NAMESPACE": x.namespaceOf(step.Namespace)}), nil
+	return c.Objects.Variables().With(variables, cloud.Variables{"NAME": name, "NAMESPACE": c.Objects.NamespaceOf(step.Namespace)}), nil
 }
 
-func (a *AddZones) perform(ctx context.Context, x *Execution) error {
-	namespace, err := x.namespace(ctx, a.Namespace)
+// Traits implements Verb.
+func (a *AddZones) Traits() Traits {
+	return Traits{Templates: (*cloud.Definition).ZoneObjects, Patches: a.Patches}
+}
+
+// Run implements Verb.
+func (a *AddZones) Run(ctx context.Context, c *Context) error {
+	namespace, err := c.Objects.Namespace(ctx, a.Namespace)
 	if err != nil {
 		return err
 	}
 	// The cloud goes first, so that the writes follow each other closely.
-	kind, zones := x.Definition.ZoneKind(), make([][]scenario.Object, len(a.Names))
+	kind, zones := c.Objects.Definition.ZoneKind(), make([][]scenario.Object, len(a.Names))
 	for i, name := range a.Names {
-		variables, err := x.makeZone(ctx, name, a)
+		variables, err := c.makeZone(ctx, name, a)
 		if err != nil {
 			return err
 		}
-		zones[i] = render(x.Definition.ZoneObjects(), variables)
-		if err := x.makeWay(ctx, x.zones[x.zoneKey(a.Namespace, name)]); err != nil {
+		zones[i] = render(c.Objects.Definition.ZoneObjects(), variables)
+		if err := c.makeWay(ctx, c.Objects.Zones[c.Objects.ZoneKey(a.Namespace, name)]); err != nil {
 			return err
 		}
 	}
-	if x.inCloud(kind) {
+	if c.Objects.InCloud(kind) {
 		for _, name := range a.Names {
-			x.changed("%s %s created", kind, name)
+			c.History.Changef("%s %s created", kind, name)
 		}
 		if merge := a.Patches[kind]; merge != nil {
-			return x.writeCloud(kind, a.Names, merge)
+			return c.writeCloud(kind, a.Names, merge)
 		}
 		return nil
 	}
-	if x.zones == nil {
-		x.zones = map[zoneKey][]target{}
-	}
 	for i, name := range a.Names {
 		addLabels(zones[i][len(zones[i])-1], a.Labels)
-		if x.zones[x.zoneKey(a.Namespace, name)], err = x.createAll(ctx, namespace, zones[i], a.Patches, true); err != nil {
+		if c.Objects.Zones[c.Objects.ZoneKey(a.Namespace, name)], err = c.Objects.CreateAll(ctx, namespace, zones[i], a.Patches, true); err != nil {
 			return err
 		}
 	}
@@ -202,123 +191,94 @@ func (a *AddZones) perform(ctx context.Context, x *Execution) error {
 }
 
 // makeWay waits for what is left of a deleted zone to go, so that it can be created again.
-func (x *Execution) makeWay(ctx context.Context, old []target) error {
+func (c *Context) makeWay(ctx context.Context, old []objects.Target) error {
 	for _, t := range old {
-		if err := x.remove(ctx, t); err != nil && !apierrors.IsNotFound(err) {
+		if err := c.Objects.Remove(ctx, t); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
-		gone := check.Gone{history.Scope(t.key())}
-		if err := x.catchUp(ctx, gone); err != nil {
+		gone := judge.Gone{history.Scope(t.Key())}
+		if err := c.Objects.CatchUp(ctx, gone); err != nil {
 			return err
 		}
-		if left, err := x.bounded(ctx, gone, goneWithin, 0); err != nil {
-			return err
-		} else if left != nil {
-			return result.Blamed(result.BlameProvider, fmt.Errorf("the deleted %s is still there after %s, so it cannot be created again", t, goneWithin))
+		e := &history.Expectation{Summary: fmt.Sprintf("the deleted %s should go within %s, so that it can be created again", t, goneWithin), Within: goneWithin, OfVerb: true}
+		var err error
+		if e.Type, e.Condition, err = judge.Encode(gone); err == nil {
+			err = c.Judge.Await(ctx, history.Event{Type: history.Expecting, Expectation: e})
 		}
-	}
-	return nil
-}
-
-func (x *Execution) addSharedZones(ctx context.Context, step cloud.SharedZoneVerb) error {
-	for _, name := range step.Zones() {
-		variables, err := x.makeZone(ctx, name, &AddZones{})
 		if err != nil {
 			return err
 		}
-		objects := render(x.Definition.SharedZoneObjects(), variables)
-		step.Complete(x.cloud, variables, objects)
-		if _, err := x.createAll(ctx, x.base, objects, nil, true); err != nil {
+	}
+	return nil
+}
+
+// sharedZones is a cloud's step that adds zones of its second type.
+type sharedZones struct {
+	scenario.Action
+	cloud.SharedZoneVerb
+}
+
+func (sharedZones) Traits() Traits { return Traits{Templates: (*cloud.Definition).SharedZoneObjects} }
+
+func (step sharedZones) Run(ctx context.Context, c *Context) error {
+	for _, name := range step.Zones() {
+		variables, err := c.makeZone(ctx, name, &AddZones{})
+		if err != nil {
+			return err
+		}
+		objects := render(c.Objects.Definition.SharedZoneObjects(), variables)
+		step.Complete(c.Cloud, variables, objects)
+		if _, err := c.Objects.CreateAll(ctx, c.Objects.Base, objects, nil, true); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// zoneTargets returns the objects of a zone, the one that offers it last. A zone that came from a manifest is only that one.
-func (x *Execution) zoneTargets(ctx context.Context, namespace, name string) ([]target, error) {
-	key := x.zoneKey(namespace, name)
-	if targets := x.zones[key]; targets != nil {
-		return targets, nil
-	}
-	resource, err := x.resolve(ctx, "", x.Definition.ZoneKind())
-	return []target{{resource, key.namespace, name}}, err
-}
+// Traits implements Verb.
+func (*DeleteZones) Traits() Traits { return Traits{} }
 
-func (d *DeleteZones) perform(ctx context.Context, x *Execution) error {
-	if kind := x.Definition.ZoneKind(); x.inCloud(kind) {
-		return x.writeCloud(kind, d.Names, nil)
+// Run implements Verb.
+func (d *DeleteZones) Run(ctx context.Context, c *Context) error {
+	if kind := c.Objects.Definition.ZoneKind(); c.Objects.InCloud(kind) {
+		return c.writeCloud(kind, d.Names, nil)
 	}
 	for _, name := range d.Names {
-		targets, err := x.zoneTargets(ctx, d.Namespace, name)
+		targets, err := c.Objects.ZoneTargets(ctx, d.Namespace, name)
 		if err != nil {
 			return err
 		}
 		zone, text := targets[len(targets)-1], "%s deleted"
 		if d.Hold {
-			if err := x.setHold(ctx, zone, true); err != nil {
+			if err := c.Objects.SetHold(ctx, zone, true); err != nil {
 				return err
 			}
 			text = "%s marked for deletion"
 		}
 		// What the zone refers to is left to the provider, which may need it to finish, or may delete it itself.
-		if err := x.remove(ctx, zone); err != nil {
+		if err := c.Objects.Remove(ctx, zone); err != nil {
 			return err
 		}
-		x.changed(text, zone)
+		c.History.Changef(text, zone)
 	}
 	return nil
 }
 
-func (r *ReleaseZones) perform(ctx context.Context, x *Execution) error {
+// Traits implements Verb.
+func (*ReleaseZones) Traits() Traits { return Traits{} }
+
+// Run implements Verb.
+func (r *ReleaseZones) Run(ctx context.Context, c *Context) error {
 	for _, name := range r.Names {
-		targets, err := x.zoneTargets(ctx, r.Namespace, name)
+		targets, err := c.Objects.ZoneTargets(ctx, r.Namespace, name)
 		if err != nil {
 			return err
 		}
 		zone := targets[len(targets)-1]
-		if err := x.setHold(ctx, zone, false); err != nil {
+		if err := c.Objects.SetHold(ctx, zone, false); err != nil {
 			return err
 		}
-		x.changed("%s released", zone)
+		c.History.Changef("%s released", zone)
 	}
 	return nil
-}
-
-// setHold adds or removes the finalizer. A manager may be changing the list too, hence the optimistic lock.
-func (x *Execution) setHold(ctx context.Context, t target, hold bool) error {
-	x.held[t.key()] = hold
-	backoff := retry.DefaultRetry
-	backoff.Steps = 50
-	return retry.RetryOnConflict(backoff, func() error {
-		object, err := x.Client.For(t.resource, t.namespace).Get(ctx, t.name, metav1.GetOptions{})
-		if err != nil || slices.Contains(object.GetFinalizers(), holdFinalizer) == hold {
-			return blameWrite("reading", t, err)
-		}
-		finalizers := slices.DeleteFunc(object.GetFinalizers(), func(f string) bool { return f == holdFinalizer })
-		if hold {
-			finalizers = append(finalizers, holdFinalizer)
-		}
-		return x.mergePatch(ctx, t, scenario.Object{"metadata": scenario.Object{"finalizers": finalizers, "resourceVersion": object.GetResourceVersion()}})
-	})
-}
-
-// liveZones names the zones of a namespace that exist and are not marked for deletion. Those of a cloud are in no namespace.
-func (x *Execution) liveZones(ctx context.Context, namespace string) ([]string, error) {
-	kind := x.Definition.ZoneKind()
-	if kind == "" || x.inCloud(kind) {
-		return nil, nil
-	}
-	scope, err := x.scope(ctx, "", kind, namespace)
-	if err == nil {
-		err = x.catchUp(ctx, []history.Scope{scope})
-	}
-	record, _ := x.history.Snapshot(scope)
-	var names []string
-	for _, zone := range record.Latest().List(scope) {
-		if !zone.Deleting() {
-			names = append(names, zone.Name())
-		}
-	}
-	return names, err
 }

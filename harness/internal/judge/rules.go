@@ -1,0 +1,221 @@
+package judge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+// Breach is a moment at which a standing rule was broken, or a part of the scenario that it cannot be held to.
+type Breach struct {
+	At time.Time
+	Row
+	// SetAside, if it is set, is the recorded fact that keeps the rule from being judged for this object at this time.
+	SetAside string
+}
+
+// notJudged sets a rule aside for a whole scenario.
+func notJudged(why string) ([]Breach, error) { return []Breach{{SetAside: why}}, nil }
+
+// rule is a standing rule. An error of its judge is a *Request, or says why nothing can be judged.
+type rule struct {
+	name, doc string
+	judge     func(*ending) ([]Breach, error)
+}
+
+// StatusSettles is the standing rule that needs the clusters to exist.
+const StatusSettles = "status-settles"
+
+// rules are judged in this order, until one is broken. The last deletes what the others read.
+var rules = []rule{
+	{"domains-stay", "A failure domain that stays eligible never leaves a list.", onLists(Past.DomainsStay)},
+	{"domains-eligible", "A failure domain that was never eligible never enters a list.", onLists(Past.DomainsEligible)},
+	{"control-plane-flag", "Each failure domain's controlPlane is right in every version of a list.", onLists(Past.ControlPlaneFlags)},
+	{"zones-watched", "A list follows a zone because of a watch, and not because a timer ran out.", (*ending).zonesWatched},
+	{"vms-placed", "A VM lies where its Machine says, and has all that its zone gives it.", (*ending).vmsPlaced},
+	{"rbac-suffices", "No manager is refused by RBAC.", (*ending).rbacSuffices},
+	{"claims-last", "The last expectation about each subject, with no change after it, is still true at the end.", (*ending).claimsLast},
+	{StatusSettles, "In the end, each cluster's lists and conditions agree with its zones.", (*ending).statusSettles},
+	{WritesStop, "A settled cluster gets no writes.", (*ending).writesStop},
+	{DeletionsFinish, "The scenario's clusters and zones can be deleted, and leave no VM.", (*ending).deletionsFinish},
+}
+
+// Rules returns the name and the meaning of each standing rule.
+func Rules() []scenario.Rule {
+	words := make([]scenario.Rule, len(rules))
+	for i, r := range rules {
+		words[i] = scenario.Rule{Name: r.name, Doc: r.doc}
+	}
+	return words
+}
+
+// ending is what a standing rule is given.
+type ending struct {
+	*Judge
+	*history.Rules
+	// Past ends when the rules became due. whole goes on, with what they have asked for since.
+	Past
+	whole *history.Record
+}
+
+func (j *Judge) rulesDue(r *history.Record, event history.Event) error {
+	e := &ending{Judge: j, Rules: event.Rules, Past: j.past(r.Cut(event.At)), whole: r}
+	if j.pending.rules == nil {
+		if err := e.checkSteps(); err != nil {
+			return err
+		}
+		j.pending.rules = []result.Rule{}
+	}
+	due := slices.DeleteFunc(slices.Clone(rules), func(r rule) bool { return e.InSpec && !slices.Contains(e.Only, r.name) })
+	for _, next := range due[len(j.pending.rules):] {
+		outcome, err := e.judge(next)
+		j.rules = append(slices.Clip(j.pending.rules), outcome)
+		if err != nil {
+			return err
+		}
+		j.pending.rules = j.rules
+	}
+	if e.InSpec {
+		return nil
+	}
+	if e.Last {
+		if err := j.unreachedCrash(r, event.At); err != nil {
+			return err
+		}
+		j.shown = event.At
+	}
+	j.complete, j.met = true, nil
+	return nil
+}
+
+// checkSteps judges what can be said of the steps only once they are over.
+func (e *ending) checkSteps() error {
+	if e.InSpec {
+		return e.checkMachines()
+	}
+	e.step, e.began = nil, e.Until
+	if unused := e.unusedFault(e.Record); unused != nil {
+		return verdictError{unused}
+	}
+	if err := e.keepAlways(e.Record); err != nil {
+		return err
+	}
+	for _, a := range e.always {
+		if err := e.checkEmptiness(a.expectation, e.Record); err != nil {
+			return err
+		}
+	}
+	if e.Last {
+		// A rule is about to delete what they are about.
+		e.always = nil
+	}
+	return nil
+}
+
+// judge returns a rule's outcome, and an error unless the scenario can go on.
+func (e *ending) judge(r rule) (result.Rule, error) {
+	if reason, waived := e.header.Waive[r.name]; waived {
+		reason = "waived: " + strings.TrimSpace(reason)
+		e.warn("the rule %s is %s", r.name, reason)
+		return result.Rule{Name: r.name, Status: result.Skipped, Reason: reason}, nil
+	}
+	breaches, err := r.judge(e)
+	if err != nil {
+		if !errors.As(err, new(*Request)) {
+			err = fmt.Errorf("rule %s: %w", r.name, err)
+		}
+		return result.Rule{Name: r.name, Status: result.Error}, err
+	}
+	slices.SortStableFunc(breaches, func(a, b Breach) int { return a.At.Compare(b.At) })
+	var broken []Breach
+	var setAside []string
+	var defect string
+	for _, b := range breaches {
+		switch {
+		case b.SetAside != "":
+			setAside = append(setAside, strings.TrimPrefix(b.Subject+": ", ": ")+b.SetAside)
+		case b.Defect != "" && !e.header.Fixed:
+			if defect = b.Defect; e.knownBugs == nil {
+				e.warn("the rule %s is broken by the known defect %s", r.name, b.Defect)
+			}
+		case b.At.After(e.judgedUntil[r.name]):
+			broken = append(broken, b)
+		}
+	}
+	e.judgedUntil[r.name] = e.Until
+	switch {
+	case broken != nil:
+		return result.Rule{Name: r.name, Status: result.Failed}, verdictError{e.describe(r, broken)}
+	case setAside != nil:
+		setAside = slices.Compact(slices.Sorted(slices.Values(setAside)))
+		return result.Rule{Name: r.name, Status: result.Skipped, Reason: strings.Join(setAside[:min(len(setAside), mostEvents)], "; ")}, nil
+	case defect != "":
+		return result.Rule{Name: r.name, Status: result.KnownBug, Reason: defect}, nil
+	}
+	return result.Rule{Name: r.name, Status: result.Passed}, nil
+}
+
+// describe names the rule and the moment of its first breach.
+func (e *ending) describe(r rule, breaches []Breach) *result.Failure {
+	first := breaches[0]
+	moment := fmt.Sprintf("%.2fs into the scenario", first.At.Sub(e.header.Began).Seconds())
+	if changes := e.whole.At(first.At).Events(history.Change); changes != nil {
+		change := changes[len(changes)-1]
+		moment += fmt.Sprintf(", %.2fs after %q", first.At.Sub(change.At).Seconds(), change.Text)
+	}
+	failure := &result.Failure{
+		Blame: result.BlameProvider, Message: fmt.Sprintf("rule %s is broken by %s: %s\n%s", r.name, first.Subject, first.Note, moment),
+		Why: slices.Concat(
+			[]string{r.doc}, reconcileErrors(e.whole.Cut(history.Latest(first.At, e.Until)), e.header.Provider.Manager),
+			[]string{fmt.Sprintf("If the scenario breaks it on purpose, add waive: {%s: REASON}.", r.name)},
+		),
+	}
+	for _, b := range breaches[:min(len(breaches), 2*mostEvents)] {
+		b.Guarantee = r.name
+		failure.Observed = append(failure.Observed, b.observation())
+	}
+	return failure
+}
+
+// ruleWait is a wait that is part of a rule. Its name is unique among them.
+type ruleWait struct {
+	name          string
+	condition     Condition
+	within, holds time.Duration
+	// deleting is what to delete first.
+	deleting []history.Key
+}
+
+// wait gives a condition some time from when it is asked for. A failure that is the machine's or a simulator's fault is an error.
+func (e *ending) wait(w ruleWait) (Window, waited, error) {
+	events := e.whole.EventsAfter(e.Until)
+	i := slices.IndexFunc(events, func(event history.Event) bool { return event.Type == history.RuleWaiting && event.Source == w.name })
+	if i < 0 {
+		return Window{}, waited{}, &Request{Action: BeginWait, Name: w.name, Delete: w.deleting, Scopes: w.condition.Scopes()}
+	}
+	at := events[i].At
+	window := Window{Sent: at, Accepted: at, Start: at, Within: w.within, Holds: w.holds}
+	out, err := e.await(e.whole, wait{condition: e.remembering(w.name, w.condition), Window: window})
+	if err == nil && out.Outcome != Met {
+		if cause := cmp.Or(out.lateness, unanswered(out.record)); cause != "" {
+			err = errors.New(cause)
+		}
+	}
+	return window, out, err
+}
+
+// late returns the rows of a wait that failed as breaches.
+func late(within time.Duration, out waited) (breaches []Breach) {
+	for _, row := range out.Finding.Rows {
+		row.Note = fmt.Sprintf("after %s, %s", within, row.Note)
+		breaches = append(breaches, Breach{At: out.At, Row: row})
+	}
+	return breaches
+}

@@ -1,0 +1,231 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/capi-sim/simctl/harness/internal/capi"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+)
+
+const (
+	noModel = "the provider's failure domains are not modelled"
+	// rewatch is the longest that client-go puts off another try at a watch that was refused.
+	rewatch = time.Minute
+)
+
+// writes returns the steps' writes so far.
+func (e *ending) writes() []history.Event { return e.Latest().Events(history.Wrote) }
+
+// forged describes a step's write, up to a moment, to the status of a cluster or its infrastructure cluster. With a field, only a write to that counts.
+func (e *ending) forged(c pair, until time.Time, field string) string {
+	for _, event := range e.writes() {
+		w := event.Write
+		// Its watch can tell of a write before the step has its answer.
+		if (w.Key == c.cluster || w.Key == c.infrastructure) && w.Status != nil && (field == "" || slices.Contains(w.Status, field)) && event.At.Before(until.Add(skew)) {
+			return "a step wrote the status of " + w.Key.String()
+		}
+	}
+	return ""
+}
+
+// onLists makes a rule about every version of the lists of failure domains. One that a step has written is no longer the provider's.
+func onLists(find func(Past) []Breach) func(*ending) ([]Breach, error) {
+	return func(e *ending) ([]Breach, error) {
+		if !e.Model.Predicts() {
+			return notJudged(noModel)
+		}
+		breaches, pairs := find(e.Past), e.pairs()
+		for i, b := range breaches {
+			for _, c := range pairs {
+				if b.SetAside == "" && (b.Object == c.cluster || b.Object == c.infrastructure) {
+					breaches[i].SetAside = e.forged(c, b.At, "failureDomains")
+				}
+			}
+		}
+		return breaches, nil
+	}
+}
+
+func (e *ending) zonesWatched() ([]Breach, error) {
+	provider := e.header.Provider
+	if slices.ContainsFunc(provider.OfferKinds, func(kind string) bool { return slices.Contains(provider.CloudKinds, kind) }) {
+		return notJudged("the zones exist only in the cloud, which cannot be watched")
+	}
+	var runs []history.Reconcile
+	var crowded history.Spans
+	for _, run := range e.Reconciles {
+		if run.Foreign {
+			crowded = append(crowded, run.Busy())
+		} else if run.Manager == provider.Manager {
+			runs = append(runs, run)
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b history.Reconcile) int { return a.Began.Compare(b.Began) })
+	deaf := slices.DeleteFunc(disturbances(e.Record), func(d disturbance) bool {
+		return d.manager != provider.Manager || d.fault != nil && provider.Role(d.fault.Watched) != history.ZoneRole
+	})
+	return onLists(func(p Past) []Breach {
+		return p.Polled(runs, crowded, func(changed time.Time) string {
+			for _, d := range deaf {
+				// A manager that is ready may have yet to list its zones.
+				if !changed.Before(d.From) && (changed.Before(d.To.Add(skew)) || d.fault != nil && changed.Before(d.To.Add(rewatch))) {
+					return "it could not hear of the change, because " + d.String()
+				}
+			}
+			return ""
+		})
+	})(e)
+}
+
+func (e *ending) vmsPlaced() ([]Breach, error) {
+	if !slices.Contains(e.header.Provider.CloudKinds, history.VMKind) {
+		return notJudged("the provider has no cloud with VMs")
+	}
+	return e.Placements(Locator{Locate: e.cloud.Locate}), nil
+}
+
+// rbacKinds are those that give a manager its rights.
+var rbacKinds = []string{"Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "ServiceAccount"}
+
+func (e *ending) rbacSuffices() (breaches []Breach, _ error) {
+	var setAside string
+	var own []history.Key
+	for _, event := range e.Latest().Events(history.Wrote, history.Denied) {
+		switch w := event.Write; {
+		case event.Type == history.Denied:
+			breaches = append(breaches, Breach{At: event.At, Row: Row{Subject: "a manager", State: "refused", Note: event.Text}, SetAside: setAside})
+		// RBAC only grants, so no right is lost by what a step creates, whatever it does with that later.
+		case w.Verb == history.Create || w.Verb == history.Refuse:
+			own = append(own, w.Key)
+		case slices.Contains(rbacKinds, w.Key.Kind) && !slices.Contains(own, w.Key):
+			setAside = "a step changed " + w.Key.String()
+		}
+	}
+	return breaches, nil
+}
+
+func (e *ending) claimsLast() (breaches []Breach, _ error) {
+	seen := map[string]bool{}
+	var progress time.Time
+	for _, m := range slices.Backward(e.met) {
+		// A state on the way to what a later step waited for was meant to pass. A list of failure domains never is.
+		_, lasting := m.condition.(FailureDomains)
+		passing := !lasting && progress.After(m.at) && !m.condition.Eval(e.At(progress)).OK
+		if finding := m.condition.Eval(e.Latest()); !seen[m.Subject] && !passing && !finding.OK {
+			breach := Breach{At: FirstBreak(m.condition, e.Record, m.at).At}
+			if faults := activeFaults(e.Record); faults != nil {
+				breach.SetAside = fmt.Sprintf("the fault %q was in progress", faults[0].Summary)
+			} else if !e.Idle && !lasting {
+				breach.SetAside = "the managers were still at work"
+			}
+			for _, breach.Row = range finding.Rows {
+				if breach.Note != "" {
+					breach.Note = fmt.Sprintf("line %d, %q, is no longer true: %s", m.Line, m.Summary, breach.Note)
+					breaches = append(breaches, breach)
+				}
+			}
+		}
+		seen[m.Subject], progress = true, history.Latest(progress, m.at)
+	}
+	return breaches, nil
+}
+
+func (e *ending) statusSettles() (breaches []Breach, _ error) {
+	if !e.Model.Predicts() {
+		return notJudged(noModel)
+	}
+	var behind []pair
+	for _, c := range e.pairs() {
+		finding := settled{e.Past, []pair{c}}.Eval(e.Latest())
+		if finding.OK {
+			// They are those of known defects.
+			for _, row := range finding.Rows {
+				breaches = append(breaches, Breach{At: e.Until, Row: row})
+			}
+		} else if why := e.heldUp(c); why != "" {
+			breaches = append(breaches, Breach{Row: Row{Subject: c.cluster.String()}, SetAside: why})
+		} else {
+			behind = append(behind, c)
+		}
+	}
+	if behind == nil {
+		return breaches, nil
+	}
+	_, out, err := e.wait(ruleWait{name: StatusSettles, condition: settled{e.Past, behind}, within: scenario.DefaultWithin})
+	return append(breaches, late(scenario.DefaultWithin, out)...), err
+}
+
+// heldUp returns what the scenario has done that may still keep a cluster's status from being right, or "".
+func (e *ending) heldUp(c pair) string {
+	for _, d := range disturbances(e.Record) {
+		switch {
+		case d.manager != "" && d.manager != e.header.Provider.Manager && d.manager != scenario.CoreManager:
+		case !d.over:
+			return "it is behind because " + d.String()
+		case d.fault != nil && d.fault.Watched != "" && e.Until.Before(d.To.Add(rewatch)):
+			return "a watch may not be back yet, because " + d.String()
+		case e.backingOff(c, d):
+			return "its retries back off for minutes, because " + d.String()
+		}
+	}
+	return e.forged(c, e.Until, "")
+}
+
+// backingOff reports whether a reconcile of a cluster or a zone failed during a disturbance, and none has run since. Without the managers' word on that, one may have.
+func (e *ending) backingOff(c pair, d disturbance) bool {
+	observed := slices.ContainsFunc(e.Reconciles, func(run history.Reconcile) bool { return run.Manager == e.header.Provider.Manager })
+	return !observed && d.fault != nil || slices.ContainsFunc(failing(e.Record), func(f failingReconcile) bool {
+		ours := f.Object == c.cluster || f.Object == c.infrastructure || e.header.Provider.Role(f.Object.Kind) == history.ZoneRole
+		return ours && f.Began.Before(d.To.Add(skew))
+	})
+}
+
+func (e *ending) writesStop() (breaches []Breach, _ error) {
+	if e.Idle {
+		return nil, nil
+	}
+	if faults := activeFaults(e.Record); faults != nil {
+		return notJudged(fmt.Sprintf("the managers were still at work on the fault %q", faults[0].Summary))
+	}
+	var all unwritten
+	for _, key := range slices.Concat(e.OfKind(e.InfrastructureKind), e.OfKind(capi.ClusterKind)) {
+		if object := e.Latest().Get(key); capi.Provisioned(object) && !object.Deleting() {
+			all = append(all, history.Scope(key))
+		}
+	}
+	if all == nil {
+		return nil, nil
+	}
+	w, out, err := e.wait(ruleWait{name: WritesStop, condition: all, within: scenario.DefaultWithin, holds: history.QuietPeriod})
+	if err != nil || out.Outcome == Met {
+		return nil, err
+	}
+	for _, scope := range all {
+		if w.Judge(unwritten{scope}, out.record, false).Outcome == Met || out.record.Latest().Written(scope).Add(history.QuietPeriod).Before(out.At) {
+			continue
+		}
+		breach := Breach{At: out.At, Row: Row{Subject: history.Key(scope).String(), State: "written to", Note: fmt.Sprintf("after %s, it is still being written to", w.Within)}}
+		if out.record.Latest().Written(history.Scope{Kind: capi.MachineKind, Namespace: scope.Namespace}).After(w.Start) && scope.Kind == capi.ClusterKind {
+			breach.SetAside = "its Machines were still changing"
+		}
+		breaches = append(breaches, breach)
+	}
+	return breaches, nil
+}
+
+// unwritten is always true, and holds only while nothing writes to its objects.
+type unwritten []history.Scope
+
+func (u unwritten) Scopes() []history.Scope { return u }
+
+func (u unwritten) Eval(view history.View) Finding {
+	var versions []string
+	for _, scope := range u {
+		versions = append(versions, view.Get(history.Key(scope)).Text("metadata", "resourceVersion"))
+	}
+	return Finding{OK: true, Stamp: strings.Join(versions, " ")}
+}
