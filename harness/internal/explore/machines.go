@@ -185,7 +185,7 @@ func (s *script) machineChecks(op operation) []scenario.Step {
 	switch s.state.phases[web] {
 	case held:
 		deleting := &scenario.ObjectRef{Kind: capi.MachineKind, Where: "has(self.metadata.deletionTimestamp)"}
-		return []scenario.Step{expect(scenario.Expect{Object: deleting, Within: toGo, Holds: rest}, "cel", new(steps.CEL("true")))}
+		return []scenario.Step{expect(scenario.Expect{Object: deleting, Within: toGo, Holds: quietPeriod}, "cel", new(steps.CEL("true")))}
 	case absent:
 		return []scenario.Step{
 			expect(scenario.Expect{Object: &scenario.ObjectRef{Kind: capi.ClusterKind, Name: s.name(web)}, Within: toGo}, "absent", new(steps.Absent(true))),
@@ -198,5 +198,5 @@ func (s *script) machineChecks(op operation) []scenario.Step {
 	if s.state.settings[web][workers] != "" {
 		checks = append(checks, expect(of, "machines", &steps.Machines{Pool: poolName, Count: new(s.replicas(poolName)), Replaced: op.verb == roll && pool}))
 	}
-	return append(checks, expect(scenario.Expect{Within: toGrow, Holds: rest}, "vms", &steps.VMs{Count: new(s.replicas("") + s.replicas(poolName))}))
+	return append(checks, expect(scenario.Expect{Within: toGrow, Holds: quietPeriod}, "vms", &steps.VMs{Count: new(s.replicas("") + s.replicas(poolName))}))
 }

@@ -18,9 +18,9 @@ const (
 	// quickly bounds an ordinary change, and slowly a new cluster or the back-off after a fault.
 	quickly = scenario.Duration(15 * time.Second)
 	slowly  = scenario.Duration(60 * time.Second)
-	// rest outlasts the managers' rate limit of one reconcile a second. Without
+	// quietPeriod outlasts the managers' rate limit of one reconcile a second. Without
 	// it a trailing reconcile would see the next change, and hide a missing watch.
-	rest = scenario.Duration(2 * time.Second)
+	quietPeriod = scenario.Duration(2 * time.Second)
 )
 
 // script is a sequence or a variant as a scenario.
@@ -53,7 +53,7 @@ func (q sequence) script(name, prefix string) *script {
 		s.state.apply(op)
 		before, after := s.faultSteps(op)
 		first := len(s.Steps)
-		for _, step := range slices.Concat(before, s.changes(op), s.wake(op), after) {
+		for _, step := range slices.Concat(before, s.changes(op), s.reconcileSteps(op), after) {
 			// Changes with no check between them race with the managers. Only a fault is given the time to take effect.
 			step.Immediately = len(s.Steps) > 0 && s.Steps[len(s.Steps)-1].Expect() == nil && step.Verb() != "clearFaults"
 			s.Steps = append(s.Steps, step)
@@ -105,7 +105,7 @@ func (s *script) checks(op operation, bound scenario.Duration) []scenario.Step {
 		return s.machineChecks(op)
 	}
 	return []scenario.Step{scenario.NewStep("expect", &scenario.Expect{
-		Claims: yamlfile.Added{{Key: "contract", Value: &steps.Contract{Invalid: s.invalid()}}}, Within: bound, Holds: rest,
+		Claims: yamlfile.Added{{Key: "contract", Value: &steps.Contract{Invalid: s.invalid()}}}, Within: bound, Holds: quietPeriod,
 	})}
 }
 
@@ -154,8 +154,8 @@ func (s *script) change(op operation) scenario.Step {
 	return scenario.NewStep("delete", &steps.Delete{Object: ref})
 }
 
-// wake has each cluster reconciled after a change to a zone of the cloud, of which no watch tells.
-func (s *script) wake(op operation) (wakes []scenario.Step) {
+// reconcileSteps has each cluster reconciled after a change to a zone of the cloud, of which no watch tells.
+func (s *script) reconcileSteps(op operation) (patches []scenario.Step) {
 	if m := s.sequence.mode; !m.InCloud(m.zoneKind) || op.target.class == cluster {
 		return nil
 	}
@@ -163,13 +163,13 @@ func (s *script) wake(op operation) (wakes []scenario.Step) {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.number, b.number))
 	}) {
 		if t.class == cluster && s.state.exists(t) {
-			wakes = append(wakes, scenario.NewStep("patch", &steps.Patch{
+			patches = append(patches, scenario.NewStep("patch", &steps.Patch{
 				Object: scenario.ObjectRef{Kind: s.sequence.mode.infrastructureKind, Namespace: t.namespace, Name: s.name(t)},
 				Merge:  scenario.Object{"metadata": scenario.Object{"annotations": scenario.Object{"look-again": fmt.Sprint(op.id)}}},
 			}))
 		}
 	}
-	return wakes
+	return patches
 }
 
 var selectors = map[string]*steps.Selector{

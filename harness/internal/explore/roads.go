@@ -38,8 +38,8 @@ var (
 
 const zonalDestinations = 3
 
-// terrain is what can be edited in a provider. It is read from the definition alone.
-type terrain struct {
+// editSpace is what can be edited in a provider. It is read from the definition alone.
+type editSpace struct {
 	*cloud.Definition
 	scenario.Provider
 	layouts, destinations []layout
@@ -58,8 +58,8 @@ type field struct {
 // address matches the fields that are left alone, so that no manager is sent anywhere.
 var address = regexp.MustCompile(`(?i)server|address|host|endpoint|url|port|region|\.zone `)
 
-func terrainOf(d *cloud.Definition) *terrain {
-	t := &terrain{Definition: d, Provider: d.Describe(nil)}
+func editSpaceOf(d *cloud.Definition) *editSpace {
+	t := &editSpace{Definition: d, Provider: d.Describe(nil)}
 	for _, template := range slices.Concat(d.ZoneObjects()[max(0, len(d.ZoneObjects())-1):], d.Cluster[len(d.Cluster)-1:]) {
 		kind, _ := template["kind"].(string)
 		texts(template["spec"], []string{"spec"}, func(path []string, text string) {
@@ -101,22 +101,22 @@ func texts(value any, path []string, visit func([]string, string)) {
 	}
 }
 
-// stop is a part of a road: a move to a layout, perhaps while the cluster is paused, or a bad value in a field.
-type stop struct {
+// roadEdit is a part of a road: a move to a layout, perhaps while the cluster is paused, or a bad value in a field.
+type roadEdit struct {
 	layout layout
 	paused bool
 	field  *field
 }
 
-// road is a history that begins with a layout made afresh, and ends with another.
+// road is a history that begins with a new layout and edits it into others, such as one zone, then four, then none.
 type road struct {
 	start layout
-	stops []stop
+	edits []roadEdit
 }
 
 func (r road) causes() []string {
 	causes := []string{"from " + r.start.name}
-	for _, s := range r.stops {
+	for _, s := range r.edits {
 		switch {
 		case s.field != nil:
 			causes = append(causes, "bad "+s.field.kind+" "+strings.Join(s.field.path, "."))
@@ -129,44 +129,44 @@ func (r road) causes() []string {
 	return causes
 }
 
-// shortest lists the roads with one stop.
-func (t *terrain) shortest() (roads []road) {
+// shortest lists the roads with one edit.
+func (t *editSpace) shortest() (roads []road) {
 	for _, to := range t.destinations {
 		for _, from := range t.layouts {
 			if from.name != to.name {
-				roads = append(roads, road{from, []stop{{layout: to}}})
+				roads = append(roads, road{from, []roadEdit{{layout: to}}})
 			}
 		}
 	}
 	home := t.destinations[0]
-	roads = append(roads, road{t.layouts[len(t.layouts)/2], []stop{{layout: home, paused: true}}})
+	roads = append(roads, road{t.layouts[len(t.layouts)/2], []roadEdit{{layout: home, paused: true}}})
 	for _, f := range t.fields {
-		roads = append(roads, road{home, []stop{{layout: home, field: &f}}})
+		roads = append(roads, road{home, []roadEdit{{layout: home, field: &f}}})
 	}
 	return roads
 }
 
-// winding draws a road with several.
-func (t *terrain) winding(g *generator) road {
+// random draws a road with several.
+func (t *editSpace) random(g *generator) road {
 	r := road{start: pick(g, t.layouts)}
-	for at, n := r.start, 1+g.IntN(3); len(r.stops) < n; at = r.stops[len(r.stops)-1].layout {
-		s := stop{layout: pick(g, t.layouts), paused: g.oneIn(6)}
+	for at, n := r.start, 1+g.IntN(3); len(r.edits) < n; at = r.edits[len(r.edits)-1].layout {
+		s := roadEdit{layout: pick(g, t.layouts), paused: g.oneIn(6)}
 		if t.fields != nil && !strings.HasPrefix(at.sites, "-") && g.oneIn(3) {
-			s = stop{layout: at, field: new(pick(g, t.fields))}
+			s = roadEdit{layout: at, field: new(pick(g, t.fields))}
 		}
-		r.stops = append(r.stops, s)
+		r.edits = append(r.edits, s)
 	}
-	r.stops = append(r.stops, stop{layout: pick(g, t.destinations)})
+	r.edits = append(r.edits, roadEdit{layout: pick(g, t.destinations)})
 	return r
 }
 
-// roads returns each of the shortest roads, and then winding ones without end.
+// roads returns each of the shortest roads, and then random ones without end.
 func (e *explorer) roads(ctx context.Context) (source, error) {
-	t := terrainOf(e.Definitions[e.Provider])
+	t := editSpaceOf(e.Definitions[e.Provider])
 	var baselines []*baseline
 	for _, to := range t.destinations {
 		b := &baseline{model: t.Model, header: scenario.Scenario{APIVersion: scenario.APIVersion, Kind: scenario.Kind, Name: to.name, Provider: e.Provider},
-			steps: func(prefix string) []scenario.Step { return trip{t, prefix}.afresh(to) }}
+			steps: func(prefix string) []scenario.Step { return roadWriter{t, prefix}.create(to) }}
 		if t.Model != nil && t.Model[0].Gate != "" {
 			b.header.FeatureGates = map[string]bool{t.Model[0].Gate: true}
 		}
@@ -178,36 +178,36 @@ func (e *explorer) roads(ctx context.Context) (source, error) {
 		if e.report.Errors != nil {
 			return nil
 		}
-		r := t.winding(&generator{Rand: rand.New(rand.NewPCG(e.Seed, uint64(run)))})
+		r := t.random(&generator{Rand: rand.New(rand.NewPCG(e.Seed, uint64(run)))})
 		if run <= len(shortest) {
 			r = shortest[run-1]
 		}
-		b := baselines[slices.IndexFunc(baselines, func(b *baseline) bool { return b.header.Name == r.stops[len(r.stops)-1].layout.name })]
-		v := &variant{baseline: b, causes: r.causes(), write: func(s *script, end []scenario.Step) { trip{t, s.prefix}.travel(s, r, end) }}
+		b := baselines[slices.IndexFunc(baselines, func(b *baseline) bool { return b.header.Name == r.edits[len(r.edits)-1].layout.name })]
+		v := &variant{baseline: b, causes: r.causes(), write: func(s *script, end []scenario.Step) { roadWriter{t, s.prefix}.write(s, r, end) }}
 		return v.script(name, prefix, b.survey.State, false)
 	}, err
 }
 
-// trip writes the steps of one scenario. The cluster has the name of its prefix, and the zones begin with it.
-type trip struct {
-	*terrain
+// roadWriter writes the steps of one scenario. The cluster has the name of its prefix, and the zones begin with it.
+type roadWriter struct {
+	*editSpace
 	prefix string
 }
 
-func (t trip) zone(i int) string { return fmt.Sprint(t.prefix, "-zone-", i+1) }
+func (t roadWriter) zone(i int) string { return fmt.Sprint(t.prefix, "-zone-", i+1) }
 
-func (t trip) ref(kind string, zone int) scenario.ObjectRef {
+func (t roadWriter) ref(kind string, zone int) scenario.ObjectRef {
 	if slices.Contains(t.Provider.ZoneKinds, kind) {
 		return scenario.ObjectRef{Kind: kind, Name: t.zone(zone)}
 	}
 	return scenario.ObjectRef{Kind: kind, Name: t.prefix}
 }
 
-func (t trip) patch(kind string, zone int, merge scenario.Object) scenario.Step {
+func (t roadWriter) patch(kind string, zone int, merge scenario.Object) scenario.Step {
 	return scenario.NewStep("patch", &steps.Patch{Object: t.ref(kind, zone), Merge: merge})
 }
 
-func (t trip) listed(l layout) []string {
+func (t roadWriter) listed(l layout) []string {
 	names := []string{}
 	for i, letter := range l.sites {
 		if l.choice == "east" && letter == 'e' || l.choice == "all" && letter != '-' {
@@ -217,7 +217,7 @@ func (t trip) listed(l layout) []string {
 	return names
 }
 
-func (t trip) addZone(l layout, i int) scenario.Step {
+func (t roadWriter) addZone(l layout, i int) scenario.Step {
 	step := &steps.AddZones{Names: []string{t.zone(i)}}
 	if t.ZoneObjects() != nil {
 		step.Labels = map[string]string{string(site): siteNames[l.sites[i]]}
@@ -225,7 +225,7 @@ func (t trip) addZone(l layout, i int) scenario.Step {
 	return scenario.NewStep("addZones", step)
 }
 
-func (t trip) afresh(l layout) (all []scenario.Step) {
+func (t roadWriter) create(l layout) (all []scenario.Step) {
 	for i, letter := range l.sites {
 		if letter != '-' {
 			all = append(all, t.addZone(l, i))
@@ -248,7 +248,7 @@ func (t trip) afresh(l layout) (all []scenario.Step) {
 }
 
 // move edits one layout into another. A zone is there for as long as the cluster names it.
-func (t trip) move(from, to layout) []scenario.Step {
+func (t roadWriter) move(from, to layout) []scenario.Step {
 	var first, last []scenario.Step
 	for i := range to.sites {
 		switch was, is := from.sites[i], to.sites[i]; {
@@ -281,13 +281,13 @@ func (t trip) move(from, to layout) []scenario.Step {
 	return append(first, last...)
 }
 
-func (t trip) travel(s *script, r road, end []scenario.Step) {
+func (t roadWriter) write(s *script, r road, end []scenario.Step) {
 	pause := func(paused bool) scenario.Step {
 		return t.patch(capi.ClusterKind, 0, scenario.At([]string{"spec", "paused"}, paused))
 	}
-	s.Steps = t.afresh(r.start)
+	s.Steps = t.create(r.start)
 	at := r.start
-	for _, next := range r.stops {
+	for _, next := range r.edits {
 		switch {
 		case next.field != nil:
 			path := strings.Join(next.field.path, ".")

@@ -73,8 +73,8 @@ const (
 type state struct {
 	phases   map[target]phase
 	settings map[target]settings
-	// littered zones may leave a part behind when they go, so their names are not used again.
-	littered map[target]bool
+	// leftovers holds the zones that may leave a part behind when they go, so their names are not used again.
+	leftovers map[target]bool
 	// checkable is true once there has been a cluster.
 	checkable bool
 	// growing is true while Machines that no check has seen may be starting.
@@ -82,7 +82,7 @@ type state struct {
 }
 
 func newState(m *mode) *state {
-	return &state{withMachines: m.withMachines, phases: map[target]phase{}, settings: map[target]settings{}, littered: map[target]bool{}}
+	return &state{withMachines: m.withMachines, phases: map[target]phase{}, settings: map[target]settings{}, leftovers: map[target]bool{}}
 }
 
 func (s *state) exists(t target) bool { return s.phases[t] != absent && s.phases[t] != leaving }
@@ -105,7 +105,7 @@ func (s *state) allows(op operation) bool {
 				return false
 			}
 		}
-		return now == absent && !s.littered[op.target]
+		return now == absent && !s.leftovers[op.target]
 	case edit:
 		for name, value := range op.settings {
 			if s.settings[op.target][name] != value {
@@ -130,7 +130,7 @@ func (s *state) apply(op operation) {
 	}
 	// A provider deletes the parts that a zone names, if it has seen that zone.
 	if op.settings[dangling] != "" || s.phases[op.target] == fresh && (op.verb == remove || op.verb == hold) {
-		s.littered[op.target] = true
+		s.leftovers[op.target] = true
 	}
 	switch op.verb {
 	case add:
