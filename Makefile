@@ -11,7 +11,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The compiler then takes about a fifth less CPU. It is in no cache key.
 GO := GOGC=$${GOGC:-400} go
 
-.PHONY: build try test test-unit test-e2e test-released specs lint docs bench mutants dist image clean
+.PHONY: build try test test-unit test-e2e test-released test-kind kind-image specs lint docs bench mutants dist image clean
 
 build:
 	$(GO) build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
@@ -35,6 +35,15 @@ test-e2e:
 # Runs the scenario files of the release for real.
 test-released: build
 	bin/simctl run compat/testdata/scenarios compat/testdata/provider $(RUN_FLAGS)
+
+# Runs CAPV's pr scenarios and an outage on kind, which needs a container engine that runs privileged containers.
+# The node's image is that of make kind-image, or with KIND_IMAGE= the official one.
+KIND_IMAGE ?= localhost/simctl-node
+test-kind: build
+	bin/simctl run suite all --label-filter 'capv && pr || capv-govmomi && outages' --backend kind --kind-image='$(KIND_IMAGE)' $(RUN_FLAGS)
+
+kind-image:
+	hack/kind-image.sh $(KIND_IMAGE)
 
 # Runs Cluster API's own specs. SPECS picks a suite, such as "capx", and SPECS_FLAGS is Ginkgo's, such as "--focus QuickStart".
 specs:
@@ -70,10 +79,11 @@ mutants: build
 dist:
 	hack/dist.sh
 
-# Takes the archive that make dist made for Linux.
+# Takes the archive that make dist made for Linux. BASE_IMAGE names a mirror of the base, or another image with Go.
+# Only BuildKit sets TARGETARCH by itself.
 IMAGE ?= simctl
 image:
-	docker build -f hack/Dockerfile -t $(IMAGE) dist
+	docker build -f hack/Dockerfile -t $(IMAGE) --build-arg TARGETARCH=$$(docker version -f '{{.Server.Arch}}') $(if $(BASE_IMAGE),--build-arg BASE_IMAGE=$(BASE_IMAGE)) dist
 
 clean:
 	rm -rf bin dist artifacts examples/specs/*/artifacts

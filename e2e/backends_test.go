@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -109,14 +110,21 @@ var _ = Describe("other control planes", Label("backends"), Serial, func() {
 		Expect(start(ctx, noEngine, "run", "zone-lifecycle", "--backend", "kind").wait().exits(3)).To(ContainSubstring("needs a container engine"))
 	})
 
-	// engine returns the settings under which the real kind finds, for docker, a script that has no image and runs pull to get one.
-	engine := func(pull string) (env []string, calls func() string) {
+	// engine returns the settings under which the real kind finds a script for docker. Its cases come first, and match the arguments.
+	engine := func(cases string) (env []string, calls func() string) {
 		docker := writeFile("docker", `#!/bin/sh
 echo "$*" >>"$0.calls"
-case $1 in
-info) echo '{"CgroupVersion": "2"}' ;;
-inspect) exit 1 ;;
-pull) `+pull+` ;;
+case "$*" in
+`+cases+`
+-v) echo Docker version 28 ;;
+info*) echo '{"CgroupVersion": "2"}' ;;
+run*) echo "$3" >"$0.node" ;;
+rm*) rm "$0.node" ;;
+ps*) cat "$0.node" 2>/dev/null || true ;;
+logs*) echo Reached target Multi-User System ;;
+inspect*kind.role*) echo control-plane ;;
+inspect*IPAddress*) echo 127.0.0.1, ;;
+exec*/kind/version) echo v1.35.4 ;;
 esac`)
 		Expect(os.Chmod(docker, 0o700)).To(Succeed())
 		return []string{"PATH=" + filepath.Dir(docker) + ":" + os.Getenv("PATH")}, func() string {
@@ -124,15 +132,45 @@ esac`)
 			return string(text)
 		}
 	}
+	const noImage = "inspect*) exit 1 ;;\n"
+
+	It("passes one kind cluster from environment to environment, and removes it", func(ctx context.Context) {
+		kubeconfig := startCluster(ctx)
+		env, calls := engine(`exec*cat\ /etc/kubernetes/admin.conf) cat ` + kubeconfig + ` ;;
+inspect*HostPort*) printf '127.0.0.1\t` + printed(readFile(kubeconfig), `127.0.0.1:(\d+)`) + `\n' ;;
+*.Gateway*) echo 127.0.0.1 ;;
+exec*curl*) shift 2; exec "$@" ;;`)
+		start(ctx, env, "run", "zone-lifecycle", "selector-last-removed", "--backend", "kind").wait().exits(0)
+		Expect(strings.Count(calls(), "\nrun --name")).To(Equal(1))
+		Expect(calls()).To(MatchRegexp(`(?s)\nrm -f -v simctl-.*\nnetwork rm simctl-`))
+	})
+
+	It("keeps the logs of a node that does not start", func(ctx context.Context) {
+		env, _ := engine("exec*kubeadm\\ init*) exit 1 ;;\nexec*journalctl*) echo kubelet gave up ;;")
+		artifacts := GinkgoT().TempDir()
+		logs := printed(start(ctx, env, "run", "zone-lifecycle", "--backend", "kind", "--artifacts", artifacts).wait().exits(3), `the node's logs are in (\S+)`)
+		DeferCleanup(os.RemoveAll, logs)
+		Expect(filepath.Glob(filepath.Join(logs, "*", "kubelet.log"))).To(HaveLen(1))
+		Expect(readFile(artifacts, "environment-capv-supervisor-1", "node-kubelet.log")).To(ContainSubstring("kubelet gave up"))
+	})
+
+	It("removes the kind cluster after SIGKILL", func(ctx context.Context) {
+		env, calls := engine("exec*kubeadm\\ init*) exec sleep 3600 ;;")
+		run := start(ctx, env, "run", "zone-lifecycle", "--backend", "kind")
+		Eventually(calls).Should(ContainSubstring("kubeadm init"))
+		Expect(run.Process.Kill()).To(Succeed())
+		run.wait()
+		Eventually(calls).Should(MatchRegexp(`(?s)\nrm -f -v simctl-.*\nnetwork rm simctl-`))
+	}, SpecTimeout(patience))
 
 	It("shows what the engine said when kind fails", func(ctx context.Context) {
-		env, calls := engine("echo 'the disk is full' >&2; exit 1")
+		env, calls := engine(noImage + "pull*) echo 'the disk is full' >&2; exit 1 ;;")
 		Expect(start(ctx, env, "run", "zone-lifecycle", "--backend", "kind").wait().exits(3)).To(ContainSubstring("the disk is full"))
 		Expect(calls()).To(MatchRegexp(`pull kindest/node:v1\.\d+\.\d+@sha256:`))
 	})
 
 	It("ends kind in the middle of a pull, and deletes its cluster", func(ctx context.Context) {
-		env, calls := engine("exec sleep 3600")
+		env, calls := engine(noImage + "pull*) exec sleep 3600 ;;")
 		run := start(ctx, env, "run", "zone-lifecycle", "--backend", "kind")
 		Eventually(calls).Should(ContainSubstring("pull "))
 		Expect(run.Process.Signal(os.Interrupt)).To(Succeed())

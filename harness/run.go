@@ -29,16 +29,20 @@ type Backend struct {
 	Kubeconfig string
 	// WebhookHost is the address at which a kind or existing cluster reaches this machine, if simctl's guess is wrong.
 	WebhookHost string
+	// KindImage replaces the image of kind's nodes, and KindConfig names a file of kind's own configuration.
+	KindImage, KindConfig string
 }
 
 func (b Backend) resolve() (env.Backend, error) {
-	backend, err := env.NewBackend(b.Name, b.Kubeconfig, b.WebhookHost)
+	backend, err := env.NewBackend(env.BackendOptions(b))
 	return backend, badInput(err)
 }
 
 func (b Backend) flags() []string {
 	var flags []string
-	for _, flag := range [][]string{{"--backend", b.Name}, {"--kubeconfig", b.Kubeconfig}, {"--webhook-host", b.WebhookHost}} {
+	for _, flag := range [][]string{
+		{"--backend", b.Name}, {"--kubeconfig", b.Kubeconfig}, {"--webhook-host", b.WebhookHost}, {"--kind-image", b.KindImage}, {"--kind-config", b.KindConfig},
+	} {
 		if flag[1] != "" && flag[1] != "envtest" {
 			flags = append(flags, flag...)
 		}

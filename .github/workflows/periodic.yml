@@ -176,13 +176,35 @@ jobs:
 
   kind:
     runs-on: ubuntu-latest
-    timeout-minutes: 75
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {name: official, image: ""}
+          - {name: built, image: localhost/simctl-node}
+    env:
+      KIND_IMAGE: ${{ matrix.image }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - uses: ./.github/actions/simctl
+      - uses: actions/setup-go@4a3601121dd01d1626a1e23e37211e3254c1c06c # v6.4.0
         with:
-          name: kind
-          command: run suite pr --backend kind --timeout 60m
-          label-filter: capv
+          go-version: "1.26"
+      - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+        with:
+          path: ~/.cache/simctl
+          key: kind-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*') }}
+      - if: ${{ matrix.image != '' }}
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y mmdebstrap debian-archive-keyring
+          sudo env "PATH=$PATH" make kind-image "KIND_IMAGE=$KIND_IMAGE"
+      - run: make test-kind RUN_FLAGS="--timeout=60m --artifacts=artifacts"
+      - if: ${{ always() }}
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: kind-${{ matrix.name }}
+          path: artifacts
+          overwrite: true

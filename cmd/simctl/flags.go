@@ -29,6 +29,8 @@ func bindBackend(flags *pflag.FlagSet, backend *harness.Backend) {
 	flags.StringVar(&backend.Name, "backend", "envtest", "the control plane: envtest, kind or existing")
 	flags.StringVar(&backend.Kubeconfig, "kubeconfig", "", "the `FILE` that names the cluster of --backend existing")
 	flags.StringVar(&backend.WebhookHost, "webhook-host", "", "the `ADDRESS` at which a kind or existing cluster reaches this machine")
+	flags.StringVar(&backend.KindImage, "kind-image", "", "the node `IMAGE` of --backend kind, in place of the pinned one")
+	flags.StringVar(&backend.KindConfig, "kind-config", "", "kind's own configuration `FILE`, for --backend kind")
 }
 
 // bindGates adds --feature-gates.

@@ -175,10 +175,14 @@ func (e *Environment) Update(ctx context.Context, specs []ManagerSpec) error {
 			changed = append(changed, m)
 		}
 	}
+	before := maps.Clone(e.installed)
 	if err := e.install(ctx, specs); err != nil {
 		return err
 	}
 	starts, ctx := errgroup.WithContext(ctx)
+	if _, own := e.spec.Backend.(Envtest); !own && !maps.Equal(before, e.installed) {
+		starts.Go(func() error { return e.awaitGarbageCollector(ctx) })
+	}
 	for _, m := range changed {
 		starts.Go(func() error { return m.start(ctx) })
 	}

@@ -66,6 +66,16 @@ func (b existing) Check(ctx context.Context) error {
 }
 
 func (b existing) start(ctx context.Context, e *Environment) (*rest.Config, error) {
+	return b.open(ctx, e, func(made *ledger) {
+		defer made.client.Close()
+		if err := made.undo(context.Background()); err != nil {
+			e.cache.Notice("simctl could not remove all that it installed in the cluster: " + err.Error())
+		}
+	})
+}
+
+// open gives the cluster to an environment. Once that has stopped, stopped gets what it made.
+func (b existing) open(ctx context.Context, e *Environment, stopped func(*ledger)) (*rest.Config, error) {
 	if err := b.Check(ctx); err != nil {
 		return nil, err
 	}
@@ -74,30 +84,20 @@ func (b existing) start(ctx context.Context, e *Environment) (*rest.Config, erro
 		return nil, err
 	}
 	made := &ledger{client: client}
-	e.onStop(func() {
-		if err := made.undo(); err != nil {
-			e.cache.Notice("simctl could not remove all that it installed in the cluster: " + err.Error())
-		}
-		client.Close()
-	})
+	e.onStop(func() { stopped(made) })
 	config := rest.CopyConfig(b.config)
 	config.ContentType = runtime.ContentTypeJSON
 	config.Wrap(made.observe)
 	config.Wrap(made.guard)
-	return config, b.attach(e)
-}
-
-// attach sets what every cluster that is not simctl's own processes needs.
-func (b existing) attach(e *Environment) error {
 	e.Kubeconfig, e.webhookHost, e.afterManagers = b.kubeconfig, b.webhookHost, e.checkWebhooks
 	if e.webhookHost != "" {
-		return nil
+		return config, nil
 	}
 	// Connecting a UDP socket sends nothing; it only picks this machine's address on the route to the cluster.
 	conn, err := net.Dial("udp", net.JoinHostPort(kube.Hostname(b.config), "443"))
 	if err != nil {
-		return fmt.Errorf("finding this machine's address; set --webhook-host: %w", err)
+		return nil, fmt.Errorf("finding this machine's address; set --webhook-host: %w", err)
 	}
 	e.webhookHost, _, _ = net.SplitHostPort(conn.LocalAddr().String())
-	return conn.Close()
+	return config, conn.Close()
 }

@@ -69,8 +69,8 @@ func peek[T any](response *http.Response, into *T) error {
 
 // undo removes everything in the ledger, and waits until it is gone. The managers
 // have ended by then, so their webhooks go first and their finalizers are taken off.
-func (l *ledger) undo() error {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*startTimeout)
+func (l *ledger) undo(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*startTimeout)
 	defer cancel()
 	stage := func(o metav1.PartialObjectMetadata) int {
 		switch {

@@ -2,6 +2,7 @@ package process
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -35,5 +36,21 @@ func TestAChildGetsOnlyItsOwnEnvironment(t *testing.T) {
 	_, err := group(t).Run(t.Context(), Spec{Path: "/bin/sh", Args: []string{"-c", `echo "[$KUBECONFIG]" >&2; exit 4`}})
 	if err == nil || !strings.HasSuffix(err.Error(), "exit status 4\n[]") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestACommandRunsOnceWhenTheGroupClosesOrEarlier(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "it's a log")
+	t.Setenv("LOG", log)
+	g := group(t)
+	_, lateErr := g.OnClose("/bin/sh", "-c", `echo late >>"$LOG"`)
+	early, err := g.OnClose("/bin/sh", "-c", `echo early >>"$0"`, log)
+	if err != nil || lateErr != nil {
+		t.Fatal(err, lateErr)
+	}
+	early()
+	g.Close()
+	if got, _ := os.ReadFile(log); string(got) != "early\nlate\n" {
+		t.Errorf("got %q", got)
 	}
 }
