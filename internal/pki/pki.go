@@ -9,12 +9,19 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"net"
+	"slices"
 	"time"
 )
 
-// lifetime is long because an authority is kept with saved etcd data.
-const lifetime = 20 * 365 * 24 * time.Hour
+const (
+	// authorityLifetime is long because an authority is kept with saved etcd data.
+	authorityLifetime = 20 * 365 * 24 * time.Hour
+	// lifetime is that of every other certificate. macOS refuses a server's that lasts over 825 days, with an error after
+	// which govmomi does not try the thumbprint. Apple's rules are at https://support.apple.com/103769.
+	lifetime = 365 * 24 * time.Hour
+)
 
 // Pair is a certificate and its key, in PEM. One that issues certificates is an
 // authority, or else the zero Pair, whose certificates are self-signed.
@@ -58,6 +65,9 @@ func (p Pair) ServerConfig(hosts ...string) (*tls.Config, error) {
 
 // Sign makes an ECDSA key, which is far quicker than RSA, and its certificate.
 func (p Pair) Sign(template *x509.Certificate) (Pair, error) {
+	if slices.Contains(template.ExtKeyUsage, x509.ExtKeyUsageServerAuth) && template.DNSNames == nil && template.IPAddresses == nil {
+		return Pair{}, errors.New("a server's certificate needs a host name or an address, or macOS refuses it")
+	}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return Pair{}, err
@@ -70,6 +80,9 @@ func (p Pair) Sign(template *x509.Certificate) (Pair, error) {
 	}
 	template.KeyUsage |= x509.KeyUsageDigitalSignature
 	template.NotBefore, template.NotAfter = time.Now().Add(-24*time.Hour), time.Now().Add(lifetime)
+	if template.IsCA {
+		template.NotAfter = time.Now().Add(authorityLifetime)
+	}
 	cert, err := x509.CreateCertificate(rand.Reader, template, authority.Leaf, key.Public(), authority.PrivateKey)
 	if err != nil {
 		return Pair{}, err

@@ -102,7 +102,7 @@ func (c *cluster) initialize(ctx context.Context, setup kubeadmSetup) error {
 	if c.etcdTLS.Load() != nil {
 		return fmt.Errorf("another guest has already run kubeadm init for %s", setup.endpoint)
 	}
-	etcdTLS, err := setup.etcdCA.serving(&x509.Certificate{Subject: pkix.Name{CommonName: etcdComponent}}, tls.RequireAndVerifyClientCert)
+	etcdTLS, err := setup.etcdCA.serving(&x509.Certificate{Subject: pkix.Name{CommonName: etcdComponent}, DNSNames: []string{"localhost"}}, tls.RequireAndVerifyClientCert)
 	if err != nil {
 		return fmt.Errorf("etcd: %w", err)
 	}
