@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/capi-sim/simctl/harness/internal/report"
+	"github.com/capi-sim/simctl/harness/internal/report/redact"
 )
 
 // MergeReports joins the reports of a run's shards. Each path is a report.json,
@@ -60,6 +61,9 @@ func reportsIn(paths []string, output string) (all []string) {
 	}
 	return all
 }
+
+// Redact returns a text, such as an error's, without whatever looks like a credential.
+func Redact(text string) string { return redact.Text(text, nil) }
 
 // CompareReports writes how a later run differs from an earlier one, given the
 // path of each report.json or its folder. It reports whether a step's

@@ -14,6 +14,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
 	"github.com/capi-sim/simctl/harness/internal/env"
 	"github.com/capi-sim/simctl/harness/internal/report"
+	"github.com/capi-sim/simctl/harness/internal/report/redact"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -90,7 +91,7 @@ func printer(output io.Writer) func(string) {
 	return func(line string) {
 		mu.Lock()
 		defer mu.Unlock()
-		_, _ = fmt.Fprintln(cmp.Or(output, io.Discard), plain.Text(line))
+		_, _ = fmt.Fprintln(cmp.Or(output, io.Discard), plain.Text(redact.Text(line, nil)))
 	}
 }
 

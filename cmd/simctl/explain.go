@@ -36,7 +36,7 @@ func newExplain() *cobra.Command {
 				return err
 			}
 			if gaps := explanation.Gaps; gaps != nil {
-				cmd.PrintErrf("cannot vouch for the input (gap 1 of %d): %s\n", len(gaps), plain.Line(gaps[0]))
+				cmd.PrintErrf("cannot vouch for the input (gap 1 of %d): %s\n", len(gaps), plain.Line(harness.Redact(gaps[0])))
 			}
 			return exitCode(explanation.ExitCode())
 		},

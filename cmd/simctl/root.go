@@ -48,10 +48,10 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	case errors.As(err, &code):
 		return int(code)
 	case !began || errors.As(err, &usageError{}):
-		_, _ = fmt.Fprintf(stderr, "%v\nSee `%s --help`.\n", errors.Join(err, clearArtifacts(cmd, args)), cmd.CommandPath())
+		_, _ = fmt.Fprintf(stderr, "%s\nSee `%s --help`.\n", harness.Redact(errors.Join(err, clearArtifacts(cmd, args)).Error()), cmd.CommandPath())
 		return usageExitCode
 	}
-	_, _ = fmt.Fprintln(stderr, err)
+	_, _ = fmt.Fprintln(stderr, harness.Redact(err.Error()))
 	return harness.ExitCode(err)
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/model"
+	"github.com/capi-sim/simctl/harness/internal/report/redact"
 	"github.com/capi-sim/simctl/internal/plain"
 )
 
@@ -37,7 +38,7 @@ func encode[T Report | model.Cluster](value T, prefix string) string {
 	encoder.SetIndent(prefix, "  ")
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // They hold only text, numbers and booleans.
-	return text.String()
+	return redact.Text(text.String(), nil)
 }
 
 // WriteText writes the report for people.
@@ -61,9 +62,9 @@ func (r *Report) WriteText(w io.Writer) error {
 // printer keeps its first error for Flush.
 type printer struct{ *bufio.Writer }
 
-// line keeps names and messages from the input from driving the terminal.
+// line keeps names and messages from the input from driving the terminal, and leaves out credentials.
 func (p printer) line(format string, args ...any) {
-	_, _ = p.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n")
+	_, _ = p.WriteString(plain.Line(redact.Text(fmt.Sprintf(format, args...), nil)) + "\n")
 }
 
 func (p printer) cluster(c model.Cluster) {

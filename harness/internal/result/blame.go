@@ -1,6 +1,10 @@
 package result
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/capi-sim/simctl/harness/internal/report/redact"
+)
 
 type blamed struct {
 	error
@@ -18,6 +22,8 @@ func Blamed(blame Blame, err error) error {
 }
 
 type crash struct{ error }
+
+func (c crash) Unwrap() error { return c.error }
 
 // Crashed marks err as a manager's exit or panic.
 func Crashed(err error) error { return Blamed(BlameProvider, crash{err}) }
@@ -38,7 +44,7 @@ func BlameOf(err error) Blame {
 	return BlameEnvironment
 }
 
-// FailureOf describes err as a Failure.
+// FailureOf describes err as a Failure, without whatever looks like a credential.
 func FailureOf(err error) *Failure {
-	return &Failure{Blame: BlameOf(err), Message: err.Error(), Crashed: errors.As(err, &crash{}), Unfit: errors.As(err, &unfit{})}
+	return &Failure{Blame: BlameOf(err), Message: redact.Text(err.Error(), nil), Crashed: errors.As(err, &crash{}), Unfit: errors.As(err, &unfit{})}
 }

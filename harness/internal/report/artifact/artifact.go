@@ -61,9 +61,14 @@ func (f Folder) SaveTree(dir string) error {
 			return err
 		}
 		data, err := os.ReadFile(filepath.Join(dir, name))
-		if err == nil {
-			_, err = f.write(name, string(data))
+		if err != nil {
+			return err
 		}
+		text := string(data)
+		if filepath.Ext(name) == ".yaml" {
+			text = redact.YAML(text)
+		}
+		_, err = f.write(name, text)
 		return err
 	})
 }
@@ -91,9 +96,6 @@ func (f Folder) SaveObjects(objects []map[string]any) error {
 	return errors.Join(append(errs, err)...)
 }
 
-// shortestSecret keeps a Secret's values such as "true" or "admin" from blanking ordinary words.
-const shortestSecret = 6
-
 // SecretData returns the values of an object if it is a Secret.
 func SecretData(object map[string]any) []string {
 	if object["kind"] != "Secret" {
@@ -107,7 +109,7 @@ func SecretData(object map[string]any) []string {
 			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && field == "data" {
 				value = string(decoded)
 			}
-			if len(value) >= shortestSecret && !strings.Contains(value, "${") {
+			if len(value) >= redact.ShortestSecret && !strings.Contains(value, "${") {
 				values = append(values, value)
 			}
 		}
@@ -120,7 +122,8 @@ func Scrub(outcome *result.Scenario, secrets []string) {
 	clean := redact.For(secrets)
 	for _, part := range []reflect.Value{
 		reflect.ValueOf(&outcome.Steps), reflect.ValueOf(outcome.Failure), reflect.ValueOf(&outcome.Warnings),
-		reflect.ValueOf(&outcome.Timeline), reflect.ValueOf(&outcome.Logs),
+		reflect.ValueOf(&outcome.Timeline), reflect.ValueOf(&outcome.Logs), reflect.ValueOf(&outcome.Description),
+		reflect.ValueOf(&outcome.Lacks), reflect.ValueOf(&outcome.Rules),
 	} {
 		scrub(part, clean)
 	}

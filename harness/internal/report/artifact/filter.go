@@ -52,7 +52,8 @@ func (f Filter) apply(log string) (kept string, own []string) {
 			shared = true
 			continue
 		default:
-			if all = append(all, entry); entry[0] == 'E' {
+			all = append(all, entry)
+			if isError(entry) {
 				errorsToo = append(errorsToo, entry)
 			}
 			continue
@@ -65,6 +66,11 @@ func (f Filter) apply(log string) (kept string, own []string) {
 		own = errorsToo
 	}
 	return strings.Join(all, ""), own
+}
+
+// isError knows klog's text, and JSON that has an error's field.
+func isError(entry string) bool {
+	return entry[0] == 'E' || entry[0] == '{' && (strings.Contains(entry, `"err":`) || strings.Contains(entry, `"error":`))
 }
 
 // entries returns each line of a log together with the indented lines after it, since those can name its object.

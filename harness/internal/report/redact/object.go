@@ -81,6 +81,15 @@ func value(v any) any {
 	return v
 }
 
+// YAML is Text for a file of manifests. It leaves out each document that is a Secret.
+func YAML(text string) string {
+	documents := strings.Split(text, "\n---\n")
+	for i := range documents {
+		documents[i] = content(documents[i])
+	}
+	return strings.Join(documents, "\n---\n")
+}
+
 // content cleans a string that may be a whole file, encoded or not.
 func content(s string) string {
 	if len(s) < minFragment {

@@ -17,29 +17,79 @@ const Mark = "[redacted]"
 // minFragment is the shortest part of an encoded value that is unlikely to occur by chance.
 const minFragment = 8
 
-// credentialWord ends the name of a field, variable or flag that holds a credential.
-const credentialWord = `(?:password|passwd|passphrase|token|(?:api|private|secret|access|certificate)[-_]?key|key[-_]?data|client[-_]?secret)`
+// ShortestSecret keeps values such as "true" or "admin", which were only found beside a credential's name, from blanking ordinary words.
+const ShortestSecret = 6
 
-// A rule is tried only on text that holds one of its hints, which is far cheaper than its pattern.
+// credentialWord ends the name of a field, variable or flag that holds a credential.
+// Secret alone, in that case, is the kind, which logs put before an object's name.
+const credentialWord = `(?:password|passwd|passphrase|passcode|(?:admin|[-_])pass|[-_]pwd|token|key[-_]?data|` +
+	`(?:api|private|secret|access|account|certificate|encryption|signing)[-_]?key|[\w-]secret|(?-i:\bsecret|\bSECRET))`
+
+// A rule's pattern has one group, which is the credential. It is tried only on text that its hint accepts, which is far cheaper.
 type rule struct {
-	hints       []string
-	pattern     *regexp.Regexp
-	replacement string
+	hint    func(string) bool
+	pattern *regexp.Regexp
 }
 
-var credentialHints = []string{"pass", "token", "key", "clientsecret", "client-secret", "client_secret"}
+func hinted(part, pattern string) rule {
+	return rule{func(s string) bool { return strings.Contains(s, part) }, regexp.MustCompile(pattern)}
+}
 
-var rules = []rule{
-	// A key that was cut short is removed to the end of its body.
-	{[]string{"PRIVATE KEY"}, regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|[\w+/=\s\\]*)`), Mark},
-	{[]string{"eyj"}, regexp.MustCompile(`eyJ[\w-]+=*\.[\w-]+=*\.[\w-]*`), Mark},
-	{[]string{"bearer"}, regexp.MustCompile(`(?i)(bearer\s+)[\w.~+/-]{8,}=*`), "${1}" + Mark},
-	{[]string{"authorization"}, regexp.MustCompile(`(?i)(authorization\W{1,6}(?:basic|bearer)\s+)[\w.~+/-]+=*`), "${1}" + Mark},
-	{[]string{"@"}, regexp.MustCompile(`(://[^\s/:@]+:)[^\s/]+@`), "${1}" + Mark + "@"},
-	{credentialHints, regexp.MustCompile(`(?i)(` + credentialWord + `\\"\s*[:=]\s*\\").*?\\"`), "${1}" + Mark + `\"`},
-	{credentialHints, regexp.MustCompile(`(?i)(` + credentialWord + `(?:"\s*:|\s*=)\s*")(?:[^"\\\n]|\\.)+"`), "${1}" + Mark + `"`},
-	{credentialHints, regexp.MustCompile(`(?i)(` + credentialWord + `[ \t]*=[ \t]*')[^'\n]+'`), "${1}" + Mark + `'`},
-	{credentialHints, regexp.MustCompile(`(?i)(` + credentialWord + `[ \t]*=[ \t]*|--[\w-]*` + credentialWord + `[ \t]+)[^\s"'\\=][^\s"]*`), "${1}" + Mark},
+// named returns a rule whose pattern has NAME in the place of credentialWord.
+func named(pattern string) rule {
+	return rule{mayAssign, regexp.MustCompile(`(?i)` + strings.ReplaceAll(pattern, "NAME", credentialWord))}
+}
+
+// mayAssign reports whether a line in lower case has the end of a credentialWord, and then what could give it a value.
+func mayAssign(line string) bool {
+	for _, end := range []string{"password", "passwd", "passphrase", "passcode", "pass", "pwd", "token", "key", "data", "secret"} {
+		for _, rest, found := strings.Cut(line, end); found; _, rest, found = strings.Cut(rest, end) {
+			if next := strings.TrimLeft(rest, " \t\\\"'"); strings.HasPrefix(next, ":") || strings.HasPrefix(next, "=") || strings.Contains(line, "--") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// privateKey removes even a key that was cut short, to the end of its body.
+var privateKey = hinted("PRIVATE KEY", `(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|[\w+/=\s\\]*))`)
+
+// lineRules stay within a line, so the few lines of a large log that have a hint bear the cost.
+var lineRules = []rule{
+	hinted("eyj", `(eyJ[\w-]+=*\.[\w-]+=*\.[\w-]*)`),
+	hinted("bearer", `(?i)bearer\s+([\w.~+/-]{8,}=*)`),
+	hinted("authorization", `(?i)authorization\W{1,6}(?:basic|bearer)\s+([\w.~+/-]+=*)`),
+	// A URL's password. The user may be empty or have an @, and the password a slash, unless it then reads as a port and a path.
+	hinted("@", `://[^\s/:"\[]*:((?:[^\s/"\\]|\\.)+|\d*[^\s/\d"][^\s"]*)@`),
+	// A token in the place of the user.
+	hinted("@", `://([\w-]{20,})@`),
+	// user:password@host with no scheme, as govc takes it.
+	hinted("@", `(?:^|[\s="'])[\w.@%-]+:([^\s/"']+)@(?:[\w-]+\.[\w-]|localhost)`),
+	// JSON in a quoted string; JSON and klog; single quotes; assignments and flags.
+	named(`NAME\\"\s*[:=]\s*\\"(.*?)\\"`),
+	named(`NAME(?:"\s*:|\s*[:=])\s*"((?:[^"\\\n]|\\.)+)"`),
+	named(`NAME'?[ \t]*[:=][ \t]*'([^'\n]+)'`),
+	named(`(?:NAME[ \t]*=[ \t]*|--[\w-]*NAME[ \t]+)([^\s"'\\=](?:[^\s"\\]|\\[^"n\s])*)`),
+	// YAML, also in a quoted string. Further on in a line a colon is more likely to be an error's, but in a flow mapping.
+	named(`(?:^|\\n)[ \t-]*[\w.-]*NAME:[ \t]+([^\s"'|>{](?:[^"\\\r\n]|\\[^"n])*)`),
+	named(`(?:[{,][ \t]*[\w.-]*|_[\w.-]*)NAME:[ \t]+([^\s"'{\\][^\s,}"\\]*)`),
+	// A map or a struct, as Go prints it.
+	named(`[\s\[{][\w.-]*NAME:([^\s"'{&<\[\]}\\][^\s\]},"\\]*)`),
+}
+
+// Find returns what Text would remove for its shape, so that it can be removed where it has lost that shape too.
+func Find(s string) (values []string) {
+	applyRules(s, func(value string) {
+		if len(value) < ShortestSecret || strings.Contains(value, Mark) {
+			return
+		}
+		values = append(values, value)
+		if unescaped, err := url.PathUnescape(value); err == nil && unescaped != value {
+			values = append(values, unescaped)
+		}
+	})
+	return values
 }
 
 // Text returns s without the given values, whether plain, quoted, URL-escaped
@@ -49,6 +99,9 @@ func Text(s string, secrets []string) string { return For(secrets)(s) }
 
 // For returns Text for one set of values. Preparing them costs more than redacting a short text.
 func For(secrets []string) func(string) string {
+	if len(secrets) == 0 {
+		return func(s string) string { return applyRules(s, func(string) {}) }
+	}
 	var forms []string
 	for _, secret := range secrets {
 		forms = append(forms, spellings(secret)...)
@@ -65,30 +118,40 @@ func For(secrets []string) func(string) string {
 		var out strings.Builder
 		out.Grow(len(s))
 		_, _ = values.WriteString(&out, s)
-		return applyRules(out.String())
+		return Text(out.String(), nil)
 	}
 }
 
-func applyRules(s string) string {
-	s = rules[0].apply(s, s)
-	// The other rules stay within a line, so the few lines of a large log that have a hint bear the cost.
+func applyRules(s string, found func(string)) string {
+	s = privateKey.apply(s, s, found)
 	var out strings.Builder
 	out.Grow(len(s))
 	for line := range strings.Lines(s) {
 		lower := strings.ToLower(line)
-		for _, r := range rules[1:] {
-			line = r.apply(line, lower)
+		for _, r := range lineRules {
+			line = r.apply(line, lower, found)
 		}
 		out.WriteString(line)
 	}
 	return out.String()
 }
 
-func (r rule) apply(s, hinting string) string {
-	if !slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(hinting, hint) }) {
+func (r rule) apply(s, hinting string, found func(string)) string {
+	if !r.hint(hinting) {
 		return s
 	}
-	return r.pattern.ReplaceAllString(s, r.replacement)
+	var out strings.Builder
+	end := 0
+	for _, match := range r.pattern.FindAllStringSubmatchIndex(s, -1) {
+		// What has been redacted stays as it is.
+		if s[match[2]:match[3]] == Mark {
+			continue
+		}
+		found(s[match[2]:match[3]])
+		out.WriteString(s[end:match[2]] + Mark)
+		end = match[3]
+	}
+	return out.String() + s[end:]
 }
 
 func spellings(secret string) []string {
