@@ -154,7 +154,7 @@ var _ = Describe("a run's processes", Label("processes"), func() {
 		},
 		Entry("etcd", "etcd", 3, "error", "etcd ended unexpectedly"),
 		Entry("the API server", "kube-apiserver", 3, "error", "kube-apiserver ended unexpectedly"),
-		Entry("the provider", "capv", 1, "failed", "the capv manager exited"),
+		Entry("the provider", "capv", 3, "error", "the capv manager exited"),
 	)
 
 	It("are blamed even if the news of the end trails the errors that it causes", func(ctx context.Context) {

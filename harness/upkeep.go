@@ -81,7 +81,7 @@ func Download(ctx context.Context, indexURL string, output io.Writer) error {
 		return err
 	}
 	cache := &build.Cache{Dir: dir, Notice: printer(output)}
-	release, err := cache.Hold(ctx)
+	release, err := cache.MarkInUse(ctx)
 	if err != nil {
 		return err
 	}

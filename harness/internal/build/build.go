@@ -55,10 +55,17 @@ func (c *Cache) ownBinary(ctx context.Context, s *Source, name, code string) (st
 	})
 }
 
-// buildOnce makes an executable unless the bundle or the cache has it, and returns its path. create is given an empty folder to work in.
+// buildOnce makes an executable unless the bundle or the cache has a sound one, and returns its path. create is given an empty folder to work in.
 func (c *Cache) buildOnce(ctx context.Context, target string, create func(dir, scratch string) error) (string, error) {
-	target = c.bundled(target)
-	return target, c.Ensure(ctx, target, func(scratch string) error {
+	if shipped := c.bundled(target); shipped != target && c.usable(shipped) {
+		return shipped, nil
+	}
+	c.use(target, target)
+	if c.usable(target) {
+		return target, nil
+	}
+	sound := func(path string) bool { return checkExecutable(path) == nil }
+	return target, c.replace(ctx, target, sound, func(scratch string) error {
 		c.firstBuild.Do(func() {
 			c.Notice("Building from source. This happens once and can take several minutes; later runs use " + c.Dir)
 		})
@@ -81,7 +88,7 @@ func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main strin
 	defer unlock()
 	// An interrupted build may leave half a file whose header go would take as up to date.
 	unfinished := target + ".unfinished"
-	if exists(unfinished) {
+	if exists(unfinished) || !c.usable(target) {
 		_ = os.Remove(target)
 	}
 	if err := os.WriteFile(unfinished, nil, 0o600); err != nil {
@@ -92,11 +99,7 @@ func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main strin
 		mode = "-mod=vendor"
 	}
 	if err := c.build(ctx, s, s.Dir, target, append(flags, mode, "./"+main)...); err != nil {
-		var failed *process.Error
-		if errors.As(err, &failed) && !machineTrouble.MatchString(failed.Output+failed.Err.Error()) {
-			return "", result.Blamed(result.BlameProvider, err)
-		}
-		return "", err
+		return "", c.blameBuild(ctx, err)
 	}
 	if err := os.Remove(unfinished); err != nil {
 		return "", err
@@ -109,8 +112,36 @@ func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main strin
 	return own, c.Ensure(ctx, own, func(scratch string) error { return linkOrCopy(target, scratch) })
 }
 
-// machineTrouble tells a build that the network or the machine spoiled from code that does not compile.
-var machineTrouble = regexp.MustCompile(`(reading|Get) "?https?://|module lookup disabled|signal: killed|no space left|requires go >=`)
+// blameBuild marks a checkout's failed build as the provider's fault, unless the network, the machine or Go's settings spoiled it.
+func (c *Cache) blameBuild(ctx context.Context, err error) error {
+	failed, ok := errors.AsType[*process.Error](err)
+	if !ok || KilledFromOutside(failed) || machineTrouble.MatchString(failed.Output) {
+		return result.Blamed(result.BlameEnvironment, err)
+	}
+	if trouble := c.buildControl(ctx); trouble != nil {
+		return result.Blamed(result.BlameEnvironment, fmt.Errorf("go cannot build even an empty program here; check its settings, such as GOFLAGS and GOCACHE, with `go env -changed`: %w", trouble))
+	}
+	return result.Blamed(result.BlameProvider, err)
+}
+
+// buildControl builds a program that is known to be right. It imports net, which needs a C compiler wherever a manager does.
+func (c *Cache) buildControl(ctx context.Context) error {
+	dir, err := os.MkdirTemp(c.Group.Dir, "control-")
+	if err != nil {
+		return err
+	}
+	const code = "package main\n\nimport _ \"net\"\n\nfunc main() {}\n"
+	if err := errors.Join(writeModule(dir, []byte("module control\n\ngo 1.21\n"), nil), os.WriteFile(filepath.Join(dir, "main.go"), []byte(code), 0o600)); err != nil {
+		return err
+	}
+	_, err = c.goCommand(ctx, dir, nil, "build", "-buildvcs=false", "-mod=readonly", "-ldflags=-s -w", "-o", "control", ".")
+	return errors.Join(err, os.RemoveAll(dir))
+}
+
+// machineTrouble matches what spoils only a build that fetches modules or is large, and so not that of buildControl.
+var machineTrouble = regexp.MustCompile(`(?m)(reading|Get) "?(https?|file)://|module lookup disabled|invalid proxy URL|GO(PROXY|SUMDB|MODCACHE)|could not create module cache|` +
+	`requires go >=|signal: (killed|terminated)|out of memory|could not import \S+ \(open |` +
+	`: (no space left on device|disk quota exceeded|read-only file system|permission denied|not a directory|cannot allocate memory|too many open files|input/output error)$`)
 
 // linkFlags stamps a release with its version where Kubernetes projects keep it, as their own builds do.
 func linkFlags(s *Source) string {

@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"crypto/rand"
 	"debug/buildinfo"
 	"errors"
 	"fmt"
@@ -44,8 +45,14 @@ func bundleBeside(executable string) string {
 func (c *Cache) bundled(path string) string {
 	name, _ := filepath.Rel(c.Dir, path)
 	if shipped := filepath.Join(c.Bundle, name); c.Bundle != "" && exists(shipped) {
-		path = shipped
+		return c.use(path, shipped)
 	}
+	return c.use(path, path)
+}
+
+// use notes, for Export, which copy of an entry is used, and returns it.
+func (c *Cache) use(entry, path string) string {
+	name, _ := filepath.Rel(c.Dir, entry)
 	c.used.Store(name, path)
 	return path
 }
@@ -53,8 +60,8 @@ func (c *Cache) bundled(path string) string {
 // Export writes a bundle of the programs, configs and modules that have been asked for, and of the licences of what
 // is linked into them and into this executable. dir must not exist, and does so only once it is whole.
 func (c *Cache) Export(ctx context.Context, dir string) error {
-	scratch, err := os.MkdirTemp(filepath.Dir(dir), filepath.Base(dir)+".partial-")
-	if err != nil {
+	scratch := dir + ".partial-" + rand.Text()
+	if err := os.Mkdir(scratch, 0o755); err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
@@ -72,7 +79,7 @@ func (c *Cache) Export(ctx context.Context, dir string) error {
 			programs = append(programs, from)
 		}
 	}
-	if err := errors.Join(c.copyLicences(ctx, programs, filepath.Join(scratch, "licenses")), os.Chmod(scratch, 0o755)); err != nil {
+	if err := c.copyLicences(ctx, programs, filepath.Join(scratch, "licenses")); err != nil {
 		return err
 	}
 	return os.Rename(scratch, dir)
@@ -129,7 +136,7 @@ func (c *Cache) linkedModule(ctx context.Context, modules string, m *debug.Modul
 	return c.fetchModule(ctx, m.Path, m.Version, m.Sum)
 }
 
-// copyTree copies a file or a folder, for anyone to read.
+// copyTree copies a file or a folder, for anyone to read whom the umask allows.
 func copyTree(from, to string) error {
 	return filepath.Walk(from, func(path string, info fs.FileInfo, err error) error {
 		if err != nil || info.IsDir() {

@@ -28,7 +28,7 @@ func TestABundleServesOnlyThePinsThatItWasMadeFrom(t *testing.T) {
 	c.Bundle = t.TempDir()
 	source := c.describe(Origin{Name: Etcd, Module: etcdModule})
 	shipped := filepath.Join(c.Bundle, "components", filepath.Base(source.entry), Digest("."), Etcd)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(shipped), 0o700), os.WriteFile(shipped, nil, 0o700)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(shipped), 0o700), os.WriteFile(shipped, []byte("#!/bin/sh"), 0o700)); err != nil {
 		t.Fatal(err)
 	}
 	if path, err := c.Binary(t.Context(), source, Etcd, "."); err != nil || path != shipped {

@@ -29,7 +29,7 @@ type Cache struct {
 	Notice func(string)
 
 	firstBuild sync.Once
-	gates      gates
+	semaphores semaphores
 	// used maps the name in a bundle of all that has been asked for to its path.
 	used sync.Map
 }
@@ -61,12 +61,17 @@ func (c *Cache) Ensure(ctx context.Context, path string, create func(scratch str
 	if exists(path) {
 		return nil
 	}
+	return c.replace(ctx, path, exists, create)
+}
+
+// replace is Ensure for an entry that was found missing or damaged. sound tells whether another run has since made it.
+func (c *Cache) replace(ctx context.Context, path string, sound func(string) bool, create func(scratch string) error) error {
 	unlock, err := c.lock(ctx, path)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if exists(path) {
+	if sound(path) {
 		return nil
 	}
 	scratch := path + ".partial"
@@ -95,6 +100,23 @@ func (c *Cache) remember(ctx context.Context, path string, compute func() ([]byt
 	return os.ReadFile(path)
 }
 
+// stateLifetime is how long saved state is kept unused. Each edit to a checkout's config makes another.
+const stateLifetime = 14 * 24 * time.Hour
+
+// State is Ensure for a folder of saved etcd data, whose path it returns. Making one removes those that have long been unused.
+func (c *Cache) State(ctx context.Context, digest string, create func(scratch string) error) (string, error) {
+	state := filepath.Join(c.Dir, "states", digest)
+	_ = os.Chtimes(state, time.Now(), time.Now())
+	return state, c.Ensure(ctx, state, func(scratch string) error {
+		for _, path := range ownEntries(filepath.Dir(state)) {
+			if info, err := os.Lstat(path); err == nil && info.IsDir() && time.Since(info.ModTime()) > stateLifetime {
+				_ = removeWhole(path)
+			}
+		}
+		return create(scratch)
+	})
+}
+
 const lockPoll = 50 * time.Millisecond
 
 // lock excludes other goroutines and processes from an entry. The kernel releases it if this one is killed.
@@ -102,7 +124,7 @@ func (c *Cache) lock(ctx context.Context, path string) (unlock func(), err error
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("%w; set SIMCTL_CACHE to a folder that can be written", err)
 	}
-	leave, err := c.gates.enter(ctx, path, 1)
+	leave, err := c.semaphores.enter(ctx, path, 1)
 	if err != nil {
 		return nil, err
 	}

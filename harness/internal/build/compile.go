@@ -54,17 +54,17 @@ func (c *Cache) turn(ctx context.Context, controlPlane bool) (compiled, linked f
 	next := func() {}
 	if !controlPlane {
 		// The others queue one at a time.
-		if next, err = c.gates.enter(ctx, "queue", 1); err != nil {
+		if next, err = c.semaphores.enter(ctx, "queue", 1); err != nil {
 			return nil, nil, err
 		}
 	}
-	compiling, err := c.gates.enter(ctx, "compile", 1)
+	compiling, err := c.semaphores.enter(ctx, "compile", 1)
 	if err != nil {
 		next()
 		return nil, nil, err
 	}
 	compiled = func() { compiling(); next() }
-	running, err := c.gates.enter(ctx, "build", 2)
+	running, err := c.semaphores.enter(ctx, "build", 2)
 	if err != nil {
 		compiled()
 		return nil, nil, err
@@ -72,16 +72,16 @@ func (c *Cache) turn(ctx context.Context, controlPlane bool) (compiled, linked f
 	return compiled, func() { compiled(); running() }, nil
 }
 
-// gates each admit some number of goroutines, in the order that they come.
-type gates struct{ byName sync.Map }
+// semaphores each admit some number of goroutines, in the order that they come.
+type semaphores struct{ byName sync.Map }
 
 // enter waits for a place. leave may be called more than once.
-func (g *gates) enter(ctx context.Context, name string, places int) (leave func(), err error) {
+func (g *semaphores) enter(ctx context.Context, name string, places int) (leave func(), err error) {
 	stored, _ := g.byName.LoadOrStore(name, make(chan struct{}, places))
-	gate := stored.(chan struct{})
+	taken := stored.(chan struct{})
 	select {
-	case gate <- struct{}{}:
-		return sync.OnceFunc(func() { <-gate }), nil
+	case taken <- struct{}{}:
+		return sync.OnceFunc(func() { <-taken }), nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

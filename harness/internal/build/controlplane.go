@@ -43,10 +43,11 @@ func (c *Cache) ControlPlane(ctx context.Context, name string) (Program, error) 
 	if assets != "" && name != ControllerManager && !exists(filepath.Join(assets, name)) {
 		return Program{}, fmt.Errorf("KUBEBUILDER_ASSETS is %s, which has no %s; correct it, or unset it", assets, name)
 	}
-	for _, dir := range []string{assets, c.AssetsDir()} {
-		if path := filepath.Join(dir, name); dir != "" && exists(path) {
-			return c.asset(ctx, name, path)
-		}
+	if path := filepath.Join(assets, name); assets != "" && exists(path) {
+		return c.asset(ctx, name, path)
+	}
+	if path := filepath.Join(c.AssetsDir(), name); c.usable(path) {
+		return c.asset(ctx, name, path)
 	}
 	origin, main := Origin{Name: "kubernetes", Module: kubernetesModule}, "cmd/"+name
 	if name == Etcd {

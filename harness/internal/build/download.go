@@ -14,6 +14,9 @@ func (c *Cache) Download(ctx context.Context, indexURL string) error {
 	if os.Getenv("KUBEBUILDER_ASSETS") != "" {
 		c.Notice("KUBEBUILDER_ASSETS is set, so runs use its binaries and not the downloaded ones")
 	}
+	if exists(c.AssetsDir()) && !made(c.AssetsDir()) {
+		return fmt.Errorf("%s is not simctl's; move it, or set SIMCTL_CACHE to another folder", c.AssetsDir())
+	}
 	if exists(c.AssetsDir()) {
 		c.Notice("already downloaded; to download again, first run: simctl cache clear assets")
 	}

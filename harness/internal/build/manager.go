@@ -84,6 +84,9 @@ func (c *Cache) help(ctx context.Context, binary string) ([]byte, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	if KilledFromOutside(err) || CouldNotRun(err) {
+		return nil, err
+	}
 	text.Write(out)
 	if !declaredFlag.Match(text.Bytes()) {
 		if err == nil {

@@ -24,11 +24,13 @@ type Entry struct {
 	// Version is a component's, or "checkout".
 	Version string
 	Bytes   int64
+	// Damaged says, of each of its programs that cannot run, where it is and why.
+	Damaged []string
 
 	paths []string
 }
 
-// Only what matches these is listed and cleared, since $SIMCTL_CACHE may name a folder that holds other things.
+// Only what matches these and has a lock file beside it is listed and removed, since $SIMCTL_CACHE may name a folder that holds other things.
 var (
 	componentEntry = regexp.MustCompile(`^(.+?)-(checkout|v\d.*|[^-]+)-[0-9a-f]{16}$`)
 	digestEntry    = regexp.MustCompile(`^[0-9a-f]{16}(\.json)?(\.lock|\.partial)?$`)
@@ -48,28 +50,59 @@ func (c *Cache) Entries() ([]Entry, error) {
 		}
 		entries[i].paths = append(entries[i].paths, path)
 		entries[i].Bytes += size(path)
+		entries[i].Damaged = append(entries[i].Damaged, damagedPrograms(path)...)
 	}
 	files, _ := os.ReadDir(filepath.Join(c.Dir, "components"))
 	for _, file := range files {
-		if m := componentEntry.FindStringSubmatch(file.Name()); m != nil {
-			add(m[1], m[2], filepath.Join(c.Dir, "components", file.Name()))
+		path := filepath.Join(c.Dir, "components", file.Name())
+		if m := componentEntry.FindStringSubmatch(file.Name()); m != nil && slices.ContainsFunc(append(below(path, "*.lock"), below(path, "*/*.lock")...), made) {
+			add(m[1], m[2], path)
 		}
 	}
-	// Ensure leaves its lock, which tells simctl's assets from another folder of that name.
 	for _, suffix := range []string{"", ".partial", ".lock"} {
-		if exists(c.AssetsDir()+".lock") && exists(c.AssetsDir()+suffix) {
-			add("assets", "", c.AssetsDir()+suffix)
+		if path := c.AssetsDir() + suffix; exists(path) && made(path) {
+			add("assets", "", path)
 		}
 	}
 	for _, other := range otherEntries {
-		files, _ := os.ReadDir(filepath.Join(c.Dir, other.dir))
-		for _, file := range files {
-			if digestEntry.MatchString(file.Name()) {
-				add(other.name, "", filepath.Join(c.Dir, other.dir, file.Name()))
-			}
+		for _, path := range ownEntries(filepath.Join(c.Dir, other.dir)) {
+			add(other.name, "", path)
 		}
 	}
 	return entries, nil
+}
+
+// made reports whether a path is an entry that Ensure made, its scratch or its lock. Ensure always leaves the lock, which is empty.
+func made(path string) bool {
+	info, err := os.Lstat(strings.TrimSuffix(strings.TrimSuffix(path, ".partial"), ".lock") + ".lock")
+	return err == nil && info.Mode().IsRegular() && info.Size() == 0
+}
+
+// ownEntries returns what simctl made in a folder whose entries are named by digests.
+func ownEntries(dir string) []string {
+	return slices.DeleteFunc(below(dir, "*"), func(path string) bool { return !digestEntry.MatchString(filepath.Base(path)) || !made(path) })
+}
+
+// below is filepath.Glob for a folder whose own name is no pattern.
+func below(dir, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(dir), pattern)
+	for i := range paths {
+		paths[i] = filepath.Join(dir, paths[i])
+	}
+	return paths
+}
+
+// damagedPrograms checks the programs of a component, which are in folders named by digests. A build in progress is not damage.
+func damagedPrograms(component string) (damaged []string) {
+	for _, path := range below(component, "*/*") {
+		if filepath.Ext(path) != "" || !made(path) || exists(path+".unfinished") {
+			continue
+		}
+		if err := checkExecutable(path); err != nil {
+			damaged = append(damaged, path+": "+err.Error())
+		}
+	}
+	return damaged
 }
 
 // size skips what it cannot read, since a run may be changing the folder.
@@ -86,8 +119,8 @@ func size(path string) (bytes int64) {
 // useLock is locked in common by all who use the cache, and alone by Clear. It is never removed.
 func (c *Cache) useLock() *flock.Flock { return flock.New(filepath.Join(c.Dir, "in-use.lock")) }
 
-// Hold keeps Clear from removing anything until release is called or the process ends.
-func (c *Cache) Hold(ctx context.Context) (release func(), err error) {
+// MarkInUse keeps Clear from removing anything until release is called or the process ends.
+func (c *Cache) MarkInUse(ctx context.Context) (release func(), err error) {
 	_ = os.MkdirAll(c.Dir, 0o700)
 	lock := c.useLock()
 	// A cache that cannot be locked can still be read, and cannot be cleared.
@@ -98,7 +131,7 @@ func (c *Cache) Hold(ctx context.Context) (release func(), err error) {
 }
 
 // Clear removes the entries with the given names, or all of them, and returns
-// them. It removes nothing while the cache is held.
+// them. It removes nothing while the cache is in use.
 func (c *Cache) Clear(names ...string) ([]Entry, error) {
 	lock := c.useLock()
 	defer func() { _ = lock.Close() }()

@@ -1,11 +1,13 @@
 package build
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func filledCache(t *testing.T, paths ...string) *Cache {
@@ -34,7 +36,7 @@ func listed(t *testing.T, c *Cache) (text string) {
 
 func TestClearRemovesOnlyWhatSimctlMade(t *testing.T) {
 	others := []string{"notes.txt", "components/button.js", "modules/main.tf", "assets/logo.png"}
-	c := filledCache(t, append(others, "components/capv-v1.2.0-rc.1-#/#/capv", "components/my-own-checkout-#/#/x", "states/#/ca.crt", "crds/#.json", "modules/#")...)
+	c := filledCache(t, append(others, "components/capv-v1.2.0-rc.1-#/#/capv", "components/my-own-checkout-#/#/x", "states/#", "crds/#.json", "modules/#")...)
 	if got := listed(t, c); got != "capv:v1.2.0-rc.1:5 my-own:checkout:5 states::5 metadata::10 " {
 		t.Errorf("listed %s", got)
 	}
@@ -54,11 +56,46 @@ func TestClearRemovesOnlyWhatSimctlMade(t *testing.T) {
 	}
 }
 
+func TestWhatOnlyLooksLikeSimctlsIsNeitherPrunedNorCleared(t *testing.T) {
+	c := filledCache(t)
+	create := func(scratch string) error { return os.Mkdir(scratch, 0o700) }
+	state := func(name string) string {
+		path, err := c.State(t.Context(), Digest(name), create)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	unused, used := state("unused"), state("used")
+	var others []string
+	for _, name := range []string{"states/my-backup", "states/#", "states/#.partial", "crds/#.json", "modules/#", "versions/#", "components/mine-v1-#", "assets"} {
+		others = append(others, filepath.Join(c.Dir, strings.ReplaceAll(name, "#", Digest("mine"))))
+	}
+	for _, path := range append(others, unused, used) {
+		if err := errors.Join(os.MkdirAll(path, 0o700), os.Chtimes(path, time.Time{}, time.Now().Add(-2*stateLifetime))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	state("used")
+	state("new")
+	if exists(unused) || !exists(used) {
+		t.Errorf("the unused state exists: %t, and the used one: %t", exists(unused), exists(used))
+	}
+	if _, err := c.Clear(); err != nil || exists(used) {
+		t.Errorf("got %v, and the state exists: %t", err, exists(used))
+	}
+	for _, path := range others {
+		if !exists(path) {
+			t.Errorf("%s is gone", path)
+		}
+	}
+}
+
 func TestAHeldCacheIsNotCleared(t *testing.T) {
-	c := filledCache(t, "states/#/ca.crt")
+	c := filledCache(t, "states/#")
 	var releases []func()
 	for range 2 {
-		release, err := c.Hold(t.Context())
+		release, err := c.MarkInUse(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,12 +6,14 @@ package cloud
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/model"
+	"github.com/capi-sim/simctl/harness/internal/report/redact"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -60,6 +62,8 @@ type Definition struct {
 	Variants []Variant `json:"variants,omitempty"`
 
 	At yamlfile.Position `json:"-"`
+	// BuiltIn is set if it came with simctl.
+	BuiltIn bool `json:"-"`
 	// APIVersions is that of the variant which applies.
 	APIVersions map[string]string `json:"-"`
 	// Plugin is that of Cloud, or None.
@@ -178,17 +182,23 @@ func Kinds(objects []scenario.Object) []string {
 	return out
 }
 
-// Secrets returns the values of the variables whose names say that they are credentials.
-func (d *Definition) Secrets() []string {
-	var secrets []string
+// Secrets returns the credentials in what it gives its manager: the values of the variables whose names say so, and
+// whatever has the shape of one.
+func (d *Definition) Secrets() (secrets []string) {
+	texts := slices.Concat(d.Flags, slices.Collect(maps.Values(d.Files)))
+	for _, variant := range d.Variants {
+		texts = append(texts, variant.Flags...)
+	}
 	for _, variables := range []map[string]string{d.Variables, d.Env} {
 		for name, value := range variables {
-			if credentialName.MatchString(name) && !strings.Contains(value, "${DIR}") {
+			texts = append(texts, value)
+			if credentialName.MatchString(name) {
 				secrets = append(secrets, value)
 			}
 		}
 	}
-	return secrets
+	secrets = append(secrets, redact.Find(strings.Join(texts, "\n"))...)
+	return slices.DeleteFunc(secrets, func(value string) bool { return strings.Contains(value, "${DIR}") })
 }
 
 var credentialName = regexp.MustCompile(`(?i)password|secret|token|api_?key|credentials`)

@@ -144,6 +144,26 @@ func (c *checker) manager(d *Definition) {
 	for _, name := range slices.Sorted(maps.Keys(d.Files)) {
 		c.local(d.At.Field("files"), name)
 	}
+	for _, name := range slices.Sorted(maps.Keys(d.Env)) {
+		if why := ReservedVariable(name); why != "" {
+			c.Addf(c.doc.At(cmp.Or(yamlfile.Child(yamlfile.Child(c.doc.Root, "env"), name), c.doc.Root)), "remove %s from env: %s", name, why)
+		}
+	}
+}
+
+// ReservedVariable says why only simctl may set one of a manager's environment variables, or returns "".
+func ReservedVariable(name string) string {
+	switch name {
+	case "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy":
+		return "simctl's own proxy keeps the manager's calls on this machine, and calls to loopback go through no proxy"
+	case "KUBECONFIG":
+		return "simctl points it at the environment's API server"
+	case "TMPDIR":
+		return "simctl sets it to ${DIR}, below which the manager finds its webhook certificates"
+	case "GOCOVERDIR":
+		return "simctl sets it for --coverage"
+	}
+	return ""
 }
 
 func (c *checker) templates(d *Definition) {

@@ -84,9 +84,9 @@ func (e *Environment) Watch(ctx context.Context, managers []string) (context.Con
 // Broken returns why the control plane has stopped working, or nil.
 func (e *Environment) Broken() error { return e.alarm.of("") }
 
-// Culprit is Broken, for one who has just met an error. The news of a process's end can trail the errors that it
+// RootCause is Broken, for one who has just met an error. The news of a process's end can trail the errors that it
 // causes, so it is awaited unless a read shows that the API server and etcd are both alive.
-func (e *Environment) Culprit() error {
+func (e *Environment) RootCause() error {
 	const trail = 5 * time.Second
 	ctx, stop := e.Watch(context.Background(), nil)
 	defer stop()

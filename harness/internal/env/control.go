@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"os"
+	"path/filepath"
 	"time"
 
+	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/env/apiproxy"
 	"github.com/capi-sim/simctl/harness/internal/env/process"
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // Managers names the environment's managers.
@@ -62,6 +65,20 @@ func (e *Environment) Command(name string) process.Spec {
 	return m.command
 }
 
+// Printable returns a shell command for a manager. If it holds a credential, that is one which runs it from a file.
+func (e *Environment) Printable(manager, command string) string {
+	spec, _ := e.Spec(manager)
+	redacted := spec.redact(command)
+	if redacted == command {
+		return command
+	}
+	script := filepath.Join(e.Dir, manager+"-"+build.Digest(command)+".sh")
+	if err := os.WriteFile(script, []byte(command+"\n"), 0o600); err != nil {
+		return redacted
+	}
+	return plain.Command("bash", script)
+}
+
 // CheckExternal reports a manager that was left for the user to start, and is not answering.
 func (e *Environment) CheckExternal(ctx context.Context) error {
 	for _, m := range e.all() {
@@ -75,12 +92,14 @@ func (e *Environment) CheckExternal(ctx context.Context) error {
 	return nil
 }
 
-// Differences lists each way that the managers' arguments differ from the shipped ones.
+// Differences lists each way that the managers' arguments and variables differ from the shipped ones.
 func (e *Environment) Differences() []string {
 	var out []string
 	for _, m := range e.all() {
 		m.mu.Lock()
-		out = slices.Concat(out, differences(m.name, m.spec.Config.Args, m.command.Args))
+		for _, line := range append(differences(m.name, m.spec.Config.Args, m.command.Args), m.spec.replacedVariables(m.command.Env)...) {
+			out = append(out, m.spec.redact(line))
+		}
 		m.mu.Unlock()
 	}
 	return out

@@ -19,7 +19,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/env/gateway"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
-	"github.com/capi-sim/simctl/harness/internal/env/process"
 	"github.com/capi-sim/simctl/internal/pki"
 )
 
@@ -61,15 +60,16 @@ type Environment struct {
 	// afterManagers, if set, runs once the managers are ready.
 	afterManagers func(context.Context) error
 	alarm         alarm
-	pulse         pulse
+	prober        healthProber
 	observers     sync.Map
 	watchers      sync.WaitGroup
 
-	mu        sync.Mutex
-	managers  map[string]*manager
-	refused   []Refusal
-	undo      []func()
-	launchers []*process.Launcher
+	mu       sync.Mutex
+	managers map[string]*manager
+	refused  []Refusal
+	undo     []func()
+	// planePIDs give the process ids of etcd and the API server.
+	planePIDs []func() int
 }
 
 // Refusal is a call to an outside host that the gateway refused.
@@ -104,7 +104,7 @@ func prepare(cache *build.Cache, spec Spec) (e *Environment, err error) {
 		return e, err
 	}
 	e.onStop(func() { _ = os.RemoveAll(e.Dir) })
-	for _, dir := range []string{"home", "logs", "tmp"} {
+	for _, dir := range []string{"home", "logs", "tmp", "trusted"} {
 		if err := os.Mkdir(filepath.Join(e.Dir, dir), 0o700); err != nil {
 			return e, err
 		}
@@ -121,7 +121,7 @@ func prepare(cache *build.Cache, spec Spec) (e *Environment, err error) {
 		return e, err
 	}
 	e.onStop(e.gateway.Close)
-	return e, os.WriteFile(filepath.Join(e.Dir, "hosts.crt"), hosts.Cert, 0o600)
+	return e, os.WriteFile(filepath.Join(e.Dir, "trusted", "hosts.crt"), hosts.Cert, 0o600)
 }
 
 func (e *Environment) start(ctx context.Context) error {
@@ -135,7 +135,7 @@ func (e *Environment) start(ctx context.Context) error {
 	if err == nil {
 		life, end := context.WithCancel(context.Background())
 		e.onStop(end)
-		e.watchers.Go(func() { e.pulse.follow(life, build.APIServer, e.Client.Ping) })
+		e.watchers.Go(func() { e.prober.follow(life, build.APIServer, e.Client.Ping) })
 		err = e.Update(ctx, e.spec.Managers)
 	}
 	if err == nil && e.afterManagers != nil {
@@ -187,7 +187,7 @@ func (e *Environment) Update(ctx context.Context, specs []ManagerSpec) error {
 		starts.Go(func() error { return m.start(ctx) })
 	}
 	if err := starts.Wait(); err != nil {
-		return cmp.Or(e.Culprit(), err)
+		return cmp.Or(e.RootCause(), err)
 	}
 	return nil
 }
@@ -220,7 +220,7 @@ func (e *Environment) all() []*manager {
 func (e *Environment) ChildEnv() []string {
 	env := []string{
 		"PATH=/usr/bin:/bin", "HOME=" + filepath.Join(e.Dir, "home"), "TMPDIR=" + filepath.Join(e.Dir, "tmp"),
-		"HTTPS_PROXY=" + e.gateway.URL(), "HTTP_PROXY=" + e.gateway.URL(), "SSL_CERT_FILE=" + filepath.Join(e.Dir, "hosts.crt"),
+		"HTTPS_PROXY=" + e.gateway.URL(), "HTTP_PROXY=" + e.gateway.URL(), "SSL_CERT_FILE=" + filepath.Join(e.Dir, "trusted", "hosts.crt"),
 	}
 	if e.webhookHost != "" && e.Client != nil {
 		env = append(env, "NO_PROXY="+e.Client.Hostname())

@@ -52,49 +52,60 @@ func (b Envtest) start(ctx context.Context, e *Environment) (*rest.Config, error
 
 // plane is a running etcd and kube-apiserver.
 type plane struct {
-	config          *rest.Config
-	etcd, apiServer *process.Launcher
+	config    *rest.Config
+	etcd      *process.Process
+	apiServer *process.Launcher
 	// healthy is closed once the API server passes all its checks.
 	healthy <-chan struct{}
 }
 
-// startPlane uses envtest's Etcd and APIServer, which unlike its Environment never
-// look for an existing cluster. It returns once the API server is ready, but for
-// the health checks named in excluded.
-func (b Envtest) startPlane(ctx context.Context, e *Environment, excluded ...string) (p plane, err error) {
-	var ports [3]*process.Port
-	for i := range ports {
-		if ports[i], err = e.port(); err != nil {
-			return p, err
-		}
+// etcd listens only on Unix sockets in the environment's folder, which other users cannot enter. The paths are relative
+// to that folder, since a socket's path must be short, and they look like addresses since older releases demand that.
+const (
+	etcdClientSocket = "etcd-client:0"
+	etcdPeerSocket   = "etcd-peer:0"
+)
+
+// startEtcd does without envtest's Etcd, which needs a TCP port to see that etcd is healthy.
+func (b Envtest) startEtcd(ctx context.Context, e *Environment) (*process.Process, error) {
+	p, err := e.startProgram(b.Etcd, e.Broken, "--data-dir="+filepath.Join(e.Dir, etcdData),
+		"--listen-client-urls=unix://"+etcdClientSocket, "--advertise-client-urls=unix://"+etcdClientSocket,
+		"--listen-peer-urls=unix://"+etcdPeerSocket, "--enable-grpc-gateway=false",
+		// A lone member needs no patience before electing itself, and throw-away data no fsync.
+		"--heartbeat-interval=20", "--election-timeout=100", "--unsafe-no-fsync=true", "--log-level=warn")
+	if err != nil {
+		return nil, err
 	}
-	if p.etcd, err = e.launcher(b.Etcd); err != nil {
+	e.countUsage(p.PID)
+	// Once the socket is there, a connection waits until etcd is ready.
+	return p, await(ctx, "etcd to listen", func(context.Context) error {
+		_, err := os.Stat(filepath.Join(e.Dir, etcdClientSocket))
+		return err
+	})
+}
+
+// startPlane uses envtest's APIServer, which unlike its Environment never looks for an existing cluster.
+// It returns once the API server is ready, but for the health checks named in excluded.
+func (b Envtest) startPlane(ctx context.Context, e *Environment, excluded ...string) (p plane, err error) {
+	port, err := e.port()
+	if err != nil {
 		return p, err
 	}
-	etcd := &envtest.Etcd{
-		Path: p.etcd.Path, Out: p.etcd.Output, Err: p.etcd.Output, StartTimeout: startTimeout,
-		DataDir: filepath.Join(e.Dir, etcdData), URL: &url.URL{Scheme: "http", Host: ports[0].Address()},
+	if p.etcd, err = b.startEtcd(ctx, e); err != nil {
+		return p, err
 	}
-	// A lone member needs no patience before electing itself, and throw-away data no fsync.
-	etcd.Configure().Set("listen-peer-urls", "http://"+ports[1].Address()).Set("unsafe-no-fsync", "true").
-		Set("heartbeat-interval", "20").Set("election-timeout", "100").Set("log-level", "warn")
-	select {
-	case <-e.launch(b.Etcd.Name, p.etcd, etcd.Start):
-	case <-ctx.Done():
-		return p, context.Cause(ctx)
-	}
-
 	certDir, tokens := filepath.Join(e.Dir, "certs"), filepath.Join(e.Dir, "tokens.csv")
-	if p.config, err = credentials(certDir, tokens, ports[2]); err != nil {
+	if p.config, err = credentials(certDir, tokens, port); err != nil {
 		return p, err
 	}
 	if p.apiServer, err = e.launcher(b.APIServer); err != nil {
 		return p, err
 	}
 	apiServer := &envtest.APIServer{
-		Path: p.apiServer.Path, Out: p.apiServer.Output, Err: p.apiServer.Output, StartTimeout: startTimeout, CertDir: certDir, EtcdURL: etcd.URL,
+		Path: p.apiServer.Path, Out: p.apiServer.Output, Err: p.apiServer.Output, StartTimeout: startTimeout, CertDir: certDir,
+		EtcdURL: &url.URL{Scheme: "unix", Host: etcdClientSocket},
 	}
-	apiServer.Address, apiServer.Port = "127.0.0.1", ports[2].String()
+	apiServer.Address, apiServer.Port = "127.0.0.1", port.String()
 	apiServer.Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").Set("token-auth-file", tokens).
 		Set("enable-priority-and-fairness", "false").Set("max-requests-inflight", "0").Set("max-mutating-requests-inflight", "0").
 		Set("profiling", "false")
@@ -117,7 +128,7 @@ func (e *Environment) launch(name string, l *process.Launcher, start func() erro
 	e.watchers.Go(func() {
 		defer l.Started()
 		if err := start(); err != nil {
-			e.alarm.raise("", fmt.Errorf("%s ended unexpectedly, or did not become healthy:\n%s", name, cmp.Or(e.lastWords(name), err.Error())))
+			e.alarm.raise("", fmt.Errorf("%s ended unexpectedly, or did not become healthy:\n%s", name, cmp.Or(e.logTail(name), err.Error())))
 			return
 		}
 		close(started)
@@ -157,17 +168,34 @@ func (e *Environment) launcher(program build.Program) (*process.Launcher, error)
 		return nil, err
 	}
 	e.watchProgram(program.Name, l.Done(), l.Kill, e.Broken)
+	e.countUsage(l.PID)
+	return l, nil
+}
+
+func (e *Environment) countUsage(pid func() int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.launchers = append(e.launchers, l)
-	return l, nil
+	e.planePIDs = append(e.planePIDs, pid)
+}
+
+// startProgram starts a program of the control plane, in the environment's folder. cause is as in watchProgram.
+func (e *Environment) startProgram(program build.Program, cause func() error, args ...string) (*process.Process, error) {
+	log, err := e.openLog(program.Name)
+	if err != nil {
+		return nil, err
+	}
+	p, err := e.cache.Group.Start(process.Spec{Path: program.Path, Args: args, Env: append(e.ChildEnv(), controlPlaneGC), Dir: e.Dir, Stdout: log, Stderr: log})
+	if err == nil {
+		e.watchProgram(program.Name, p.Done(), p.Kill, cause)
+	}
+	return p, err
 }
 
 // watchProgram raises the alarm if a program of the control plane ends before the environment does, and no other is the cause.
 func (e *Environment) watchProgram(name string, done <-chan struct{}, kill func(), cause func() error) {
 	e.watchers.Go(func() {
 		if <-done; cause() == nil {
-			e.alarm.raise("", fmt.Errorf("%s ended unexpectedly:\n%s", name, e.lastWords(name)))
+			e.alarm.raise("", fmt.Errorf("%s ended unexpectedly:\n%s", name, e.logTail(name)))
 		}
 	})
 	e.onStop(func() {
@@ -183,21 +211,9 @@ func (b Envtest) startControllerManager(ctx context.Context, e *Environment, pla
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	program := b.ControllerManager
-	log, err := e.openLog(program.Name)
-	if err != nil {
-		return err
-	}
-	p, err := e.cache.Group.Start(process.Spec{
-		Path: program.Path, Env: e.ChildEnv(), Stdout: log, Stderr: log,
-		Args: []string{
-			"--kubeconfig=" + e.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400",
-			"--controllers=garbage-collector-controller,namespace-controller,clusterrole-aggregation-controller,serviceaccount-controller",
-		},
-	})
-	if err == nil {
-		// It exits at once if the API server goes while it starts.
-		e.watchProgram(program.Name, p.Done(), p.Kill, e.Culprit)
-	}
+	// It exits at once if the API server goes while it starts.
+	_, err := e.startProgram(b.ControllerManager, e.RootCause,
+		"--kubeconfig="+e.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400",
+		"--controllers=garbage-collector-controller,namespace-controller,clusterrole-aggregation-controller,serviceaccount-controller")
 	return err
 }

@@ -1,7 +1,6 @@
 package env
 
 import (
-	"bytes"
 	"io"
 	"os"
 	"path/filepath"
@@ -29,8 +28,8 @@ func (e *Environment) openLog(name string) (*os.File, error) {
 	return file, err
 }
 
-// lastWords returns the end of a log, or the start of the panic that ended it.
-func (e *Environment) lastWords(name string) string {
+// logTail returns the end of a log, or the start of the panic that ended it.
+func (e *Environment) logTail(name string) string {
 	const window, lines, width = 64 << 10, 12, 400
 	file, err := os.Open(e.LogPath(name))
 	if err != nil {
@@ -38,9 +37,12 @@ func (e *Environment) lastWords(name string) string {
 	}
 	defer func() { _ = file.Close() }()
 	_, _ = file.Seek(-window, io.SeekEnd)
-	text, _ := io.ReadAll(file)
-	at := bytes.LastIndex(text, []byte("\npanic: "))
-	all := strings.Split(strings.TrimSpace(string(text[at+1:])), "\n")
+	data, _ := io.ReadAll(file)
+	// It is redacted before lines are cut, since half a credential has no shape to be known by.
+	spec, _ := e.Spec(name)
+	text := spec.redact(string(data))
+	at := strings.LastIndex(text, "\npanic: ")
+	all := strings.Split(strings.TrimSpace(text[at+1:]), "\n")
 	if at >= 0 {
 		all = all[:min(lines, len(all))]
 	}

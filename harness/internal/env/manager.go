@@ -42,10 +42,10 @@ type manager struct {
 	process    *process.Process
 	ready      bool
 	proxy      *apiproxy.Proxy
-	signs      signs
+	hints      logHints
 	reconciles reconciles
-	// endPulse stops asking the manager whether it answers.
-	endPulse func()
+	// stopProbing stops asking the manager whether it answers.
+	stopProbing func()
 }
 
 // manager returns the manager of a name, making room for it the first time.
@@ -103,7 +103,7 @@ func (m *manager) start(ctx context.Context) error {
 	}
 	m.env.alarm.clear(m.name)
 	m.mu.Lock()
-	m.command, m.signs, m.reconciles = command, signs{}, reconciles{}
+	m.command, m.hints, m.reconciles = command, logHints{}, reconciles{}
 	m.mu.Unlock()
 	if !m.spec.External {
 		if err := m.launch(ctx, command); err != nil {
@@ -116,10 +116,10 @@ func (m *manager) start(ctx context.Context) error {
 	if !m.spec.External && m.hasHealth() {
 		life, end := context.WithCancel(context.Background())
 		client := &http.Transport{}
-		m.endPulse = end
+		m.stopProbing = end
 		m.env.watchers.Go(func() {
 			defer client.CloseIdleConnections()
-			m.env.pulse.follow(life, m.name, func(ctx context.Context) error {
+			m.env.prober.follow(life, m.name, func(ctx context.Context) error {
 				_, err := m.ask(ctx, client, "/healthz")
 				return err
 			})
@@ -144,19 +144,9 @@ func (m *manager) launch(ctx context.Context, command process.Spec) error {
 		m.mu.Lock()
 		unexpected := m.process == p
 		m.mu.Unlock()
-		if !unexpected {
-			return
+		if unexpected {
+			m.env.alarm.raise(m.name, m.exited(status))
 		}
-		words := m.env.lastWords(m.name)
-		err := fmt.Errorf("the %s manager exited (%s):\n%s", m.name, describeExit(status), words)
-		// A manager gives up on an API server that does not answer while it starts.
-		if outage := m.env.Outage(time.Now().Add(-time.Second), nil); outage != "" && !strings.HasPrefix(words, "panic") {
-			m.env.alarm.raise(m.name, fmt.Errorf("%s, and %w", outage, err))
-		}
-		if strings.Contains(words, "address already in use") {
-			m.env.alarm.raise(m.name, fmt.Errorf("a port is taken; if the manager has a fixed one, turn it off in its definition's flags, or pass --parallel 1: %w", err))
-		}
-		m.fail(err)
 	})
 	ctx, cancel := m.env.Watch(ctx, []string{m.name})
 	defer cancel()
@@ -164,21 +154,10 @@ func (m *manager) launch(ctx context.Context, command process.Spec) error {
 	if _, waited := usageOf(p.PID()).Since(nil); err != nil && waited > startTimeout/4 {
 		return fmt.Errorf("the machine is overloaded: %w", err)
 	}
-	if err != nil && ctx.Err() == nil && m.env.Outage(time.Now().Add(-startTimeout), nil) == "" {
-		return result.Blamed(result.BlameProvider, fmt.Errorf("%w\n%s", err, m.env.lastWords(m.name)))
+	if err != nil && ctx.Err() == nil && m.env.LongStall(time.Now().Add(-startTimeout), nil) == "" {
+		return result.Blamed(result.BlameProvider, fmt.Errorf("%w\n%s", err, m.env.logTail(m.name)))
 	}
 	return err
-}
-
-func describeExit(status error) string {
-	if status == nil {
-		return "exit status 0"
-	}
-	return status.Error()
-}
-
-func (m *manager) fail(err error) {
-	m.env.alarm.raise(m.name, result.Crashed(err))
 }
 
 // prepare writes the manager's files and returns its command.
@@ -199,7 +178,8 @@ func (m *manager) prepare(ctx context.Context) (process.Spec, error) {
 			return process.Spec{}, err
 		}
 	}
-	kubeconfig := filepath.Join(m.dir, "kubeconfig")
+	// It lies outside the folder, in which the definition's files may have any name.
+	kubeconfig := m.dir + ".kubeconfig"
 	if err := m.writeKubeconfig(ctx, kubeconfig); err != nil {
 		return process.Spec{}, err
 	}
@@ -208,17 +188,12 @@ func (m *manager) prepare(ctx context.Context) (process.Spec, error) {
 	for _, arg := range withFlags(spec.args(), spec.localFlags(m.webhook.String(), m.health.Address(), filepath.Join(m.dir, certDir))) {
 		command.Args = append(command.Args, expand(arg))
 	}
-	// A streaming list needs only the verb watch, so it would hide a role without list, which older API servers need.
-	command.Env = append(command.Env, "KUBE_FEATURE_WatchListClient=false")
-	// Of two settings of one name the later counts, so the seal comes last.
-	for _, variables := range []map[string]string{spec.Config.Env, spec.Env} {
-		for _, name := range slices.Sorted(maps.Keys(variables)) {
-			command.Env = append(command.Env, name+"="+expand(variables[name]))
-		}
-	}
-	command.Env = slices.Concat(command.Env, e.ChildEnv(), []string{"TMPDIR=" + m.dir, "KUBECONFIG=" + kubeconfig})
+	own := append(e.ChildEnv(), "TMPDIR="+m.dir, "KUBECONFIG="+kubeconfig)
 	if spec.Counters != "" {
-		command.Env = append(command.Env, "GOCOVERDIR="+spec.Counters)
+		own = append(own, "GOCOVERDIR="+spec.Counters)
+	}
+	for _, setting := range spec.environment(own) {
+		command.Env = append(command.Env, expand(setting))
 	}
 	return command, nil
 }
@@ -311,8 +286,8 @@ func (m *manager) stop(ctx context.Context, gracefully bool) {
 	m.mu.Lock()
 	p := m.process
 	m.process, m.ready = nil, false
-	if m.endPulse != nil {
-		m.endPulse()
+	if m.stopProbing != nil {
+		m.stopProbing()
 	}
 	m.mu.Unlock()
 	if p == nil {
@@ -344,13 +319,13 @@ func (o *managerOutput) Write(data []byte) (int, error) {
 }
 
 func (m *manager) read(line []byte) {
-	// controller-runtime recovers from a panic in a reconciler or a webhook, and only logs it.
-	if bytes.Contains(line, []byte("Observed a panic")) {
-		m.fail(fmt.Errorf("the %s manager panicked:\n%.1000s", m.name, line))
-	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.signs.read(line)
+	// controller-runtime recovers from a panic in a reconciler or a webhook, and only logs it.
+	if bytes.Contains(line, []byte("Observed a panic")) {
+		m.env.alarm.raise(m.name, result.Crashed(fmt.Errorf("the %s manager panicked:\n%.1000s", m.name, m.spec.redact(string(line)))))
+	}
+	m.hints.read(line)
 	if run, ok := m.reconciles.read(line, time.Now()); ok {
 		m.announce(run)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/report/redact"
 )
 
 // reconciles follows the lines that controller-runtime logs around each reconcile, as klog's text or as JSON fields.
@@ -48,7 +49,7 @@ func (r *reconciles) errorOf(line []byte) string {
 	if m := errorField.FindSubmatch(line); m != nil {
 		text, _ = strconv.Unquote(string(m[1]))
 	}
-	text = strings.Join(strings.Fields(text), " ")
+	text = strings.Join(strings.Fields(redact.Text(text, nil)), " ")
 	return cmp.Or(strings.ToValidUTF8(text[:min(len(text), mostErrorBytes)], ""), "an error")
 }
 
@@ -69,7 +70,11 @@ func subjectOf(line []byte) string {
 func (r *reconciles) read(line []byte, now time.Time) (run history.Reconcile, ok bool) {
 	message, again := "Reconciler error", time.Duration(0)
 	// The message follows a short header, and what follows it can be anything.
-	head := line[:min(len(line), 140)]
+	head := line
+	if bytes.HasPrefix(line, []byte("{")) {
+		_, head, _ = bytes.Cut(line, []byte(`"msg":`))
+	}
+	head = head[:min(len(head), 140)]
 	// The pattern is slow on text that it must search.
 	before, _, _ := bytes.Cut(head, []byte("Reconcil"))
 	if m := reconcileMessage.FindSubmatch(head[max(0, len(before)-1):]); m != nil {

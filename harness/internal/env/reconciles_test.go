@@ -9,10 +9,12 @@ import (
 
 func TestReconcilesAreReadFromBothKindsOfLog(t *testing.T) {
 	const (
-		head  = `I1226 08:54:10.800911   14375 controller.go:495] `
-		text  = ` controller="cluster" controllerGroup="cluster.x-k8s.io" controllerKind="Cluster" Cluster="sim-a/web" namespace="sim-a" name="web" reconcileID="7b74"`
-		stamp = "2026-12-26T08:50:41Z\t"
-		json  = "\t" + `{"controller": "c", "controllerKind": "NutanixCluster", "namespace": "sim-a", "name": "web", "reconcileID": "0e1c"`
+		head     = `I1226 08:54:10.800911   14375 controller.go:495] `
+		text     = ` controller="cluster" controllerGroup="cluster.x-k8s.io" controllerKind="Cluster" Cluster="sim-a/web" namespace="sim-a" name="web" reconcileID="7b74"`
+		klogJSON = `{"ts":1767000000000.123,"logger":"setup.VSphereClusterReconciler.controller","caller":"controller/controller.go:497","msg":`
+		fields   = `,"controller":"cluster","Cluster":{"name":"web","namespace":"sim-a"},"namespace":"sim-a","name":"web","reconcileID":"7b74","v":5}`
+		stamp    = "2026-12-26T08:50:41Z\t"
+		json     = "\t" + `{"controller": "c", "controllerKind": "NutanixCluster", "namespace": "sim-a", "name": "web", "reconcileID": "0e1c"`
 	)
 	for name, c := range map[string]struct {
 		begin  string
@@ -26,6 +28,7 @@ func TestReconcilesAreReadFromBothKindsOfLog(t *testing.T) {
 		"long error":    {head + `"Reconciling"` + text, []string{head + `"Reconciler error" err=<`, "\tone", "\ttwo", " >" + text}, time.Second, true},
 		"zap's requeue": {stamp + "LEVEL(-5)\tReconciling" + json + "}", []string{stamp + "LEVEL(-5)\tReconcile done, requeueing after 1m0s" + json + "}"}, time.Minute, false},
 		"zap's error":   {stamp + "LEVEL(-5)\tReconciling" + json + "}", []string{stamp + "ERROR\tReconciler error" + json + `, "error": "x"}`}, time.Second, true},
+		"klog's JSON":   {klogJSON + `"Reconciling"` + fields, []string{klogJSON + `"Reconciling Machines"` + fields, klogJSON + `"Reconcile done, requeueing after 812.5ms"` + fields}, 812500 * time.Microsecond, false},
 		"zap's JSON": {`{"level":"Level(-5)","msg":"Reconciling","controller":"c","namespace":"sim-a","reconcileID":"1"}`,
 			[]string{`{"level":"Level(-5)","msg":"Reconcile successful","controller":"c","namespace":"sim-a","reconcileID":"1"}`}, 0, false},
 	} {

@@ -8,10 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
 )
@@ -20,8 +17,6 @@ const (
 	etcdData = "etcd-data"
 	// stateFormat changes whenever install puts something else into etcd.
 	stateFormat = "1"
-	// stateLifetime is how long saved state is kept unused. Each edit to a checkout's config makes another.
-	stateLifetime = 14 * 24 * time.Hour
 )
 
 // restore gives the environment the etcd data of a control plane that has its
@@ -50,12 +45,7 @@ func (b Envtest) State(ctx context.Context, cache *build.Cache, spec Spec) (stri
 	for _, object := range spec.Extra {
 		parts = append(parts, string(object.JSON))
 	}
-	state := filepath.Join(cache.Dir, "states", build.Digest(parts...))
-	_ = os.Chtimes(state, time.Now(), time.Now())
-	return state, cache.Ensure(ctx, state, func(scratch string) error {
-		prune(filepath.Dir(state))
-		return b.save(ctx, cache, spec, scratch)
-	})
+	return cache.State(ctx, build.Digest(parts...), func(scratch string) error { return b.save(ctx, cache, spec, scratch) })
 }
 
 func (b Envtest) save(ctx context.Context, cache *build.Cache, spec Spec, state string) error {
@@ -80,10 +70,8 @@ func (b Envtest) save(ctx context.Context, cache *build.Cache, spec Spec, state 
 
 	e.alarm.silence()
 	p.apiServer.Kill()
-	p.etcd.Signal(syscall.SIGTERM)
-	select {
-	case <-p.etcd.Done():
-	case <-ctx.Done():
+	p.etcd.Stop(ctx)
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if err := copyData(filepath.Join(e.Dir, etcdData), filepath.Join(state, etcdData)); err != nil {
@@ -117,13 +105,4 @@ func copyData(from, to string) error {
 		}
 		return os.WriteFile(target, data, 0o600)
 	})
-}
-
-func prune(states string) {
-	entries, _ := os.ReadDir(states)
-	for _, entry := range slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !entry.IsDir() }) {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > stateLifetime {
-			_ = os.RemoveAll(filepath.Join(states, entry.Name()))
-		}
-	}
 }

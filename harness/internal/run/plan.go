@@ -13,6 +13,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
 	"github.com/capi-sim/simctl/harness/internal/env"
 	"github.com/capi-sim/simctl/harness/internal/env/pool"
+	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/engine"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -50,6 +51,8 @@ func (u *run) newTask(s *scenario.Scenario, repeat int) *task {
 	for i := range s.Steps {
 		t.outcome.Steps = append(t.outcome.Steps, skippedStep(&s.Steps[i]))
 	}
+	// It may be shown, or reported, without ever being concluded.
+	artifact.Scrub(&t.outcome, nil)
 	return t
 }
 
@@ -118,6 +121,11 @@ func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool)
 		spec := env.ManagerSpec{Manager: m, Gates: s.FeatureGates, Proxied: slices.Contains(s.Needs.Proxied, name), External: name == u.runner.config.External}
 		if name == d.Family {
 			spec.Flags, spec.Env, spec.Files = b.Release.Definition.Flags, d.Env, d.Files
+			spec.FlagsAt, spec.FlagsBlame, spec.Secrets = d.At.Field("flags").String(), result.BlameInput, d.Secrets()
+			if d.BuiltIn {
+				// Its flags suit the pin, so the source under test has lost one.
+				spec.FlagsBlame = result.BlameProvider
+			}
 		}
 		_, overridden := u.Tools.Overrides()[m.Source.Name]
 		b.Supplied = b.Supplied || spec.External || overridden && m.Source.Provenance != build.Pinned

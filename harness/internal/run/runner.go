@@ -58,7 +58,7 @@ func New(config Config) (*Runner, error) {
 		return nil, err
 	}
 	// This waits only for as long as a clearing takes.
-	release, err := (&build.Cache{Dir: cacheDir}).Hold(context.Background())
+	release, err := (&build.Cache{Dir: cacheDir}).MarkInUse(context.Background())
 	if err != nil {
 		return nil, err
 	}

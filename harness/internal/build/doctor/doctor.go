@@ -156,14 +156,18 @@ func checkCache(context.Context) (Level, string) {
 		return Problem, fmt.Sprintf("%v; set SIMCTL_CACHE to a folder that can be written", err)
 	}
 	_, _ = probe.Close(), os.Remove(probe.Name())
-	if bundle := build.FindBundle(); bundle != "" {
-		return OK, dir + "; built components come from " + bundle
-	}
-	var built []string
+	var built, damaged []string
 	for _, entry := range entries {
+		damaged = append(damaged, entry.Damaged...)
 		if entry.Version != "" {
 			built = append(built, entry.Name+" "+entry.Version)
 		}
+	}
+	if damaged != nil {
+		return Warning, strings.Join(damaged, "; ") + "; simctl setup, or the next run that needs it, builds it again"
+	}
+	if bundle := build.FindBundle(); bundle != "" {
+		return OK, dir + "; built components come from " + bundle
 	}
 	if len(built) > 0 {
 		return OK, dir + " has " + strings.Join(built, ", ")
@@ -178,10 +182,10 @@ func checkCache(context.Context) (Level, string) {
 }
 
 func checkAssets(ctx context.Context) (Level, string) {
-	dir, fix := os.Getenv("KUBEBUILDER_ASSETS"), "correct KUBEBUILDER_ASSETS, or unset it"
+	dir, level, fix := os.Getenv("KUBEBUILDER_ASSETS"), Problem, "correct KUBEBUILDER_ASSETS, or unset it"
 	if dir == "" {
 		cache, err := build.DefaultDir()
-		dir, fix = (&build.Cache{Dir: cache}).AssetsDir(), "run: simctl cache clear assets"
+		dir, level, fix = (&build.Cache{Dir: cache}).AssetsDir(), Warning, "run: simctl cache clear assets"
 		if _, statErr := os.Stat(dir); statErr != nil && build.FindBundle() != "" {
 			return OK, "etcd and kube-apiserver came with simctl"
 		} else if err != nil || statErr != nil {
@@ -193,7 +197,7 @@ func checkAssets(ctx context.Context) (Level, string) {
 		path, _ := filepath.Abs(filepath.Join(dir, name))
 		out, err := exec.CommandContext(ctx, path, "--version").Output()
 		if err != nil {
-			return Problem, fmt.Sprintf("%s does not run: %v; %s", name, err, fix)
+			return level, fmt.Sprintf("%s does not run: %v; %s", name, err, fix)
 		}
 		line, _, _ := strings.Cut(string(out), "\n")
 		versions = append(versions, line)

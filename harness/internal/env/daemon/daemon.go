@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -62,12 +63,16 @@ func (h Home) lock() (io.Closer, error) {
 // sweep clears up after a daemon that was killed. The caller holds the lock.
 func (h Home) sweep(ctx context.Context) (found bool, err error) {
 	s, err := h.state()
-	if err == nil {
-		if err := process.Sweep(ctx, s.Dir); err != nil {
-			return true, err
-		}
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
 	}
-	return err == nil, os.RemoveAll(h.path("state.json"))
+	if err == nil {
+		err = process.Sweep(ctx, s.Dir)
+	}
+	if err != nil {
+		return false, fmt.Errorf("clearing up after %s; if that file is not simctl's, move it or set SIMCTL_CACHE: %w", h.path("state.json"), err)
+	}
+	return true, os.Remove(h.path("state.json"))
 }
 
 // Listen makes this process the daemon, with its socket in a process group's
@@ -123,7 +128,7 @@ func (h Home) Start(ctx context.Context, args ...string) (*net.UnixConn, error) 
 	if err != nil {
 		return nil, err
 	}
-	log, err := os.Create(h.path("log"))
+	log, err := os.Create(h.path("simctl.log"))
 	if err != nil {
 		return nil, err
 	}

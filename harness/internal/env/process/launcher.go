@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -25,12 +26,12 @@ type Launcher struct {
 	done    chan struct{}
 }
 
-// NewLauncher writes a launcher at path. The script answers --help with nothing,
+// NewLauncher writes a launcher at path, in whose folder the child runs. The script answers --help with nothing,
 // which saves envtest a whole start of the binary just to probe for a flag.
 func (g *Group) NewLauncher(path, binary string, env []string, log io.Writer) (*Launcher, error) {
 	l := &Launcher{Path: path, pidFile: g.pidFile(), done: make(chan struct{})}
 	command := append(append([]string{"/usr/bin/env", "-i"}, env...), "/bin/sh", "-c", enrol, l.pidFile, binary)
-	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --help ] && exit 0\nexec %s \"$@\"\n", shellescape.QuoteCommand(command))
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = --help ] && exit 0\ncd %s && exec %s \"$@\"\n", shellescape.Quote(filepath.Dir(path)), shellescape.QuoteCommand(command))
 	// A fork while the script is open for writing would make running it fail with ETXTBSY.
 	syscall.ForkLock.RLock()
 	err := os.WriteFile(path, []byte(script), 0o700)

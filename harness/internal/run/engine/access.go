@@ -40,6 +40,7 @@ func (x *Execution) Access(external string) Access {
 		debugBinary := filepath.Join(e.Dir, external+"-debug")
 		a.Debug = plain.Command("go", "-C", spec.Source.Dir, "build", "-gcflags=all=-N -l", "-o", debugBinary, "./"+spec.Main) + " && " +
 			plain.Command(setting...) + ` "$(command -v dlv)" ` + plain.Command(slices.Concat([]string{"exec", debugBinary, "--"}, command.Args)...)
+		a.Command, a.Debug = e.Printable(external, a.Command), e.Printable(external, a.Debug)
 	}
 	return a
 }

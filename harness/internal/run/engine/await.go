@@ -46,7 +46,7 @@ func (x *Execution) Fail(ctx context.Context, err error) {
 	if errors.As(err, &judged{}) {
 		return
 	}
-	cause := cmp.Or(x.verbs.Managers.Env.Culprit(), context.Cause(ctx), err)
+	cause := cmp.Or(x.verbs.Managers.Env.RootCause(), context.Cause(ctx), err)
 	failure := result.FailureOf(cause)
 	problem := &history.Problem{Message: failure.Message, Origin: failure.Blame, Crashed: failure.Crashed, Unfit: failure.Unfit}
 	if write, ok := errors.AsType[*objects.WriteError](cause); ok {

@@ -75,6 +75,9 @@ func load(q Query) (*Set, error) {
 	l := &loader{Set: Set{Clouds: q.Clouds, Format: cloud.Format(q.Core, q.Clouds), Definitions: map[string]*cloud.Definition{}}, read: map[string]bool{}, broken: map[string]bool{}}
 	l.builtIn(fixtures.FS, "providers/*.yaml", "fixtures")
 	l.DefinitionFiles = nil
+	for _, d := range l.Definitions {
+		d.BuiltIn = true
+	}
 	for _, path := range q.ProviderFiles {
 		before := len(l.DefinitionFiles)
 		if l.file(path, false); len(l.DefinitionFiles) == before && l.problems == nil {

@@ -138,6 +138,8 @@ func TestBadDefinitions(t *testing.T) {
 		{"vsphere, version: v1.16.1}", "vsphere, version: latest}", ":9: \"sigs.k8s.io/cluster-api-provider-vsphere@latest\" is not a module"},
 		{"{module: sigs.k8s.io/cluster-api-provider-vsphere, version: v1.16.1}", "{checkout: nowhere}", "has no go.mod"},
 		{"main: .", "main: ../x", ":10: \"../x\" must be a relative path"},
+		{"main: .", "env:\n  A: b\n  KUBECONFIG: /mine", ":12: remove KUBECONFIG from env"},
+		{"main: .", "env: {no_proxy: '*'}", ":10: remove no_proxy from env"},
 		{"main: .", "cloud: vsfere", `did you mean "vsphere"`},
 		{"      kind: Zone\n", "", "a template needs apiVersion, kind"},
 		{"    metadata: {name: \"${NAME}\"}\n    spec:\n      control", "    metadata: {name: x}\n    spec:\n      control", "must be named"},

@@ -13,17 +13,17 @@ import (
 )
 
 const (
-	// beat is the time between two questions to a program, and an answer later than late is a stall.
-	beat = 250 * time.Millisecond
-	late = 200 * time.Millisecond
-	// dead is how long a program may be silent before the environment counts as broken.
-	dead = 30 * time.Second
+	// probeInterval is the time between two questions to a program, and an answer later than stallThreshold is a stall.
+	probeInterval  = 250 * time.Millisecond
+	stallThreshold = 200 * time.Millisecond
+	// silenceLimit is how long a program may be silent before the environment counts as broken.
+	silenceLimit = 30 * time.Second
 	// mostStalls bounds the memory of an environment that stays up.
 	mostStalls = 4000
 )
 
-// pulse keeps asking the API server and the managers whether they answer.
-type pulse struct {
+// healthProber keeps asking the API server and the managers whether they answer.
+type healthProber struct {
 	mu     sync.Mutex
 	probes map[string]*probe
 	stalls history.Spans
@@ -36,7 +36,7 @@ type probe struct {
 }
 
 // follow asks a program until the context ends. A stall of simctl itself, or of the whole machine, delays the question, and so counts too.
-func (p *pulse) follow(ctx context.Context, who string, ask func(context.Context) error) {
+func (p *healthProber) follow(ctx context.Context, who string, ask func(context.Context) error) {
 	self := &probe{ask: ask, due: time.Now()}
 	p.mu.Lock()
 	if p.probes == nil {
@@ -48,14 +48,14 @@ func (p *pulse) follow(ctx context.Context, who string, ask func(context.Context
 		if ask(ctx) == nil {
 			p.mu.Lock()
 			now := time.Now()
-			if now.Sub(self.due) > late {
+			if now.Sub(self.due) > stallThreshold {
 				p.stalls = append(p.stalls[max(0, len(p.stalls)-mostStalls):], history.Span{From: self.due, To: now, Who: who})
 			}
-			self.due = now.Add(beat)
+			self.due = now.Add(probeInterval)
 			p.mu.Unlock()
 		}
 		select {
-		case <-time.After(beat):
+		case <-time.After(probeInterval):
 		case <-ctx.Done():
 		}
 	}
@@ -68,13 +68,13 @@ func (p *pulse) follow(ctx context.Context, who string, ask func(context.Context
 
 // Stalls returns the times since a moment at which the API server or one of these managers did not answer.
 func (e *Environment) Stalls(since time.Time, managers []string) history.Spans {
-	p := &e.pulse
+	p := &e.prober
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	first, _ := slices.BinarySearchFunc(p.stalls, since, func(s history.Span, t time.Time) int { return s.To.Compare(t) })
 	stalls, now := slices.Clone(p.stalls[first:]), time.Now()
 	for who, probe := range p.probes {
-		if now.Sub(probe.due) > late {
+		if now.Sub(probe.due) > stallThreshold {
 			stalls = append(stalls, history.Span{From: probe.due, To: now, Who: who})
 		}
 	}
@@ -83,8 +83,8 @@ func (e *Environment) Stalls(since time.Time, managers []string) history.Spans {
 	})
 }
 
-// Outage describes a stall, as in Stalls, that was long enough for calls to time out, if there was one.
-func (e *Environment) Outage(since time.Time, managers []string) string {
+// LongStall describes a stall, as in Stalls, that was long enough for calls to time out, if there was one.
+func (e *Environment) LongStall(since time.Time, managers []string) string {
 	for _, s := range e.Stalls(since, managers) {
 		if length := s.To.Sub(s.From); length > 5*time.Second {
 			return fmt.Sprintf("%s did not answer for %.0fs", s.Who, length.Seconds())
@@ -96,13 +96,13 @@ func (e *Environment) Outage(since time.Time, managers []string) string {
 // Answering returns once the API server and those of these managers that should be running have answered.
 func (e *Environment) Answering(ctx context.Context, managers []string) error {
 	for _, who := range append([]string{build.APIServer}, managers...) {
-		e.pulse.mu.Lock()
-		probe := e.pulse.probes[who]
-		e.pulse.mu.Unlock()
+		e.prober.mu.Lock()
+		probe := e.prober.probes[who]
+		e.prober.mu.Unlock()
 		if probe == nil {
 			continue
 		}
-		bounded, cancel := context.WithTimeout(ctx, dead)
+		bounded, cancel := context.WithTimeout(ctx, silenceLimit)
 		err := probe.ask(bounded)
 		cancel()
 		if err != nil {
@@ -119,8 +119,8 @@ type Usage map[string][2]time.Duration
 func (e *Environment) Usage() Usage {
 	pids := []int{os.Getpid()}
 	e.mu.Lock()
-	for _, launcher := range e.launchers {
-		pids = append(pids, launcher.PID())
+	for _, pid := range e.planePIDs {
+		pids = append(pids, pid())
 	}
 	e.mu.Unlock()
 	for _, m := range e.all() {

@@ -12,7 +12,7 @@ func TestASilentProgramIsAStall(t *testing.T) {
 		e, began := &Environment{}, time.Now()
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		go e.pulse.follow(ctx, "capv", func(ctx context.Context) error {
+		go e.prober.follow(ctx, "capv", func(ctx context.Context) error {
 			if since := time.Since(began); since >= time.Second && since < time.Minute {
 				select {
 				case <-time.After(time.Minute - since):
