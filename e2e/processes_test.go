@@ -85,6 +85,13 @@ func (s sandbox) startHolding(ctx context.Context, args ...string) *command {
 	for _, program := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "capi", "capv"} {
 		Eventually(s.processes).WithContext(ctx).Should(ContainElement(ContainSubstring("/" + program + " --")))
 	}
+	// Other users have no way to etcd: it listens only on sockets in a private folder.
+	Expect(s.processes(ctx)[s.pid(ctx, "etcd")]).NotTo(ContainSubstring("http"))
+	sockets, _ := filepath.Glob(string(s) + "/*/*/etcd-*:0")
+	Expect(sockets).To(HaveLen(2))
+	folder, err := os.Stat(filepath.Dir(sockets[0]))
+	Expect(err).NotTo(HaveOccurred())
+	Expect(folder.Mode().Perm()).To(BeEquivalentTo(0o700))
 	return c
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
@@ -31,8 +32,9 @@ type Background struct {
 
 // request is what a command asks of the background process: Up or Run.
 type request struct {
-	// Dir is the command's working folder.
+	// Dir is the command's working folder, and Umask what its artifacts must honour.
 	Dir      string
+	Umask    int
 	Backend  Backend
 	External string
 	Up       *EnvironmentOptions
@@ -129,6 +131,9 @@ func (b Background) ask(ctx context.Context, start bool, r request, progress fun
 	if r.Dir, err = os.Getwd(); err != nil {
 		return reply{}, err
 	}
+	// A umask can be read only by setting it.
+	r.Umask = syscall.Umask(0o077)
+	syscall.Umask(r.Umask)
 	var conn *net.UnixConn
 	if start {
 		conn, err = h.Start(ctx, b.ServeArgs...)

@@ -60,7 +60,7 @@ func savedRun(path string) (whole *Report, files []string, err error) {
 	} else if !info.IsDir() {
 		path = filepath.Dir(path)
 	}
-	if file := filepath.Join(path, history.FileName); exists(file) {
+	if file := outdir.Reports(path).Find(history.FileName); exists(file) {
 		return alone, []string{file}, nil
 	}
 	if whole, err = report.Read(path); err != nil {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
@@ -26,7 +27,7 @@ type server struct {
 	runner *run.Runner
 	end    context.CancelCauseFunc
 
-	// mu guards the fields below, and the working folder.
+	// mu guards the fields below, the working folder and the umask.
 	mu sync.Mutex
 	// first is the request that chose the backend and the external manager.
 	first *request
@@ -136,6 +137,7 @@ func (s *server) prepare(r *request, progress func(result.Progress)) (perform fu
 	if err := os.Chdir(r.Dir); err != nil {
 		return nil, err
 	}
+	syscall.Umask(r.Umask)
 	if err := s.configure(r); err != nil {
 		return nil, err
 	}

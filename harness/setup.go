@@ -113,7 +113,7 @@ func setUp(ctx context.Context, builds *errgroup.Group, tools *toolbox.Toolbox, 
 }
 
 func setUpProvider(ctx context.Context, tools *toolbox.Toolbox, d *cloud.Definition) error {
-	// A run compares the release with the pin, to tell what it lacks from a scenario's slip.
+	// A run compares the release with the pin, to tell what it lacks from a scenario's mistake.
 	if _, err := tools.Reference(ctx, d); err != nil {
 		return err
 	}

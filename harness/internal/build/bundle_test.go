@@ -39,3 +39,23 @@ func TestABundleServesOnlyThePinsThatItWasMadeFrom(t *testing.T) {
 		t.Errorf("for another pin got %s, %v", path, err)
 	}
 }
+
+func TestAUsersConfigIsNotExported(t *testing.T) {
+	c := &Cache{Dir: t.TempDir()}
+	source := c.describe(Origin{Name: "mine", Module: "example.invalid/mine", Version: "v1.0.0"})
+	source.Dir = t.TempDir()
+	const deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: m}, spec: {template: {spec: {containers: [{name: manager}]}}}}"
+	if err := errors.Join(os.WriteFile(source.Dir+"/kustomization.yaml", []byte("resources: [m.yaml]"), 0o600), os.WriteFile(source.Dir+"/m.yaml", []byte(deployment), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for want, layout := range []Layout{{Private: true, Variables: map[string]string{"PASSWORD": "x"}}, {}} {
+		_, err := c.Config(t.Context(), source, layout)
+		exported := 0
+		for range c.used.Range {
+			exported++
+		}
+		if err != nil || exported != want {
+			t.Errorf("after %+v, %d configs would be exported (%v)", layout, exported, err)
+		}
+	}
+}

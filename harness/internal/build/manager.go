@@ -19,6 +19,8 @@ type Layout struct {
 	Name, Main, Kustomize string
 	// Variables are substituted into the rendered config.
 	Variables map[string]string
+	// Private keeps the rendered config out of bundles, since its variables may be the user's credentials.
+	Private bool
 	// Cover builds it to count the statements that it runs.
 	Cover bool
 }
@@ -112,10 +114,13 @@ func (c *Cache) Config(ctx context.Context, s *Source, layout Layout) (*Config, 
 	}
 	var data []byte
 	var err error
-	if s.Provenance == Checkout {
+	switch path := filepath.Join(s.entry, "config-"+key+".json"); {
+	case s.Provenance == Checkout:
 		data, err = render()
-	} else {
-		data, err = c.remember(ctx, c.bundled(filepath.Join(s.entry, "config-"+key+".json")), render)
+	case layout.Private:
+		data, err = c.remember(ctx, path, render)
+	default:
+		data, err = c.remember(ctx, c.bundled(path), render)
 	}
 	if err != nil {
 		return nil, err

@@ -119,7 +119,7 @@ func (t *Toolbox) render(ctx context.Context, d *cloud.Definition, name, version
 	}
 	if !core {
 		adapted := d.For(source.Dir)
-		layout = build.Layout{Main: adapted.Main, Kustomize: adapted.Kustomize, Variables: adapted.Variables}
+		layout = build.Layout{Main: adapted.Main, Kustomize: adapted.Kustomize, Variables: adapted.Variables, Private: !d.BuiltIn}
 	} else {
 		layout = coreLayout(source, name)
 	}

@@ -73,6 +73,20 @@ func TestPropertyADumpHoldsAnyText(t *testing.T) {
 	}
 }
 
+func TestAnotherProgramsFilesAreCopiedWithoutCredentials(t *testing.T) {
+	from, folder := t.TempDir(), Folder{Root: t.TempDir(), Name: "upstream/spec", Secrets: []string{"hunter2"}}
+	write(t, filepath.Join(from, "a.log"), "login hunter2")
+	write(t, filepath.Join(from, "b.yaml"), "kind: Secret\ndata: {a: b}\n---\nkind: Cluster\n")
+	if err := folder.SaveTree(from); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"a.log": "login [redacted]", "b.yaml": "[redacted]\n---\nkind: Cluster\n"} {
+		if got, err := os.ReadFile(filepath.Join(folder.Root, folder.Name, name)); string(got) != want {
+			t.Errorf("%s holds %q (%v)", name, got, err)
+		}
+	}
+}
+
 func TestFolderNamesAreSafeAndDistinct(t *testing.T) {
 	seen := map[string]bool{}
 	for _, name := range []string{"a", "A", "a.1", "../a", "<a>", "a/b", "a-b", "report.json"} {
