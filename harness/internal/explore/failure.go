@@ -11,7 +11,6 @@ import (
 
 // What a failure can break besides the guarantees of the contract, and the standing rules.
 const (
-	writesStop      = "writes-stop"
 	managersStayUp  = "managers-stay-up"
 	changesAccepted = "changes-accepted"
 	claimsHold      = "claims-hold"
@@ -49,17 +48,14 @@ func newFailure(s *script, r result.Scenario) *failure {
 			}
 		}
 	}
-	var guarantees, defects, facts []string
+	var guarantees, defects []string
+	var facts []result.Fact
 	for _, row := range r.Failure.Observed {
 		if row.Defect != "" {
 			defects = append(defects, row.Defect)
 		} else if row.Note != "" || row.Guarantee != "" {
 			guarantee := cmp.Or(row.Guarantee, claimed[claim], claimsHold)
-			fact := row.Subject + " = " + row.State
-			if claim != "state" {
-				fact += ": " + row.Note
-			}
-			guarantees, f.signs, facts = append(guarantees, guarantee), append(f.signs, sign(guarantee, row.Subject)), append(facts, fact)
+			guarantees, f.signs, facts = append(guarantees, guarantee), append(f.signs, sign(guarantee, row.Subject)), append(facts, row.Fact)
 		}
 	}
 	if s.variant != nil && s.variant.survey != nil {
@@ -78,7 +74,7 @@ func newFailure(s *script, r result.Scenario) *failure {
 	case defects != nil:
 		f.symptom, f.known, f.signs = slices.Min(defects), true, []string{slices.Min(defects)}
 	case claim == "contract":
-		f.symptom, f.signs = writesStop, []string{writesStop}
+		f.symptom, f.signs = judge.WritesStop, []string{judge.WritesStop}
 	case claim != "":
 		f.symptom, f.signs = claimsHold, []string{claimsHold}
 	default:

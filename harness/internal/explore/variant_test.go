@@ -41,13 +41,14 @@ func (w world) executor(t *testing.T, format scenario.Format) Executor {
 				outcome := result.Step{Status: result.Passed, Effects: effects}
 				if e := step.Expect(); e != nil && e.At.Has("contract") && facts["stuck"] != "" {
 					r.Status, outcome.Status = result.Failed, result.Failed
-					r.Failure = &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Subject: "Cluster web", State: "stuck", Note: facts["stuck"]}}}
+					r.Failure = &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Subject: "Cluster web", State: "stuck", Note: "wrong", Fact: result.Fact{Kind: "Cluster", Path: "status.reason", Value: facts["stuck"]}}}}
 				} else if e != nil && e.At.Has("state") {
 					want := *yamlfile.Find[*steps.State](e.Claims)
 					for _, name := range slices.Sorted(maps.Keys(want)) {
 						if facts[name] != want[name] {
 							r.Status, outcome.Status = result.Failed, result.Failed
-							r.Failure = &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Subject: name, State: facts[name], Note: "wrong", Guarantee: judge.SameState}}}
+							r.Failure = &result.Failure{Blame: result.BlameProvider, Observed: []result.Observation{{Subject: name, State: facts[name], Note: "wrong", Guarantee: judge.SameState,
+								Fact: result.Fact{Kind: strings.Fields(name)[0], Path: strings.Fields(name)[1], Value: facts[name]}}}}
 						}
 					}
 				}
@@ -147,21 +148,21 @@ func TestADifferenceThatNeedsNoCrashIsNoFinding(t *testing.T) {
 }
 
 func TestATraceExcusesOnlyItsCauseAndItsFacts(t *testing.T) {
-	trace := func(cause, facts string) model.Trace {
-		return model.NewTrace(&model.Defect{ID: "known"}, "crash after .*"+cause, "CloudVM "+facts)
+	trace := func(cause, count string) model.Trace {
+		return model.Trace{Defect: &model.Defect{ID: "known"}, Cause: "crash after .*" + cause, Shows: result.Fact{Kind: "CloudVM", Path: "count", Value: count}}
 	}
 	for _, c := range []struct {
 		trace        model.Trace
 		known, found int
-	}{{trace("VM", "count = 2"), 1, 0}, {trace("CreateVM", "count = 2"), 1, 1}, {trace("VM", "count = 3"), 0, 1}} {
+	}{{trace("VM", "2"), 1, 0}, {trace("CreateVM", "2"), 1, 1}, {trace("VM", "3"), 0, 1}} {
 		if r := byCrashes(t, doubling, c.trace); len(r.Known) != c.known || len(r.Findings) != c.found {
 			t.Errorf("with %v: got %+v", c.trace, r)
 		}
 	}
 }
 
-func TestATraceExcusesAScenariosOwnClaimByItsNote(t *testing.T) {
-	trace := model.NewTrace(&model.Defect{ID: "known"}, "crash after CreateVM", "Cluster web = stuck: no provider ID")
+func TestATraceExcusesAScenariosOwnClaimByItsFact(t *testing.T) {
+	trace := model.Trace{Defect: &model.Defect{ID: "known"}, Cause: "crash after CreateVM", Shows: result.Fact{Kind: "Cluster", Path: "status.reason", Value: "no provider ID"}}
 	for note, known := range map[string]int{"no provider ID": 1, "no address": 0} {
 		r := byCrashes(t, func(s *scenario.Scenario, facts map[string]string) bool {
 			if crashOf(s) == "CreateVM" {

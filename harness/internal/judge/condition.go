@@ -34,8 +34,9 @@ type Row struct {
 	Subject, State, Note string
 	// Guarantee is the part of the contract that is broken, and Defect the id of the known defect that fits, if any.
 	Guarantee, Defect string
+	Fact              result.Fact
 }
 
 func (r Row) observation() result.Observation {
-	return result.Observation{Subject: r.Subject, State: r.State, Note: r.Note, Guarantee: r.Guarantee, Defect: r.Defect}
+	return result.Observation{Subject: r.Subject, State: r.State, Note: r.Note, Guarantee: r.Guarantee, Defect: r.Defect, Fact: r.Fact}
 }

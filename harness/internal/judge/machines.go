@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
 )
-
-// theirVMs is the subject of the row about all the chosen Machines.
-const theirVMs = "their VMs"
 
 // Machines is true when exactly Count of a cluster's Machines are chosen, each
 // runs in a VM of its own that is where the Machine claims, and the VMs are
@@ -60,7 +59,7 @@ func (m Machines) chooses(p Placed) bool {
 // Eval implements Condition.
 func (m Machines) Eval(view history.View) Finding {
 	var rows []Row
-	chosen := 0
+	chosen, found := 0, 0
 	vms, counts, owners := view.VMs(), tally{}, map[*history.VM]string{}
 	names := m.names(view)
 	for _, machine := range view.List(m.machines()) {
@@ -81,6 +80,7 @@ func (m Machines) Eval(view history.View) Finding {
 		if p.VM != nil {
 			zone = m.Locator.zone(view, p, names)
 			counts[zone]++
+			found++
 		}
 		note := p.problem(view, m.Locator)
 		switch {
@@ -92,9 +92,10 @@ func (m Machines) Eval(view history.View) Finding {
 		case m.Replaced && !appearedAfterChange(view, machine.Key()):
 			note = "not replaced"
 		}
-		rows = append(rows, Row{Subject: machine.Key().String(), State: p.state(), Note: note})
+		rows = append(rows, Row{Object: machine.Key(), Subject: machine.Key().String(), State: p.state(), Note: note, Fact: p.awaited()})
 	}
-	summary := Row{Subject: theirVMs, State: counts.String(), Note: m.distribution(view, chosen, counts)}
+	summary := Row{Subject: "their VMs", State: counts.String(), Note: m.distribution(view, chosen, counts)}
+	summary.Object, summary.Fact = history.Key{Kind: history.VMKind}, result.Fact{Kind: history.VMKind, Path: "count", Value: strconv.Itoa(found)}
 	strays := m.strays(view)
 	rows = append(append(rows, strays...), summary)
 	return Finding{OK: !slices.ContainsFunc(rows, func(r Row) bool { return r.Note != "" }), Rows: rows, Final: strays != nil}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario/expression"
 )
 
@@ -149,7 +150,11 @@ func (s Satisfies) Eval(view history.View) Finding {
 			if !errors.Is(err, expression.ErrUnset) {
 				mistake = fmt.Errorf("the CEL expression cannot be evaluated for %s: %w", object.Title(), err)
 			}
-			return Row{State: "false", Note: err.Error()}
+			row := Row{State: "false", Note: err.Error()}
+			if key := expression.UnsetKey(err); key != "" {
+				row.Fact = result.Fact{Kind: s.Scope.Kind, Path: key, Value: "unset"}
+			}
+			return row
 		case !ok:
 			return Row{State: "false", Note: "the expression is not true"}
 		}
@@ -180,6 +185,7 @@ func (a Absent) Eval(view history.View) Finding {
 		row := Row{Object: history.Key{Kind: a.Scope.Kind, Namespace: a.Scope.Namespace, Name: object.Name()}, Subject: object.Title(), State: "exists", Note: "not marked for deletion"}
 		if object.Deleting() {
 			row.Note = fmt.Sprint("marked for deletion, held by ", object.Field("metadata", "finalizers"))
+			row.Fact = result.Fact{Kind: a.Scope.Kind, Path: "metadata.finalizers", Value: set(object.Texts("metadata", "finalizers"))}
 		}
 		finding.Rows = append(finding.Rows, row)
 	}

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
 const noZone = "no zone"
@@ -83,7 +85,7 @@ func (p Placed) idle() string {
 	case p.Machine.Deleting():
 		return "being deleted"
 	case p.Machine.Text("spec", "providerID") == "":
-		return p.waiting("no provider ID yet")
+		return strings.TrimSuffix("no provider ID yet: "+strings.Join(strings.Fields(p.awaitedCondition().Text("message")), " "), ": ")
 	case p.VM == nil:
 		return "the cloud has no VM for " + p.Machine.Text("spec", "providerID")
 	case !p.VM.PoweredOn:
@@ -94,14 +96,23 @@ func (p Placed) idle() string {
 	return ""
 }
 
-// waiting adds to a note what the Machine's conditions say that it waits for.
-func (p Placed) waiting(note string) string {
+// awaitedCondition returns the condition that says what a Machine with no provider ID waits for, or nil.
+func (p Placed) awaitedCondition() history.Object {
 	for _, conditionType := range []string{"BootstrapConfigReady", "InfrastructureReady"} {
-		if c := p.Machine.Condition(conditionType); c != nil && c.Text("status") != "True" && c.Text("message") != "" {
-			return note + ": " + strings.Join(strings.Fields(c.Text("message")), " ")
+		if c := p.Machine.Condition(conditionType); p.Machine.Text("spec", "providerID") == "" && c.Text("status") != "True" && c.Text("message") != "" {
+			return c
 		}
 	}
-	return note
+	return nil
+}
+
+// awaited is awaitedCondition as a fact.
+func (p Placed) awaited() result.Fact {
+	c := p.awaitedCondition()
+	if c == nil || p.Machine.Deleting() {
+		return result.Fact{}
+	}
+	return result.Fact{Kind: capi.MachineKind, Path: "status.conditions." + c.Text("type"), Value: c.Text("status")}
 }
 
 // tally counts things by zone. Those in no zone are under "".

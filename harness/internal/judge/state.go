@@ -12,6 +12,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
 // SameState is the guarantee that State checks.
@@ -50,7 +51,11 @@ func (s State) Eval(view history.View) Finding {
 	var rows []Row
 	for _, name := range slices.Sorted(maps.Keys(s.Want)) {
 		if got := cmp.Or(facts[name], "unset"); facts[name] != s.Want[name] {
-			rows = append(rows, Row{Subject: name, State: got, Note: fmt.Sprintf("it is %s, but should be %s", got, s.Want[name]), Guarantee: SameState})
+			words := strings.SplitN(name, " ", 3)
+			rows = append(rows, Row{
+				Subject: name, State: got, Note: fmt.Sprintf("it is %s, but should be %s", got, s.Want[name]), Guarantee: SameState,
+				Fact: result.Fact{Kind: words[0], Path: words[len(words)-1], Value: got},
+			})
 		}
 	}
 	return Finding{OK: rows == nil && len(s.Want) > 0, Rows: rows}

@@ -22,7 +22,8 @@ func Stuck(m model.Model, c Condition, view history.View, rows []Row) (*model.De
 		return nil, rows
 	}
 	var defect *model.Defect
-	subjects := []string{theirVMs}
+	// The row about all their VMs has no name.
+	subjects := []history.Key{{Kind: history.VMKind}}
 	for _, machine := range view.List(history.Scope{Kind: capi.MachineKind, Namespace: namespace}) {
 		if !machine.Deleting() {
 			continue
@@ -30,11 +31,11 @@ func Stuck(m model.Model, c Condition, view history.View, rows []Row) (*model.De
 		if defect = m[0].Stuck(view, machine); defect == nil {
 			return nil, rows
 		}
-		subjects = append(subjects, machine.Key().String(), capi.ClusterKind+" "+Placed{Machine: machine}.Cluster())
+		subjects = append(subjects, machine.Key(), history.Key{Kind: capi.ClusterKind, Namespace: namespace, Name: Placed{Machine: machine}.Cluster()})
 	}
 	rows = slices.Clone(rows)
 	for i, row := range rows {
-		if defect != nil && row.Note != "" && slices.Contains(subjects, row.Subject) {
+		if defect != nil && row.Note != "" && slices.Contains(subjects, row.Object) {
 			rows[i].Note, rows[i].Defect = row.Note+" (known defect "+defect.ID+")", defect.ID
 		}
 	}

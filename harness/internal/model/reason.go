@@ -3,7 +3,8 @@ package model
 import (
 	"regexp"
 	"slices"
-	"strings"
+
+	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
 // Reason is the stable name of a verdict, a finding or a difference. Each cloud adds its own.
@@ -55,31 +56,41 @@ type Defect struct {
 }
 
 // Trace is how a known defect shows when a crash, or a history of edits, ends unlike a clean run.
+// Its texts are regular expressions, each for the whole of a cause or of a field of a fact.
 type Trace struct {
 	Defect *Defect
 	// Cause must match one of the run's disturbances, such as "crash after CreateVM".
-	Cause *regexp.Regexp
-	// Shows must match one of the facts that differ, and Explains each of them. They read "FACT = VALUE" or,
-	// if a claim of the scenario's own failed first, "SUBJECT = STATE: NOTE".
-	Shows, Explains *regexp.Regexp
+	Cause string
+	// Shows must match one of the facts that are wrong. Each of the others must match that, or one of Follows.
+	Shows   result.Fact
+	Follows []result.Fact
 }
 
-// NewTrace takes regular expressions that match a whole cause or fact: the one that shows the defect, and those that may follow from it.
-func NewTrace(defect *Defect, cause, shows string, follows ...string) Trace {
-	whole := func(patterns ...string) *regexp.Regexp {
-		return regexp.MustCompile("^(" + strings.Join(patterns, "|") + ")$")
+func matches(pattern, text string) bool {
+	return regexp.MustCompile("^(" + pattern + ")$").MatchString(text)
+}
+
+func fits(pattern, fact result.Fact) bool {
+	return matches(pattern.Kind, fact.Kind) && matches(pattern.Path, fact.Path) && matches(pattern.Value, fact.Value)
+}
+
+func (t Trace) accountsFor(causes []string, facts []result.Fact) bool {
+	shown := false
+	for _, fact := range facts {
+		if fits(t.Shows, fact) {
+			shown = true
+		} else if !slices.ContainsFunc(t.Follows, func(pattern result.Fact) bool { return fits(pattern, fact) }) {
+			return false
+		}
 	}
-	return Trace{Defect: defect, Cause: whole(cause), Shows: whole(shows), Explains: whole(append(follows, shows)...)}
+	return shown && slices.ContainsFunc(causes, func(cause string) bool { return matches(t.Cause, cause) })
 }
 
 // Traced returns the known defect that accounts for all the facts, or nil.
-func (m Model) Traced(causes, facts []string) *Defect {
+func (m Model) Traced(causes []string, facts []result.Fact) *Defect {
 	for _, rules := range m {
-		for _, t := range rules.Traces {
-			unexplained := slices.ContainsFunc(facts, func(fact string) bool { return !t.Explains.MatchString(fact) })
-			if !unexplained && slices.ContainsFunc(causes, t.Cause.MatchString) && slices.ContainsFunc(facts, t.Shows.MatchString) {
-				return t.Defect
-			}
+		if i := slices.IndexFunc(rules.Traces, func(t Trace) bool { return t.accountsFor(causes, facts) }); i >= 0 {
+			return rules.Traces[i].Defect
 		}
 	}
 	return nil

@@ -241,6 +241,16 @@ type Observation struct {
 	// Guarantee is the part of the failure-domain contract that is broken, and Defect the id of the known defect that fits.
 	Guarantee string `json:"guarantee,omitempty"`
 	Defect    string `json:"knownDefect,omitempty"`
+	// Fact is what is wrong, if that is one value. Known defects are recognised by it, and never by the words above.
+	Fact Fact `json:"fact,omitzero"`
+}
+
+// Fact is the value at a path in an object of some kind. A set reads like "{a b}", and what is not there "unset".
+// The paths "count" and "names" are of all the objects of the kind.
+type Fact struct {
+	Kind  string `json:"kind"`
+	Path  string `json:"path"`
+	Value string `json:"value"`
 }
 
 // EntryType classes the entries of a timeline.

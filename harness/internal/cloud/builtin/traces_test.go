@@ -1,6 +1,11 @@
 package builtin
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/capi-sim/simctl/harness/internal/result"
+)
 
 // The facts are those of runs on the pins.
 func TestTracesExcuseOnlyWhatTheDefectsCause(t *testing.T) {
@@ -11,9 +16,9 @@ func TestTracesExcuseOnlyWhatTheDefectsCause(t *testing.T) {
 		behind    = "Cluster run-3 status.failureDomains = {run-3-zone-1}"
 		disowned  = "IBMPowerVSCluster seven status.vpcSubnet.seven-a.controllerCreated = unset"
 		kept      = "IBMPowerVSCluster run-4 status.vpcSubnet = {run-4-vpcsubnet-0 run-4-vpcsubnet-1}"
-		stuck     = "Machine web-vhzf8 = claims pe-2: no provider ID yet: NutanixMachine status.initialization.provisioned is false"
-		held      = "Cluster web = exists: marked for deletion, held by [cluster.cluster.x-k8s.io]"
-		silent    = "NutanixFailureDomain pe-free = false: no such key: conditions"
+		stuck     = "Machine status.conditions.InfrastructureReady = False"
+		held      = "Cluster metadata.finalizers = {cluster.cluster.x-k8s.io}"
+		silent    = "NutanixFailureDomain conditions = unset"
 	)
 	for _, c := range []struct {
 		cause string
@@ -31,7 +36,7 @@ func TestTracesExcuseOnlyWhatTheDefectsCause(t *testing.T) {
 		{"to one-subnet", []string{kept, "CloudSubnet count = 2"}, "removed-subnet-kept"},
 		{"to one-subnet", []string{kept, "CloudSubnet count = 3"}, ""},
 		{"crash after PowerOnVM", []string{stuck}, "machine-stuck-after-crash"},
-		{"crash after patch nutanixmachines spec.bootstrapRef,spec.providerID", []string{stuck, "their VMs = none: want 1 in pe-3"}, "machine-stuck-after-crash"},
+		{"crash after patch nutanixmachines spec.bootstrapRef,spec.providerID", []string{stuck, "CloudVM count = 0"}, "machine-stuck-after-crash"},
 		{"crash after CreateCategory", []string{stuck}, ""},
 		{"crash after CreateVM", []string{stuck, "CloudVM count = 2"}, ""},
 		{"crash after delete secrets", []string{held}, "cluster-stuck-after-crash"},
@@ -41,9 +46,14 @@ func TestTracesExcuseOnlyWhatTheDefectsCause(t *testing.T) {
 		{"crash after patch nutanixfailuredomains metadata.finalizers", []string{silent}, "finalizer-added-again"},
 		{"crash after patch nutanixfailuredomains metadata.finalizers", []string{held}, ""},
 	} {
-		got := ""
+		got, facts := "", []result.Fact{}
+		for _, text := range c.facts {
+			name, value, _ := strings.Cut(text, " = ")
+			words := strings.Fields(name)
+			facts = append(facts, result.Fact{Kind: words[0], Path: words[len(words)-1], Value: value})
+		}
 		for _, plugin := range Clouds {
-			if defect := plugin.Model.Traced([]string{c.cause}, c.facts); defect != nil {
+			if defect := plugin.Model.Traced([]string{c.cause}, facts); defect != nil {
 				got = defect.ID
 			}
 		}

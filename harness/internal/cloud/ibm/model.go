@@ -8,6 +8,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/model"
+	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
 var (
@@ -29,12 +30,13 @@ var (
 	removedSubnetKept = &model.Defect{ID: "removed-subnet-kept",
 		Summary: "CAPIBM v0.14.0 keeps a subnet that is removed from vpcSubnets, until the cluster is deleted"}
 
-	powerVSTraces = []model.Trace{
-		model.NewTrace(ownershipLost, `crash after .*`, `IBMPowerVSCluster \S+ status\.\S+\.controllerCreated = (unset|false)`,
-			`IBMPowerVSCluster \S+ status\.\S+ = \{(id|hostname id state|id powerVSConnection vpcConnection)\}`),
-		model.NewTrace(removedSubnetKept, `(paused )?to one-subnet`, `IBMPowerVSCluster \S+ status\.vpcSubnet = \{\S+-0 \S+-1\}`,
-			`CloudSubnet count = 2`, `CloudSubnet names = \{\S+-0 \S+-1\}`),
-	}
+	powerVSTraces = []model.Trace{{
+		Defect: ownershipLost, Cause: `crash after .*`, Shows: result.Fact{Kind: powerVSKind.Name, Path: `status\.\S+\.controllerCreated`, Value: `unset|false`},
+		Follows: []result.Fact{{Kind: powerVSKind.Name, Path: `status\.\S+`, Value: `\{(id|hostname id state|id powerVSConnection vpcConnection)\}`}},
+	}, {
+		Defect: removedSubnetKept, Cause: `(paused )?to one-subnet`, Shows: result.Fact{Kind: powerVSKind.Name, Path: `status\.vpcSubnet`, Value: `\{\S+-0 \S+-1\}`},
+		Follows: []result.Fact{{Kind: subnetKind, Path: "count", Value: "2"}, {Kind: subnetKind, Path: "names", Value: `\{\S+-0 \S+-1\}`}},
+	}}
 )
 
 const spreadsSubnets = "CAPIBM publishes none, and spreads subnets instead"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/model"
+	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
 var (
@@ -33,14 +34,18 @@ var (
 	finalizerAddedAgain = &model.Defect{ID: "finalizer-added-again",
 		Summary: "CAPX v1.10.3 keeps trying to put its finalizer back on a deleted failure domain, and no longer updates its status"}
 
-	traces = []model.Trace{
+	traces = []model.Trace{{
 		// A crash at a write to one NutanixMachine can catch another's VM half made.
-		model.NewTrace(machineStuck, `crash after (CreateVM|PowerOnVM|AddVMCustomAttributes|patch nutanixmachines.*)`,
-			`Machine \S+ = claims \S+: no provider ID yet: NutanixMachine status\.initialization\.provisioned is false`, `their VMs = none: want 1 in \S+`),
-		model.NewTrace(clusterStuck, `crash after (delete secrets|delete configmaps|patch nutanixclusters/status status\.conditions,status\.v1beta2)`,
-			`Cluster \S+ = exists: marked for deletion, held by \[cluster\.cluster\.x-k8s\.io\]`),
-		model.NewTrace(finalizerAddedAgain, `crash after patch nutanixfailuredomains metadata\.finalizers`, `NutanixFailureDomain \S+ = false: no such key: conditions`),
-	}
+		Defect: machineStuck, Cause: `crash after (CreateVM|PowerOnVM|AddVMCustomAttributes|patch nutanixmachines.*)`,
+		Shows:   result.Fact{Kind: "Machine", Path: `status\.conditions\.InfrastructureReady`, Value: `False|Unknown`},
+		Follows: []result.Fact{{Kind: history.VMKind, Path: "count", Value: "0"}},
+	}, {
+		Defect: clusterStuck, Cause: `crash after (delete secrets|delete configmaps|patch nutanixclusters/status status\.conditions,status\.v1beta2)`,
+		Shows: result.Fact{Kind: "Cluster", Path: `metadata\.finalizers`, Value: `\{cluster\.cluster\.x-k8s\.io\}`},
+	}, {
+		Defect: finalizerAddedAgain, Cause: `crash after patch nutanixfailuredomains metadata\.finalizers`,
+		Shows: result.Fact{Kind: nutanixDomainKind.Name, Path: "conditions", Value: "unset"},
+	}}
 )
 
 var capx = model.Model{{Provider: "capx", Kind: nutanixKind, Reads: []model.Kind{nutanixDomainKind, metroKind, metroSiteKind},

@@ -1,20 +1,23 @@
 package vsphere
 
-import "github.com/capi-sim/simctl/harness/internal/model"
-
-const (
-	stillPaused   = `VSphereCluster \S+ status\.conditions\.Paused = True`
-	conditionLeft = `VSphereCluster \S+ status\.conditions = \{FailureDomainsReady Paused Ready VCenterAvailable\}`
-	oldOneLeft    = `VSphereCluster \S+ status\.deprecated\.v1beta1\.conditions = \{FailureDomainsAvailable Ready VCenterAvailable\}`
-	listLeft      = `VSphereCluster \S+ status = \{conditions deprecated failureDomains initialization vCenterVersion\}`
+import (
+	"github.com/capi-sim/simctl/harness/internal/model"
+	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
+func inStatus(path, value string) result.Fact {
+	return result.Fact{Kind: "VSphereCluster", Path: `status` + path, Value: value}
+}
+
 var (
-	supervisorTraces = []model.Trace{
-		model.NewTrace(unpauseNotWatched, `paused to .*`, stillPaused, `(VSphere)?Cluster \S+ status(\.failureDomains.*| = .*)`),
-	}
-	govmomiTraces = []model.Trace{
-		model.NewTrace(staleCondition, `(paused )?to no-(zones|choice)`, conditionLeft),
-		model.NewTrace(selectorRemoval, `(paused )?to no-choice`, listLeft, conditionLeft, oldOneLeft),
-	}
+	conditionLeft = inStatus(`\.conditions`, `\{FailureDomainsReady Paused Ready VCenterAvailable\}`)
+
+	supervisorTraces = []model.Trace{{
+		Defect: unpauseNotWatched, Cause: `paused to .*`, Shows: inStatus(`\.conditions\.Paused`, "True"),
+		Follows: []result.Fact{{Kind: `(VSphere)?Cluster`, Path: `status(\.failureDomains.*)?`, Value: `.*`}},
+	}}
+	govmomiTraces = []model.Trace{{Defect: staleCondition, Cause: `(paused )?to no-(zones|choice)`, Shows: conditionLeft}, {
+		Defect: selectorRemoval, Cause: `(paused )?to no-choice`, Shows: inStatus("", `\{conditions deprecated failureDomains initialization vCenterVersion\}`),
+		Follows: []result.Fact{conditionLeft, inStatus(`\.deprecated\.v1beta1\.conditions`, `\{FailureDomainsAvailable Ready VCenterAvailable\}`)},
+	}}
 )

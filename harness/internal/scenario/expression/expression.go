@@ -120,3 +120,9 @@ func (p *Predicate) NeverTrue(ctx context.Context) bool {
 	value, _, err := p.program.ContextEval(ctx, cel.NoVars())
 	return err == nil && value.Value() == false
 }
+
+// UnsetKey returns the field that an error of Eval says is not there, or "".
+func UnsetKey(err error) string {
+	_, key, _ := strings.Cut(err.Error(), "no such key: ")
+	return key
+}
