@@ -11,7 +11,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The compiler then takes about a fifth less CPU. It is in no cache key.
 GO := GOGC=$${GOGC:-400} go
 
-.PHONY: build try test test-unit test-e2e test-released test-kind kind-image specs lint docs bench mutants dist image clean
+.PHONY: build try test test-unit test-e2e test-released test-kind kind-image specs lint docs records bench mutants dist image clean
 
 build:
 	$(GO) build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
@@ -64,6 +64,10 @@ bin/actionlint-%/actionlint:
 
 docs:
 	go test ./harness -run Reference -update
+
+# Makes the saved records of the unit tests again, on a CAPV that breaks every standing rule.
+records:
+	$(MAKE) test-e2e E2E_FLAGS="-ginkgo.label-filter=rules -records=$(CURDIR)/harness/testdata/records"
 
 # BENCH_FLAGS picks rows and rounds, such as "-rows start,reuse -rounds 5"; "-h" lists them.
 bench: build

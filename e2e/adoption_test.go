@@ -12,7 +12,7 @@ import (
 
 var _ = Describe("a provider's own repository", Label("adoption"), func() {
 	It("runs a provider from its definition alone", func(ctx context.Context) {
-		Expect(simctl(ctx, "run", "../examples/provider").exits(0)).To(ContainSubstring("PASS  example-zones"))
+		Expect(simctl(ctx, "run", "../examples/provider").exits(0)).To(SatisfyAll(ContainSubstring("PASS  example-zones"), ContainSubstring("not judged: ")))
 	})
 
 	It("takes JSON logs, leaks no password and keeps the files that its artifacts land beside", func(ctx context.Context) {

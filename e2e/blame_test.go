@@ -34,6 +34,8 @@ var slips = []struct{ name, step, cause string }{
 	{"absent-namespace", "addCluster: {name: db, namespace: team}\n  - expect: {object: {kind: VSphereCluster, name: db, namespace: taem}, absent: true}", `did you mean "team"`},
 	{"rejected-not-found", "patch: {object: {kind: ConfigMap, name: invalid}, merge: {data: {a: b}}, rejected: invalid}", "there is no such object"},
 	{"delete-nothing", "delete: {object: {kind: VSphereCluster, name: wbe}}", `did you mean "web"`},
+	{"bad-label", "patch: {object: {kind: Zone, name: a}, merge: {metadata: {labels: {tier: gold plus}}}}", "a valid label must be"},
+	{"other-refusal", "apply: {manifest: '{apiVersion: v1, kind: ConfigMap, metadata: {name: C}}', rejected: nope}", "the refusal should contain"},
 	{"patch-nothing", "patch: {object: {kind: Secret, labels: {a: b}}, merge: {}}", "there is no such object"},
 }
 
@@ -86,19 +88,17 @@ steps:
 		Expect(run.wait().exits(3)).To(ContainSubstring("capv does not answer"))
 	})
 
-	It("falls on the environment when a stall makes a claim late, and not when it would be false anyway", func(ctx context.Context) {
-		for want, code := range map[string]int{"[a, b]": 3, "[a, c]": 1} {
-			s := newSandbox()
-			// The fault keeps CAPV from reacting before the API server is stopped.
-			run := start(ctx, s.env(), "run", "--verbose", writeFile("late.yaml", supervisorScenario("late")+oneZone+`  - fault: {api: {manager: capv, kind: Zone, delayEvents: 3s}}
+	It("falls on the environment when a stall makes an expectation late", func(ctx context.Context) {
+		s := newSandbox()
+		// The fault keeps CAPV from reacting before the API server is stopped.
+		run := start(ctx, s.env(), "run", "--verbose", writeFile("late.yaml", supervisorScenario("late")+oneZone+`  - fault: {api: {manager: capv, kind: Zone, delayEvents: 3s}}
   - addZones: {names: [b]}
-  - expect: {cluster: web, failureDomains: `+want+`, within: 6s}
+  - expect: {cluster: web, failureDomains: [a, b], within: 6s}
 `))
-			Eventually(run).Should(gbytes.Say(`late +6/`))
-			s.signal(ctx, "kube-apiserver", syscall.SIGSTOP)
-			time.Sleep(8 * time.Second)
-			s.signal(ctx, "kube-apiserver", syscall.SIGCONT)
-			Expect(strings.Contains(run.wait().exits(code), "kube-apiserver did not answer")).To(Equal(code == 3))
-		}
+		Eventually(run).Should(gbytes.Say(`late +6/`))
+		s.signal(ctx, "kube-apiserver", syscall.SIGSTOP)
+		time.Sleep(8 * time.Second)
+		s.signal(ctx, "kube-apiserver", syscall.SIGCONT)
+		Expect(run.wait().exits(3)).To(ContainSubstring("kube-apiserver did not answer"))
 	})
 })

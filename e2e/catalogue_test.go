@@ -19,8 +19,9 @@ var _ = Describe("the catalogue", Label("catalogue"), Ordered, ContinueOnFailure
 	}
 	var report harness.Report
 	var run outcome
+	var artifacts string
 	BeforeAll(func(ctx context.Context) {
-		artifacts := GinkgoT().TempDir()
+		artifacts = GinkgoT().TempDir()
 		args := []string{"run", "scenario", "--artifacts", artifacts}
 		for _, s := range scenarios {
 			if Label(append(s.Labels, "catalogue")...).MatchesLabelFilter(GinkgoLabelFilter()) {
@@ -48,4 +49,5 @@ var _ = Describe("the catalogue", Label("catalogue"), Ordered, ContinueOnFailure
 		})
 	}
 	It("exits 0", func() { run.exits(0) })
+	It("gives the same verdicts from its saved records", Label("pr"), func(ctx context.Context) { judgeAgain(ctx, artifacts, run.Code) })
 })

@@ -1,12 +1,18 @@
 package e2e_test
 
 import (
+	"cmp"
 	"context"
+	"flag"
+	"os"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
+
+var records = flag.String("records", "", "save the record of each broken standing rule in this folder")
 
 const supervisorReconciler = "controllers/vmware/vspherecluster_reconciler.go"
 
@@ -57,7 +63,8 @@ func breakEveryRule(ctx context.Context, checkout string) {
 		{"claims-last", named("hasty", "  - addCluster: {name: db}\n  - expect: {object: {kind: Cluster, name: db}, cel: '!has(self.status) || !has(self.status.failureDomains)'}\n")},
 		{"status-settles", named("deaf", unheard)},
 		{"writes-stop", named("chatty", "")},
-		{"deletions-finish", named("immortal", "")},
+		// Neither the label nor the restart bears on the deletion.
+		{"deletions-finish", named("immortal", "  - addZones: {names: [b], labels: {app.kubernetes.io/managed-by: flux}}\n  - restartManager: {name: capi}\n")},
 		{"", named("waived", unheard) + "waive: {status-settles: It is deaf on purpose.}\n"},
 		{"vms-placed", `apiVersion: simctl/v1
 kind: Scenario
@@ -75,7 +82,12 @@ steps:
 	}
 	file, artifacts := writeFile("rules.yaml", strings.Join(texts, "---\n")), GinkgoT().TempDir()
 	output := simctl(ctx, "run", file, "--provider", "capv="+checkout, "--artifacts", artifacts).exits(1)
+	judgeAgain(ctx, artifacts, 1)
 	for i, s := range readReport(artifacts).Scenarios {
+		if *records != "" {
+			record := []byte(readFile(artifacts, s.Name, "record.jsonl.gz"))
+			Expect(os.WriteFile(filepath.Join(*records, cmp.Or(cases[i].rule, "waived")+".jsonl.gz"), record, 0o600)).To(Succeed())
+		}
 		if cases[i].rule == "" {
 			Expect(s.Failure).To(BeNil(), output)
 			Expect(s.Warnings).To(ContainElement(ContainSubstring("It is deaf on purpose.")))

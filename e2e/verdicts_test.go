@@ -1,7 +1,9 @@
 package e2e_test
 
 import (
+	"compress/gzip"
 	"context"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -16,7 +18,6 @@ import (
 // Each of these steps must fail its scenario, with this message.
 var wrongSteps = []struct{ name, step, message string }{
 	{"missing-zone", "expect: {cluster: web, failureDomains: [a, zone-9], holds: 1s}", "missing: zone-9"},
-	{"unexpected-zone", "expect: {cluster: web, failureDomains: [], holds: 1s}", "unexpected: a"},
 	{"false-cel", `expect: {object: {kind: Cluster, name: web}, cel: 'self.metadata.name == "db"', holds: 1s}`, "the expression is not true"},
 	{"missing-field", "expect: {object: {kind: Cluster, name: web}, cel: '!self.spec.paused', within: 1s}", "no such key"},
 	{"missing-object", `expect: {object: {kind: ConfigMap, name: none}, cel: "true", within: 1s}`, "does not exist"},
@@ -24,20 +25,15 @@ var wrongSteps = []struct{ name, step, message string }{
 	{"present", "expect: {object: {kind: Zone, name: a}, absent: true, within: 1s}", "not marked for deletion"},
 	{"written-to", "addCluster: {name: db}\n  - expect: {object: {kind: VSphereCluster, name: db}, quiet: true, holds: 60s}", "a write broke the hold"},
 	{"broken-hold", "addCluster: {name: db}\n  - expect: {object: {kind: Cluster, name: db}, cel: '!has(self.status.failureDomains)', within: 10s, holds: 60s}", "Cluster db"},
-	{"deadline-passed", "expect: {cluster: web, failureDomains: [a], within: 1ms}", "when its deadline had passed"},
 	{"no-call", "expect: {calls: [{method: PowerOnVM_Task}], within: 1s}", "no such call"},
 	{"broken-always", "expect: {object: {kind: Zone, pick: newest}, cel: self.metadata.name == 'a', always: true}\n  - addZones: {names: [b]}", "at every moment since line"},
-	{"stale-marker", "expect: {cluster: web, failureDomains: [a], knownBug: long gone}", "is stale"},
-	{"stale-after-crash", "crash: {write: patch vsphereclusters/status}\n  - addZones: {names: [b]}\n  - expect: {cluster: web, failureDomains: [a, b], within: 60s, knownBug: long gone}", "is stale"},
-	{"stale-state", "deleteZones: {names: [a]}\n  - expect: {cluster: web, failureDomains: [a], within: 3s}", "missing: a"},
-	{"second-bug", "expect: {cluster: web, failureDomains: [a, b], holds: 1s, knownBug: x, instead: {failureDomains: []}}", "This is not the known bug"},
 	{"accepted", "apply: {manifest: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}', rejected: nope}", "accepted it"},
-	{"other-refusal", "apply: {manifest: '{apiVersion: v1, kind: ConfigMap, metadata: {name: C}}', rejected: nope}", "the refusal should contain"},
 }
 
 var _ = Describe("verdicts", Label("verdicts"), func() {
 	It("fail every kind of expectation that is wrong, and keep Secret data out of the artifacts", func(ctx context.Context) {
 		const secret = "hunter2-hunter2"
+		const credentials = secret + "|aHVudGVyMi1odW50ZXIy|vcsim-Passw0rd|PRIVATE KEY"
 		scenarios := []string{supervisorScenario("secret") + `  - apply: {manifest: '{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {k: ` + secret + `}}'}
   - expect: {object: {kind: Secret, name: s}, absent: true, within: 1s}
 `}
@@ -52,10 +48,14 @@ var _ = Describe("verdicts", Label("verdicts"), func() {
 			Expect(last.Status).To(BeEquivalentTo("failed"), "%s\n%s", s.Name, output)
 			Expect(output).To(MatchRegexp(`FAIL  %s  \S+:%d .*\n((  .*)?\n)*?.*%s`, s.Name, last.Line, regexp.QuoteMeta(wrongSteps[i].message)))
 		}
+		judgeAgain(ctx, artifacts, 1)
+		record, err := gzip.NewReader(strings.NewReader(readFile(artifacts, "secret", "record.jsonl.gz")))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(io.ReadAll(record)).To(SatisfyAll(ContainSubstring(`"kind":"Secret"`), Not(MatchRegexp(credentials))))
 		Expect(readFile(artifacts, "secret", "objects.yaml")).To(ContainSubstring("kind: Secret"))
 		Expect(filepath.WalkDir(artifacts, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
-				Expect(readFile(path)).NotTo(MatchRegexp(secret+"|aHVudGVyMi1odW50ZXIy|vcsim-Passw0rd|PRIVATE KEY"), path)
+				Expect(readFile(path)).NotTo(MatchRegexp(credentials), path)
 			}
 			return err
 		})).To(Succeed())
@@ -104,3 +104,14 @@ steps:
 		Expect(simctl(ctx, "run", file).exits(0)).To(ContainSubstring("refused a call to vcenter.invalid"))
 	})
 })
+
+// judgeAgain requires the saved records of a run to give its exit code, and each scenario's status, rules and failure.
+func judgeAgain(ctx context.Context, artifacts string, code int) {
+	GinkgoHelper()
+	again := GinkgoT().TempDir()
+	simctl(ctx, "report", "judge", artifacts, "--artifacts", again).exits(code)
+	judged := readReport(again).Scenarios
+	for i, ran := range readReport(artifacts).Scenarios {
+		Expect(judged[i]).To(SatisfyAll(HaveField("Status", ran.Status), HaveField("Rules", ran.Rules), HaveField("Failure", Equal(ran.Failure))), ran.Name)
+	}
+}

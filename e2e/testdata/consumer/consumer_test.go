@@ -4,6 +4,7 @@ package consumer_test
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -43,7 +44,8 @@ var _ = Describe("scenarios", Ordered, func() {
 
 func TestEnvironment(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
-	env, err := harness.Start(ctx, harness.EnvironmentOptions{Provider: "capv-govmomi"})
+	artifacts := t.TempDir()
+	env, err := harness.Start(ctx, harness.EnvironmentOptions{Provider: "capv-govmomi", Artifacts: artifacts})
 	g.Expect(err).NotTo(HaveOccurred())
 	defer env.Stop()
 
@@ -70,7 +72,19 @@ func TestEnvironment(t *testing.T) {
 	_, err = env.ExpectFailureDomains(ctx, "web", 30*time.Second, "a")
 	g.Expect(err).NotTo(HaveOccurred())
 
+	// Steps get the verdicts of a file.
+	_, err = env.Do(ctx, `[fault: {vcenter: {fail: CloneVM_Task}}]`)
+	g.Expect(err).To(MatchError(ContainSubstring("never took effect")))
+	g.Expect(harness.ExitCode(err)).To(Equal(2))
+	_, err = env.Do(ctx, `[clearFaults: {}, expect: {cluster: web, failureDomains: [a], always: true}, addZones: {names: [e]}]`)
+	g.Expect(err).To(MatchError(ContainSubstring("at every moment")))
+
 	_, err = env.ExpectFailureDomains(ctx, "web", time.Second, "a", "c")
 	g.Expect(err).To(MatchError(ContainSubstring("missing: c")))
 	g.Expect(harness.ExitCode(err)).To(Equal(1))
+
+	report, err := env.Finish(ctx)
+	g.Expect(err).To(MatchError(ContainSubstring("never took effect")))
+	g.Expect(report.Scenarios[0].Rules).To(HaveEach(HaveField("Status", BeEquivalentTo("passed"))))
+	g.Expect(filepath.Join(artifacts, "junit.xml")).To(BeARegularFile())
 }

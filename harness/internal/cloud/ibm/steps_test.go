@@ -84,7 +84,7 @@ func TestSubnetsOfAVPCThatIsNeverMadeAreAMistake(t *testing.T) {
 			t.Errorf("with the VPC made (%t): got %v and %v", made, err, v.Problems)
 		}
 	}
-	if (vpcSubnets{VPC: "net"}).Eval(new(history.Record).Latest()).OK {
+	if (vpcSubnets{VPC: "net"}).Eval(new(history.History).Record().Latest()).OK {
 		t.Error("a VPC that has never existed has no subnets")
 	}
 }
