@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -82,7 +83,8 @@ func Load(from io.Reader) (Header, *Record, error) {
 	}
 	var header *Header
 	r, decoder := NewRecord(time.Time{}, nil), json.NewDecoder(text)
-	for n := 1; r.Until.IsZero(); n++ {
+	n := 1
+	for ; r.Until.IsZero(); n++ {
 		var data json.RawMessage
 		var l line
 		if err = decoder.Decode(&data); err == nil {
@@ -105,20 +107,31 @@ func Load(from io.Reader) (Header, *Record, error) {
 			return Header{}, nil, fmt.Errorf("%d: %w", n, err)
 		}
 	}
+	// Only reading to the end compares the checksum.
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return Header{}, nil, fmt.Errorf("%d: %w", n, cmp.Or(err, errors.New("the record goes on after its end")))
+	}
 	return *header, r, nil
 }
 
 func (r *Record) load(l line, steps int) error {
 	switch {
 	case l.Event != nil:
-		if n := len(r.Events); !l.Event.complete() || l.Event.Step < 0 || l.Event.Step >= max(1, steps) || n > 0 && l.Event.At.Before(r.Events[n-1].At) {
+		if n := len(r.Events); !l.Event.complete(steps) || n > 0 && l.Event.At.Before(r.Events[n-1].At) {
 			return fmt.Errorf("the %s event is incomplete, or out of order", l.Event.Type)
 		}
 		r.Events = append(r.Events, *l.Event)
+		r.history.clock = Latest(r.history.clock, l.Event.At)
 	case l.Reconcile != nil:
 		r.Reconciles = append(r.Reconciles, *l.Reconcile)
 	case l.Version != nil:
+		if earlier := r.history.versions[l.Version.Key]; earlier != nil && l.Version.At.Before(earlier[len(earlier)-1].At) {
+			return fmt.Errorf("the version of %s is out of order", l.Version.Key)
+		}
 		r.history.put(*l.Version)
+		r.history.clock = Latest(r.history.clock, l.Version.At)
+	case l.Until.IsZero() || l.Until.Before(r.history.clock):
+		return errors.New("this is neither something that happened nor an end that follows all of that")
 	default:
 		r.Until = l.Until
 	}
@@ -126,10 +139,10 @@ func (r *Record) load(l line, steps int) error {
 }
 
 // complete reports whether an event has the parts that its type calls for.
-func (e *Event) complete() bool {
+func (e *Event) complete(steps int) bool {
 	complete, hasParts := map[EventType]bool{
 		Failed: e.Problem != nil, Expecting: e.Expectation != nil, RulesDue: e.Rules != nil, Wrote: e.Write != nil, Mentioned: e.Mention != nil,
-		Watching: e.Scope != nil, FaultBegan: e.Fault != nil, CrashSet: e.Fault != nil,
+		StepBegan: e.Step >= 0 && e.Step < steps, Watching: e.Scope != nil, FaultBegan: e.Fault != nil, CrashSet: e.Fault != nil,
 		Baseline: e.Span != nil, Stall: e.Span != nil, Decided: e.Span != nil, Synced: e.Span != nil && e.Sync != nil,
 	}[e.Type]
 	return complete || !hasParts

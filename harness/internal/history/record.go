@@ -32,8 +32,9 @@ func upTo[T any](items []T, until time.Time, at func(*T) time.Time) []T {
 
 func versionTime(v *Version) time.Time { return v.At }
 
-// Cut returns the record as it was at an earlier moment.
+// Cut returns the record as it was at an earlier moment. It never makes it longer.
 func (r *Record) Cut(until time.Time) *Record {
+	until = Earliest(until, r.Until)
 	return &Record{
 		Until: until, history: r.history,
 		Events:     upTo(r.Events, until, func(e *Event) time.Time { return e.At }),

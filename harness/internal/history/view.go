@@ -59,9 +59,9 @@ func (v View) existing(keys []Key) []Object {
 // Events returns the events of some types so far, in order.
 func (v View) Events(types ...EventType) []Event {
 	var events []Event
-	for _, e := range v.record.Events {
-		if slices.Contains(types, e.Type) && !e.At.After(v.at) {
-			events = append(events, e)
+	for i := range v.record.Events {
+		if e := &v.record.Events[i]; slices.Contains(types, e.Type) && !e.At.After(v.at) {
+			events = append(events, *e)
 		}
 	}
 	return events

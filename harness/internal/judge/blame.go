@@ -38,7 +38,11 @@ func (j *Judge) cause(e expectation, out waited) (result.Blame, string) {
 			}
 		}
 	}
-	if unused := j.unusedFault(r); unused != nil && e.KnownBug == "" {
+	// A known bug may be the very reason that a fault has had no effect yet.
+	if e.KnownBug != "" {
+		return result.BlameProvider, ""
+	}
+	if unused := j.unusedFault(r); unused != nil {
 		return unused.Blame, unused.Message
 	}
 	return result.BlameProvider, ""

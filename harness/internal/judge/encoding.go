@@ -40,7 +40,11 @@ func (j *Judge) read(e *history.Expectation, begun time.Time) (expectation, erro
 	if err := json.Unmarshal(e.Condition, value.Interface()); err != nil {
 		return expectation{}, fmt.Errorf("reading the condition of %q: %w", e.Summary, err)
 	}
-	return expectation{e, j.keep(key, value.Elem().Interface().(Condition))}, nil
+	condition := value.Elem().Interface().(Condition)
+	if s, ok := condition.(Satisfies); ok && s.Expression == nil {
+		return expectation{}, fmt.Errorf("the condition of %q has no expression", e.Summary)
+	}
+	return expectation{e, j.keep(key, condition)}, nil
 }
 
 // keep returns the first condition that was given under a key, while one event is judged.

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -15,7 +16,8 @@ type disturbance struct {
 	// fault is nil for a manager that was stopped. manager is empty for a fault that is of none in particular.
 	fault   *history.Fault
 	manager string
-	over    bool
+	// crash is set if the manager was stopped at a crash point, so that simctl starts it again at once.
+	over, crash bool
 }
 
 // disturbances returns all of a record's. Those that are not over last to its end.
@@ -25,7 +27,7 @@ func disturbances(r *history.Record) (all []disturbance) {
 		case history.FaultBegan:
 			all = append(all, disturbance{Span: span, fault: e.Fault, manager: e.Fault.Manager})
 		case history.ManagerStopped:
-			all = append(all, disturbance{Span: span, manager: e.Source})
+			all = append(all, disturbance{Span: span, manager: e.Source, crash: e.Fault != nil})
 		default:
 			for i, d := range all {
 				if ends := e.Type == history.FaultsEnded && d.fault != nil || e.Type == history.ManagerStarted && d.fault == nil && d.manager == e.Source; ends && !d.over {
@@ -53,9 +55,16 @@ func activeFaults(r *history.Record) (faults []*history.Fault) {
 	return faults
 }
 
+// feltFault returns a fault in progress that has taken effect, or nil.
+func feltFault(r *history.Record) *history.Fault {
+	counts := effects(r)
+	return cmp.Or(slices.DeleteFunc(activeFaults(r), func(f *history.Fault) bool { return counts[f.Step] == 0 })...)
+}
+
+// stoppedManagers returns those that a step has stopped, and none has started again.
 func stoppedManagers(r *history.Record) (names []string) {
 	for _, d := range disturbances(r) {
-		if d.fault == nil && !d.over {
+		if d.fault == nil && !d.over && !d.crash {
 			names = append(names, d.manager)
 		}
 	}
@@ -107,11 +116,15 @@ func (j *Judge) faultsEnded(r *history.Record, e history.Event) error {
 
 // unreachedCrash reports a crash point that the manager never came to, once it has had its last chance.
 func (j *Judge) unreachedCrash(r *history.Record, since time.Time) error {
+	idle, waited := firstIdle(r, since)
+	if waited {
+		r = r.Cut(idle)
+	}
 	counts := effects(r)
 	for _, e := range r.Latest().Events(history.CrashSet) {
 		switch f := e.Fault; {
 		case f.Optional || counts[f.Step] > 0:
-		case !wasIdle(r, since):
+		case !waited:
 			// A watch can tell of the last write before the proxy has its answer.
 			return &Request{Action: WaitForIdle, From: r.Until}
 		default:

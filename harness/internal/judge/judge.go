@@ -79,9 +79,9 @@ type Judge struct {
 	always []*always
 
 	rules []result.Rule
-	// judgedUntil is how far each rule has been judged, and complete says that they have been since the last step.
-	judgedUntil map[string]time.Time
-	complete    bool
+	// breached holds the breaches that have been reported, and complete says that the rules have been judged since the last step.
+	breached map[breachID]bool
+	complete bool
 	// knownBugs holds the cluster of each known bug that has shown, or the zero Key if it names none.
 	knownBugs []history.Key
 
@@ -99,6 +99,7 @@ type Judge struct {
 type pending struct {
 	conditions map[string]Condition
 	rules      []result.Rule
+	deletion   *deletion
 }
 
 // New returns the judge of one scenario. The header may get more steps later.
@@ -106,7 +107,7 @@ func New(header *history.Header, cloud Cloud) *Judge {
 	began := &history.Span{From: header.Began, To: header.Began}
 	return &Judge{
 		header: header, cloud: cloud, began: header.Began, baseline: history.Event{Text: "the start", Span: began},
-		steps: map[int]*result.Step{}, judgedUntil: map[string]time.Time{}, reported: map[int]bool{},
+		steps: map[int]*result.Step{}, breached: map[breachID]bool{}, reported: map[int]bool{},
 	}
 }
 

@@ -20,6 +20,10 @@ func (j *Judge) Outcome(r *history.Record) result.Scenario {
 	counts, statuses := effects(r), []result.Status{}
 	for i := range out.Steps {
 		out.Steps[i] = j.Step(i)
+		if j.steps[i] != nil && j.steps[i] == j.step && j.step.Status.OK() {
+			// The record ends in it.
+			out.Steps[i].Status = result.Error
+		}
 		out.Steps[i].Effects, statuses = counts[i], append(statuses, out.Steps[i].Status)
 	}
 	switch {

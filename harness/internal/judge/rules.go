@@ -21,6 +21,12 @@ type Breach struct {
 	SetAside string
 }
 
+// breachID is the same each time that a rule finds one breach.
+type breachID struct {
+	rule, subject, note string
+	after               time.Duration
+}
+
 // notJudged sets a rule aside for a whole scenario.
 func notJudged(why string) ([]Breach, error) { return []Breach{{SetAside: why}}, nil }
 
@@ -137,22 +143,26 @@ func (e *ending) judge(r rule) (result.Rule, error) {
 	var broken []Breach
 	var setAside []string
 	var defect string
+	var brokenBefore bool
 	for _, b := range breaches {
-		switch {
+		switch id := (breachID{r.name, b.Subject, b.Note, b.At.Sub(e.header.Began)}); {
 		case b.SetAside != "":
 			setAside = append(setAside, strings.TrimPrefix(b.Subject+": ", ": ")+b.SetAside)
 		case b.Defect != "" && !e.header.Fixed:
 			if defect = b.Defect; e.knownBugs == nil {
 				e.warn("the rule %s is broken by the known defect %s", r.name, b.Defect)
 			}
-		case b.At.After(e.judgedUntil[r.name]):
-			broken = append(broken, b)
+		case e.breached[id]:
+			brokenBefore = true
+		default:
+			broken, e.breached[id] = append(broken, b), true
 		}
 	}
-	e.judgedUntil[r.name] = e.Until
 	switch {
 	case broken != nil:
 		return result.Rule{Name: r.name, Status: result.Failed}, verdictError{e.describe(r, broken)}
+	case brokenBefore:
+		return result.Rule{Name: r.name, Status: result.Failed}, nil
 	case setAside != nil:
 		setAside = slices.Compact(slices.Sorted(slices.Values(setAside)))
 		return result.Rule{Name: r.name, Status: result.Skipped, Reason: strings.Join(setAside[:min(len(setAside), mostEvents)], "; ")}, nil
@@ -212,10 +222,10 @@ func (e *ending) wait(w ruleWait) (Window, waited, error) {
 }
 
 // late returns the rows of a wait that failed as breaches.
-func late(within time.Duration, out waited) (breaches []Breach) {
-	for _, row := range out.Finding.Rows {
+func late(within time.Duration, at time.Time, rows []Row) (breaches []Breach) {
+	for _, row := range rows {
 		row.Note = fmt.Sprintf("after %s, %s", within, row.Note)
-		breaches = append(breaches, Breach{At: out.At, Row: row})
+		breaches = append(breaches, Breach{At: at, Row: row})
 	}
 	return breaches
 }

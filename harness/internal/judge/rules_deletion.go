@@ -21,13 +21,18 @@ type deletion struct {
 	*ending
 	// objects holds the last that is known of each, whether it was watched or a step wrote it.
 	objects map[history.Key]history.Object
-	// written holds the last write of a step to each object, and finalizers all those that steps gave it.
+	// written holds the last write of a step to each object, and finalizers all those that steps added to it.
 	written    map[history.Key]*history.Write
 	finalizers map[history.Key][]string
 	// setAside holds what is deleted but not waited for, with the reason.
 	setAside map[history.Key]string
-	// edited is a change to the cloud, or to something that a cluster refers to, that a provider may rightly stumble on.
-	edited string
+	// owners holds the Cluster of each part of one. edited holds, by Cluster, a change to something that it refers to, and
+	// cloudEdited is one to the cloud. A provider may rightly stumble on those.
+	owners      map[history.Key]history.Key
+	edited      map[history.Key]string
+	cloudEdited string
+	namespaces  []string
+	ofClusters  ruleWait
 }
 
 func (e *ending) deletionsFinish() ([]Breach, error) {
@@ -39,8 +44,12 @@ func (e *ending) deletionsFinish() ([]Breach, error) {
 	case provider.SlowToDelete:
 		return notJudged("the provider takes minutes to delete a cluster")
 	}
-	d := newDeletion(e)
-	breaches, err := d.finish("clusters", d.clusters())
+	if e.pending.deletion == nil {
+		e.pending.deletion = newDeletion(e)
+	}
+	d := e.pending.deletion
+	d.ending = e
+	breaches, err := d.finish("clusters", d.ofClusters)
 	if err != nil || slices.ContainsFunc(breaches, func(b Breach) bool { return b.SetAside == "" }) {
 		return breaches, err
 	}
@@ -52,12 +61,19 @@ func newDeletion(e *ending) *deletion {
 	d := &deletion{
 		ending: e, objects: map[history.Key]history.Object{}, written: map[history.Key]*history.Write{},
 		finalizers: map[history.Key][]string{}, setAside: map[history.Key]string{},
+		owners: map[history.Key]history.Key{}, edited: map[history.Key]string{}, namespaces: namespaces(e.Record),
 	}
-	for _, event := range e.Latest().Events(history.Wrote, history.CloudChanged) {
-		if w := event.Write; w == nil {
-			d.edited = "a step changed the cloud"
-		} else if w.Verb != history.Refuse {
-			d.written[w.Key], d.finalizers[w.Key] = w, append(d.finalizers[w.Key], w.Finalizers...)
+	before := e.At(e.header.Began)
+	for _, event := range e.Latest().Events(history.StepBegan, history.Wrote, history.CloudChanged) {
+		switch w := event.Write; {
+		case event.Type == history.StepBegan:
+			before = e.At(event.At)
+		case event.Type == history.CloudChanged:
+			d.cloudEdited = "a step changed the cloud"
+		case w.Verb != history.Refuse:
+			// A merge patch must repeat the provider's own finalizers to keep them.
+			added := without(w.Finalizers, before.Get(w.Key).Texts("metadata", "finalizers"))
+			d.written[w.Key], d.finalizers[w.Key] = w, append(d.finalizers[w.Key], added...)
 			if w.Object != nil {
 				d.objects[w.Key] = w.Object
 			}
@@ -68,6 +84,7 @@ func newDeletion(e *ending) *deletion {
 			delete(d.objects, key)
 		}
 	}
+	d.ofClusters = d.clusters()
 	return d
 }
 
@@ -85,9 +102,14 @@ func (d *deletion) finish(what string, w ruleWait) ([]Breach, error) {
 	if err != nil {
 		return nil, err
 	}
-	breaches := late(w.within, out)
+	var breaches []Breach
+	if out.Outcome != Met {
+		left := slices.DeleteFunc(gone.Eval(out.record.At(out.At)).Rows, func(row Row) bool { return d.setAside[row.Object] != "" })
+		breaches = late(w.within, out.At, left)
+	}
+	failures := failing(out.record)
 	for i, b := range breaches {
-		breaches[i].SetAside = d.stumbled(b.Object, out.record)
+		breaches[i].SetAside = d.stumbled(b.Object, failures)
 	}
 	for _, row := range gone.Eval(out.record.Latest()).Rows {
 		if why := d.setAside[row.Object]; why != "" {
@@ -98,18 +120,22 @@ func (d *deletion) finish(what string, w ruleWait) ([]Breach, error) {
 }
 
 // stumbled says how the provider fails at something near an object that is left, if a step's edit may be the cause.
-func (d *deletion) stumbled(left history.Key, r *history.Record) string {
-	for _, f := range failing(r) {
-		if d.edited != "" && f.Manager == d.header.Provider.Manager && (left.Namespace == "" || left.Namespace == f.Object.Namespace) {
-			return fmt.Sprintf("%s, and %s", d.edited, f)
+func (d *deletion) stumbled(left history.Key, failures []failingReconcile) string {
+	cluster := d.owners[left]
+	edit := cmp.Or(d.edited[cluster], d.cloudEdited)
+	for _, f := range failures {
+		// The provider's own machines are not recorded, so one may be of any cluster of its namespace.
+		near := cmp.Or(d.owners[f.Object], cluster) == cluster && (left.Namespace == "" || left.Namespace == f.Object.Namespace)
+		if edit != "" && near && f.Manager == d.header.Provider.Manager {
+			return fmt.Sprintf("%s, and %s", edit, f)
 		}
 	}
 	return ""
 }
 
 func (d *deletion) clusters() ruleWait {
-	view := d.Latest()
-	w, gone, owned := ruleWait{within: scenario.DefaultWithin}, Gone{}, map[history.Key]bool{}
+	view, vms, stopped := d.Latest(), d.Latest().VMs(), stoppedManagers(d.Record)
+	w, gone := ruleWait{within: scenario.DefaultWithin}, Gone{}
 	parts := map[history.Key][]history.Key{}
 	for _, key := range slices.SortedFunc(maps.Keys(d.objects), history.Key.Compare) {
 		cluster := clusterOf(key, d.objects[key])
@@ -119,16 +145,17 @@ func (d *deletion) clusters() ruleWait {
 		infrastructure := history.Key{Kind: d.InfrastructureKind, Namespace: cluster.Namespace, Name: view.Last(cluster).Text("spec", "infrastructureRef", "name")}
 		own := []history.Key{cluster, infrastructure}
 		w.deleting, gone = append(w.deleting, cluster), append(gone, history.Scope(cluster), history.Scope(infrastructure))
-		why := d.hindrance(cluster, append(parts[cluster], infrastructure))
+		why := d.hindrance(cluster, append(parts[cluster], infrastructure), stopped)
 		for _, machine := range parts[cluster] {
-			for _, vm := range view.VMs() {
+			d.owners[machine] = cluster
+			for _, vm := range vms {
 				if machine.Kind == capi.MachineKind && (runsOn(d.objects[machine], vm.ID) || vm.Name == machine.Name) {
 					own = append(own, history.Key{Kind: history.VMKind, Name: vm.ID})
 				}
 			}
 		}
 		for _, key := range own {
-			owned[key], d.setAside[key] = true, why
+			d.owners[key], d.setAside[key] = cluster, why
 		}
 	}
 	if d.OfKind(capi.MachineKind) != nil {
@@ -137,12 +164,19 @@ func (d *deletion) clusters() ruleWait {
 	if slices.Contains(d.header.Provider.CloudKinds, history.VMKind) && w.deleting != nil {
 		gone = append(gone, history.Scope{Kind: history.VMKind})
 	}
-	for _, vm := range view.VMs() {
+	// The VM of a Machine that a step made, or of anything that a step has deleted, is the provider's to remove.
+	made := map[string]bool{}
+	for _, e := range d.writes() {
+		if w := e.Write; w.Key.Kind != capi.MachineKind && (w.Verb == history.Create || w.Verb == history.Delete) {
+			made[w.Key.Name] = w.Verb == history.Create
+		}
+	}
+	for _, vm := range vms {
 		switch key := (history.Key{Kind: history.VMKind, Name: vm.ID}); {
-		case owned[key]:
+		case d.owners[key].Name != "":
 		case d.knownBugs != nil:
 			d.setAside[key] = "a known bug may have left it"
-		case slices.ContainsFunc(d.writes(), func(e history.Event) bool { return e.Write.Verb == history.Create && e.Write.Key.Name == vm.Name }):
+		case made[vm.Name]:
 			d.setAside[key] = "a step made it"
 		}
 	}
@@ -160,7 +194,7 @@ func clusterOf(key history.Key, object history.Object) history.Key {
 }
 
 // hindrance returns the recorded fact that may rightly keep a cluster from going, or "".
-func (d *deletion) hindrance(cluster history.Key, parts []history.Key) string {
+func (d *deletion) hindrance(cluster history.Key, parts []history.Key, stopped []string) string {
 	machines := slices.ContainsFunc(parts, func(key history.Key) bool { return key.Kind == capi.MachineKind })
 	if object := d.objects[cluster]; object != nil && !object.Deleting() && !capi.Provisioned(object) {
 		return "it was not provisioned"
@@ -168,7 +202,7 @@ func (d *deletion) hindrance(cluster history.Key, parts []history.Key) string {
 	if slices.Contains(d.knownBugs, cluster) || slices.Contains(d.knownBugs, history.Key{}) {
 		return "a known bug has left its mark"
 	}
-	for _, manager := range stoppedManagers(d.Record) {
+	for _, manager := range stopped {
 		if machines || manager == d.header.Provider.Manager || manager == scenario.CoreManager {
 			return manager + " was stopped"
 		}
@@ -185,7 +219,7 @@ func (d *deletion) hindrance(cluster history.Key, parts []history.Key) string {
 		case d.written[key].Verb == history.Delete:
 			return "a step deleted " + key.String() + ", which it refers to"
 		case d.written[key].Verb == history.Update:
-			d.edited = "a step changed " + key.String()
+			d.edited[cluster] = "a step changed " + key.String()
 		}
 	}
 	return ""
@@ -200,7 +234,10 @@ func (d *deletion) heldBack(key history.Key) string {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(object.Map("metadata", "annotations"))) {
-		if d.annotated(name) && (name == "cluster.x-k8s.io/paused" || name == "cluster.x-k8s.io/managed-by" || strings.Contains(name, ".hook.")) {
+		holds := name == "cluster.x-k8s.io/paused" ||
+			name == "cluster.x-k8s.io/managed-by" && key.Kind == d.InfrastructureKind ||
+			strings.Contains(name, ".delete.hook.machine.cluster.x-k8s.io") && key.Kind == capi.MachineKind
+		if holds && d.annotated(name) {
 			return fmt.Sprintf("%s has the annotation %s", key, name)
 		}
 	}
@@ -221,7 +258,7 @@ func (d *deletion) needed(cluster history.Key, parts []history.Key) (keys []hist
 		}
 		found = nil
 		for key := range d.written {
-			if refers(references, key) && !slices.Contains(keys, key) && (key.Namespace == cluster.Namespace || !slices.Contains(namespaces(d.Record), key.Namespace)) {
+			if refers(references, key) && !slices.Contains(keys, key) && (key.Namespace == cluster.Namespace || !slices.Contains(d.namespaces, key.Namespace)) {
 				found = append(found, key)
 			}
 		}
@@ -284,13 +321,18 @@ func (d *deletion) zones(left []Breach) ruleWait {
 	return w
 }
 
-// goneBut is Gone, but for the objects that have a reason to stay.
+// goneBut is Gone, but for the objects that have a reason to stay. It has no rows, since it is evaluated at each write to a whole fleet.
 type goneBut struct {
 	Gone
 	reasons map[history.Key]string
 }
 
 func (g goneBut) Eval(view history.View) Finding {
-	rows := slices.DeleteFunc(g.Gone.Eval(view).Rows, func(row Row) bool { return g.reasons[row.Object] != "" })
-	return Finding{OK: len(rows) == 0, Rows: rows}
+	// What is deleted last is likely to go last.
+	for _, scope := range slices.Backward(g.Gone) {
+		if slices.ContainsFunc(view.Record().Keys(scope), func(key history.Key) bool { return view.Get(key) != nil && g.reasons[key] == "" }) {
+			return Finding{}
+		}
+	}
+	return Finding{OK: true}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
@@ -99,9 +100,9 @@ func (e *ending) rbacSuffices() (breaches []Breach, _ error) {
 		case event.Type == history.Denied:
 			breaches = append(breaches, Breach{At: event.At, Row: Row{Subject: "a manager", State: "refused", Note: event.Text}, SetAside: setAside})
 		// RBAC only grants, so no right is lost by what a step creates, whatever it does with that later.
-		case w.Verb == history.Create || w.Verb == history.Refuse:
+		case w.Verb == history.Create:
 			own = append(own, w.Key)
-		case slices.Contains(rbacKinds, w.Key.Kind) && !slices.Contains(own, w.Key):
+		case w.Verb != history.Refuse && slices.Contains(rbacKinds, w.Key.Kind) && !slices.Contains(own, w.Key):
 			setAside = "a step changed " + w.Key.String()
 		}
 	}
@@ -116,9 +117,12 @@ func (e *ending) claimsLast() (breaches []Breach, _ error) {
 		_, lasting := m.condition.(FailureDomains)
 		passing := !lasting && progress.After(m.at) && !m.condition.Eval(e.At(progress)).OK
 		if finding := m.condition.Eval(e.Latest()); !seen[m.Subject] && !passing && !finding.OK {
+			if finding.Mistake != nil {
+				return nil, blamed(result.BlameInput, m.Line, finding.Mistake.Error())
+			}
 			breach := Breach{At: FirstBreak(m.condition, e.Record, m.at).At}
-			if faults := activeFaults(e.Record); faults != nil {
-				breach.SetAside = fmt.Sprintf("the fault %q was in progress", faults[0].Summary)
+			if fault := feltFault(e.Record); fault != nil {
+				breach.SetAside = fmt.Sprintf("the fault %q was in progress", fault.Summary)
 			} else if !e.Idle && !lasting {
 				breach.SetAside = "the managers were still at work"
 			}
@@ -156,13 +160,15 @@ func (e *ending) statusSettles() (breaches []Breach, _ error) {
 		return breaches, nil
 	}
 	_, out, err := e.wait(ruleWait{name: StatusSettles, condition: settled{e.Past, behind}, within: scenario.DefaultWithin})
-	return append(breaches, late(scenario.DefaultWithin, out)...), err
+	return append(breaches, late(scenario.DefaultWithin, out.At, out.Finding.Rows)...), err
 }
 
 // heldUp returns what the scenario has done that may still keep a cluster's status from being right, or "".
 func (e *ending) heldUp(c pair) string {
 	for _, d := range disturbances(e.Record) {
 		switch {
+		// After a crash point a provider owes all that it did before.
+		case d.crash, d.fault != nil && effects(e.Record)[d.fault.Step] == 0:
 		case d.manager != "" && d.manager != e.header.Provider.Manager && d.manager != scenario.CoreManager:
 		case !d.over:
 			return "it is behind because " + d.String()
@@ -180,7 +186,7 @@ func (e *ending) backingOff(c pair, d disturbance) bool {
 	observed := slices.ContainsFunc(e.Reconciles, func(run history.Reconcile) bool { return run.Manager == e.header.Provider.Manager })
 	return !observed && d.fault != nil || slices.ContainsFunc(failing(e.Record), func(f failingReconcile) bool {
 		ours := f.Object == c.cluster || f.Object == c.infrastructure || e.header.Provider.Role(f.Object.Kind) == history.ZoneRole
-		return ours && f.Began.Before(d.To.Add(skew))
+		return ours && f.Ended.After(d.From) && f.Began.Before(d.To.Add(skew))
 	})
 }
 
@@ -188,8 +194,8 @@ func (e *ending) writesStop() (breaches []Breach, _ error) {
 	if e.Idle {
 		return nil, nil
 	}
-	if faults := activeFaults(e.Record); faults != nil {
-		return notJudged(fmt.Sprintf("the managers were still at work on the fault %q", faults[0].Summary))
+	if fault := feltFault(e.Record); fault != nil {
+		return notJudged(fmt.Sprintf("the managers were still at work on the fault %q", fault.Summary))
 	}
 	var all unwritten
 	for _, key := range slices.Concat(e.OfKind(e.InfrastructureKind), e.OfKind(capi.ClusterKind)) {
@@ -204,12 +210,18 @@ func (e *ending) writesStop() (breaches []Breach, _ error) {
 	if err != nil || out.Outcome == Met {
 		return nil, err
 	}
+	changing := map[history.Key]bool{}
+	for _, key := range out.record.OfKind(capi.MachineKind) {
+		if view := out.record.Latest(); view.Written(history.Scope(key)).After(w.Start) {
+			changing[clusterOf(key, view.Last(key))] = true
+		}
+	}
 	for _, scope := range all {
 		if w.Judge(unwritten{scope}, out.record, false).Outcome == Met || out.record.Latest().Written(scope).Add(history.QuietPeriod).Before(out.At) {
 			continue
 		}
 		breach := Breach{At: out.At, Row: Row{Subject: history.Key(scope).String(), State: "written to", Note: fmt.Sprintf("after %s, it is still being written to", w.Within)}}
-		if out.record.Latest().Written(history.Scope{Kind: capi.MachineKind, Namespace: scope.Namespace}).After(w.Start) && scope.Kind == capi.ClusterKind {
+		if changing[history.Key(scope)] {
 			breach.SetAside = "its Machines were still changing"
 		}
 		breaches = append(breaches, breach)

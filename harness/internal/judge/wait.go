@@ -73,10 +73,10 @@ func (j *Judge) decide(r *history.Record, w wait) (waited, error) {
 	}
 	scopes := slices.Concat(w.condition.Scopes(), w.alsoReads)
 	verdict := w.Judge(w.condition, r, !w.toDeadline)
-	switch {
+	switch _, wasIdle := firstIdle(r, verdict.Decided); {
 	case verdict.Outcome == Undecided:
 		return waited{}, &Request{Action: Wait, Until: verdict.At}
-	case verdict.Outcome == Met && verdict.AlreadyTrue && w.untilIdle && !wasIdle(r, verdict.Decided):
+	case verdict.Outcome == Met && verdict.AlreadyTrue && w.untilIdle && !wasIdle:
 		return waited{}, &Request{Action: WaitForIdle, From: w.Accepted, Until: w.Accepted.Add(w.Within), Scopes: scopes}
 	case verdict.Outcome == Met && w.Holds == 0:
 		return waited{Verdict: verdict}, nil
@@ -92,18 +92,22 @@ func (j *Judge) decide(r *history.Record, w wait) (waited, error) {
 	return waited{Verdict: verdict, lateness: lateness}, err
 }
 
-func wasIdle(r *history.Record, since time.Time) bool {
-	return slices.ContainsFunc(r.EventsAfter(since), func(e history.Event) bool { return e.Type == history.Synced && e.Sync.Waited })
+// firstIdle returns when the managers had first been waited for after a moment, if they have been.
+func firstIdle(r *history.Record, since time.Time) (time.Time, bool) {
+	for _, e := range r.EventsAfter(since) {
+		if e.Type == history.Synced && e.Sync.Waited {
+			return e.At, true
+		}
+	}
+	return time.Time{}, false
 }
 
 // movedHold describes the stall but for which a hold would have been over before it broke, if there is one.
 // A stall explains lateness, and never a wrong state within the time that the scenario gave.
 func (w Window) movedHold(broke time.Time) string {
-	if end := w.Start.Add(w.Holds - w.Stalls.Between(w.Accepted, w.Start)); !broke.After(end) {
-		return ""
-	}
 	lost := contention{From: w.Accepted, To: broke, Stalls: w.Stalls}
-	if lost.stalled() == 0 {
+	past := broke.Sub(w.Start.Add(w.Holds - w.Stalls.Between(w.Accepted, w.Start)))
+	if past <= 0 || lost.stalled() == 0 || past > lost.stalled()+history.InFlight {
 		return ""
 	}
 	return lost.String()
@@ -115,6 +119,8 @@ func (j *Judge) overtime(r *history.Record, w wait, synced history.Event) (strin
 	bound := w.Deadline().Sub(w.Accepted)
 	for w.Within = bound; ; {
 		lost := contention{From: w.Accepted, To: synced.At, Stalls: stalls(r.Cut(synced.At), w.Accepted), Sync: *synced.Sync}
+		// A stall that began when the time was up made nothing late. A probe notices one only a little after it begins.
+		lost.Stalls = slices.DeleteFunc(lost.Stalls, func(s history.Span) bool { return s.From.After(w.Deadline().Add(history.InFlight)) })
 		switch {
 		case lost.total() <= w.Within-bound+max(bound/20, history.InFlight):
 			return "", nil

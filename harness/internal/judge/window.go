@@ -141,7 +141,7 @@ func momentsSince(c Condition, record *history.Record, from time.Time) []time.Ti
 			moments = append(moments, event.At)
 		}
 	}
-	moments = slices.DeleteFunc(moments, func(t time.Time) bool { return t.Before(from) || t.After(record.Until) })
+	moments = slices.DeleteFunc(moments, func(t time.Time) bool { return t.Before(from) })
 	slices.SortFunc(moments, time.Time.Compare)
 	return slices.CompactFunc(moments, time.Time.Equal)
 }

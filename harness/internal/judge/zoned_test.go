@@ -1,4 +1,4 @@
-package judge_test
+package judge
 
 import (
 	"strings"
@@ -7,18 +7,16 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
 	"github.com/capi-sim/simctl/harness/internal/history"
-	"github.com/capi-sim/simctl/harness/internal/judge"
 )
 
 const zonedMachine = `
-{apiVersion: topology.tanzu.vmware.com/v1alpha1, kind: Zone, metadata: {namespace: a, name: z1}}
+{apiVersion: toy.example/v1beta2, kind: Zone, metadata: {namespace: a, name: z1}}
 ---
-{apiVersion: vmware.infrastructure.cluster.x-k8s.io/v1beta2, kind: VSphereCluster, metadata: {name: web, namespace: a}}
+{apiVersion: toy.example/v1beta2, kind: ToyCluster, metadata: {name: web, namespace: a}}
 ---
 {apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: web, namespace: a},
- spec: {infrastructureRef: {apiGroup: vmware.infrastructure.cluster.x-k8s.io, kind: VSphereCluster, name: web}}}
+ spec: {infrastructureRef: {apiGroup: toy.example, kind: ToyCluster, name: web}}}
 ---
 {apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, metadata: {name: m, namespace: a, labels: {cluster.x-k8s.io/control-plane: ""}},
  spec: {clusterName: web, failureDomain: z1}, status: {failureDomain: z1}}`
@@ -44,14 +42,13 @@ func TestAControlPlaneMachineWithNoDomainIsFoundAfterItHasGone(t *testing.T) {
 			h.Put(object.Key(), object)
 			keys = append(keys, object.Key())
 		}
-		time.Sleep(time.Microsecond) // So that the deletions come later on any clock.
 		for _, key := range keys {
 			h.Put(key, nil)
 		}
 		record, _ := h.Snapshot()
-		breaches, unasked := judge.Past{
-			Record: record, Model: vsphere.Plugin.Model, InfrastructureKind: "VSphereCluster", Zones: []history.Scope{{Kind: "Zone", Namespace: "a"}},
-			Gates: func(time.Time) map[string]bool { return map[string]bool{"NamespaceScopedZones": true} },
+		breaches, unasked := Past{
+			Record: record, Model: toyModel, InfrastructureKind: "ToyCluster", Zones: []history.Scope{{Kind: "Zone", Namespace: "a"}},
+			Gates: func(time.Time) map[string]bool { return nil },
 		}.Unzoned()
 		if len(breaches) != c.breaches || len(unasked) != c.unasked {
 			t.Errorf("%s: got the breaches %v and the unasked %v", name, breaches, unasked)
