@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -96,7 +97,7 @@ func (f Folder) SaveObjects(objects []map[string]any) error {
 	return errors.Join(append(errs, err)...)
 }
 
-// SecretData returns the values of an object if it is a Secret.
+// SecretData returns the values of an object if it is a Secret, and the credentials inside those that are files.
 func SecretData(object map[string]any) []string {
 	if object["kind"] != "Secret" {
 		return nil
@@ -109,12 +110,10 @@ func SecretData(object map[string]any) []string {
 			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && field == "data" {
 				value = string(decoded)
 			}
-			if len(value) >= redact.ShortestSecret && !strings.Contains(value, "${") {
-				values = append(values, value)
-			}
+			values = append(append(values, value), redact.Find(value)...)
 		}
 	}
-	return values
+	return slices.DeleteFunc(values, func(value string) bool { return len(value) < redact.ShortestSecret || strings.Contains(value, "${") })
 }
 
 // Scrub takes credentials out of all that an outcome quotes. What identifies the scenario stays as it is.

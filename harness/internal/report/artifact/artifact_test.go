@@ -87,6 +87,13 @@ func TestAnotherProgramsFilesAreCopiedWithoutCredentials(t *testing.T) {
 	}
 }
 
+func TestTheCredentialsInsideASecretsFileAreKnown(t *testing.T) {
+	const file = "region: ${REGION}\napplication_credential_secret: CANARY\npassword: ${PASSWORD}\n"
+	if got := SecretData(map[string]any{"kind": "Secret", "stringData": map[string]any{"clouds.yaml": file}}); !slices.Equal(got, []string{"CANARY"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestFolderNamesAreSafeAndDistinct(t *testing.T) {
 	seen := map[string]bool{}
 	for _, name := range []string{"a", "A", "a.1", "../a", "<a>", "a/b", "a-b", "report.json"} {

@@ -70,7 +70,11 @@ func (x *Execution) saveLogs(folder artifact.Folder, outcome *result.Scenario) e
 // secrets lists what must not reach a report: the cloud's and the definition's
 // credentials, and the data of every Secret that the scenario applies or watches.
 func (x *Execution) secrets(record *history.Record) []string {
-	secrets := x.verbs.Objects.Definition.Secrets()
+	d := x.verbs.Objects.Definition
+	secrets := d.Secrets()
+	for _, object := range slices.Concat(d.Setup, d.Namespace, d.ZoneObjects(), d.Cluster) {
+		secrets = append(secrets, artifact.SecretData(object)...)
+	}
 	if x.verbs.Cloud != nil {
 		secrets = append(secrets, x.verbs.Cloud.Secrets()...)
 	}
