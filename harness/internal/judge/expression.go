@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -19,6 +20,13 @@ type Expression struct {
 	once      sync.Once
 	predicate *expression.Predicate
 	invalid   error
+	// truths holds a truth by the address of its object. A recorded one never changes, and a fleet's are read again at each write to any.
+	truths sync.Map
+}
+
+type truth struct {
+	ok  bool
+	err error
 }
 
 func (e *Expression) compile() (*expression.Predicate, error) {
@@ -34,11 +42,17 @@ func (e *Expression) view(object history.Object) history.Object {
 	return object
 }
 
-// Eval reports whether it is true of an object. An error means that it is neither true nor false.
+// Eval reports whether it is true of an object, which nobody may modify afterwards. An error means that it is neither true nor false.
 func (e *Expression) Eval(object history.Object) (bool, error) {
 	predicate, err := e.compile()
 	if err != nil {
 		return false, err
 	}
-	return predicate.Eval(context.Background(), e.view(object))
+	address := reflect.ValueOf(object).UnsafePointer()
+	if known, ok := e.truths.Load(address); ok {
+		return known.(truth).ok, known.(truth).err
+	}
+	ok, err := predicate.Eval(context.Background(), e.view(object))
+	e.truths.Store(address, truth{ok, err})
+	return ok, err
 }
