@@ -15,3 +15,4 @@ steps:
       holds: 1s
       knownBug: CAPIBM looks a subnet up by name in the whole region, so it adopts that of the other cluster's VPC.
       instead: {object: {kind: CloudSubnet, labels: {}}, cel: "self.vpc == 'first-vpc'", count: 1}
+  - expect: {cluster: first, subnets: [{name: nodes, zone: eu-es-1}], holds: 1s}

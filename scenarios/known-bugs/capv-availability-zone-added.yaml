@@ -1,7 +1,7 @@
 apiVersion: simctl/v1
 kind: Scenario
 name: capv-availability-zone-added
-description: Without NamespaceScopedZones, a new AvailabilityZone should reach a running cluster.
+description: Without NamespaceScopedZones, a running cluster should follow the AvailabilityZones that come and go.
 labels: [periodic, known-bug]
 provider: capv-supervisor
 steps:
@@ -20,3 +20,12 @@ steps:
       object: {kind: VSphereCluster, name: web}
       merge: {metadata: {annotations: {nudge: "1"}}}
   - expect: {cluster: web, failureDomains: [zone-1, zone-2], within: 10s}
+  - delete: {object: {kind: AvailabilityZone, name: zone-1}}
+  - expect:
+      cluster: web
+      failureDomains: [zone-2]
+      within: 10s
+      knownBug: Nor does it see one go.
+      instead: {failureDomains: [zone-1, zone-2]}
+  - patch: {object: {kind: VSphereCluster, name: web}, merge: {metadata: {annotations: {nudge: "2"}}}}
+  - expect: {cluster: web, failureDomains: [zone-2], within: 10s}

@@ -2,7 +2,7 @@ apiVersion: simctl/v1
 kind: Scenario
 name: capv-class-workers
 description: >-
-  CAPV's class, as shipped, should be able to make a worker pool.
+  CAPV's class for supervisor mode, as shipped, should be able to make a worker pool.
 labels: [periodic, known-bug, classes]
 provider: capv-supervisor
 featureGates: {ClusterTopology: true, NamespaceScopedZones: true, RuntimeSDK: true}

@@ -23,7 +23,9 @@ steps:
   - expect: {vms: {count: 2}, within: 3m}
   - expect:
       object: {kind: CloudVM, where: self.name.startsWith('web-a-')}
-      cel: self.zone == 'late'
+      cel: >-
+        self.zone == 'late' && self.resourcePool.endsWith('/Resources/late') && self.folder.endsWith('/vm/late-machines') &&
+        self.datastore.endsWith('/late-datastore') && self.networks[0].endsWith('/late-network')
       holds: 1s
       knownBug: generateOverrideFunc passes over a zone that it cannot get, so the VSphereVM has the template's placement, which cannot be changed.
       instead: {cel: self.location == 'compute cluster default'}

@@ -23,3 +23,7 @@ steps:
       holds: 2s
       knownBug: A zone owns its failure domain only once it has been ready, so CAPV deletes that with the last zone that has.
       instead: {object: *shared, absent: true}
+  - name: it goes with the last zone that names it, though that was never ready
+    delete: {object: {kind: VSphereDeploymentZone, name: sharing-b}}
+  - expect: {object: {kind: VSphereDeploymentZone, name: sharing-b}, absent: true, within: 20s}
+  - expect: {object: *shared, absent: true, within: 20s}

@@ -16,7 +16,15 @@ steps:
   - expect: {cluster: web, failureDomains: []}
   - expect:
       object: {kind: VSphereCluster, name: web}
-      cel: self.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')
+      cel: >-
+        self.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True') &&
+        !self.status.conditions.exists(c, c.type == 'FailureDomainsReady' && c.status != 'True')
       within: 15s
       knownBug: CAPV leaves FailureDomainsReady, and so Ready, False when no zone is left.
       instead: {cel: "self.status.conditions.exists(c, c.type == 'FailureDomainsReady' && c.status == 'False') && !has(self.status.failureDomains)"}
+  - expect:
+      object: {kind: VSphereCluster, name: web}
+      cel: "!self.status.deprecated.v1beta1.conditions.exists(c, c.type in ['FailureDomainsAvailable', 'Ready'] && c.status != 'True')"
+      holds: 1s
+      knownBug: It leaves the older condition, FailureDomainsAvailable, too.
+      instead: {cel: "self.status.deprecated.v1beta1.conditions.exists(c, c.type == 'FailureDomainsAvailable' && c.status == 'False')"}

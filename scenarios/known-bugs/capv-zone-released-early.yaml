@@ -25,6 +25,11 @@ steps:
       object: {kind: Machine, labels: {}}
       merge: {metadata: {annotations: {pre-terminate.delete.hook.machine.cluster.x-k8s.io/slow: null}}}
   - expect: {object: {kind: VSphereDeploymentZone, name: released-a}, absent: true, within: 3m}
+  - expect:
+      vms: {count: 0}
+      holds: 1s
+      knownBug: Without its zone, the VM is left.
+      instead: {vms: {count: 1}}
   - name: creating the zone again is the cure
     addZones: {names: [released-a]}
   - expect: {vms: {count: 0}, within: 3m}

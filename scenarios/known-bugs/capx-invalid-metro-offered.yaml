@@ -1,7 +1,7 @@
 apiVersion: simctl/v1
 kind: Scenario
 name: capx-invalid-metro-offered
-description: A metro none of whose failure domains is valid should be left out, as each of them is.
+description: A metro none of whose failure domains is valid should be left out, as each of them is, and so should a site that prefers one.
 labels: [periodic, known-bug]
 provider: capx
 steps:
@@ -13,11 +13,16 @@ steps:
         kind: NutanixMetro
         metadata: {name: pair}
         spec: {failureDomains: [{name: pe-bad}, {name: pe-lost}]}
+        ---
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: NutanixMetroSite
+        metadata: {name: east}
+        spec: {metroRef: {name: pair}, preferredFailureDomain: {name: pe-bad}}
   - addCluster: {name: web, zones: [pe-1]}
   - expect: {cluster: web, failureDomains: [pe-1], within: 60s}
   - patch:
       object: &web {kind: NutanixCluster, name: web}
-      merge: {spec: {controlPlaneFailureDomains: [{name: pe-1}, {name: NutanixMetro/pair}]}}
+      merge: {spec: {controlPlaneFailureDomains: [{name: pe-1}, {name: NutanixMetro/pair}, {name: NutanixMetroSite/east}]}}
   - expect:
       object: *web
       cel: >-
@@ -30,3 +35,10 @@ steps:
       within: 5s
       knownBug: CAPX reports the faults of a metro's failure domains, and then offers it to the control plane all the same.
       instead: {cel: "self.status.failureDomains['NutanixMetro/pair'].controlPlane"}
+  - expect:
+      object: *web
+      cel: "!('NutanixMetroSite/east' in self.status.failureDomains)"
+      holds: 1s
+      knownBug: It does the same with a site whose preferred failure domain is not valid.
+      instead: {cel: "self.status.failureDomains['NutanixMetroSite/east'].controlPlane"}
+  - expect: {object: *web, cel: "'pe-1' in self.status.failureDomains", holds: 1s}

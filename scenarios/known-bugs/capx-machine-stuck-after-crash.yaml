@@ -15,3 +15,9 @@ steps:
       within: 60s
       knownBug: getOrCreateVM puts the provider ID and the failure domain into the NutanixMachine only when it makes the VM, not when it finds it.
       instead: {object: {kind: NutanixMachine, labels: {}}, cel: "self.spec.cluster.name == 'Default' && !(has(self.status.ready) && self.status.ready)"}
+  - expect:
+      object: {kind: NutanixMachine, labels: {}}
+      cel: self.spec.cluster.name == 'pe-1' && self.spec.subnet.map(s, s.name) == ['pe-1-subnet'] && self.status.failureDomain == 'pe-1'
+      holds: 1s
+      knownBug: The NutanixMachine keeps its template's Prism Element and subnet.
+      instead: {cel: self.spec.cluster.name == 'Default'}
