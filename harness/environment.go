@@ -50,7 +50,7 @@ func (o EnvironmentOptions) load() (*catalog.Set, *scenario.Scenario, error) {
 		return nil, nil, badInput(fmt.Errorf("unknown provider %q; %s", o.Provider, yamlfile.Suggest(o.Provider, slices.Collect(maps.Keys(set.Definitions)))))
 	}
 	s := &scenario.Scenario{Name: "up", Provider: o.Provider, FeatureGates: o.FeatureGates, Waive: o.Waive, At: yamlfile.Position{File: "feature gates"}}
-	err = set.Format.ValidateFragment(s).Err()
+	err = errors.Join(set.Format.ValidateFragment(s).Err(), set.CheckProviders(s))
 	s.Needs.Kubeadm = o.Machines
 	return set, s, badInput(err)
 }

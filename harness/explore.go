@@ -66,7 +66,7 @@ func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := explore.Options{By: o.By, Provider: o.Provider, Definitions: set.Definitions, Flags: set.Flags(),
+	options := explore.Options{By: o.By, Provider: o.Provider, Definitions: set.Definitions,
 		Seed: o.Seed, Runs: o.Runs, For: o.For, IncludeKnown: o.IncludeKnown, Progress: meter.Show}
 	for _, s := range set.Scenarios() {
 		if query.Suite == "" || s.Provider == o.Provider && !steps.Moves(s) {
@@ -76,6 +76,14 @@ func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 	if err := options.Check(); err != nil {
 		return nil, badInput(err)
 	}
+	used := options.Scenarios
+	if used == nil {
+		used = []*scenario.Scenario{{Provider: o.Provider}}
+	}
+	if err := set.CheckProviders(used...); err != nil {
+		return nil, badInput(err)
+	}
+	options.Flags = func(provider string) []string { return set.Flags(&scenario.Scenario{Provider: provider}) }
 	r, err := newRunner(Options{Parallel: o.Parallel, Artifacts: o.Artifacts}, run.Config{Persistent: true})
 	if err != nil {
 		return nil, err

@@ -18,13 +18,14 @@ type Selection struct {
 	LabelFilter string
 	// Only, if set, keeps just the scenarios of these names.
 	Only []string
-	// Fixed names the scenarios whose known bugs the provider under test no longer has. If one returns, the scenario fails.
+	// Fixed names the selected scenarios whose known bugs the provider under test no longer has. If one returns, the scenario fails.
 	Fixed []string
 	// Shard is I/N, counting from 1.
 	Shard string
 	// ProviderFiles hold provider definitions. Those among Scenarios are read too.
 	ProviderFiles []string
 	// Providers maps a component, such as capv, to the checkout or the version to test in place of its pin.
+	// It is an error if no selected scenario runs one of these, or uses one of ProviderFiles.
 	Providers map[string]string
 }
 
@@ -74,7 +75,10 @@ func Lint(selection Selection) (scenarios, definitions int, err error) {
 	if len(set.Entries)+len(set.DefinitionFiles) == 0 {
 		return 0, 0, badInput(errors.New("no scenario or provider definition found"))
 	}
-	return len(set.Entries), len(set.DefinitionFiles), nil
+	if len(set.Entries) > 0 {
+		err = badInput(set.CheckProviders(set.Scenarios()...))
+	}
+	return len(set.Entries), len(set.DefinitionFiles), err
 }
 
 // Providers names the built-in providers.

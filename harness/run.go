@@ -60,7 +60,7 @@ type Options struct {
 	Repeat int
 	// FailFast starts no more scenarios once one has failed.
 	FailFast bool
-	// NoSkip makes it bad input for the release under test to lack what a scenario or a step needs.
+	// NoSkip makes it bad input for a scenario or a step to be skipped, as it is if the release line or the platform is known to lack what it needs.
 	NoSkip bool
 	// Artifacts is the folder for reports, logs and object dumps.
 	Artifacts string
@@ -106,10 +106,10 @@ func (o Options) request(set *catalog.Set, entries []catalog.Entry, tools *toolb
 		Parallel: o.Parallel, Repeat: o.Repeat, FailFast: o.FailFast, NoSkip: o.NoSkip, Artifacts: o.Artifacts,
 	}
 	commands := map[*scenario.Scenario]string{}
-	flags = slices.Concat(set.Flags(), o.Backend.flags(), flags)
+	flags = slices.Concat(o.Backend.flags(), flags)
 	for _, entry := range entries {
 		request.Scenarios = append(request.Scenarios, entry.Scenario)
-		commands[entry.Scenario] = plain.Command(slices.Concat([]string{"simctl", "run", "scenario"}, entry.Arguments(), flags)...)
+		commands[entry.Scenario] = plain.Command(slices.Concat([]string{"simctl", "run", "scenario"}, entry.Arguments(), set.Flags(entry.Scenario), flags)...)
 	}
 	request.Rerun = func(s *scenario.Scenario) string { return commands[s] }
 	return request

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -154,8 +153,7 @@ func (s *server) prepare(r *request, progress func(result.Progress)) (perform fu
 	}
 
 	query := r.Run.query()
-	query.Providers, query.ProviderFiles = maps.Clone(s.providers), slices.Concat(s.providerFiles, query.ProviderFiles)
-	maps.Copy(query.Providers, r.Run.Providers)
+	query.KeptProviders, query.KeptProviderFiles = s.providers, s.providerFiles
 	set, err := load(query)
 	if err != nil {
 		return nil, err

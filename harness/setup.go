@@ -65,6 +65,12 @@ func setup(ctx context.Context, selection Selection, names []string, export stri
 		}
 	}
 
+	for _, name := range slices.Sorted(maps.Keys(selection.Providers)) {
+		if !slices.Contains(names, name) {
+			return badInput(fmt.Errorf("--provider %s=%s has no effect, since %[1]s is not among the components to build", name, selection.Providers[name]))
+		}
+	}
+
 	r, err := run.New(run.Config{})
 	if err != nil {
 		return err

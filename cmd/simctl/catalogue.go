@@ -30,8 +30,8 @@ func newList() *cobra.Command {
 			return table.Flush()
 		},
 	}
-	cmd.Flags().StringVar(&selection.LabelFilter, "label-filter", "", "list only the scenarios that match this `EXPR`, in Ginkgo's syntax")
-	cmd.Flags().StringVar(&selection.Shard, "shard", "", "list only part `I/N` of them")
+	bindOnce(cmd.Flags(), &selection.LabelFilter, "label-filter", "list only the scenarios that match this `EXPR`, in Ginkgo's syntax")
+	bindOnce(cmd.Flags(), &selection.Shard, "shard", "list only part `I/N` of them")
 	return cmd
 }
 

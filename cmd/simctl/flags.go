@@ -25,6 +25,17 @@ func bindProviders(flags *pflag.FlagSet, providers *map[string]string, files *[]
 	flags.StringArrayVar(files, "provider-file", nil, "read a provider definition from this `FILE` (repeatable)")
 }
 
+// bindOnce adds a flag that chooses scenarios. Given twice, pflag would silently drop the first.
+func bindOnce(flags *pflag.FlagSet, target *string, name, usage string) {
+	flags.Func(name, usage, func(value string) error {
+		if *target != "" {
+			return errors.New("give it only once, since the first would have no effect")
+		}
+		*target = value
+		return nil
+	})
+}
+
 func bindBackend(flags *pflag.FlagSet, backend *harness.Backend) {
 	flags.StringVar(&backend.Name, "backend", "envtest", "the control plane: envtest, kind or existing")
 	flags.StringVar(&backend.Kubeconfig, "kubeconfig", "", "the `FILE` that names the cluster of --backend existing")
@@ -42,6 +53,9 @@ func bindGates(flags *pflag.FlagSet, gates *map[string]bool) {
 			on, err := strconv.ParseBool(value)
 			if err != nil {
 				return fmt.Errorf("write %s=true or %[1]s=false", name)
+			}
+			if earlier, given := (*gates)[name]; given && earlier != on {
+				return fmt.Errorf("%s is both true and false; remove one", name)
 			}
 			(*gates)[name] = on
 		}

@@ -26,7 +26,8 @@ func newRun() *cobra.Command {
 	run := &cobra.Command{
 		Use: "run NAME|FILE|DIR...", Short: "Run scenarios or a suite", Args: cobra.MinimumNArgs(1), RunE: scenarios,
 		Long: `Run scenarios or a suite. A scenario's provider field names the environment that it runs in, as
---env does for up and explore. The --provider flag says which code a component is built from.`,
+--env does for up and explore. The --provider flag says which code a component is built from.
+A flag that can have no effect on the selected scenarios is an error.`,
 		Example: "  simctl run scenario zone-lifecycle\n  simctl run suite pr --provider capv=. --label-filter capv",
 	}
 	run.AddCommand(&cobra.Command{
@@ -43,16 +44,16 @@ func newRun() *cobra.Command {
 	flags := run.PersistentFlags()
 	bindProviders(flags, &f.selection.Providers, &f.selection.ProviderFiles)
 	bindBackend(flags, &f.options.Backend)
-	flags.StringVar(&f.selection.LabelFilter, "label-filter", "", "run only the scenarios that match this `EXPR`, in Ginkgo's syntax")
+	bindOnce(flags, &f.selection.LabelFilter, "label-filter", "run only the scenarios that match this `EXPR`, in Ginkgo's syntax")
 	flags.StringArrayVar(&f.selection.Only, "only", nil, "of the files and folders, run only the scenario of this `NAME` (repeatable)")
-	flags.StringArrayVar(&f.selection.Fixed, "fixed", nil, "fail if the known bugs of the scenario of this `NAME` show, since they have been fixed (repeatable)")
-	flags.StringVar(&f.selection.Shard, "shard", "", "run part `I/N` of the selection, counting from 1")
+	flags.StringArrayVar(&f.selection.Fixed, "fixed", nil, "fail if the known bugs of the selected scenario of this `NAME` show, since they have been fixed (repeatable)")
+	bindOnce(flags, &f.selection.Shard, "shard", "run part `I/N` of the selection, counting from 1")
 	bindArtifacts(flags, &f.options.Artifacts, "reports, logs and object dumps")
 	flags.StringVar(&f.options.Coverage, "coverage", "", "write a profile of each component under test to this `DIR`, for go tool cover")
 	flags.IntVar(&f.options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")
 	flags.IntVar(&f.options.Repeat, "repeat", 1, "run each scenario `N` times, and report flakes and percentiles")
 	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "start no more scenarios once one has failed")
-	flags.BoolVar(&f.options.NoSkip, "no-skip", false, "exit 2 if the release under test lacks what a scenario or a step needs")
+	flags.BoolVar(&f.options.NoSkip, "no-skip", false, "exit 2 in place of skipping what the release line or this platform is known to lack")
 	flags.BoolVarP(&f.options.Verbose, "verbose", "v", false, "show every step of every scenario")
 	flags.DurationVar(&f.timeout, "timeout", 0, "end the whole run after this long, builds included")
 	flags.BoolVar(&f.reuse, "reuse", false, "run in the environment that simctl up started")

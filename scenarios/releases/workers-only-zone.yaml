@@ -5,7 +5,7 @@ description: From CAPV v1.17, a Zone that the control plane's selector does not 
 labels: [periodic, zones]
 provider: capv-supervisor
 featureGates: {NamespaceScopedZones: true}
-requires: [{kind: VSphereCluster, field: spec.failureDomains.controlPlane.selector}]
+requires: [{kind: VSphereCluster, field: spec.failureDomains.controlPlane.selector, since: v1.17}]
 steps:
   - addZones: {names: [zone-1], labels: &management {role: management}}
   - addZones: {names: [zone-2]}

@@ -58,6 +58,8 @@ type Definition struct {
 	Cluster []scenario.Object `json:"cluster"`
 	// MachineTemplate is the infrastructure template of a control plane or a worker pool.
 	MachineTemplate scenario.Object `json:"machineTemplate,omitempty"`
+	// Features say which release lines have what others lack. A checkout that lacks anything else has lost it.
+	Features []scenario.Feature `json:"features,omitempty"`
 	// Variants adapt the definition to releases with another layout or API.
 	Variants []Variant `json:"variants,omitempty"`
 

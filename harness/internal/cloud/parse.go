@@ -89,6 +89,9 @@ func (c *checker) source(d *Definition) {
 		c.checkout(d.For(s.Checkout))
 	}
 	c.crds(d.CRDs)
+	for _, f := range d.Features {
+		f.Check(&c.Problems)
+	}
 	for _, v := range d.Variants {
 		c.variant(v)
 	}

@@ -42,8 +42,8 @@ type Options struct {
 	// Provider is the name of one of Definitions.
 	Provider    string
 	Definitions map[string]*cloud.Definition
-	// Flags are those that simctl run needs to repeat a finding.
-	Flags []string
+	// Flags returns those that simctl run needs to repeat a finding about a provider.
+	Flags func(provider string) []string
 	Seed  uint64
 	// Runs is the number of sequences. For is how long to run them; shrinking comes on top.
 	Runs int

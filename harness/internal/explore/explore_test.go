@@ -138,7 +138,7 @@ func onRelease(defect string) flaw {
 func options(t *testing.T, runs int, limit time.Duration) Options {
 	t.Helper()
 	definition, _ := builtIn(t, "capv-govmomi")
-	return Options{Provider: "copy", Definitions: map[string]*cloud.Definition{"copy": definition}, Flags: []string{"--provider-file", "my copy.yaml"}, Seed: 1, Runs: runs, For: limit}
+	return Options{Provider: "copy", Definitions: map[string]*cloud.Definition{"copy": definition}, Flags: func(string) []string { return []string{"--provider-file", "my copy.yaml"} }, Seed: 1, Runs: runs, For: limit}
 }
 
 func explore(t *testing.T, includeKnown bool, f flaw) *Report {

@@ -42,7 +42,7 @@ type Report struct {
 	Interrupted bool      `json:"interrupted,omitempty"`
 	Exercised   Exercised `json:"exercised"`
 
-	flags []string
+	flags func(provider string) []string
 }
 
 // Finding is one kind of failure, with the smallest scenario that showed it.
@@ -118,7 +118,7 @@ func (r *Report) save(dir, folder string, findings []Finding) (err error) {
 		if f.History, err = outdir.Findings(dir).Mkdir(filepath.Join("history", f.Name)); err != nil {
 			return err
 		}
-		f.Rerun = shellescape.QuoteCommand(append([]string{"simctl", "run", f.File}, r.flags...))
+		f.Rerun = shellescape.QuoteCommand(append([]string{"simctl", "run", f.File}, r.flags(f.outcome.Provider)...))
 		run := &result.Report{APIVersion: result.APIVersion, DurationSeconds: f.outcome.DurationSeconds, Components: []result.Component{}, Scenarios: []result.Scenario{f.outcome}}
 		if err := errors.Join(report.Write(f.History, run), r.save(dir, "also", f.Also)); err != nil {
 			return err

@@ -1,10 +1,11 @@
 // Package release says what a source has, without compiling it: the kinds and
-// fields of its CRDs, its feature gates and its files. A version number is never
-// asked, so a fork is treated as what it is.
+// fields of its CRDs, its feature gates and its files. Its release line
+// decides only whether what it lacks is a loss.
 package release
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -33,9 +34,11 @@ type Release struct {
 	// Misfit is a path that the definition needs and the source lacks. Nothing else is then known.
 	Misfit string
 
-	args  []string
-	kinds func() map[string]*kind
-	gates sync.Map
+	// madeUpFor holds what the source lacks, and a variant of the definition does without.
+	madeUpFor []string
+	args      []string
+	kinds     func() map[string]*kind
+	gates     sync.Map
 }
 
 // kind is one CRD. Its schemas are large, and are read only if a field is asked about.
@@ -54,6 +57,14 @@ func New(source *build.Source, d *cloud.Definition, extra []build.Object, config
 	}
 	r.kinds = sync.OnceValue(func() map[string]*kind { return index(objects) })
 	if d != nil {
+		for _, v := range d.Variants {
+			if v.With != nil {
+				continue
+			}
+			if lack := r.Lacks(Of(*cmp.Or(v.Without, &scenario.Feature{Path: v.Lacks}))); lack != "" {
+				r.madeUpFor = append(r.madeUpFor, lack)
+			}
+		}
 		r.Definition = d.With(func(f scenario.Feature) bool { return r.Lacks(Of(f)) == "" })
 	}
 	return r
@@ -130,9 +141,6 @@ func (r *Release) Lacks(n Need) string {
 	}
 	return ""
 }
-
-// HasKind reports whether any of its CRDs is of a kind.
-func (r *Release) HasKind(name string) bool { return r.find("", name) != nil }
 
 func (r *Release) find(group, name string) *kind {
 	for _, key := range slices.Sorted(maps.Keys(r.kinds())) {

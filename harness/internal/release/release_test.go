@@ -107,3 +107,49 @@ func TestPropertyAViewMovesValuesAndMakesNoneUp(t *testing.T) {
 		}
 	}
 }
+
+// checkoutOf is source for a checkout whose metadata.yaml ends with the release line v1.MINOR.
+func checkoutOf(t *testing.T, minor int, versions ...string) *release.Release {
+	t.Helper()
+	r := source(t, versions...)
+	r.Source.Provenance = build.Checkout
+	metadata := fmt.Sprintf("releaseSeries: [{major: 1, minor: %d}, {major: 1, minor: 9}]", minor)
+	if err := os.WriteFile(filepath.Join(r.Source.Dir, "metadata.yaml"), []byte(metadata), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestACheckoutMayLackOnlyWhatItsLineIsKnownToLack(t *testing.T) {
+	pin, published, commit := source(t, "v1beta2"), source(t, "v1beta2"), source(t, "v1beta2")
+	pin.Source.Version, published.Source.Version, commit.Source.Version = "v1.16.1", "v1.14.0", "v1.14.1-0.20260101000000-abcdefabcdef"
+	features := []scenario.Feature{{Gate: "First", Since: "v1.14"}, {Kind: "Infra", Field: "status", Until: "v1.16"}, {Gate: "Future", Since: "v1.17"}}
+	ready := scenario.Feature{Kind: "Infra", Field: "status.ready"}
+	for i, c := range []struct {
+		*release.Release
+		lacks scenario.Feature
+		want  release.Gap
+	}{
+		{checkoutOf(t, 13), scenario.Feature{Gate: "First"}, release.Known},
+		{checkoutOf(t, 14), scenario.Feature{Gate: "First"}, release.Lost},
+		{checkoutOf(t, 13), scenario.Feature{Gate: "Shipped"}, release.Lost},
+		{checkoutOf(t, 16), scenario.Feature{Path: "gates.go"}, release.Lost},
+		{checkoutOf(t, 16), ready, release.Lost},
+		{checkoutOf(t, 17), ready, release.Known},
+		{checkoutOf(t, 17), scenario.Feature{Kind: "Infra"}, release.Lost},
+		{checkoutOf(t, 17), scenario.Feature{Gate: "Future"}, release.Lost},
+		{pin, scenario.Feature{Gate: "Future"}, release.Known},
+		{published, scenario.Feature{Gate: "Shipped"}, release.Known},
+		{commit, scenario.Feature{Gate: "Shipped"}, release.Lost},
+		{pin, scenario.Feature{Gate: "Frist"}, release.Unheard},
+		{published, scenario.Feature{Kind: "Infra", Field: "stauts"}, release.Unheard},
+		{checkoutOf(t, 13), scenario.Feature{Kind: "Infra", APIVersion: "infra.example/v1beta9"}, release.Unheard},
+	} {
+		if got := c.Gap(release.Of(c.lacks), pin, features); got != c.want {
+			t.Errorf("case %d, %+v: got %d, want %d", i, c.lacks, got, c.want)
+		}
+	}
+	if old, current := checkoutOf(t, 15, "v1beta1").LostVariant(pin), checkoutOf(t, 16, "v1beta1").LostVariant(pin); old != "" || current != "Infra of "+newer {
+		t.Errorf("without the newer API version, an older line has lost %q, and the pin's %q", old, current)
+	}
+}

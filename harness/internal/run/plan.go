@@ -13,6 +13,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
 	"github.com/capi-sim/simctl/harness/internal/env"
 	"github.com/capi-sim/simctl/harness/internal/env/pool"
+	"github.com/capi-sim/simctl/harness/internal/release"
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/engine"
@@ -159,6 +160,13 @@ func (u *run) prepareSteps(ctx context.Context, t *task, problems *yamlfile.Prob
 	// Validation has already accepted the pinned kubeadm managers' gates, which need not be built to be known.
 	if !t.blueprint.Supplied {
 		declared = append(declared, toolbox.CoreGates...)
+	}
+	// The source still names the gate, or the scenario would not have come so far.
+	for _, gate := range slices.Sorted(maps.Keys(s.FeatureGates)) {
+		r, built := t.blueprint.Release, t.blueprint.managers[1].Manager.Gates
+		if t.blueprint.Supplied && d.FeatureGates != nil && slices.Contains(*d.FeatureGates, gate) && !slices.Contains(built, gate) && !r.Published() && r.Lacks(release.Of(scenario.Feature{Gate: gate})) == "" {
+			return result.Blamed(result.BlameProvider, fmt.Errorf("%s has lost the feature gate %s, which %s needs: its manager does not declare it", r, gate, s.Name))
+		}
 	}
 	checkGates(problems, s.At, "no manager of "+s.Provider+" declares", s.FeatureGates, declared)
 	for _, source := range s.Needs.Sources {

@@ -51,6 +51,8 @@ func (r *Runner) Open(ctx context.Context, request Request) (*Session, error) {
 		return nil, err
 	} else if t.outcome.Unsupported {
 		return nil, errors.New(t.outcome.Lacks[0])
+	} else if failure := t.outcome.Failure; failure != nil {
+		return nil, result.Blamed(failure.Blame, errors.New(failure.Message))
 	} else if fitting == nil {
 		return nil, result.Blamed(result.BlameInput, errors.New(t.outcome.Lacks[0]))
 	}

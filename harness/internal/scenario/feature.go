@@ -1,12 +1,14 @@
 package scenario
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
 
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
@@ -16,8 +18,10 @@ type Feature struct {
 	Kind       string `json:"kind,omitempty" doc:"A kind among the CRDs of the provider or of Cluster API."`
 	APIVersion string `json:"apiVersion,omitempty" doc:"With kind: a version that must be served."`
 	Field      string `json:"field,omitempty" doc:"With kind: keys joined by dots, such as status.conditions[].reason."`
-	Gate       string `json:"gate,omitempty" doc:"A feature gate of the provider's manager."`
+	Gate       string `json:"gate,omitempty" doc:"A feature gate of the provider or of Cluster API."`
 	Path       string `json:"path,omitempty" doc:"A file or folder of the provider's source."`
+	Since      string `json:"since,omitempty" doc:"The first release line that has it, such as v1.17. A checkout of an older line may lack it."`
+	Until      string `json:"until,omitempty" doc:"The last release line that has it. A checkout of a newer line may lack it."`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -28,6 +32,11 @@ func (f Feature) FieldPath() []string {
 		return nil
 	}
 	return strings.Split(strings.ReplaceAll(f.Field, "[]", ".[]"), ".")
+}
+
+// InLine reports whether a release line, such as v1.16, should have the feature.
+func (f Feature) InLine(line string) bool {
+	return semver.Compare(line, f.Since) >= 0 && (f.Until == "" || semver.Compare(line, f.Until) <= 0)
 }
 
 // Check reports a feature that no release could have.
@@ -42,6 +51,8 @@ func (f Feature) Check(problems *yamlfile.Problems) {
 		problems.Addf(f.At.Field("apiVersion"), "%q is not a CRD's apiVersion; write GROUP/VERSION", f.APIVersion)
 	case slices.Contains(f.FieldPath(), ""):
 		problems.Addf(f.At.Field("field"), "%q is not a field; join keys with dots, such as status.failureDomain", f.Field)
+	case semver.MajorMinor(f.Since) != f.Since || semver.MajorMinor(f.Until) != f.Until || !f.InLine(cmp.Or(f.Since, f.Until)):
+		problems.Addf(f.At, "since and until are release lines, such as v1.16, and until is not the older")
 	case f.Path != "" && !filepath.IsLocal(f.Path):
 		problems.Addf(f.At.Field("path"), "%q must be a relative path that stays inside the source", f.Path)
 	}
@@ -50,12 +61,10 @@ func (f Feature) Check(problems *yamlfile.Problems) {
 // releases checks what a scenario says of the releases that it runs on.
 func (v *Validator) releases() {
 	s := v.Scenario
-	for _, f := range s.Requires {
+	for _, f := range s.Requirements() {
 		f.Check(&v.Problems)
-	}
-	for _, step := range s.Steps {
-		for _, f := range step.Requires {
-			f.Check(&v.Problems)
+		if f.Gate != "" && f.Since+f.Until == "" && s.StartWith == nil {
+			v.Gates(f.At, map[string]bool{f.Gate: true})
 		}
 	}
 	names := []string{v.Provider.Family, CoreManager}
@@ -67,6 +76,20 @@ func (v *Validator) releases() {
 			v.Addf(s.At.Field("startWith"), "%q is not a version; write it in full, such as v1.16.1", version)
 		}
 	}
+}
+
+// Requirements returns what the scenario and each of its steps require.
+func (s *Scenario) Requirements() []Feature {
+	features := slices.Clone(s.Requires)
+	for _, step := range s.Steps {
+		features = append(features, step.Requires...)
+	}
+	return features
+}
+
+// Tests reports whether the scenario ever runs the release under test of a manager, and not only others that it names.
+func (s *Scenario) Tests(manager string) bool {
+	return s.FirstVersion(manager) == "" || slices.ContainsFunc(s.Needs.Starts, func(start Start) bool { return start.Manager == manager && start.Version == "" })
 }
 
 // FirstVersion returns the release that a manager starts on, or nothing for the one under test.

@@ -25,7 +25,7 @@ type Scenario struct {
 	Provider     string            `json:"provider" doc:"The name of a provider definition, built in or your own. It is what simctl up calls --env."`
 	FeatureGates map[string]bool   `json:"featureGates,omitempty" doc:"Each goes to every manager that declares it."`
 	Waive        map[string]string `json:"waive,omitempty" doc:"Standing rules that do not apply, each with the reason."`
-	Requires     []Feature         `json:"requires,omitempty" doc:"What the release under test must have, beside all that the steps name. Without it the scenario is skipped."`
+	Requires     []Feature         `json:"requires,omitempty" doc:"What the release under test must have, beside all that the steps name. The scenario is skipped if its release line is known to lack it, and otherwise fails without it."`
 	StartWith    map[string]string `json:"startWith,omitempty" doc:"For capi or the provider's family: a release to start on, in place of the one under test."`
 	Steps        []Step            `json:"steps"`
 
@@ -95,7 +95,7 @@ type Start struct {
 type Step struct {
 	Name        string         `json:"name,omitempty" doc:"Shown in reports."`
 	Immediately bool           `json:"immediately,omitempty" doc:"Makes the change without first waiting for the managers to be idle."`
-	Requires    []Feature      `json:"requires,omitempty" doc:"What the release under test must have. Without it only this step is left out."`
+	Requires    []Feature      `json:"requires,omitempty" doc:"What the release under test must have. Only this step is left out if its release line is known to lack it."`
 	Verbs       yamlfile.Added `json:"+verb,omitzero"`
 
 	At      yamlfile.Position `json:"-"`

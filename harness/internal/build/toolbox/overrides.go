@@ -75,15 +75,6 @@ func parseOverride(name, value string, modules map[string]string) (Override, err
 	return Override{Checkout: dir}, nil
 }
 
-// Flags returns the command-line flags that give these overrides.
-func (o Overrides) Flags() []string {
-	var flags []string
-	for _, name := range slices.Sorted(maps.Keys(o)) {
-		flags = append(flags, "--provider", name+"="+o[name].Checkout+o[name].Version)
-	}
-	return flags
-}
-
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

@@ -39,6 +39,8 @@ type Set struct {
 	DefinitionFiles []string
 	Overrides       toolbox.Overrides
 	Shard           *result.Shard
+
+	query Query
 }
 
 // Query says what to load.
@@ -53,8 +55,11 @@ type Query struct {
 	// ProviderFiles hold more definitions.
 	ProviderFiles []string
 	// Providers maps a component to the folder or version that replaces its pin.
-	Providers   map[string]string
-	LabelFilter string
+	Providers map[string]string
+	// KeptProviders and KeptProviderFiles are those that an earlier command gave. Unlike the others, they need not be used.
+	KeptProviders     map[string]string
+	KeptProviderFiles []string
+	LabelFilter       string
 	// Only, if set, keeps just the scenarios of these names.
 	Only []string
 	// Fixed names the scenarios whose known bugs must not show.
@@ -72,13 +77,13 @@ func Load(q Query) (*Set, error) {
 }
 
 func load(q Query) (*Set, error) {
-	l := &loader{Set: Set{Clouds: q.Clouds, Format: cloud.Format(q.Core, q.Clouds), Definitions: map[string]*cloud.Definition{}}, read: map[string]bool{}, broken: map[string]bool{}}
+	l := &loader{Set: Set{query: q, Clouds: q.Clouds, Format: cloud.Format(q.Core, q.Clouds), Definitions: map[string]*cloud.Definition{}}, read: map[string]bool{}, broken: map[string]bool{}}
 	l.builtIn(fixtures.FS, "providers/*.yaml", "fixtures")
 	l.DefinitionFiles = nil
 	for _, d := range l.Definitions {
 		d.BuiltIn = true
 	}
-	for _, path := range q.ProviderFiles {
+	for _, path := range slices.Concat(q.KeptProviderFiles, q.ProviderFiles) {
 		before := len(l.DefinitionFiles)
 		if l.file(path, false); len(l.DefinitionFiles) == before && l.problems == nil {
 			l.problems.Addf(yamlfile.Position{File: path, Line: 1}, "it holds no provider definition; one has kind: %s", cloud.Kind)
@@ -89,10 +94,13 @@ func load(q Query) (*Set, error) {
 	clear(l.read)
 	usage := l.gather(q)
 
+	providers := map[string]string{}
+	maps.Copy(providers, q.KeptProviders)
+	maps.Copy(providers, q.Providers)
 	var err error
-	l.Overrides, err = toolbox.ParseOverrides(q.Providers, l.Definitions)
+	l.Overrides, err = toolbox.ParseOverrides(providers, l.Definitions)
 	l.validate()
-	if err = errors.Join(usage, err, l.markFixed(q.Fixed), l.problems.Err()); err != nil {
+	if err = errors.Join(usage, err, l.problems.Err()); err != nil {
 		return nil, err
 	}
 	if err := l.narrow(q); err != nil {

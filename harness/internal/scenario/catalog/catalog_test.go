@@ -290,15 +290,33 @@ func TestPropertyDamagedScenariosNeverPanic(t *testing.T) {
 }
 
 func TestFixedNamesScenariosWithKnownBugs(t *testing.T) {
-	query := Query{Core: steps.Vocabulary, Clouds: clouds, Args: []string{"capv-unpause", "capv-selector-removed"}, Fixed: []string{"capv-unpause", "capv-stale-condition"}}
+	query := Query{Core: steps.Vocabulary, Clouds: clouds, Args: []string{"capv-unpause", "capv-selector-removed"}, Fixed: []string{"capv-unpause"}}
 	set, err := Load(query)
 	if err != nil || fmt.Sprint(set.Entries[0].Arguments(), set.Entries[1].Fixed) != "[capv-unpause --fixed capv-unpause] false" {
 		t.Fatalf("got %v, %v", set, err)
 	}
-	for name, want := range map[string]string{"capv-unpase": `did you mean "capv-unpause"`, "zone-lifecycle": "no scenario of that name has a knownBug"} {
+	for name, want := range map[string]string{"capv-unpase": `did you mean "capv-unpause"`, "zone-lifecycle": "has no effect", "capv-stale-condition": "has no effect"} {
 		query.Fixed = []string{name}
 		if _, err := Load(query); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+}
+
+func TestFlagsAreJudgedByTheWholeSelection(t *testing.T) {
+	query := Query{
+		Core: steps.Vocabulary, Clouds: clouds, Args: []string{"capv-unpause", "capx-vm-left-after-restart"}, Fixed: []string{"capv-unpause"},
+		Providers: map[string]string{"capv": "v1.14.0", "capi": "v1.14.2"}, KeptProviders: map[string]string{"capo": "v0.14.0"},
+	}
+	reruns := map[string]string{}
+	for _, query.Shard = range []string{"1/2", "2/2"} {
+		set, err := Load(query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		reruns[set.Entries[0].Provider] = strings.Join(set.Flags(set.Entries[0].Scenario), " ")
+	}
+	if got := fmt.Sprint(reruns); got != "map[capv-supervisor:--provider capi=v1.14.2 --provider capv=v1.14.0 capx:--provider capi=v1.14.2]" {
+		t.Errorf("the flags that run each scenario again are %s", got)
 	}
 }

@@ -44,12 +44,8 @@ func (s *Set) narrow(q Query) error {
 		return errors.New("no scenario found; name a built-in one (see `simctl list`), a file or a folder")
 	}
 	if len(q.Only) > 0 {
-		var names []string
-		for _, entry := range s.Entries {
-			names = append(names, entry.Name)
-		}
-		if i := slices.IndexFunc(q.Only, func(name string) bool { return !slices.Contains(names, name) }); i >= 0 {
-			return fmt.Errorf("--only: the selection has no scenario %q; %s", q.Only[i], yamlfile.Suggest(q.Only[i], names))
+		if err := s.checkOnly(q); err != nil {
+			return err
 		}
 		s.Entries = slices.DeleteFunc(s.Entries, func(e Entry) bool { return !slices.Contains(q.Only, e.Name) })
 	}
@@ -58,9 +54,22 @@ func (s *Set) narrow(q Query) error {
 		if err != nil {
 			return fmt.Errorf("--label-filter %q is not valid; join labels with &&, ||, ! and parentheses", q.LabelFilter)
 		}
+		var labels []string
+		for _, entry := range s.Entries {
+			labels = append(labels, s.Labels(entry)...)
+		}
+		for _, word := range strings.FieldsFunc(q.LabelFilter, func(r rune) bool { return strings.ContainsRune("&|!,() ", r) }) {
+			if meant := yamlfile.NearMiss(word, labels); meant != "" && !strings.EqualFold(meant, word) {
+				return fmt.Errorf("--label-filter: no scenario has the label %q; did you mean %q?", word, meant)
+			}
+		}
 		if s.Entries = slices.DeleteFunc(s.Entries, func(e Entry) bool { return !matches(s.Labels(e)) }); len(s.Entries) == 0 {
 			return fmt.Errorf("--label-filter %q matches no scenario; `simctl list` shows the labels", q.LabelFilter)
 		}
+	}
+	// This comes before the shard is cut, so that one command line serves every shard.
+	if err := s.checkSelection(q); err != nil {
+		return err
 	}
 	if q.Shard == "" {
 		return nil
@@ -78,25 +87,6 @@ func (s *Set) narrow(q Query) error {
 	slices.Sort(s.Shard.Selection)
 	shards := assign(s.Entries, count)
 	s.Entries = slices.DeleteFunc(s.Entries, func(e Entry) bool { return shards[e.Name] != index-1 })
-	return nil
-}
-
-// markFixed accepts a built-in scenario that is not selected, so that one command line serves every suite.
-func (l *loader) markFixed(names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	var marked []string
-	for _, entry := range slices.Concat(l.Entries, l.builtIns()) {
-		if entry.Fixed = slices.Contains(names, entry.Name); entry.HasKnownBug() {
-			marked = append(marked, entry.Name)
-		}
-	}
-	for _, name := range names {
-		if !slices.Contains(marked, name) {
-			return fmt.Errorf("--fixed %s: no scenario of that name has a knownBug; %s", name, yamlfile.Suggest(name, marked))
-		}
-	}
 	return nil
 }
 
@@ -152,13 +142,4 @@ func (e Entry) Arguments() []string {
 		arguments = append(arguments, "--fixed", e.Name)
 	}
 	return arguments
-}
-
-// Flags returns the command-line flags that give the set's definitions and overrides.
-func (s *Set) Flags() []string {
-	flags := s.Overrides.Flags()
-	for _, file := range slices.Compact(slices.Clone(s.DefinitionFiles)) {
-		flags = append(flags, "--provider-file", file)
-	}
-	return flags
 }

@@ -1,0 +1,89 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+)
+
+// checkSelection reports the flags that can have no effect on the selected scenarios, and marks those that are fixed.
+func (s *Set) checkSelection(q Query) error {
+	var marked []string
+	for _, entry := range s.Entries {
+		entry.Fixed = slices.Contains(q.Fixed, entry.Name)
+		if entry.HasKnownBug() {
+			marked = append(marked, entry.Name)
+		}
+	}
+	problems := []error{s.checkOnly(q)}
+	for _, name := range q.Fixed {
+		if !slices.Contains(marked, name) {
+			problems = append(problems, fmt.Errorf("--fixed %s has no effect: no selected scenario of that name has a knownBug; %s", name, yamlfile.Suggest(name, marked)))
+		}
+	}
+	if !q.AllowEmpty {
+		problems = append(problems, s.CheckProviders(s.Scenarios()...))
+	}
+	return errors.Join(problems...)
+}
+
+func (s *Set) checkOnly(q Query) error {
+	var names []string
+	for _, entry := range s.Entries {
+		names = append(names, entry.Name)
+	}
+	if i := slices.IndexFunc(q.Only, func(name string) bool { return !slices.Contains(names, name) }); i >= 0 {
+		return fmt.Errorf("--only: the selection has no scenario %q; %s", q.Only[i], yamlfile.Suggest(q.Only[i], names))
+	}
+	return nil
+}
+
+// CheckProviders reports each --provider and --provider-file that none of some scenarios uses. Load calls it, unless the query has AllowEmpty.
+func (s *Set) CheckProviders(scenarios ...*scenario.Scenario) error {
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(s.query.Providers)) {
+		if !s.usesComponent(scenarios, name) {
+			problems = append(problems, fmt.Errorf("--provider %s=%s has no effect: nothing that is selected runs that %[1]s; select something that does, or remove the flag", name, s.query.Providers[name]))
+		}
+	}
+	for _, file := range s.query.ProviderFiles {
+		if !s.usesFile(scenarios, file) {
+			problems = append(problems, fmt.Errorf("--provider-file %s has no effect: nothing that is selected uses a provider that it defines", file))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (s *Set) usesComponent(scenarios []*scenario.Scenario, name string) bool {
+	return slices.ContainsFunc(scenarios, func(sc *scenario.Scenario) bool {
+		d := s.Definitions[sc.Provider]
+		return d != nil && slices.Contains(d.Managers(false), name) && sc.Tests(name)
+	})
+}
+
+func (s *Set) usesFile(scenarios []*scenario.Scenario, file string) bool {
+	return slices.ContainsFunc(scenarios, func(sc *scenario.Scenario) bool {
+		d := s.Definitions[sc.Provider]
+		return d != nil && absolute(d.At.File) == absolute(file)
+	})
+}
+
+// Flags returns the command-line flags that give the definitions and overrides which some scenarios use.
+func (s *Set) Flags(scenarios ...*scenario.Scenario) (flags []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.Overrides)) {
+		if s.usesComponent(scenarios, name) {
+			flags = append(flags, "--provider", name+"="+cmp.Or(s.Overrides[name].Checkout, s.Overrides[name].Version))
+		}
+	}
+	for _, file := range slices.Compact(slices.Clone(s.DefinitionFiles)) {
+		if s.usesFile(scenarios, file) {
+			flags = append(flags, "--provider-file", file)
+		}
+	}
+	return flags
+}
