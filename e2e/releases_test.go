@@ -23,6 +23,14 @@ var _ = Describe("another release", Label("releases"), Serial, func() {
 		Expect(simctl(ctx, append(old, "--no-skip")...).exits(2)).To(MatchRegexp(`vm-operator.yaml:\d+.*with --no-skip`))
 	})
 
+	It("fails the scenarios of a field that its line has, and it has lost", func(ctx context.Context) {
+		checkout := checkOut(ctx, capvModule, "v1.16.1")
+		crd := filepath.Join(checkout, "config/default/crd/bases/infrastructure.cluster.x-k8s.io_vsphereclusters.yaml")
+		Expect(os.WriteFile(crd, []byte(strings.ReplaceAll(readFile(crd), "failureDomainSelector:", "zoneSelector:")), 0o600)).To(Succeed())
+		Expect(simctl(ctx, "run", "suite", "pr", "--label-filter", "selectors", "--provider", "capv="+checkout).exits(1)).To(
+			ContainSubstring("has lost the field spec.failureDomainSelector of VSphereCluster"))
+	})
+
 	DescribeTable("passes as a checkout, and fails without its Zone watch", Label("periodic"), func(ctx context.Context, version string) {
 		checkout := checkOut(ctx, capvModule, version)
 		suite := []string{"run", "suite", "pr", "--provider", "capv=" + checkout, "--label-filter"}

@@ -234,17 +234,20 @@ func (f *fitter) lacks(ctx context.Context, need release.Need) (first string) {
 	return first
 }
 
+// coreFeatures are to Cluster API what a definition's features are to its provider.
+var coreFeatures = []scenario.Feature{{Kind: "Machine", Field: "status.failureDomain", Since: "v1.13"}}
+
 // gap says what a manager's release lacks of a need, if anything, and notes a loss.
 func (f *fitter) gap(ctx context.Context, manager string, need release.Need) (string, release.Gap) {
 	r := f.release(ctx, manager)
 	if f.err != nil || r.Lacks(need) == "" || f.pin(ctx, manager) == nil {
 		return "", release.Known
 	}
-	features := f.scenario.Requirements()
+	features := coreFeatures
 	if manager == f.definition.Family {
-		features = append(features, f.definition.Features...)
+		features = f.definition.Features
 	}
-	gap := r.Gap(need, f.pin(ctx, manager), features)
+	gap := r.Gap(need, f.pin(ctx, manager), slices.Concat(features, f.scenario.Requirements()))
 	if gap == release.Lost {
 		f.lose(r, r.Lacks(need))
 	}

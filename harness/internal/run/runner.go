@@ -170,6 +170,9 @@ func (r *Runner) Run(ctx context.Context, request Request) *result.Report {
 	} else if ctx.Err() == nil {
 		report.Failure = result.FailureOf(err)
 		for _, t := range tasks {
+			if t.outcome.Failure != nil {
+				continue
+			}
 			t.outcome.Lacks, t.outcome.Status = nil, report.Failure.Blame.Status()
 			t.outcome.Failure = &result.Failure{Blame: report.Failure.Blame, Message: "it could not be prepared; see the run's failure"}
 		}
