@@ -14,5 +14,7 @@ steps:
       subnets: [{name: nodes, zone: eu-es-2}]
       holds: 1s
       knownBug: CAPIBM looks a subnet up by name in the whole region, so it adopts that of the other cluster's VPC.
-      instead: {object: {kind: CloudSubnet, labels: {}}, cel: "self.vpc == 'first-vpc'", count: 1}
+      instead:
+        object: {kind: IBMPowerVSCluster, name: second}
+        cel: has(self.status.vpcSubnet.nodes.id) && !self.status.vpcSubnet.nodes.?controllerCreated.orValue(false)
   - expect: {cluster: first, subnets: [{name: nodes, zone: eu-es-1}], holds: 1s}

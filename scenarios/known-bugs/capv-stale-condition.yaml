@@ -22,9 +22,8 @@ steps:
       within: 15s
       knownBug: CAPV leaves FailureDomainsReady, and so Ready, False when no zone is left.
       instead: {cel: "self.status.conditions.exists(c, c.type == 'FailureDomainsReady' && c.status == 'False') && !has(self.status.failureDomains)"}
-  - expect:
+  - name: the older conditions are cleared, as they are today
+    expect:
       object: {kind: VSphereCluster, name: web}
       cel: "!self.status.deprecated.v1beta1.conditions.exists(c, c.type in ['FailureDomainsAvailable', 'Ready'] && c.status != 'True')"
       holds: 1s
-      knownBug: It leaves the older condition, FailureDomainsAvailable, too.
-      instead: {cel: "self.status.deprecated.v1beta1.conditions.exists(c, c.type == 'FailureDomainsAvailable' && c.status == 'False')"}
