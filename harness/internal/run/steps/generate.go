@@ -57,6 +57,12 @@ func (g *Generate) Validate(v *scenario.Validator) {
 
 // Run implements Verb.
 func (g *Generate) Run(ctx context.Context, c *Context) error {
+	// The output is without any kind that is misspelt.
+	for _, kind := range g.Without {
+		if _, err := c.Objects.Resolve(ctx, "", kind); err != nil {
+			return fmt.Errorf("without: %w", err)
+		}
+	}
 	r, err := c.newRendering(ctx, &g.Template)
 	if err != nil {
 		return err

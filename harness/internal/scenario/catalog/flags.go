@@ -46,9 +46,16 @@ func (s *Set) checkOnly(q Query) error {
 // CheckProviders reports each --provider and --provider-file that none of some scenarios uses. Load calls it, unless the query has AllowEmpty.
 func (s *Set) CheckProviders(scenarios ...*scenario.Scenario) error {
 	var problems []error
+	runnable := slices.DeleteFunc(slices.Clone(scenarios), func(sc *scenario.Scenario) bool {
+		d := s.Definitions[sc.Provider]
+		return d == nil || d.Plugin.Unsupported != ""
+	})
 	for _, name := range slices.Sorted(maps.Keys(s.query.Providers)) {
-		if !s.usesComponent(scenarios, name) {
-			problems = append(problems, fmt.Errorf("--provider %s=%s has no effect: nothing that is selected runs that %[1]s; select something that does, or remove the flag", name, s.query.Providers[name]))
+		switch flag := "--provider " + name + "=" + s.query.Providers[name]; {
+		case !s.usesComponent(scenarios, name):
+			problems = append(problems, fmt.Errorf("%s has no effect: nothing that is selected runs that %s; select something that does, or remove the flag", flag, name))
+		case !s.usesComponent(runnable, name):
+			problems = append(problems, fmt.Errorf("%s has no effect: its scenarios cannot run on this platform", flag))
 		}
 	}
 	for _, file := range s.query.ProviderFiles {
