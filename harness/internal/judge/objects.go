@@ -161,6 +161,7 @@ func (s Satisfies) Eval(view history.View) Finding {
 		return Row{State: "true"}
 	})
 	finding.Mistake = cmp.Or(finding.Mistake, mistake)
+	finding.Final = errors.Is(finding.Mistake, expression.ErrCost)
 	if s.Count != 0 && chosen != s.Count {
 		finding.OK = false
 		finding.Rows = append(finding.Rows, Row{Subject: s.Description, State: fmt.Sprint(chosen, " chosen"), Note: fmt.Sprint("expected ", s.Count)})

@@ -25,7 +25,8 @@ const (
 // ErrUnset marks an evaluation that read a field, a key or an item which the object does not have.
 var ErrUnset = errors.New("it reads what is not set")
 
-var errCost = errors.New("it costs too much; loop over less")
+// ErrCost marks an expression that has hit a limit, and is not evaluated again.
+var ErrCost = errors.New("it costs too much; loop over less")
 
 // environment lacks self, whose type depends on the kind.
 var environment = sync.OnceValues(func() (*cel.Env, error) {
@@ -89,7 +90,7 @@ func compile(env *cel.Env, source string) (*ast.AST, error) {
 // Eval reports whether the predicate is true of an object. An error means that it is neither true nor false.
 func (p *Predicate) Eval(ctx context.Context, object map[string]any) (bool, error) {
 	if p.costly.Load() {
-		return false, errCost
+		return false, ErrCost
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
@@ -98,7 +99,7 @@ func (p *Predicate) Eval(ctx context.Context, object map[string]any) (bool, erro
 	case err == nil:
 	case ctx.Err() != nil || errors.As(err, new(interpreter.EvalCancelledError)):
 		p.costly.Store(true)
-		return false, errCost
+		return false, ErrCost
 	// cel-go exports no type for these.
 	case strings.HasPrefix(err.Error(), "no such key"), strings.HasPrefix(err.Error(), "index out of bounds"):
 		return false, fmt.Errorf("%w: %w", ErrUnset, err)

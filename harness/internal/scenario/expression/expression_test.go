@@ -108,7 +108,7 @@ func TestEvalTellsWhatIsUnsetFromOtherErrors(t *testing.T) {
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := mustCompile(t, "lists.range(100000).all(a, lists.range(100000).all(b, a+b >= 0))").Eval(ended, object); !errors.Is(err, errCost) {
+	if _, err := mustCompile(t, "lists.range(100000).all(a, lists.range(100000).all(b, a+b >= 0))").Eval(ended, object); !errors.Is(err, ErrCost) {
 		t.Errorf("a long loop gives %v", err)
 	}
 }
