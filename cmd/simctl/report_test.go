@@ -35,5 +35,5 @@ func TestReportCommands(t *testing.T) {
 	expectRun(t, 1, "SLOWER", "report", "compare", "merged", "slow")
 	expectRun(t, 0, "1 faster", "report", "compare", "slow", "merged")
 	expectRun(t, 2, "no scenario ran in both", "report", "compare", "shards/1", "shards/2")
-	expectRun(t, 2, "merge or compare", "report")
+	expectRun(t, 2, "merge, compare or judge", "report")
 }
