@@ -41,7 +41,9 @@ func JudgeRecords(path string, options Options) (*Report, error) {
 	if err := cmp.Or(judging.Wait(), options.check()); err != nil {
 		return nil, err
 	}
-	whole.Scenarios = outcomes
+	if whole.Scenarios = outcomes; whole.DurationSeconds == 0 && len(outcomes) == 1 {
+		whole.DurationSeconds = outcomes[0].DurationSeconds
+	}
 	terminal := options.terminal()
 	terminal.Progress(result.Progress{Planned: len(outcomes)})
 	for i := range outcomes {
