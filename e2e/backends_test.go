@@ -118,6 +118,7 @@ case "$*" in
 `+cases+`
 -v) echo Docker version 28 ;;
 info*) echo '{"CgroupVersion": "2"}' ;;
+network\ inspect*) echo 127.0.0.1 ;;
 run*) echo "$3" >"$0.node" ;;
 rm*) rm "$0.node" ;;
 ps*) cat "$0.node" 2>/dev/null || true ;;
@@ -138,7 +139,6 @@ esac`)
 		kubeconfig := startCluster(ctx)
 		env, calls := engine(`exec*cat\ /etc/kubernetes/admin.conf) cat ` + kubeconfig + ` ;;
 inspect*HostPort*) printf '127.0.0.1\t` + printed(readFile(kubeconfig), `127.0.0.1:(\d+)`) + `\n' ;;
-*.Gateway*) echo 127.0.0.1 ;;
 exec*curl*) shift 2; exec "$@" ;;`)
 		start(ctx, env, "run", "zone-lifecycle", "selector-last-removed", "--backend", "kind").wait().exits(0)
 		Expect(strings.Count(calls(), "\nrun --name")).To(Equal(1))
