@@ -85,6 +85,13 @@ var _ = Describe("other control planes", Label("backends"), Serial, func() {
 		Expect(inventory(ctx, kubeconfig)).To(ConsistOf(before))
 	})
 
+	It("moves clusters out of an existing cluster, and removes what clusterctl installed", Label("periodic"), func(ctx context.Context) {
+		kubeconfig := startCluster(ctx)
+		before := inventory(ctx, kubeconfig)
+		simctl(ctx, "run", "class-move", "--backend", "existing", "--kubeconfig", kubeconfig).exits(0)
+		Expect(inventory(ctx, kubeconfig)).To(ConsistOf(before))
+	})
+
 	It("changes nothing that an existing cluster had", func(ctx context.Context) {
 		kubeconfig := startCluster(ctx)
 		configMaps := clientOf(kubeconfig).Resource(schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}).Namespace("default")

@@ -72,6 +72,18 @@ func peek[T any](response *http.Response, into *T) error {
 func (l *ledger) undo(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*startTimeout)
 	defer cancel()
+	// clusterctl installs this by itself. The cluster did not have it before, or it would have been refused.
+	inventory, err := l.client.Metadata.Resource(crdResource).Get(ctx, "providers.clusterctl.cluster.x-k8s.io", metav1.GetOptions{})
+	if err == nil {
+		inventory.APIVersion, inventory.Kind = crdResource.GroupVersion().String(), build.CRDKind
+		l.mu.Lock()
+		l.objects = append(l.objects, *inventory)
+		l.mu.Unlock()
+	}
+	var problems []error
+	if !apierrors.IsNotFound(err) {
+		problems = append(problems, err)
+	}
 	stage := func(o metav1.PartialObjectMetadata) int {
 		switch {
 		case strings.HasSuffix(o.Kind, "WebhookConfiguration"):
@@ -83,7 +95,6 @@ func (l *ledger) undo(ctx context.Context) error {
 		}
 		return 2
 	}
-	var problems []error
 	for current := range 4 {
 		left := slices.DeleteFunc(slices.Clone(l.objects), func(o metav1.PartialObjectMetadata) bool { return stage(o) != current })
 		problems = append(problems, await(ctx, "simctl's objects to go", func(ctx context.Context) (last error) {
