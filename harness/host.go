@@ -9,6 +9,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
 	"github.com/capi-sim/simctl/internal/plain"
 )
@@ -32,6 +33,19 @@ func LoadSpecs(file string, selection Selection) (Specs, error) {
 		return Specs{}, badInput(problems.Err())
 	}
 	return Specs{Provider: specs.Provider, file: specs, set: set}, nil
+}
+
+// CheckSpecs reports each of Providers and ProviderFiles that none of a suite's files uses. LoadSpecs cannot, since
+// it may be meant for another of them. All must come from one selection.
+func CheckSpecs(files ...Specs) error {
+	if len(files) == 0 || files[0].set == nil {
+		return badInput(errors.New("no file of specs was loaded"))
+	}
+	var used []*scenario.Scenario
+	for _, file := range files {
+		used = append(used, &scenario.Scenario{Provider: file.Provider})
+	}
+	return badInput(files[0].set.CheckProviders(used...))
 }
 
 // SpecSettings is a kubeconfig, and a clusterctl config with its variables.

@@ -18,6 +18,23 @@ func TestTheExampleSpecsLoad(t *testing.T) {
 	}
 }
 
+func TestSomeFileOfSpecsMustUseEachProvider(t *testing.T) {
+	var files []harness.Specs
+	for _, file := range []string{"capv/govmomi.yaml", "capx/capx.yaml"} {
+		specs, err := harness.LoadSpecs(filepath.Join("../examples/specs", file), harness.Selection{Providers: map[string]string{"capx": "v1.10.0"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		files = append(files, specs)
+	}
+	if err := harness.CheckSpecs(files[0]); harness.ExitCode(err) != 2 || !strings.Contains(err.Error(), "capx=v1.10.0 has no effect") {
+		t.Errorf("with CAPV's file alone: got %v", err)
+	}
+	if err := harness.CheckSpecs(files...); err != nil {
+		t.Errorf("with both files: %v", err)
+	}
+}
+
 func TestBadSpecsAreRefusedWithTheirLine(t *testing.T) {
 	const good = "apiVersion: simctl/v1\nkind: Specs\nprovider: capx\nzones: 3\nflavors:\n  default:\n    - path: templates/cluster-template.yaml\n"
 	const part = "path: templates/cluster-template.yaml"

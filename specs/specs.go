@@ -63,9 +63,12 @@ func (s *Suite) Provider(file string) Provider {
 	return Provider{Name: specs.Provider, suite: s, file: len(s.files) - 1}
 }
 
-// Run runs the specs, and leaves nothing running.
+// Run runs the specs, and leaves nothing running. It fails the test at once if no file uses one of Providers or ProviderFiles.
 func (s *Suite) Run() {
 	s.t.Helper()
+	if err := harness.CheckSpecs(s.files...); err != nil {
+		s.t.Fatal(err)
+	}
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	log.SetLogger(ginkgo.GinkgoLogr)
 	var stop func() error
