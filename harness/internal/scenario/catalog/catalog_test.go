@@ -36,6 +36,19 @@ func loadText(t *testing.T, text string) (*Set, error) {
 	return Load(Query{Core: steps.Vocabulary, Clouds: clouds, Args: []string{write(t, t.TempDir(), "s.yaml", text)}})
 }
 
+// A spec asks this of any definition, to tell whether each of its namespaces needs zones of its own.
+func TestDefinitionsWithNoZoneKeyKnowTheirZonesScope(t *testing.T) {
+	set, err := loadText(t, valid)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]bool{"capo": true, "capibm": false} {
+		if got := set.Definitions[name].ZonesClusterScoped(); got != want {
+			t.Errorf("%s: got %t, want %t", name, got, want)
+		}
+	}
+}
+
 func TestBadScenarios(t *testing.T) {
 	for text, want := range map[string]string{
 		strings.Replace(valid, "capv-supervisor", "capv-supervsor", 1):                              `:4: unknown provider "capv-supervsor"; did you mean "capv-supervisor"`,
