@@ -293,6 +293,8 @@ func TestExitCodeIsZeroOnlyForWhatItCanVouchFor(t *testing.T) {
 		"a difference":               fromText(racks() + "status: {ready: true, failureDomains: {gone: {}}}"),
 		"two zones lost":             {Paths: []string{"testdata/two-zones-lost.yaml"}},
 		"a label on the wrong kind":  fromText(sample("two-zones-lost.yaml", "https://", "")),
+		"a misspelt label":           fromText(gold(zone(", labels: {teir: gold}", "server: vcenter.example.invalid"))),
+		"a label in another case":    fromText(gold(zone(", labels: {tier: Gold}", "server: vcenter.example.invalid"))),
 		"a hidden file":              beside(files{".z.yaml": zone("", "server: vcenter")}),
 		"a port":                     fromText(zone("", "server: 'vcenter.example.invalid:443'")),
 		"a short name, not asked of": about(fromText(zone("", "server: vcenter")), "rack-1"),

@@ -1,8 +1,10 @@
 package vsphere
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/model"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
 // zoneSelector is a VSphereCluster's failureDomainSelector.
@@ -97,7 +100,32 @@ func (sel zoneSelector) mismatch(zone, domain history.Object) model.Zone {
 			Message: fmt.Sprintf("the label %s is on VSphereFailureDomain %s, but the selector is matched against the labels of the VSphereDeploymentZone", strings.Join(moves, ", "), domain.Name()),
 			Fix:     fmt.Sprintf("put the label on the VSphereDeploymentZone%s: kubectl label --overwrite vspheredeploymentzone %s %s", care, shellescape.Quote(zone.Name()), strings.Join(moves, " "))}
 	}
+	if sel.parsed.Matches(sel.respelt(own)) {
+		return model.Zone{Reason: reasonSelectorMismatch, Unintended: true,
+			Message: fmt.Sprintf("the selector asks for %s, and its labels %s differ from that only in spelling", strings.Join(unmet, ", "), own),
+			Fix:     "spell the labels of the VSphereDeploymentZone as the selector does"}
+	}
 	return model.Zone{Reason: reasonSelectorMismatch,
 		Message: fmt.Sprintf("the selector asks for %s, and it has %s", strings.Join(unmet, ", "), strings.Join(has, ", ")),
 		Fix:     "if the cluster should use it, change the selector or the labels of the VSphereDeploymentZone"}
+}
+
+// respelt adds to some labels those that the selector asks for and they nearly have. A value may differ only in case,
+// since the names of sites are often a letter apart.
+func (sel zoneSelector) respelt(own labels.Set) labels.Set {
+	meant := maps.Clone(own)
+	requirements, _ := sel.parsed.Requirements()
+	for _, r := range requirements {
+		key := cmp.Or(yamlfile.NearMiss(r.Key(), slices.Collect(maps.Keys(own))), r.Key())
+		if r.Matches(own) || !own.Has(key) {
+			continue
+		}
+		meant[r.Key()] = own[key]
+		for _, value := range r.ValuesUnsorted() {
+			if strings.EqualFold(value, own[key]) {
+				meant[r.Key()] = value
+			}
+		}
+	}
+	return meant
 }
