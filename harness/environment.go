@@ -34,7 +34,7 @@ type EnvironmentOptions struct {
 	Backend       Backend
 	// Waive holds the standing rules that do not apply, each with the reason.
 	Waive map[string]string
-	// Artifacts is the folder for the reports, logs and record of all the steps, which Finish or Stop writes.
+	// Artifacts is the folder for the reports, logs and record of all the steps, which Finish or, once a step has run, Stop writes.
 	Artifacts string
 	// Output takes the progress of builds, and the outcome of all the steps.
 	Output io.Writer `json:"-"`
@@ -118,7 +118,7 @@ func errorOf(s result.Scenario) error {
 	return result.Blamed(s.Failure.Blame, errors.New(report.FailureText(s.Failure)))
 }
 
-// Stop writes the reports unless Finish has, ends every process of the environment and removes its files.
+// Stop writes the reports of any steps unless Finish has, ends every process of the environment and removes its files.
 func (e *Environment) Stop() {
 	if e.unreported {
 		if _, err := e.report(); err != nil {

@@ -67,12 +67,28 @@ func Save(w io.Writer, header Header, r *Record, redact func(map[string]any) map
 			return err
 		}
 		clean := redact(tree)
+		restoreStructure(clean, tree)
 		end.Redacted = end.Redacted || !reflect.DeepEqual(clean, tree)
 		if err := encoder.Encode(clean); err != nil {
 			return err
 		}
 	}
 	return errors.Join(encoder.Encode(end), compressed.Close())
+}
+
+// structure holds the paths in a line to what simctl itself chose. A credential may be a word such as "create", but none can be in these.
+var structure = [][]string{
+	{"apiVersion"}, {"header", "began"}, {"header", "provider"}, {"header", "status"}, {"version", "at"}, {"reconcile", "began"}, {"reconcile", "ended"},
+	{"event", "at"}, {"event", "type"}, {"event", "span"}, {"event", "problem", "origin"}, {"event", "write", "verb"}, {"event", "expectation", "type"},
+}
+
+func restoreStructure(clean, original Object) {
+	for _, path := range structure {
+		last := len(path) - 1
+		if value, parent := original.Field(path...), clean.Map(path[:last]...); value != nil && parent != nil {
+			parent[path[last]] = value
+		}
+	}
 }
 
 // Load reads what Save wrote. An error begins with the number of its line.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"strings"
@@ -116,5 +117,28 @@ func TestPropertyADamagedFileIsRefusedOrUnchanged(t *testing.T) {
 		if _, got, err := Load(bytes.NewReader(damaged)); err == nil && !reflect.DeepEqual(got, want) {
 			t.Errorf("with byte %d changed, it loads as another record", i)
 		}
+	}
+}
+
+func TestACredentialThatIsOneOfSimctlsWordsLeavesTheRecordReadable(t *testing.T) {
+	var blank func(map[string]any) map[string]any
+	blank = func(object map[string]any) map[string]any {
+		clean := maps.Clone(object)
+		for key, value := range clean {
+			switch value := value.(type) {
+			case string:
+				clean[key] = "[redacted]"
+			case map[string]any:
+				clean[key] = blank(value)
+			}
+		}
+		return clean
+	}
+	var file bytes.Buffer
+	if err := Save(&file, Header{Began: at(0)}, NewRecord(at(2), nil, Event{At: at(1), Type: Wrote, Text: "secret", Write: &Write{Verb: Create}}), blank); err != nil {
+		t.Fatal(err)
+	}
+	if _, r, err := Load(&file); err != nil || r.Events[0].Type != Wrote || r.Events[0].Write.Verb != Create || r.Events[0].Text == "secret" {
+		t.Errorf("got %+v, %v", r, err)
 	}
 }

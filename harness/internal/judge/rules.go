@@ -72,6 +72,15 @@ type ending struct {
 }
 
 func (j *Judge) rulesDue(r *history.Record, event history.Event) error {
+	err := j.judgeRules(r, event)
+	if event.Rules.InSpec && errors.As(err, &verdictError{}) && j.shown.IsZero() {
+		// The spec goes on to delete the evidence.
+		j.shown = event.At
+	}
+	return err
+}
+
+func (j *Judge) judgeRules(r *history.Record, event history.Event) error {
 	e := &ending{Judge: j, Rules: event.Rules, Past: j.past(r.Cut(event.At)), whole: r}
 	if j.pending.rules == nil {
 		if err := e.checkSteps(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
+	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
 // Conclude returns the scenario's outcome with its logs, and writes its artifacts. Faults end.
@@ -82,7 +83,11 @@ func (x *Execution) secrets(record *history.Record) []string {
 		secrets = append(secrets, artifact.SecretData(version.Object)...)
 	}
 	for _, step := range x.steps() {
-		for _, object := range steps.VerbOf(&step).Traits().Objects {
+		traits := steps.VerbOf(&step).Traits()
+		for _, use := range traits.Uses {
+			secrets = append(secrets, artifact.SecretData(scenario.Object{"kind": use.Ref.Kind, "data": use.Merge["data"], "stringData": use.Merge["stringData"]})...)
+		}
+		for _, object := range traits.Objects {
 			secrets = append(secrets, artifact.SecretData(object)...)
 		}
 	}
