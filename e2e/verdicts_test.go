@@ -49,9 +49,7 @@ var _ = Describe("verdicts", Label("verdicts"), func() {
 			Expect(output).To(MatchRegexp(`FAIL  %s  \S+:%d .*\n((  .*)?\n)*?.*%s`, s.Name, last.Line, regexp.QuoteMeta(wrongSteps[i].message)))
 		}
 		judgeAgain(ctx, artifacts, 1)
-		record, err := gzip.NewReader(strings.NewReader(readFile(artifacts, "secret", "record.jsonl.gz")))
-		Expect(err).NotTo(HaveOccurred())
-		Expect(io.ReadAll(record)).To(SatisfyAll(ContainSubstring(`"kind":"Secret"`), Not(MatchRegexp(credentials))))
+		Expect(readRecord(artifacts, "secret")).To(SatisfyAll(ContainSubstring(`"kind":"Secret"`), Not(MatchRegexp(credentials))))
 		Expect(readFile(artifacts, "secret", "objects.yaml")).To(ContainSubstring("kind: Secret"))
 		Expect(filepath.WalkDir(artifacts, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
@@ -104,6 +102,15 @@ steps:
 		Expect(simctl(ctx, "run", file).exits(0)).To(ContainSubstring("refused a call to vcenter.invalid"))
 	})
 })
+
+func readRecord(artifacts, scenario string) string {
+	GinkgoHelper()
+	record, err := gzip.NewReader(strings.NewReader(readFile(artifacts, scenario, "record.jsonl.gz")))
+	Expect(err).NotTo(HaveOccurred())
+	text, err := io.ReadAll(record)
+	Expect(err).NotTo(HaveOccurred())
+	return string(text)
+}
 
 // judgeAgain requires the saved records of a run to give its exit code, and each scenario's status, rules and failure.
 func judgeAgain(ctx context.Context, artifacts string, code int) {

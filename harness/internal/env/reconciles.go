@@ -3,6 +3,7 @@ package env
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,7 +27,7 @@ type reconciles struct {
 var (
 	reconcileMessage = regexp.MustCompile(`["\t](Reconciling|Reconcile successful|Reconciler error|Reconcile done, requeueing(?: after ([^"\t]+))?)["\t]`)
 	controllerField  = regexp.MustCompile(`[ "]controller(?:=|": ?)"`)
-	textField        = regexp.MustCompile(`[ "](controllerKind|namespace|name)(?:=|": ?)"([^"]*)"`)
+	textField        = regexp.MustCompile(`[ "](\w+)(?:=|": ?)"([^"]*)"`)
 	errorField       = regexp.MustCompile(`[ "]err(?:or)?(?:=|": ?)("(?:[^"\\]|\\.)*")`)
 )
 
@@ -40,7 +41,13 @@ func reconcileOf(subject string) history.Reconcile {
 		fields[m[1]] = m[2]
 	}
 	controller, _, _ := strings.Cut(subject[1:], `"`)
-	return history.Reconcile{Controller: controller, Object: history.Key{Kind: fields["controllerKind"], Namespace: fields["namespace"], Name: fields["name"]}}
+	object := history.Key{Kind: fields["controllerKind"], Namespace: fields["namespace"], Name: fields["name"]}
+	// Cluster API's own builder leaves those two out, and names the object only under its kind.
+	if ref := fields[object.Kind]; ref != "" {
+		namespace, name := path.Split(ref)
+		object.Namespace, object.Name = strings.TrimSuffix(namespace, "/"), name
+	}
+	return history.Reconcile{Controller: controller, Object: object}
 }
 
 // errorOf returns the error that ends with a line, on one line.

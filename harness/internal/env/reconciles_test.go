@@ -10,7 +10,7 @@ import (
 func TestReconcilesAreReadFromBothKindsOfLog(t *testing.T) {
 	const (
 		head     = `I1226 08:54:10.800911   14375 controller.go:495] `
-		text     = ` controller="cluster" controllerGroup="cluster.x-k8s.io" controllerKind="Cluster" Cluster="sim-a/web" namespace="sim-a" name="web" reconcileID="7b74"`
+		text     = ` controller="cluster" controllerGroup="cluster.x-k8s.io" controllerKind="Cluster" Cluster="sim-a/web" reconcileID="7b74"`
 		klogJSON = `{"ts":1767000000000.123,"logger":"setup.VSphereClusterReconciler.controller","caller":"controller/controller.go:497","msg":`
 		fields   = `,"controller":"cluster","Cluster":{"name":"web","namespace":"sim-a"},"namespace":"sim-a","name":"web","reconcileID":"7b74","v":5}`
 		stamp    = "2026-12-26T08:50:41Z\t"

@@ -72,7 +72,9 @@ func (s *Set) Claim(key history.Key) { s.claimed.Store(key, nil) }
 func (s *Set) reconciled(run history.Reconcile) {
 	run.Foreign = true
 	for key := range s.claimed.Range {
-		if key := key.(history.Key); key.Name != "" && key.Name == run.Object.Name && run.Object.Namespace == "" || key.Name == "" && strings.HasPrefix(run.Object.Namespace, key.Namespace) {
+		key := key.(history.Key)
+		inNamespace := key.Name == "" && strings.HasPrefix(run.Object.Namespace, key.Namespace)
+		if inNamespace || key.Name != "" && key.Name == run.Object.Name && run.Object.Namespace == "" {
 			run.Foreign = false
 		}
 	}
