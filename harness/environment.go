@@ -32,6 +32,9 @@ type EnvironmentOptions struct {
 	ProviderFiles []string
 	Providers     map[string]string
 	Backend       Backend
+	// Clock is as in Options, but by default Config and Settings end the skipping of time, since the caller's own
+	// timers cannot follow. With "simulated" they do not. Time is only ever skipped within a call that waits.
+	Clock string
 	// Waive holds the standing rules that do not apply, each with the reason.
 	Waive map[string]string
 	// Artifacts is the folder for the reports, logs and record of all the steps, which Finish or, once a step has run, Stop writes.
@@ -80,7 +83,7 @@ func Start(ctx context.Context, options EnvironmentOptions) (*Environment, error
 	if err := ClearArtifacts(options.Artifacts); err != nil {
 		return nil, err
 	}
-	reporting := Options{Backend: options.Backend, Artifacts: options.Artifacts, Output: options.Output, Verbose: true}
+	reporting := Options{Backend: options.Backend, Clock: options.Clock, Artifacts: options.Artifacts, Output: options.Output, Verbose: true}
 	r, err := newRunner(reporting, run.Config{})
 	if err != nil {
 		return nil, err
@@ -129,13 +132,25 @@ func (e *Environment) Stop() {
 }
 
 // Config returns an administrator's settings, for any Kubernetes client.
-func (e *Environment) Config() *rest.Config { return e.session.Config() }
+func (e *Environment) Config() *rest.Config {
+	e.admitCaller()
+	return e.session.Config()
+}
+
+func (e *Environment) admitCaller() {
+	if e.options.Clock == "" {
+		e.session.StopSkipping("the caller has clients of its own")
+	}
+}
 
 // Namespace is where steps act, and what ${NAMESPACE} stands for.
 func (e *Environment) Namespace() string { return e.session.Access("").Namespace }
 
 // Settings returns KUBECONFIG, and the environment variables that point the cloud's own clients, such as govc, at its simulator.
-func (e *Environment) Settings() map[string]string { return e.session.Access("").Settings }
+func (e *Environment) Settings() map[string]string {
+	e.admitCaller()
+	return e.session.Access("").Settings
+}
 
 // Do performs a YAML list of steps, as in a scenario, until one fails. It then judges them as a scenario's end does, but
 // deletes nothing: each fault must have taken effect, each always must hold, and so must the standing rules.

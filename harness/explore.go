@@ -35,6 +35,8 @@ type ExploreOptions struct {
 	For  time.Duration
 	// IncludeKnown treats known defects as new ones.
 	IncludeKnown bool
+	// Clock is as in Options.
+	Clock string
 	// Parallel is the most scenarios at once, or 0 to suit the machine.
 	Parallel int
 	// Artifacts is the folder for the findings' scenarios and explore.json.
@@ -83,8 +85,10 @@ func Explore(ctx context.Context, o ExploreOptions) (*Exploration, error) {
 	if err := set.CheckProviders(used...); err != nil {
 		return nil, badInput(err)
 	}
-	options.Flags = func(provider string) []string { return set.Flags(&scenario.Scenario{Provider: provider}) }
-	r, err := newRunner(Options{Parallel: o.Parallel, Artifacts: o.Artifacts}, run.Config{Persistent: true})
+	options.Flags = func(provider string) []string {
+		return append(set.Flags(&scenario.Scenario{Provider: provider}), clockFlags(o.Clock)...)
+	}
+	r, err := newRunner(Options{Clock: o.Clock, Parallel: o.Parallel, Artifacts: o.Artifacts}, run.Config{Persistent: true})
 	if err != nil {
 		return nil, err
 	}

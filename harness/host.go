@@ -78,6 +78,7 @@ func (r *Runner) Host(ctx context.Context, specs Specs, of Spec) (*Host, error) 
 	if problems := specs.set.Format.ValidateFragment(s); problems != nil {
 		return nil, badInput(problems)
 	}
+	s.Needs.RealClock = "Cluster API's test framework cannot follow another"
 	running, over := context.WithCancel(context.Background())
 	h := &Host{spec: spec, running: running}
 	h.files = artifact.Folder{

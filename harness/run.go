@@ -19,6 +19,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/run"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
+	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/internal/plain"
 )
 
@@ -54,6 +55,8 @@ func (b Backend) flags() []string {
 // Options say how to run scenarios. The zero value suits the machine, and prints nothing.
 type Options struct {
 	Backend Backend
+	// Clock is "simulated", the default, which skips idle time wherever that can be right, or "real".
+	Clock string
 	// Parallel is the most scenarios at once.
 	Parallel int
 	// Repeat runs each scenario this many times.
@@ -74,6 +77,9 @@ type Options struct {
 func (o Options) check() error {
 	if o.Parallel < 0 || o.Repeat < 0 {
 		return badInput(errors.New("--parallel and --repeat cannot be negative"))
+	}
+	if clocks := []string{string(result.SimulatedClock), string(result.RealClock)}; o.Clock != "" && !slices.Contains(clocks, o.Clock) {
+		return badInput(fmt.Errorf("unknown clock %q; %s", o.Clock, yamlfile.Suggest(o.Clock, clocks)))
 	}
 	if o.Artifacts == "" {
 		return nil
@@ -106,13 +112,20 @@ func (o Options) request(set *catalog.Set, entries []catalog.Entry, tools *toolb
 		Parallel: o.Parallel, Repeat: o.Repeat, FailFast: o.FailFast, NoSkip: o.NoSkip, Artifacts: o.Artifacts,
 	}
 	commands := map[*scenario.Scenario]string{}
-	flags = slices.Concat(o.Backend.flags(), flags)
+	flags = slices.Concat(o.Backend.flags(), clockFlags(o.Clock), flags)
 	for _, entry := range entries {
 		request.Scenarios = append(request.Scenarios, entry.Scenario)
 		commands[entry.Scenario] = plain.Command(slices.Concat([]string{"simctl", "run", "scenario"}, entry.Arguments(), set.Flags(entry.Scenario), flags)...)
 	}
 	request.Rerun = func(s *scenario.Scenario) string { return commands[s] }
 	return request
+}
+
+func clockFlags(clock string) []string {
+	if clock != string(result.RealClock) {
+		return nil
+	}
+	return []string{"--clock", clock}
 }
 
 // finish completes a report, writes its files and prints its summary.
@@ -166,6 +179,9 @@ func newRunner(options Options, config run.Config) (r *run.Runner, err error) {
 	}
 	if err := options.check(); err != nil {
 		return nil, err
+	}
+	if options.Clock == string(result.RealClock) {
+		config.RealClock = "it was asked for"
 	}
 	if options.Coverage != "" {
 		if config.Coverage, err = filepath.Abs(options.Coverage); err == nil {

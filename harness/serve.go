@@ -180,7 +180,7 @@ func (s *server) configure(r *request) error {
 			return err
 		}
 		s.first = r
-		s.runner.Configure(run.Config{Backend: backend, External: r.External})
+		s.runner.Configure(run.Config{Backend: backend, External: r.External, RealClock: "the environment is kept for other programs to use"})
 	}
 	if r.Backend.flags() != nil && r.Backend != s.first.Backend || r.Up != nil && r.External != s.first.External {
 		return badInput(errors.New("an environment is up with another backend or external manager; run `simctl down` first"))

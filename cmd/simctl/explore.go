@@ -37,6 +37,7 @@ func newExplore() *cobra.Command {
 	flags.IntVar(&options.Runs, "runs", 100, "run `N` sequences; by crashes, the default is every crash point")
 	flags.DurationVar(&options.For, "for", 0, "run sequences for this long instead; shrinking comes on top")
 	flags.BoolVar(&options.IncludeKnown, "include-known", false, "treat known defects as new: shrink them, and exit 1")
+	bindClock(flags, &options.Clock)
 	flags.IntVar(&options.Parallel, "parallel", 0, "run at most `N` scenarios at once (default: to suit the machine)")
 	bindProviders(flags, &options.Providers, &options.ProviderFiles)
 	bindArtifacts(flags, &options.Artifacts, "the findings' scenarios and explore.json")

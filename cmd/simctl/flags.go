@@ -44,6 +44,10 @@ func bindBackend(flags *pflag.FlagSet, backend *harness.Backend) {
 	flags.StringVar(&backend.KindConfig, "kind-config", "", "kind's own configuration `FILE`, for --backend kind")
 }
 
+func bindClock(flags *pflag.FlagSet, clock *string) {
+	flags.StringVar(clock, "clock", "simulated", "simulated, which skips idle time wherever that can be right, or real")
+}
+
 // bindGates adds --feature-gates.
 func bindGates(flags *pflag.FlagSet, gates *map[string]bool) {
 	*gates = map[string]bool{}

@@ -44,6 +44,7 @@ A flag that can have no effect on the selected scenarios is an error.`,
 	flags := run.PersistentFlags()
 	bindProviders(flags, &f.selection.Providers, &f.selection.ProviderFiles)
 	bindBackend(flags, &f.options.Backend)
+	bindClock(flags, &f.options.Clock)
 	bindOnce(flags, &f.selection.LabelFilter, "label-filter", "run only the scenarios that match this `EXPR`, in Ginkgo's syntax")
 	flags.StringArrayVar(&f.selection.Only, "only", nil, "of the files and folders, run only the scenario of this `NAME` (repeatable)")
 	flags.StringArrayVar(&f.selection.Fixed, "fixed", nil, "fail if the known bugs of the selected scenario of this `NAME` show, since they have been fixed (repeatable)")

@@ -9,17 +9,36 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 // Listen opens a free port on loopback.
 func Listen(ctx context.Context) (net.Listener, error) {
-	return new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:0")
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:0")
+	if err == nil {
+		Claim(listener.Addr().(*net.TCPAddr).Port)
+	}
+	return listener, err
+}
+
+var ownPorts sync.Map
+
+// Claim notes a port as that of this process or of a child.
+func Claim(port int) { ownPorts.Store(port, nil) }
+
+// Own reports whether a port has been claimed. What listens on another is somebody else's.
+func Own(port int) bool {
+	_, own := ownPorts.Load(port)
+	return own
 }
 
 // Server is ready for Serve as its zero value.
 type Server struct {
 	// Lifetime ends when Close is called.
 	Lifetime context.Context
+	// Clock is that of After.
+	Clock *clock.Clock
 
 	end  context.CancelFunc
 	http *http.Server
@@ -69,10 +88,8 @@ func (s *Server) Go(work func()) {
 // After does some work later, unless the server closes first.
 func (s *Server) After(delay time.Duration, work func()) {
 	s.Go(func() {
-		select {
-		case <-time.After(delay):
+		if s.Clock.Sleep(s.Lifetime, delay) {
 			work()
-		case <-s.Lifetime.Done():
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/capi-sim/simctl/internal/clock"
 	"github.com/capi-sim/simctl/sim/rest"
 )
 
@@ -15,6 +16,7 @@ import (
 // request's Host, which must be one of Hosts.
 type Cloud struct {
 	http.Handler
+	clock *clock.Clock
 
 	mu          sync.Mutex
 	serial      int
@@ -30,13 +32,13 @@ type Cloud struct {
 
 // New returns an empty account. The Owner of a call is the name of a resource group, and only calls are told to OnChange.
 func New(hooks rest.Hooks) *Cloud {
-	c := &Cloud{}
+	c := &Cloud{clock: hooks.Clock}
 	c.Handler = rest.NewServer(rest.API{Routes: c.routes(), Service: service, Authorized: authorized, ErrorBody: errorBody, State: &c.mu, Hooks: hooks})
 	return c
 }
 
 func (c *Cloud) routes() []rest.Route {
-	return slices.Concat(iamRoutes(), c.resourceRoutes(), c.powerRoutes(), c.vpcRoutes(), c.subnetRoutes(), c.balancerRoutes(), c.gatewayRoutes())
+	return slices.Concat(c.iamRoutes(), c.resourceRoutes(), c.powerRoutes(), c.vpcRoutes(), c.subnetRoutes(), c.balancerRoutes(), c.gatewayRoutes())
 }
 
 // Inventory names what a resource group has besides subnets, oldest first.

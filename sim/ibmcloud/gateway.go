@@ -61,9 +61,9 @@ func (c *Cloud) listGateways(r *rest.Request) (rest.Reply, error) {
 }
 
 type newGateway struct {
-newObject
-Location string
-Global bool
+	newObject
+	Location string
+	Global   bool
 }
 
 func (c *Cloud) createGateway(r *rest.Request, body newGateway, owner *group) (rest.Reply, error) {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/capi-sim/simctl/sim/rest"
 )
@@ -18,17 +17,17 @@ const (
 	tokenLifetime = 3600
 )
 
-func iamRoutes() []rest.Route {
-	return []rest.Route{{Name: "GetToken", Pattern: "POST iam/identity/token", Handle: getToken, Public: true}}
+func (c *Cloud) iamRoutes() []rest.Route {
+	return []rest.Route{{Name: "GetToken", Pattern: "POST iam/identity/token", Handle: c.getToken, Public: true}}
 }
 
 // getToken exchanges any API key for a token.
-func getToken(r *rest.Request) (rest.Reply, error) {
+func (c *Cloud) getToken(r *rest.Request) (rest.Reply, error) {
 	form, err := url.ParseQuery(r.Text())
 	if err != nil || form.Get("apikey") == "" {
 		return rest.Reply{}, invalid("the form has no apikey")
 	}
-	now := time.Now().Unix()
+	now := c.clock.Now().Unix()
 	encode := base64.RawURLEncoding.EncodeToString
 	claims := fmt.Appendf(nil, `{"account":{"bss":%q},"iat":%d,"exp":%d}`, accountID, now, now+tokenLifetime)
 	return rest.OK(struct {

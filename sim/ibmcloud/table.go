@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/capi-sim/simctl/internal/clock"
 	"github.com/capi-sim/simctl/sim/rest"
 )
 
@@ -24,6 +25,7 @@ type resource struct {
 	scope string
 	// serial orders objects by creation, and is their token in a paged list.
 	serial  int
+	clock   *clock.Clock
 	readyAt time.Time
 }
 
@@ -31,12 +33,12 @@ func (r *resource) base() *resource { return r }
 
 func (c *Cloud) newResource(name, scope string, g *group, pending time.Duration) resource {
 	c.serial++
-	return resource{id: uuid.NewString(), name: name, group: g, scope: scope, serial: c.serial, readyAt: time.Now().Add(pending)}
+	return resource{id: uuid.NewString(), name: name, group: g, scope: scope, serial: c.serial, clock: c.clock, readyAt: c.clock.Now().Add(pending)}
 }
 
 // state returns one of two words, by whether the object is ready yet.
 func (r *resource) state(pending, ready string) string {
-	if time.Now().Before(r.readyAt) {
+	if r.clock.Now().Before(r.readyAt) {
 		return pending
 	}
 	return ready

@@ -56,6 +56,7 @@ func Start(ctx context.Context, hooks compute.Hooks) (*Cloud, error) {
 	}
 	c := &Cloud{hooks: hooks, url: "http://" + listener.Addr().String(), password: rand.Text(), userID: keystoneID(), projectID: keystoneID()}
 	c.image = image{resource: newResource(Image), Status: "active", Visibility: "public", OS: "linux"}
+	c.Clock = hooks.Clock
 	c.makeNetwork()
 	api := rest.NewServer(rest.API{Routes: c.routes(), Authorized: c.authorized, User: c.user, ErrorBody: errorBody, State: &c.mu, Hooks: hooks.Hooks})
 	c.Serve(listener, api.ServeHTTP)

@@ -48,7 +48,7 @@ func login(c *openstack.Cloud) gophercloud.AuthOptions {
 }
 
 func start(t *testing.T, changes ...func(*compute.Hooks)) fixture {
-	guests := workload.New(func(workload.Guest) string { return "" })
+	guests := workload.New(nil, func(workload.Guest) string { return "" })
 	t.Cleanup(guests.Close)
 	hooks := compute.Hooks{Hooks: rest.Hooks{Faults: new(rest.Faults), OnCall: func(rest.Call) {}, OnChange: func() {}}, Guests: guests, OnGuestError: func(error) {}}
 	for _, change := range changes {

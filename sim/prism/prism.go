@@ -62,6 +62,7 @@ func Start(ctx context.Context, hooks compute.Hooks) (*Server, error) {
 		return nil, fmt.Errorf("listen for Prism Central: %w", err)
 	}
 	s := &Server{hooks: hooks, session: rand.Text(), states: map[string]compute.ZoneState{}}
+	s.Clock = hooks.Clock
 	s.endpoint = Endpoint{netip.MustParseAddrPort(listener.Addr().String()), "admin", rand.Text(), pair.Cert}
 	api := rest.NewServer(rest.API{Routes: s.routes(), Authorized: s.authorized, User: s.user, ErrorBody: errorBody, State: &s.mu, Hooks: hooks.Hooks})
 	s.Serve(tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}), api.ServeHTTP)

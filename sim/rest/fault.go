@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 // Fault makes a route misbehave.
@@ -44,14 +46,10 @@ func (fs *Faults) Inject(fault Fault) (end func()) {
 }
 
 // Apply holds a call back for its latency, and returns the status that refuses it or else how long its work stays pending.
-func (fs *Faults) Apply(ctx context.Context, route string) (status int, pending time.Duration) {
+func (fs *Faults) Apply(ctx context.Context, call *clock.Hold, route string) (status int, pending time.Duration) {
 	sum := fs.take(route)
-	if sum.Latency > 0 {
-		select {
-		case <-time.After(sum.Latency):
-		case <-ctx.Done():
-			return http.StatusGatewayTimeout, 0
-		}
+	if !call.Sleep(ctx, sum.Latency) {
+		return http.StatusGatewayTimeout, 0
 	}
 	return sum.Status, sum.Pending
 }

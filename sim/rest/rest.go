@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 const maxBody = 4 << 20
@@ -70,6 +72,7 @@ type Request struct {
 	Zones []string
 
 	body []byte
+	hold *clock.Hold
 }
 
 // Decode reads the JSON body.
@@ -123,9 +126,11 @@ type Call struct {
 	Zones []string
 }
 
-// Hooks connect a simulator to whoever runs it. All are required. The functions are called concurrently,
+// Hooks connect a simulator to whoever runs it. All but Clock are required. The functions are called concurrently,
 // outside the simulator's locks, and never once it has closed.
 type Hooks struct {
+	// Clock skips no time while a call is being answered.
+	Clock  *clock.Clock
 	Faults *Faults
 	// OnCall sees every call, before the client is answered.
 	OnCall func(Call)
@@ -179,7 +184,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) serve(route Route, w http.ResponseWriter, r *http.Request) {
-	request := &Request{Request: r}
+	request := &Request{Request: r, hold: s.api.Clock.Hold()}
+	defer request.hold.Release()
 	reply, body, err := s.answer(route, w, request)
 	call := Call{Route: route.Name, Target: request.Target, Owner: request.Owner, Status: reply.Status, Zones: request.Zones}
 	if err != nil {
@@ -202,7 +208,7 @@ func (s *Server) answer(route Route, w http.ResponseWriter, r *Request) (reply R
 		return reply, nil, Errorf(http.StatusUnauthorized, "not_authorized", "the credentials are missing or wrong")
 	}
 	var status int
-	if status, r.Pending = s.api.Faults.Apply(r.Context(), route.Name); status != 0 {
+	if status, r.Pending = s.api.Faults.Apply(r.Context(), r.hold, route.Name); status != 0 {
 		return reply, nil, Errorf(status, "injected_fault", "injected fault: %s", cmp.Or(http.StatusText(status), "error"))
 	}
 	s.api.State.Lock()

@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/capi-sim/simctl/internal/clock"
 	"github.com/capi-sim/simctl/sim/workload"
 )
 
@@ -49,6 +50,8 @@ type Config struct {
 	VCenter *vim25.Client
 	// Guests boots what runs in the VMs.
 	Guests *workload.Simulator
+	// Clock times its retries. Without one they take real time.
+	Clock *clock.Clock
 	// OnError is told why a VirtualMachine is stuck, once for each
 	// new reason. The operator keeps trying.
 	OnError func(error)
@@ -59,7 +62,7 @@ type Config struct {
 // Operator runs the VirtualMachines of the namespaces that it is given.
 type Operator struct {
 	config Config
-	queue  workqueue.TypedRateLimitingInterface[cache.ObjectName]
+	queue  workqueue.TypedInterface[cache.ObjectName]
 	// vms belongs to the worker until that has ended.
 	vms map[cache.ObjectName]*vm
 	// known holds the keys of vms, for Resync.
@@ -106,8 +109,7 @@ func ensure(ctx context.Context, resource dynamic.ResourceInterface, content map
 
 // Start returns an operator with no namespaces, which works until it is closed.
 func Start(config Config) *Operator {
-	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](50*time.Millisecond, 2*time.Second)
-	o := &Operator{config: config, queue: workqueue.NewTypedRateLimitingQueue(backoff), vms: map[cache.ObjectName]*vm{}}
+	o := &Operator{config: config, queue: workqueue.NewTyped[cache.ObjectName](), vms: map[cache.ObjectName]*vm{}}
 	o.lifetime, o.stop = context.WithCancel(context.Background())
 	o.running.Go(o.work)
 	return o
@@ -165,17 +167,23 @@ func (o *Operator) enqueue(object any) {
 }
 
 func (o *Operator) work() {
-	reported := map[cache.ObjectName]string{}
+	reported, retries := map[cache.ObjectName]string{}, map[cache.ObjectName]func() bool{}
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](50*time.Millisecond, 2*time.Second)
 	for {
 		name, closed := o.queue.Get()
 		if closed || o.lifetime.Err() != nil {
 			return
 		}
+		hold := o.config.Clock.Hold()
+		if cancel := retries[name]; cancel != nil {
+			cancel()
+			delete(retries, name)
+		}
 		if err := o.reconcile(o.lifetime, name); err == nil {
-			o.queue.Forget(name)
+			backoff.Forget(name)
 			delete(reported, name)
 		} else {
-			o.queue.AddRateLimited(name)
+			retries[name] = hold.AfterFunc(backoff.When(name), func() { o.queue.Add(name) })
 			routine := apierrors.IsConflict(err) || errors.Is(err, errGroupIncomplete) || o.lifetime.Err() != nil
 			if !routine && reported[name] != err.Error() {
 				reported[name] = err.Error()
@@ -183,6 +191,7 @@ func (o *Operator) work() {
 			}
 		}
 		o.queue.Done(name)
+		hold.Release()
 	}
 }
 

@@ -47,7 +47,7 @@ func newWorld(t *testing.T) *world {
 	server := must(model, model.Create()).Service.NewServer()
 	t.Cleanup(server.Close)
 	vcenter := must(govmomi.NewClient(t.Context(), server.URL, true)).Client
-	guests := workload.New(func(workload.Guest) string { return "" })
+	guests := workload.New(nil, func(workload.Guest) string { return "" })
 	t.Cleanup(guests.Close)
 	kubernetes := fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{
 		virtualMachines: "VirtualMachineList", zones: "ZoneList", AvailabilityZones: "AvailabilityZoneList",

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -46,6 +47,8 @@ const systemError = `<?xml version="1.0" encoding="UTF-8"?>
 
 // serve stands in front of the simulator: it injects faults, follows sessions and tells the observer.
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	hold := s.hooks.Clock.Hold()
+	defer hold.Release()
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 	if err != nil {
 		w.WriteHeader(http.StatusBadRequest)
@@ -64,7 +67,15 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	call.User = cmp.Or(call.User, s.userOf(call.session))
 
 	answer := httptest.NewRecorder()
-	switch status, _ := s.hooks.Faults.Apply(r.Context(), call.Route); {
+	switch status, _ := s.hooks.Faults.Apply(r.Context(), hold, call.Route); {
+	case status == 0 && strings.HasPrefix(call.Route, "WaitForUpdates"):
+		// A wait for news is no work, until there may be some.
+		s.waiting.Add(1)
+		s.letUpdatesOut()
+		hold.Release()
+		s.service.ServeMux.ServeHTTP(answer, r)
+		defer s.hooks.Clock.Hold().Release()
+		s.waiting.Add(-1)
 	case status == 0:
 		s.service.ServeMux.ServeHTTP(answer, r)
 	case status == http.StatusInternalServerError && !call.session.rest:
@@ -85,6 +96,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	maps.Copy(w.Header(), answer.Header())
 	w.WriteHeader(answer.Code)
 	_, _ = answer.Body.WriteTo(w)
+}
+
+// letUpdatesOut keeps the clock from skipping until those who wait for updates have them. The simulator looks for some every 20 ms of real time.
+func (s *Server) letUpdatesOut() {
+	if s.waiting.Load() > 0 {
+		time.AfterFunc(30*time.Millisecond, s.hooks.Clock.Hold().Release)
+	}
 }
 
 func (s *Server) soapRequest(r *http.Request, body []byte) request {

@@ -110,10 +110,11 @@ func (m *machines) Reference() types.ManagedObjectReference {
 	return types.ManagedObjectReference{Type: "Observer", Value: "machines"}
 }
 
-func (m *machines) PutObject(*simulator.Context, mo.Reference) {}
+func (m *machines) PutObject(*simulator.Context, mo.Reference) { m.server.letUpdatesOut() }
 
 // UpdateObject looks only for the success of a task, since every change that matters is made by one.
 func (m *machines) UpdateObject(ctx *simulator.Context, object mo.Reference, _ []types.PropertyChange) {
+	m.server.letUpdatesOut()
 	task, ok := object.(*mo.Task)
 	if !ok || task.Info.CompleteTime == nil || task.Info.Error != nil {
 		return
@@ -127,6 +128,7 @@ func (m *machines) UpdateObject(ctx *simulator.Context, object mo.Reference, _ [
 }
 
 func (m *machines) RemoveObject(_ *simulator.Context, ref types.ManagedObjectReference) {
+	m.server.letUpdatesOut()
 	if ref.Type != "VirtualMachine" {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/simulator/vpx"
@@ -46,6 +47,9 @@ type Server struct {
 	policies *policies
 	// owners holds the name of a zone under the ID and the path of each object that is that zone's alone.
 	owners sync.Map
+
+	// waiting counts the calls that wait for updates.
+	waiting atomic.Int64
 
 	// powering serialises what is done to VMs behind clients' backs.
 	powering sync.Mutex

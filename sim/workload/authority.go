@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/capi-sim/simctl/internal/clock"
 	"github.com/capi-sim/simctl/internal/pki"
 )
 
@@ -59,7 +60,7 @@ func (a Authority) issue(template *x509.Certificate) (cert, key []byte, err erro
 }
 
 // serving returns the TLS configuration of a server whose own certificate, and its clients', come from the authority.
-func (a Authority) serving(template *x509.Certificate, clientAuth tls.ClientAuthType) (*tls.Config, error) {
+func (a Authority) serving(clock *clock.Clock, template *x509.Certificate, clientAuth tls.ClientAuthType) (*tls.Config, error) {
 	template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
 	cert, key, err := a.issue(template)
 	if err != nil {
@@ -73,6 +74,7 @@ func (a Authority) serving(template *x509.Certificate, clientAuth tls.ClientAuth
 	clients.AppendCertsFromPEM(a.Cert)
 	return &tls.Config{
 		Certificates: []tls.Certificate{pair},
+		Time:         clock.Now,
 		ClientCAs:    clients,
 		ClientAuth:   clientAuth,
 		MinVersion:   tls.VersionTLS12,

@@ -28,6 +28,8 @@ import (
 	inmemory "sigs.k8s.io/cluster-api/test/infrastructure/inmemory/pkg/runtime"
 	inmemoryapi "sigs.k8s.io/cluster-api/test/infrastructure/inmemory/pkg/server/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 // resourceGroup names the only group of objects in a cluster's in-memory store.
@@ -48,6 +50,7 @@ var scheme = sync.OnceValue(func() *runtime.Scheme {
 
 // cluster is the state of one Kubernetes cluster, and the handlers that serve it.
 type cluster struct {
+	clock     *clock.Clock
 	objects   inmemory.Client
 	api       http.Handler
 	etcd      *etcd
@@ -59,14 +62,14 @@ type cluster struct {
 }
 
 // newCluster makes an empty cluster, whose background work ends with lifetime.
-func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority, feed *feed) (*cluster, error) {
+func newCluster(lifetime context.Context, clock *clock.Clock, endpoint Endpoint, ca Authority, feed *feed) (*cluster, error) {
 	parsed, err := ca.parse()
 	if err != nil {
 		return nil, err
 	}
 	// KubeadmControlPlane reads the expiry of the certificate with this name, and
 	// shows none of its own to do so.
-	apiTLS, err := ca.serving(&x509.Certificate{
+	apiTLS, err := ca.serving(clock, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "kube-apiserver"},
 		IPAddresses: []net.IP{net.ParseIP(endpoint.Host)},
 	}, tls.VerifyClientCertIfGiven)
@@ -83,6 +86,7 @@ func newCluster(lifetime context.Context, endpoint Endpoint, ca Authority, feed 
 	}
 	resolve := func(string) (string, error) { return resourceGroup, nil }
 	return &cluster{
+		clock:     clock,
 		objects:   manager.GetResourceGroup(resourceGroup).GetClient(),
 		api:       inmemoryapi.NewAPIServerHandler(manager, logr.Discard(), resolve),
 		etcd:      newEtcd(),
@@ -102,7 +106,7 @@ func (c *cluster) initialize(ctx context.Context, setup kubeadmSetup) error {
 	if c.etcdTLS.Load() != nil {
 		return fmt.Errorf("another guest has already run kubeadm init for %s", setup.endpoint)
 	}
-	etcdTLS, err := setup.etcdCA.serving(&x509.Certificate{Subject: pkix.Name{CommonName: etcdComponent}, DNSNames: []string{"localhost"}}, tls.RequireAndVerifyClientCert)
+	etcdTLS, err := setup.etcdCA.serving(c.clock, &x509.Certificate{Subject: pkix.Name{CommonName: etcdComponent}, DNSNames: []string{"localhost"}}, tls.RequireAndVerifyClientCert)
 	if err != nil {
 		return fmt.Errorf("etcd: %w", err)
 	}

@@ -29,7 +29,7 @@ func (c *cluster) start(ctx context.Context, m *machine) error {
 	if m.setup.role != worker {
 		c.etcd.start(m.memberID(), m.Name)
 	}
-	if err := c.create(ctx, append(m.staticPods(), m.node())...); err != nil {
+	if err := c.create(ctx, append(m.staticPods(), m.node(metav1.NewTime(c.clock.Now())))...); err != nil {
 		return err
 	}
 	return c.setReachable(ctx, m, true)
@@ -63,17 +63,19 @@ func (c *cluster) setReachable(ctx context.Context, m *machine, reachable bool) 
 			return err
 		}
 	}
+	now := metav1.NewTime(c.clock.Now())
 	return modify(ctx, c, client.ObjectKey{Name: m.Name}, func(node *corev1.Node) {
 		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnreachable })
 		if !reachable {
 			node.Spec.Taints = append(node.Spec.Taints,
 				corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule},
-				corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute, TimeAdded: new(metav1.Now())})
+				corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute, TimeAdded: &now})
 		}
 		for _, want := range healthy {
 			if !reachable {
 				want.Status, want.Reason, want.Message = corev1.ConditionUnknown, "NodeStatusUnknown", "Kubelet stopped posting node status."
 			}
+			want.LastTransitionTime = now
 			setCondition(node, want)
 		}
 	})
@@ -81,7 +83,6 @@ func (c *cluster) setReachable(ctx context.Context, m *machine, reachable bool) 
 
 // setCondition keeps a condition whose status is right, since a MachineHealthCheck counts from its last transition.
 func setCondition(node *corev1.Node, want corev1.NodeCondition) {
-	want.LastTransitionTime = metav1.Now()
 	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == want.Type })
 	if i < 0 {
 		node.Status.Conditions = append(node.Status.Conditions, want)
@@ -92,7 +93,7 @@ func setCondition(node *corev1.Node, want corev1.NodeCondition) {
 
 func (m *machine) memberID() uint64 { return uint64(m.serial) + 1 }
 
-func (m *machine) node() *corev1.Node {
+func (m *machine) node(now metav1.Time) *corev1.Node {
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: m.Name, UID: uuid.NewUUID(), Labels: map[string]string{corev1.LabelHostname: m.Name}},
 		Spec:       corev1.NodeSpec{ProviderID: m.ProviderID, Taints: m.setup.taints},
@@ -105,6 +106,7 @@ func (m *machine) node() *corev1.Node {
 		},
 	}
 	for _, condition := range healthy {
+		condition.LastTransitionTime = now
 		setCondition(node, condition)
 	}
 	if m.setup.role != worker {

@@ -12,6 +12,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/capi-sim/simctl/internal/clock"
 	"github.com/capi-sim/simctl/internal/loopback"
 )
 
@@ -28,13 +29,14 @@ type server struct {
 // observer is the common name of the clients of RESTConfig.
 const observer = "simctl-observer"
 
-func listen(feed *feed) (*server, error) {
+func listen(clock *clock.Clock, feed *feed) (*server, error) {
 	listener, err := loopback.Listen(context.Background())
 	if err != nil {
 		return nil, err
 	}
 	addr := listener.Addr().(*net.TCPAddr)
 	s := &server{endpoint: Endpoint{Host: addr.IP.String(), Port: addr.Port}, feed: feed}
+	s.Clock = clock
 	s.Serve(tls.NewListener(listener, &tls.Config{GetConfigForClient: s.tlsConfig}), s.serve)
 	return s, nil
 }
@@ -47,7 +49,7 @@ func (s *server) open(ca Authority) (*cluster, error) {
 		}
 		return c, nil
 	}
-	c, err := newCluster(s.Lifetime, s.endpoint, ca, s.feed)
+	c, err := newCluster(s.Lifetime, s.Clock, s.endpoint, ca, s.feed)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +95,9 @@ func (s *server) serve(w http.ResponseWriter, r *http.Request) {
 		r.Host = s.endpoint.String()
 		c.api.ServeHTTP(w, r)
 	default:
+		if r.URL.Query().Get("watch") == "" {
+			defer s.Clock.Hold().Release()
+		}
 		// Watches end with the quorum.
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()

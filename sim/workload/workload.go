@@ -10,6 +10,7 @@ import (
 	"context"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
@@ -20,6 +21,8 @@ import (
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 var errClosed = errors.New("the workload simulator is closed")
@@ -49,6 +52,7 @@ const nodeGrace = time.Second
 
 // Simulator holds any number of clusters. It is safe for concurrent use.
 type Simulator struct {
+	clock          *clock.Clock
 	kubeletVersion func(Guest) string
 	feed           feed
 
@@ -69,17 +73,17 @@ type machine struct {
 	running bool
 	// version is that of its kubelet.
 	version string
-	// lost is the timer that will mark its Node, if it has stopped.
-	lost *time.Timer
+	// stops counts the times that it has stopped.
+	stops int
 }
 
 // New returns a simulator with no clusters. It costs nothing until Reserve is called.
 //
 // kubeletVersion returns the version of Kubernetes in a guest's image, which its cloud-init data does not say.
 // If it returns nothing, the guest has the version in the cluster's kubeadm-config when it first boots.
-func New(kubeletVersion func(Guest) string) *Simulator {
+func New(clock *clock.Clock, kubeletVersion func(Guest) string) *Simulator {
 	return &Simulator{
-		kubeletVersion: kubeletVersion, servers: map[string]*server{}, machines: map[string]*machine{},
+		clock: clock, kubeletVersion: kubeletVersion, servers: map[string]*server{}, machines: map[string]*machine{},
 		feed: feed{objects: map[feedKey]client.Object{}, observers: map[string][]func(Write){}},
 	}
 }
@@ -92,7 +96,7 @@ func (s *Simulator) Reserve() (Endpoint, error) {
 	if s.closed {
 		return Endpoint{}, errClosed
 	}
-	srv, err := listen(&s.feed)
+	srv, err := listen(s.clock, &s.feed)
 	if err != nil {
 		return Endpoint{}, fmt.Errorf("reserve a control-plane endpoint: %w", err)
 	}
@@ -160,7 +164,7 @@ func (s *Simulator) boot(ctx context.Context, guest Guest, version string) (*mac
 		if err := m.cluster.start(ctx, m); err != nil {
 			return nil, err
 		}
-		m.running, m.lost = true, nil
+		m.running = true
 	}
 	return m, nil
 }
@@ -202,16 +206,16 @@ func (s *Simulator) Shutdown(providerID string) {
 	}
 	m.running = false
 	m.cluster.etcd.stop(m.memberID())
-	var timer *time.Timer
-	timer = time.AfterFunc(nodeGrace, func() {
+	m.stops++
+	stops := m.stops
+	s.clock.AfterFunc(nodeGrace, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if !s.closed && m.lost == timer {
+		if !s.closed && !m.running && m.stops == stops {
 			// The store is in memory, and an object that has gone is no error.
 			_ = m.cluster.setReachable(context.Background(), m, false)
 		}
 	})
-	m.lost = timer
 }
 
 // RESTConfig returns an administrator's access to the cluster at an endpoint, which works even while
@@ -231,9 +235,11 @@ func (s *Simulator) RESTConfig(ctx context.Context, endpoint Endpoint) (*rest.Co
 	if err != nil {
 		return nil, err
 	}
+	// The server's own certificate is trusted, since a manager may have dated the authority ahead of the real clock.
+	serving := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.apiTLS.Certificates[0].Certificate[0]})
 	return &rest.Config{
 		Host: "https://" + endpoint.String(), QPS: -1,
-		TLSClientConfig: rest.TLSClientConfig{CAData: c.authority.Cert, CertData: cert, KeyData: key},
+		TLSClientConfig: rest.TLSClientConfig{CAData: serving, CertData: cert, KeyData: key},
 	}, nil
 }
 

@@ -49,7 +49,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T) *fixture {
-	simulator := New(func(guest Guest) string { return map[string]string{"old": "v1.34.0"}[guest.Name] })
+	simulator := New(nil, func(guest Guest) string { return map[string]string{"old": "v1.34.0"}[guest.Name] })
 	t.Parallel()
 	f := &fixture{Simulator: simulator, t: t, ca: must(NewAuthority()), etcdCA: must(NewAuthority())}
 	t.Cleanup(f.Close)

@@ -15,43 +15,54 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/semver"
 
-	"github.com/capi-sim/simctl/harness/internal/env/process"
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
 
 // Binary returns the executable of a main package, given relative to the
 // source's root. The path changes whenever the executable does.
 //
-// Nothing here sets a compiler flag, so packages compiled for one pin, for
+// No compiler flag is set but for the main package, so packages compiled for one pin, for
 // simctl itself or by the user's own go build serve all the others.
-// flags are more arguments of go build, and give the executable a path of its own.
-func (c *Cache) Binary(ctx context.Context, s *Source, name, main string, flags ...string) (string, error) {
-	target := filepath.Join(s.entry, Digest(append([]string{main}, flags...)...), name)
+func (c *Cache) Binary(ctx context.Context, s *Source, name, main string) (string, error) {
+	return c.binary(ctx, s, filepath.Join(s.entry, Digest(main), name), main, func(ctx context.Context, s *Source, dir, output string, args ...string) error {
+		return c.build(ctx, s, dir, output, nil, args...)
+	})
+}
+
+// binaryWithAgent is Binary for a program that runs in an environment. flags are more arguments of go build.
+func (c *Cache) binaryWithAgent(ctx context.Context, s *Source, name, main string, flags ...string) (string, error) {
+	return c.binary(ctx, s, filepath.Join(s.entry, Digest(append([]string{main, agentDigest()}, flags...)...), name), main, c.buildWithAgent, flags...)
+}
+
+// builder runs go build in a folder. args end with the package.
+type builder func(ctx context.Context, s *Source, dir, output string, args ...string) error
+
+func (c *Cache) binary(ctx context.Context, s *Source, target, main string, build builder, flags ...string) (string, error) {
 	if s.Provenance == Checkout {
-		return c.buildCheckout(ctx, s, target, main, flags)
+		return c.buildCheckout(ctx, s, target, main, build, flags)
 	}
 	return c.buildOnce(ctx, target, func(dir, scratch string) error {
 		if s.Provenance == Pinned {
 			if err := writeModule(dir, s.mod, s.sum); err != nil {
 				return err
 			}
-			return c.build(ctx, s, dir, scratch, append(flags, "-mod=readonly", path.Join(s.Module, main))...)
+			return build(ctx, s, dir, scratch, append(flags, "-mod=readonly", path.Join(s.Module, main))...)
 		}
 		if err := writeReleaseModule(dir, s); err != nil {
 			return err
 		}
-		return c.build(ctx, s, s.Dir, scratch, append(flags, "-mod=mod", "-modfile="+filepath.Join(dir, "go.mod"), "./"+main)...)
+		return build(ctx, s, s.Dir, scratch, append(flags, "-mod=mod", "-modfile="+filepath.Join(dir, "go.mod"), "./"+main)...)
 	})
 }
 
 // ownBinary returns the executable of a program of simctl's own, which is one file that imports a pin's packages.
 func (c *Cache) ownBinary(ctx context.Context, s *Source, name, code string) (string, error) {
-	target := filepath.Join(s.entry, Digest(code), name)
+	target := filepath.Join(s.entry, Digest(code, agentDigest()), name)
 	return c.buildOnce(ctx, target, func(dir, scratch string) error {
 		if err := errors.Join(writeModule(dir, s.mod, s.sum), os.WriteFile(filepath.Join(dir, "main.go"), []byte(code), 0o600)); err != nil {
 			return err
 		}
-		return c.build(ctx, s, dir, scratch, "-mod=readonly", "main.go")
+		return c.buildWithAgent(ctx, s, dir, scratch, "-mod=readonly", "main.go")
 	})
 }
 
@@ -80,7 +91,7 @@ func (c *Cache) buildOnce(ctx context.Context, target string, create func(dir, s
 
 // buildCheckout always asks go, which knows best whether anything has changed.
 // The run gets a copy, so that another run's build cannot replace it.
-func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main string, flags []string) (string, error) {
+func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main string, build builder, flags []string) (string, error) {
 	unlock, err := c.lock(ctx, target)
 	if err != nil {
 		return "", err
@@ -98,7 +109,7 @@ func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main strin
 	if exists(filepath.Join(s.Dir, "vendor", "modules.txt")) {
 		mode = "-mod=vendor"
 	}
-	if err := c.build(ctx, s, s.Dir, target, append(flags, mode, "./"+main)...); err != nil {
+	if err := build(ctx, s, s.Dir, target, append(flags, mode, "./"+main)...); err != nil {
 		return "", c.blameBuild(ctx, err)
 	}
 	if err := os.Remove(unfinished); err != nil {
@@ -114,8 +125,7 @@ func (c *Cache) buildCheckout(ctx context.Context, s *Source, target, main strin
 
 // blameBuild marks a checkout's failed build as the provider's fault, unless the network, the machine or Go's settings spoiled it.
 func (c *Cache) blameBuild(ctx context.Context, err error) error {
-	failed, ok := errors.AsType[*process.Error](err)
-	if !ok || KilledFromOutside(failed) || machineTrouble.MatchString(failed.Output) {
+	if spoiled(err) {
 		return result.Blamed(result.BlameEnvironment, err)
 	}
 	if trouble := c.buildControl(ctx); trouble != nil {

@@ -32,6 +32,8 @@ type Cache struct {
 	semaphores semaphores
 	// used maps the name in a bundle of all that has been asked for to its path.
 	used sync.Map
+	// agents maps the folder of an agent's source to its agentFlags.
+	agents sync.Map
 }
 
 // DefaultDir returns $SIMCTL_CACHE, or simctl in the user's cache folder.

@@ -18,7 +18,8 @@ import (
 const progressInterval = 10 * time.Second
 
 // build runs go build. Any number may be asked for at once: they all fetch their modules, and then take turns to compile.
-func (c *Cache) build(ctx context.Context, s *Source, dir, output string, args ...string) error {
+// agent holds the flags of agentFlags, if any.
+func (c *Cache) build(ctx context.Context, s *Source, dir, output string, agent []string, args ...string) error {
 	g := &goBuild{cache: c, name: strings.TrimSuffix(filepath.Base(output), ".partial"), dir: dir, args: args}
 	first := !exists(output)
 	if first {
@@ -38,7 +39,11 @@ func (c *Cache) build(ctx context.Context, s *Source, dir, output string, args .
 	}
 	g.atMain = compiled
 	start := time.Now()
-	if _, err := g.run(ctx, "build", "-v", "-ldflags="+linkFlags(s), "-o", output); err != nil {
+	link := "-ldflags=" + linkFlags(s)
+	if agent != nil {
+		link += agentLinkFlags
+	}
+	if _, err := g.run(ctx, "build", append([]string{"-v", link, "-o", output}, agent...)...); err != nil {
 		return err
 	}
 	if g.compiled.Load() > 0 || s.Provenance != Checkout {

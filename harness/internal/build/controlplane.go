@@ -30,6 +30,7 @@ var ControlPlanePrograms = []string{Etcd, APIServer, ControllerManager}
 type Program struct {
 	Name, Path, Version string
 	Provenance          Provenance
+	Agent               []AgentPart
 }
 
 // AssetsDir is where `simctl setup --download` puts envtest's binaries.
@@ -59,8 +60,9 @@ func (c *Cache) ControlPlane(ctx context.Context, name string) (Program, error) 
 	if name == ControllerManager {
 		program.Path, err = c.ownBinary(ctx, source, name, fixtures.Controllers)
 	} else {
-		program.Path, err = c.Binary(ctx, source, name, main)
+		program.Path, err = c.binaryWithAgent(ctx, source, name, main)
 	}
+	program.Agent = AgentOf(program.Path)
 	return program, err
 }
 

@@ -30,6 +30,7 @@ type Manager struct {
 	Layout
 	Source *Source
 	Binary string
+	Agent  []AgentPart
 	Config *Config
 	// Counters is the folder for the counts of a manager built with Cover. It writes them only if it exits by itself.
 	Counters string
@@ -54,9 +55,10 @@ func (c *Cache) Manager(ctx context.Context, m Manager) (_ *Manager, err error) 
 			return nil, err
 		}
 	}
-	if m.Binary, err = c.Binary(ctx, s, layout.Name, layout.Main, flags...); err != nil {
+	if m.Binary, err = c.binaryWithAgent(ctx, s, layout.Name, layout.Main, flags...); err != nil {
 		return nil, err
 	}
+	m.Agent = AgentOf(m.Binary)
 	helpFile := m.Binary + ".help"
 	if s.Provenance != Checkout {
 		helpFile = c.bundled(filepath.Join(s.entry, filepath.Base(filepath.Dir(helpFile)), filepath.Base(helpFile)))
@@ -82,7 +84,7 @@ var (
 // help returns a manager's usage text. Its exit code says nothing: the flag packages disagree on it.
 func (c *Cache) help(ctx context.Context, binary string) ([]byte, error) {
 	var text bytes.Buffer
-	out, err := c.Group.Run(ctx, process.Spec{Path: binary, Args: []string{"--help"}, Env: []string{"HOME=" + c.Group.Dir}, Stderr: &text})
+	out, err := c.Group.Run(ctx, process.Spec{Path: binary, Args: []string{"--help"}, Env: []string{"HOME=" + c.Group.Dir, "SIMCTL_SEAL=" + filepath.Join(c.Group.Dir, "no-reports")}, Stderr: &text})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

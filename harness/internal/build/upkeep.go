@@ -34,7 +34,7 @@ type Entry struct {
 var (
 	componentEntry = regexp.MustCompile(`^(.+?)-(checkout|v\d.*|[^-]+)-[0-9a-f]{16}$`)
 	digestEntry    = regexp.MustCompile(`^[0-9a-f]{16}(\.json)?(\.lock|\.partial)?$`)
-	otherEntries   = []struct{ name, dir string }{{"states", "states"}, {"metadata", "crds"}, {"metadata", "modules"}, {"metadata", "versions"}}
+	otherEntries   = []struct{ name, dir string }{{"states", "states"}, {"metadata", "agents"}, {"metadata", "crds"}, {"metadata", "modules"}, {"metadata", "versions"}}
 )
 
 // Entries lists what the cache holds.

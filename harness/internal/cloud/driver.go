@@ -8,6 +8,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/internal/clock"
 	"github.com/capi-sim/simctl/sim/workload"
 )
 
@@ -31,7 +32,7 @@ func (Opener) Handler(string) http.Handler { return nil }
 func (o Opener) Open(ctx context.Context, session Session) (Cloud, error) { return o(ctx, session) }
 
 // NewDriver is that of its Plugin.
-func (o Opener) NewDriver(*Definition) (Driver, error) { return o, nil }
+func (o Opener) NewDriver(*Definition, *clock.Clock) (Driver, error) { return o, nil }
 
 // Session is what a Cloud is given of its scenario.
 type Session struct {

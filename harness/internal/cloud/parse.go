@@ -163,6 +163,8 @@ func ReservedVariable(name string) string {
 		return "simctl points it at the environment's API server"
 	case "TMPDIR":
 		return "simctl sets it to ${DIR}, below which the manager finds its webhook certificates"
+	case "SIMCTL_CLOCK", "SIMCTL_SEAL", "SIMCTL_SEAL_API_SERVER", "SIMCTL_SEAL_WEBHOOK":
+		return "simctl sets it to share its clock, or to keep the manager to loopback"
 	case "GOCOVERDIR":
 		return "simctl sets it for --coverage"
 	}

@@ -11,14 +11,15 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 // Plugin is all that simctl knows of one cloud.
 type Plugin struct {
 	// Name is what a definition's cloud key says.
 	Name string
-	// NewDriver makes the driver of one environment.
-	NewDriver func(*Definition) (Driver, error)
+	// NewDriver makes the driver of one environment, which has the given clock.
+	NewDriver func(*Definition, *clock.Clock) (Driver, error)
 	// Vocabulary holds its verbs, faults, claims and fields.
 	Vocabulary scenario.Vocabulary
 	// Kinds are those under which it records its state, such as history.VMKind.

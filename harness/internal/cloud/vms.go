@@ -30,8 +30,8 @@ type VMCloud struct {
 // Connect sets the Recorder up, and returns the hooks with which to start the simulator.
 func (c *VMCloud) Connect(session Session, source, title string, objects func() []history.Object) compute.Hooks {
 	c.Recorder = Recorder{Session: session, Source: source, Title: title, IsLookup: IsRead, Faults: &rest.Faults{}, Objects: objects}
-	c.guests = workload.New(c.kubeletVersion)
-	return compute.Hooks{Hooks: rest.Hooks{Faults: c.Faults, OnCall: c.Call, OnChange: c.Sync}, Guests: c.guests, OnGuestError: c.Warn}
+	c.guests = workload.New(session.History.Clock, c.kubeletVersion)
+	return compute.Hooks{Hooks: rest.Hooks{Clock: session.History.Clock, Faults: c.Faults, OnCall: c.Call, OnChange: c.Sync}, Guests: c.guests, OnGuestError: c.Warn}
 }
 
 // kubeletVersion gives the image of each VM the Kubernetes version of its Machine.

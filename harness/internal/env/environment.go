@@ -19,6 +19,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/env/gateway"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
+	"github.com/capi-sim/simctl/internal/clock"
 	"github.com/capi-sim/simctl/internal/pki"
 )
 
@@ -34,6 +35,8 @@ type Spec struct {
 	Extra []build.Object
 	// Simulator returns what answers the managers' calls to a host, or nil.
 	Simulator func(host string) http.Handler
+	// Clock is shared with the programs, unless it has stopped skipping. Without one the environment runs in real time.
+	Clock *clock.Clock
 	// Failed, if set, can save the logs of an environment that did not start, before they are removed.
 	Failed func(*Environment)
 }
@@ -48,6 +51,7 @@ type Environment struct {
 	Kubeconfig string
 	// StartedIn is the time from the first process to the last manager being ready.
 	StartedIn time.Duration
+	Clock     *clock.Clock
 
 	spec      Spec
 	cache     *build.Cache
@@ -72,12 +76,6 @@ type Environment struct {
 	planePIDs []func() int
 }
 
-// Refusal is a call to an outside host that the gateway refused.
-type Refusal struct {
-	At   time.Time
-	Host string
-}
-
 // Start starts an environment and waits until its managers are ready.
 func Start(ctx context.Context, cache *build.Cache, spec Spec) (*Environment, error) {
 	e, err := prepare(cache, spec)
@@ -99,7 +97,7 @@ func (e *Environment) failed() {
 }
 
 func prepare(cache *build.Cache, spec Spec) (e *Environment, err error) {
-	e = &Environment{Name: spec.Name, spec: spec, cache: cache, managers: map[string]*manager{}, installed: map[string]string{}}
+	e = &Environment{Name: spec.Name, Clock: cmp.Or(spec.Clock, &clock.Clock{}), spec: spec, cache: cache, managers: map[string]*manager{}, installed: map[string]string{}}
 	if e.Dir, err = os.MkdirTemp(cache.Group.Dir, spec.Name+"-"); err != nil {
 		return e, err
 	}
@@ -109,6 +107,17 @@ func prepare(cache *build.Cache, spec Spec) (e *Environment, err error) {
 			return e, err
 		}
 	}
+	// A sibling's clock is already shared.
+	if spec.Clock != nil && e.Clock.WhyReal() == "" && e.Clock.Dir() == "" {
+		if err := e.Clock.Share(e.Dir); err != nil {
+			e.Clock.StopSkipping(err.Error())
+		}
+		e.onStop(e.Clock.Close)
+	}
+	e.prober.clock = e.Clock
+	if err := e.followSeal(); err != nil {
+		return e, err
+	}
 	// Simulated hosts and webhooks have separate authorities, since only that of the webhooks is ever saved.
 	hosts, err := pki.NewAuthority()
 	if err != nil {
@@ -117,7 +126,8 @@ func prepare(cache *build.Cache, spec Spec) (e *Environment, err error) {
 	if e.authority, err = pki.NewAuthority(); err != nil {
 		return e, err
 	}
-	if e.gateway, err = gateway.Start(gateway.Options{Authority: hosts, Simulator: spec.Simulator, Refused: e.refuse}); err != nil {
+	refused := func(host string) { e.refuse("a call to " + host) }
+	if e.gateway, err = gateway.Start(gateway.Options{Authority: hosts, Simulator: spec.Simulator, Refused: refused}); err != nil {
 		return e, err
 	}
 	e.onStop(e.gateway.Close)
@@ -125,6 +135,7 @@ func prepare(cache *build.Cache, spec Spec) (e *Environment, err error) {
 }
 
 func (e *Environment) start(ctx context.Context) error {
+	defer e.Clock.Hold().Release()
 	began := time.Now()
 	ctx, cancel := e.Watch(ctx, nil)
 	defer cancel()
@@ -163,6 +174,7 @@ func (e *Environment) connect(config *rest.Config) (err error) {
 // Update makes these managers run as described. It installs those whose config
 // is new, and restarts only those that differ from what is running.
 func (e *Environment) Update(ctx context.Context, specs []ManagerSpec) error {
+	defer e.Clock.Hold().Release()
 	var changed []*manager
 	for _, spec := range specs {
 		m, err := e.manager(spec.Name)
@@ -216,30 +228,20 @@ func (e *Environment) all() []*manager {
 	return managers
 }
 
-// ChildEnv is the whole environment of a child: an empty home, and the gateway as its only way out.
+// ChildEnv is the whole environment of a child: an empty home, the clock, and the gateway as its only way out.
 func (e *Environment) ChildEnv() []string {
 	env := []string{
 		"PATH=/usr/bin:/bin", "HOME=" + filepath.Join(e.Dir, "home"), "TMPDIR=" + filepath.Join(e.Dir, "tmp"),
 		"HTTPS_PROXY=" + e.gateway.URL(), "HTTP_PROXY=" + e.gateway.URL(), "SSL_CERT_FILE=" + filepath.Join(e.Dir, "trusted", "hosts.crt"),
+		"SIMCTL_SEAL=" + e.sealReports(),
+	}
+	if dir := e.Clock.Dir(); dir != "" {
+		env = append(env, clock.Variable+"="+dir)
 	}
 	if e.webhookHost != "" && e.Client != nil {
 		env = append(env, "NO_PROXY="+e.Client.Hostname())
 	}
 	return env
-}
-
-func (e *Environment) refuse(host string) {
-	const most = 1000
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.refused = append(e.refused[max(0, len(e.refused)-most):], Refusal{At: time.Now(), Host: host})
-}
-
-// Refused returns the latest outside calls that were refused.
-func (e *Environment) Refused() []Refusal {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return slices.Clone(e.refused)
 }
 
 func (e *Environment) onStop(undo func()) {

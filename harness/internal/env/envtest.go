@@ -113,7 +113,10 @@ func (b Envtest) startPlane(ctx context.Context, e *Environment, excluded ...str
 	if err := e.connect(p.config); err != nil {
 		return p, err
 	}
-	return p, await(ctx, "the API server to be ready", func(ctx context.Context) error { return e.Client.Ready(ctx, excluded) })
+	if err = await(ctx, "the API server to be ready", func(ctx context.Context) error { return e.Client.Ready(ctx, excluded) }); err == nil {
+		e.Clock.Follow(p.apiServer.PID())
+	}
+	return p, err
 }
 
 // bootstrapChecks wait, in steps of a second, for objects that saved state already has. The managers can start meanwhile.
@@ -186,6 +189,7 @@ func (e *Environment) startProgram(program build.Program, cause func() error, ar
 	}
 	p, err := e.cache.Group.Start(process.Spec{Path: program.Path, Args: args, Env: append(e.ChildEnv(), controlPlaneGC), Dir: e.Dir, Stdout: log, Stderr: log})
 	if err == nil {
+		e.Clock.Follow(p.PID())
 		e.watchProgram(program.Name, p.Done(), p.Kill, cause)
 	}
 	return p, err

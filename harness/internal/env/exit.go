@@ -33,7 +33,7 @@ func (m *manager) exited(status error) error {
 	spec, hints := m.spec, m.hints
 	m.mu.Unlock()
 	exit := &ExitError{Manager: m.name, Status: status, Log: m.env.logTail(m.name)}
-	return blameExit(exit, spec, hints, m.env.LongStall(time.Now().Add(-time.Second), nil))
+	return blameExit(exit, spec, hints, m.env.LongStall(m.env.Clock.Now().Add(-time.Second), nil))
 }
 
 // blameExit is given the stall of the API server, if any, in which the manager ended.

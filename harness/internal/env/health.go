@@ -10,6 +10,7 @@ import (
 
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 const (
@@ -22,8 +23,10 @@ const (
 	mostStalls = 4000
 )
 
-// healthProber keeps asking the API server and the managers whether they answer.
+// healthProber keeps asking the API server and the managers whether they answer. It measures in real time,
+// and tells of stalls in the clock's, which skips none while a question is open.
 type healthProber struct {
+	clock  *clock.Clock
 	mu     sync.Mutex
 	probes map[string]*probe
 	stalls history.Spans
@@ -45,15 +48,17 @@ func (p *healthProber) follow(ctx context.Context, who string, ask func(context.
 	p.probes[who] = self
 	p.mu.Unlock()
 	for ctx.Err() == nil {
+		hold := p.clock.Hold()
 		if ask(ctx) == nil {
 			p.mu.Lock()
 			now := time.Now()
 			if now.Sub(self.due) > stallThreshold {
-				p.stalls = append(p.stalls[max(0, len(p.stalls)-mostStalls):], history.Span{From: self.due, To: now, Who: who})
+				p.stalls = append(p.stalls[max(0, len(p.stalls)-mostStalls):], p.stall(self, now, who))
 			}
 			self.due = now.Add(probeInterval)
 			p.mu.Unlock()
 		}
+		hold.Release()
 		select {
 		case <-time.After(probeInterval):
 		case <-ctx.Done():
@@ -66,6 +71,11 @@ func (p *healthProber) follow(ctx context.Context, who string, ask func(context.
 	}
 }
 
+func (p *healthProber) stall(of *probe, now time.Time, who string) history.Span {
+	skipped := p.clock.Skipped()
+	return history.Span{From: of.due.Add(skipped), To: now.Add(skipped), Who: who}
+}
+
 // Stalls returns the times since a moment at which the API server or one of these managers did not answer.
 func (e *Environment) Stalls(since time.Time, managers []string) history.Spans {
 	p := &e.prober
@@ -75,7 +85,7 @@ func (e *Environment) Stalls(since time.Time, managers []string) history.Spans {
 	stalls, now := slices.Clone(p.stalls[first:]), time.Now()
 	for who, probe := range p.probes {
 		if now.Sub(probe.due) > stallThreshold {
-			stalls = append(stalls, history.Span{From: probe.due, To: now, Who: who})
+			stalls = append(stalls, p.stall(probe, now, who))
 		}
 	}
 	return slices.DeleteFunc(stalls, func(s history.Span) bool {

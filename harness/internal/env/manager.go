@@ -136,6 +136,7 @@ func (m *manager) launch(ctx context.Context, command process.Spec) error {
 	if err != nil {
 		return err
 	}
+	m.env.Clock.Follow(p.PID())
 	m.mu.Lock()
 	m.process = p
 	m.mu.Unlock()
@@ -154,7 +155,7 @@ func (m *manager) launch(ctx context.Context, command process.Spec) error {
 	if _, waited := usageOf(p.PID()).Since(nil); err != nil && waited > startTimeout/4 {
 		return fmt.Errorf("the machine is overloaded: %w", err)
 	}
-	if err != nil && ctx.Err() == nil && m.env.LongStall(time.Now().Add(-startTimeout), nil) == "" {
+	if err != nil && ctx.Err() == nil && m.env.LongStall(m.env.Clock.Now().Add(-startTimeout), nil) == "" {
 		return result.Blamed(result.BlameProvider, fmt.Errorf("%w\n%s", err, m.env.logTail(m.name)))
 	}
 	return err
@@ -188,7 +189,11 @@ func (m *manager) prepare(ctx context.Context) (process.Spec, error) {
 	for _, arg := range withFlags(spec.args(), spec.localFlags(m.webhook.String(), m.health.Address(), filepath.Join(m.dir, certDir))) {
 		command.Args = append(command.Args, expand(arg))
 	}
-	own := append(e.ChildEnv(), "TMPDIR="+m.dir, "KUBECONFIG="+kubeconfig)
+	openings, err := m.sealOpenings(ctx)
+	if err != nil {
+		return process.Spec{}, err
+	}
+	own := slices.Concat(e.ChildEnv(), openings, []string{"TMPDIR=" + m.dir, "KUBECONFIG=" + kubeconfig})
 	if spec.Counters != "" {
 		own = append(own, "GOCOVERDIR="+spec.Counters)
 	}
@@ -231,7 +236,7 @@ func (m *manager) startProxy(anonymous *rest.Config) error {
 	if err != nil {
 		return err
 	}
-	m.proxy, err = apiproxy.Start(target, transport, serving)
+	m.proxy, err = apiproxy.Start(target, transport, serving, m.env.Clock)
 	return err
 }
 
@@ -239,7 +244,7 @@ func (m *manager) startProxy(anonymous *rest.Config) error {
 func (m *manager) probe(ctx context.Context) error {
 	if hasWebhooks(m.spec.Config) {
 		dialer := tls.Dialer{NetDialer: &net.Dialer{}, Config: &tls.Config{InsecureSkipVerify: true}} //nolint:gosec // Nothing is sent.
-		conn, err := dialer.DialContext(ctx, "tcp", m.webhook.Address())
+		conn, err := dialer.DialContext(ctx, "tcp", m.webhookListener())
 		if err != nil {
 			return err
 		}
@@ -293,6 +298,7 @@ func (m *manager) stop(ctx context.Context, gracefully bool) {
 	if p == nil {
 		return
 	}
+	defer m.env.Clock.Hold().Release()
 	if gracefully {
 		ctx, cancel := context.WithTimeout(ctx, gracePeriod)
 		defer cancel()
@@ -302,7 +308,7 @@ func (m *manager) stop(ctx context.Context, gracefully bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, run := range m.reconciles.running {
-		run.Ended = time.Now()
+		run.Ended = m.env.Clock.Now()
 		m.announce(run)
 	}
 }
@@ -326,7 +332,7 @@ func (m *manager) read(line []byte) {
 		m.env.alarm.raise(m.name, result.Crashed(fmt.Errorf("the %s manager panicked:\n%.1000s", m.name, m.spec.redact(string(line)))))
 	}
 	m.hints.read(line)
-	if run, ok := m.reconciles.read(line, time.Now()); ok {
+	if run, ok := m.reconciles.read(line, m.env.Clock.Now()); ok {
 		m.announce(run)
 	}
 }

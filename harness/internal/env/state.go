@@ -50,6 +50,7 @@ func (b Envtest) State(ctx context.Context, cache *build.Cache, spec Spec) (stri
 
 func (b Envtest) save(ctx context.Context, cache *build.Cache, spec Spec, state string) error {
 	cache.Notice("installing CRDs, webhooks and RBAC for " + spec.Name + "; later runs start from the saved result")
+	spec.Clock = nil
 	e, err := prepare(cache, spec)
 	defer e.Stop()
 	if err != nil {

@@ -137,7 +137,7 @@ func (r *Record) load(l line, steps int) error {
 			return fmt.Errorf("the %s event is incomplete, or out of order", l.Event.Type)
 		}
 		r.Events = append(r.Events, *l.Event)
-		r.history.clock = Latest(r.history.clock, l.Event.At)
+		r.history.last = Latest(r.history.last, l.Event.At)
 	case l.Reconcile != nil:
 		r.Reconciles = append(r.Reconciles, *l.Reconcile)
 	case l.Version != nil:
@@ -145,8 +145,8 @@ func (r *Record) load(l line, steps int) error {
 			return fmt.Errorf("the version of %s is out of order", l.Version.Key)
 		}
 		r.history.put(*l.Version)
-		r.history.clock = Latest(r.history.clock, l.Version.At)
-	case l.Until.IsZero() || l.Until.Before(r.history.clock):
+		r.history.last = Latest(r.history.last, l.Version.At)
+	case l.Until.IsZero() || l.Until.Before(r.history.last):
 		return errors.New("this is neither something that happened nor an end that follows all of that")
 	default:
 		r.Until = l.Until

@@ -20,6 +20,8 @@ type Header struct {
 	// BuiltIn says that the scenario is of the catalogue, and Supplied that the user replaced the provider or Cluster API.
 	BuiltIn  bool `json:"builtIn,omitempty"`
 	Supplied bool `json:"supplied,omitempty"`
+	// Skipped is how much of the record's time the clock skipped.
+	Skipped time.Duration `json:"skipped,omitempty"`
 	// Status is the one that the run gave it, and Redacted says that credentials were left out. Only a saved record has them.
 	Status   result.Status `json:"status,omitempty"`
 	Redacted bool          `json:"-"`

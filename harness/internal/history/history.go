@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 // Key names an object. Kind alone identifies its type: an environment serves
@@ -36,6 +38,9 @@ type Version struct {
 // It only grows, and gives each addition a later time than the last. So a Record that ends at some
 // moment stays the same however much is added, and judging it again gives the same verdict.
 type History struct {
+	// Clock is the environment's, or nil for the real one.
+	Clock *clock.Clock
+
 	mu       sync.RWMutex
 	versions map[Key][]Version
 	// keys holds those of each scope without a name, in order.
@@ -43,14 +48,14 @@ type History struct {
 	events     []Event
 	reconciles []Reconcile
 	changed    chan struct{}
-	// clock is the last time given out, and written that of the last version or change.
-	clock, written time.Time
+	// last is the last time given out, and written that of the last version or change.
+	last, written time.Time
 }
 
 // tick returns the time, which is later than any that it has returned before.
 func (h *History) tick() time.Time {
-	h.clock = Latest(time.Now(), h.clock.Add(time.Nanosecond))
-	return h.clock
+	h.last = Latest(h.Clock.Now(), h.last.Add(time.Nanosecond))
+	return h.last
 }
 
 // Put records a new version of an object now. A nil object records its deletion.

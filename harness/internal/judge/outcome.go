@@ -16,7 +16,11 @@ import (
 func (j *Judge) Outcome(r *history.Record) result.Scenario {
 	request := j.Advance(r)
 	out := j.header.Scenario
-	out.DurationSeconds, out.Steps, out.Rules = r.Until.Sub(j.header.Began).Seconds(), slices.Clone(out.Steps), j.rules
+	length := r.Until.Sub(j.header.Began)
+	out.DurationSeconds, out.Steps, out.Rules = (length - j.header.Skipped).Seconds(), slices.Clone(out.Steps), j.rules
+	if out.Clock == result.SimulatedClock || j.header.Skipped > 0 {
+		out.SimulatedSeconds = length.Seconds()
+	}
 	counts, statuses := effects(r), []result.Status{}
 	for i := range out.Steps {
 		out.Steps[i] = j.Step(i)

@@ -60,6 +60,8 @@ func writeHTML(w io.Writer, r *result.Report) error {
 		"broke":     broke,
 		"diffClass": diffClass,
 		"duration":  duration,
+		"took":      took,
+		"clocks":    clocks,
 		"known":     known,
 		"latency":   latency,
 		"location":  location,

@@ -64,6 +64,9 @@ func writeJUnit(w io.Writer, r *result.Report) error {
 	for _, c := range r.Components {
 		suite.Properties = append(suite.Properties, junitProperty{plain.Line(c.Name), plain.Line(c.Version)})
 	}
+	if line, ran := strings.CutPrefix(clocks(r), "clock: "); ran {
+		suite.Properties = append(suite.Properties, junitProperty{"clock", line})
+	}
 	for _, s := range r.Scenarios {
 		suite.Cases = append(suite.Cases, junitCaseOf(s))
 	}

@@ -43,7 +43,7 @@ func newLivesChart(s result.Scenario) *livesChart {
 		return nil
 	}
 	// The margin shows a phase that began just before the end.
-	span := max(s.DurationSeconds, 0.1) * 1.04
+	span := max(s.DurationSeconds, s.SimulatedSeconds, 0.1) * 1.04
 	c := &livesChart{Ticks: ticks(span), Omitted: max(0, len(lives)-mostLives)}
 	zones := map[string][]bar{}
 	for _, life := range lives[:len(lives)-c.Omitted] {

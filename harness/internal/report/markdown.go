@@ -20,6 +20,9 @@ const (
 func writeMarkdown(w io.Writer, r *result.Report) error {
 	var out text
 	out.printf("## simctl %s: %s\n\n", badges[verdict(r)].word, headline(r))
+	if line := clocks(r); line != "" {
+		out.printf("%s\n\n", code(line))
+	}
 	if r.Failure != nil {
 		var body text
 		body.failure(r.Failure)
@@ -43,7 +46,7 @@ func writeMarkdown(w io.Writer, r *result.Report) error {
 			notes = append([]string{text}, notes...)
 		}
 		if s.Repeat == 0 || s.Status != result.Passed || len(notes) > 0 {
-			rows = append(rows, []string{string(known(s.Status)), code(title(s)), duration(s.DurationSeconds), code(strings.Join(notes, "; "))})
+			rows = append(rows, []string{string(known(s.Status)), code(title(s)), took(s), code(strings.Join(notes, "; "))})
 		}
 	}
 	out.markdownTable([]string{"Status", "Scenario", "Time", "Notes"}, rows)

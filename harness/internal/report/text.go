@@ -87,12 +87,12 @@ func (t *text) scenario(s result.Scenario, detail bool) {
 	if where := location(s); broke(s.Status) && where != "" {
 		t.printf("%s  ", plain.Line(where))
 	}
-	t.printf("%s\n", t.paint(dim, "("+duration(s.DurationSeconds)+")"))
+	t.printf("%s\n", t.paint(dim, "("+took(s)+")"))
 	if detail && s.Status.OK() {
 		var rows [][]string
 		for _, step := range s.Steps {
-			if took := timing(step); took != "" {
-				rows = append(rows, []string{took, stepTitle(step)})
+			if times := timing(step); times != "" {
+				rows = append(rows, []string{times, stepTitle(step)})
 			}
 		}
 		t.table("  ", rows)
@@ -238,6 +238,9 @@ func (t *text) summary(r *result.Report) {
 		t.printf("%s%s\n", t.badge(result.Error), t.paint(bold, "the run"))
 		t.failure(r.Failure)
 		t.printf("\n")
+	}
+	if line := clocks(r); line != "" {
+		t.printf("%s\n", t.paint(dim, line))
 	}
 	t.printf("%s%s\n", t.badge(verdict(r)), headline(r))
 }

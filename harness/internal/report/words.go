@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // statusOrder lists the statuses, those that need attention first.
@@ -102,6 +103,32 @@ func duration(seconds float64) string {
 		return (time.Duration(seconds+0.5) * time.Second).String()
 	}
 	return fmt.Sprintf("%.1fs", seconds)
+}
+
+// took reads like "23.5s; 1m57s simulated".
+func took(s result.Scenario) string {
+	if s.SimulatedSeconds == 0 {
+		return duration(s.DurationSeconds)
+	}
+	return duration(s.DurationSeconds) + "; " + duration(s.SimulatedSeconds) + " simulated"
+}
+
+// clocks says which clocks ran, and why the real one did. It is empty if no scenario says.
+func clocks(r *result.Report) string {
+	var kinds []string
+	for _, s := range r.Scenarios {
+		kind := string(s.Clock)
+		if s.ClockReason != "" {
+			kind += ", since " + s.ClockReason
+		}
+		if kind = plain.Line(kind); kind != "" && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	if kinds == nil {
+		return ""
+	}
+	return "clock: " + strings.Join(kinds, "; ")
 }
 
 func latency(seconds float64) string { return fmt.Sprintf("%.2fs", seconds) }

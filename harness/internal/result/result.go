@@ -56,6 +56,15 @@ func (b Blame) Status() Status {
 	return Error
 }
 
+// Clock says how time passes in an environment.
+type Clock string
+
+// A simulated clock skips the time in which everything is idle.
+const (
+	SimulatedClock Clock = "simulated"
+	RealClock      Clock = "real"
+)
+
 // Report is the outcome of one run.
 type Report struct {
 	APIVersion      string        `json:"apiVersion"`
@@ -152,12 +161,17 @@ type Scenario struct {
 	Provider    string   `json:"provider,omitempty"`
 	Labels      []string `json:"labels,omitempty"`
 	// Repeat counts from 1 when the run repeats its scenarios, and is 0 otherwise.
-	Repeat          int     `json:"repeat,omitempty"`
-	Status          Status  `json:"status"`
-	DurationSeconds float64 `json:"durationSeconds"`
-	Environment     string  `json:"environment,omitempty"`
-	Namespace       string  `json:"namespace,omitempty"`
-	Steps           []Step  `json:"steps"`
+	Repeat int    `json:"repeat,omitempty"`
+	Status Status `json:"status"`
+	// DurationSeconds is in real time. SimulatedSeconds is the same on a simulated clock, which all other times of the scenario are then in.
+	DurationSeconds  float64 `json:"durationSeconds"`
+	SimulatedSeconds float64 `json:"simulatedSeconds,omitempty"`
+	// Clock is the one that ran at the scenario's end, and ClockReason says why that was the real one.
+	Clock       Clock  `json:"clock,omitempty"`
+	ClockReason string `json:"clockReason,omitempty"`
+	Environment string `json:"environment,omitempty"`
+	Namespace   string `json:"namespace,omitempty"`
+	Steps       []Step `json:"steps"`
 	// Failure is set when the status is failed or error.
 	Failure *Failure `json:"failure,omitempty"`
 	// Lacks says what the release under test lacks: why the scenario was skipped, or else which steps were left out.

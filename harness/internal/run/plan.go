@@ -60,10 +60,12 @@ func (u *run) newTask(s *scenario.Scenario, repeat int) *task {
 // blueprint is the environment that some scenarios need.
 type blueprint struct {
 	engine.Subject
-	gates       map[string]bool
-	backend     env.Backend
-	managers    []env.ManagerSpec
-	extra       []build.Object
+	gates    map[string]bool
+	backend  env.Backend
+	managers []env.ManagerSpec
+	extra    []build.Object
+	// realClock is why it runs in real time, if it does.
+	realClock   string
 	family, key string
 	start       func(context.Context, *blueprint) (site, error)
 }
@@ -91,9 +93,13 @@ func (u *run) plan(ctx context.Context, tasks []*task) error {
 	for _, t := range tasks {
 		s := t.scenario
 		withKubeadm := s.Needs.Kubeadm || kubeadm[group(s)]
-		key := fmt.Sprint(group(s), withKubeadm)
+		realClock, err := u.whyRealClock(ctx, s, withKubeadm)
+		if err != nil {
+			return err
+		}
+		key := fmt.Sprint(group(s), withKubeadm, realClock)
 		if blueprints[key] == nil {
-			b, err := u.blueprint(ctx, s, withKubeadm)
+			b, err := u.blueprint(ctx, s, withKubeadm, realClock)
 			if err != nil {
 				return err
 			}
@@ -107,13 +113,13 @@ func (u *run) plan(ctx context.Context, tasks []*task) error {
 	return result.Blamed(result.BlameInput, problems.Err())
 }
 
-func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool) (b *blueprint, err error) {
+func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool, realClock string) (b *blueprint, err error) {
 	d := u.Definitions[s.Provider]
 	r, err := u.Tools.Release(ctx, d, s.FirstVersion(d.Family))
 	if err != nil {
 		return nil, err
 	}
-	b = &blueprint{Subject: engine.Subject{Original: d, Release: r, Tools: u.Tools}, gates: s.FeatureGates, extra: r.Extra, start: u.startSite}
+	b = &blueprint{Subject: engine.Subject{Original: d, Release: r, Tools: u.Tools}, gates: s.FeatureGates, extra: r.Extra, realClock: realClock, start: u.startSite}
 	for _, name := range d.Managers(kubeadm) {
 		m, err := u.Tools.Manager(ctx, d, name, s.FirstVersion(name))
 		if err != nil {
@@ -133,7 +139,7 @@ func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool)
 		b.managers = append(b.managers, spec)
 		b.key += spec.Fingerprint()
 	}
-	family := []string{d.Name, d.Cloud, b.managers[1].Main, fmt.Sprint(s.StartWith)}
+	family := []string{d.Name, d.Cloud, b.managers[1].Main, fmt.Sprint(s.StartWith), realClock}
 	for _, object := range b.extra {
 		family = append(family, string(object.JSON))
 	}

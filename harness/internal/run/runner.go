@@ -32,6 +32,8 @@ type Config struct {
 	Persistent bool
 	// External names a manager that the user starts.
 	External string
+	// RealClock, if it is set, is why no time may be skipped.
+	RealClock string
 	// Coverage is the folder, as an absolute path, for the profiles of the managers under test. Without it they count nothing.
 	Coverage string
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/engine"
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 // site is where scenarios run: a liveSite, but in tests.
@@ -33,13 +34,15 @@ type liveSite struct {
 }
 
 func (u *run) startSite(ctx context.Context, b *blueprint) (site, error) {
-	driver, err := b.Release.Definition.Plugin.NewDriver(b.Release.Definition)
+	shared := &clock.Clock{}
+	shared.StopSkipping(b.realClock)
+	driver, err := b.Release.Definition.Plugin.NewDriver(b.Release.Definition, shared)
 	if err != nil {
 		return nil, err
 	}
 	e, err := env.Start(ctx, u.Tools.Cache, env.Spec{
 		Name: fmt.Sprintf("%s-%d", b.Release.Definition.Name, u.runner.sites.Add(1)), Backend: b.backend, Managers: b.managers, Extra: b.extra,
-		Simulator: driver.Handler, Failed: func(e *env.Environment) { u.saveEnvironmentLogs(e, b) },
+		Clock: shared, Simulator: driver.Handler, Failed: func(e *env.Environment) { u.saveEnvironmentLogs(e, b) },
 	})
 	if err != nil {
 		return nil, err

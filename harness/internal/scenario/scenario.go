@@ -66,6 +66,8 @@ type Needs struct {
 	// Manifests are the files that steps apply, and Sources those of the provider's source that they read.
 	Manifests []string
 	Sources   []Source
+	// RealClock, if it is set, is why no time may be skipped.
+	RealClock string
 	// Starts are the managers that steps start.
 	Starts []Start
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/internal/clock"
 	"github.com/capi-sim/simctl/sim/ibmcloud"
 	"github.com/capi-sim/simctl/sim/rest"
 )
@@ -49,9 +50,9 @@ type driver struct {
 }
 
 // New returns the driver of one environment.
-func New(*cloud.Definition) (cloud.Driver, error) {
+func New(_ *cloud.Definition, clock *clock.Clock) (cloud.Driver, error) {
 	d := &driver{groups: map[string]*group{}}
-	d.account = ibmcloud.New(rest.Hooks{Faults: &d.faults, OnCall: d.record, OnChange: d.sync})
+	d.account = ibmcloud.New(rest.Hooks{Clock: clock, Faults: &d.faults, OnCall: d.record, OnChange: d.sync})
 	return d, nil
 }
 

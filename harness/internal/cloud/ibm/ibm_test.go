@@ -16,7 +16,7 @@ func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	d, err := New(nil)
+	d, err := New(nil, nil)
 	check(err)
 	var first, second history.History
 	one, err := d.Open(t.Context(), cloud.Session{Namespace: "one", History: &first})

@@ -45,7 +45,9 @@ func (d *driver) startOperator(ctx context.Context, c *instance) error {
 		return err
 	}
 	c.kubernetes, c.places = kubernetes, map[string]scenario.Object{}
-	c.operator.Store(supervisor.Start(supervisor.Config{Kubernetes: kubernetes, VCenter: client, Guests: c.Guests(), OnError: c.Warn, Version: version}))
+	c.operator.Store(supervisor.Start(supervisor.Config{
+		Kubernetes: kubernetes, VCenter: client, Guests: c.Guests(), Clock: c.Session.History.Clock, OnError: c.Warn, Version: version,
+	}))
 	return nil
 }
 

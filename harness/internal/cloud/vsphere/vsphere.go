@@ -17,6 +17,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/internal/clock"
 	"github.com/capi-sim/simctl/sim/supervisor"
 	"github.com/capi-sim/simctl/sim/vcenter"
 )
@@ -44,7 +45,7 @@ type driver struct {
 }
 
 // New returns the driver for either mode, which it tells by the infrastructure cluster's API group.
-func New(definition *cloud.Definition) (cloud.Driver, error) {
+func New(definition *cloud.Definition, _ *clock.Clock) (cloud.Driver, error) {
 	apiVersion, _ := definition.Cluster[len(definition.Cluster)-1]["apiVersion"].(string)
 	return &driver{supervisor: strings.HasPrefix(apiVersion, "vmware.")}, nil
 }

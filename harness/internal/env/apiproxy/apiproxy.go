@@ -2,6 +2,7 @@
 package apiproxy
 
 import (
+	"context"
 	"crypto/tls"
 	"encoding/json"
 	"io"
@@ -20,6 +21,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/capi-sim/simctl/internal/clock"
+	"github.com/capi-sim/simctl/internal/loopback"
 )
 
 // Fault disturbs the use of one resource.
@@ -37,6 +41,7 @@ type Fault struct {
 
 // Proxy is a running proxy. It adds no credentials: requests keep the manager's own token.
 type Proxy struct {
+	clock    *clock.Clock
 	listener net.Listener
 	server   *http.Server
 	upstream *httputil.ReverseProxy
@@ -48,13 +53,13 @@ type Proxy struct {
 }
 
 // Start serves on loopback, with the given TLS settings, whatever the target does.
-func Start(target *url.URL, transport http.RoundTripper, config *tls.Config) (*Proxy, error) {
-	listener, err := tls.Listen("tcp4", "127.0.0.1:0", config)
+func Start(target *url.URL, transport http.RoundTripper, config *tls.Config, clock *clock.Clock) (*Proxy, error) {
+	listener, err := loopback.Listen(context.Background())
 	if err != nil {
 		return nil, err
 	}
 	quiet := log.New(io.Discard, "", 0)
-	p := &Proxy{listener: listener, watches: map[*watch]struct{}{}}
+	p := &Proxy{clock: clock, listener: listener, watches: map[*watch]struct{}{}}
 	p.upstream = &httputil.ReverseProxy{
 		Transport: transport, FlushInterval: -1, ErrorLog: quiet, ModifyResponse: p.intercept,
 		Rewrite: func(r *httputil.ProxyRequest) {
@@ -66,7 +71,7 @@ func Start(target *url.URL, transport http.RoundTripper, config *tls.Config) (*P
 		},
 	}
 	p.server = &http.Server{Handler: http.HandlerFunc(p.serve), ReadHeaderTimeout: time.Minute, ErrorLog: quiet}
-	p.serving.Go(func() { _ = p.server.Serve(listener) })
+	p.serving.Go(func() { _ = p.server.Serve(tls.NewListener(listener, config)) })
 	return p, nil
 }
 

@@ -48,7 +48,7 @@ func newRig(t *testing.T) *rig {
 	t.Cleanup(api.Close)
 	target, err := url.Parse(api.URL)
 	if err == nil {
-		r.Proxy, err = Start(target, api.Client().Transport, api.TLS)
+		r.Proxy, err = Start(target, api.Client().Transport, api.TLS, nil)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -78,7 +78,7 @@ func (w *watch) receive() {
 			continue
 		}
 		w.listing = w.listing && !bytes.Contains(line, []byte(strconv.Quote(metav1.InitialEventsAnnotationKey)))
-		e := event{line: line, due: time.Now()}
+		e := event{line: line, due: w.proxy.clock.Now()}
 		for _, fault := range w.proxy.matching(func(f *Fault) bool { return f.Resource == w.resource && f.DelayEvents > 0 }) {
 			report(fault, "delayed", line)
 			e.due = e.due.Add(fault.DelayEvents)
@@ -115,8 +115,10 @@ func (w *watch) Read(buffer []byte) (int, error) {
 // next returns the next event once it is due, or nil at the end.
 func (w *watch) next() []byte {
 	if e, ok := <-w.events; ok {
+		due := make(chan struct{})
+		defer w.proxy.clock.AfterFunc(-w.proxy.clock.Since(e.due), func() { close(due) })()
 		select {
-		case <-time.After(time.Until(e.due)):
+		case <-due:
 			return e.line
 		case <-w.stopped:
 			// What follows a lost event must be lost too, or the client would never ask for it again.

@@ -4,6 +4,7 @@
 package gateway
 
 import (
+	"context"
 	"crypto/tls"
 	"io"
 	"log"
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/capi-sim/simctl/internal/loopback"
 	"github.com/capi-sim/simctl/internal/pki"
 )
 
@@ -40,7 +42,7 @@ type Gateway struct {
 
 // Start starts a gateway on loopback.
 func Start(options Options) (*Gateway, error) {
-	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	listener, err := loopback.Listen(context.Background())
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"net"
 	"strconv"
+
+	"github.com/capi-sim/simctl/internal/loopback"
 )
 
 // Ports for children come from below the range that Linux and macOS give to
@@ -34,6 +36,7 @@ func ReservePort() (*Port, error) {
 		}
 		if listener, err := net.Listen("tcp4", port.Address()); err == nil {
 			port.lock = lock
+			loopback.Claim(port.Number)
 			return port, listener.Close()
 		}
 		_ = lock.Close()

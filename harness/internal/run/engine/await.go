@@ -90,7 +90,7 @@ func (x *Execution) answer(ctx context.Context, request *judge.Request, record *
 		return x.sync(ctx, request.Scopes, false)
 	case judge.WaitForIdle:
 		// Whether they came to rest or not, they have had their time.
-		if _, err := c.Managers.WaitForIdle(ctx, time.Until(history.Latest(request.Until, request.From.Add(c.Managers.IdleTimeout)))); err != nil {
+		if _, err := c.Managers.WaitForIdle(ctx, history.Latest(request.Until, request.From.Add(c.Managers.IdleTimeout)).Sub(c.Clock.Now())); err != nil {
 			return err
 		}
 		return x.sync(ctx, request.Scopes, true)
@@ -112,12 +112,8 @@ func (x *Execution) answer(ctx context.Context, request *judge.Request, record *
 		return c.Managers.Answering(ctx)
 	}
 	// Verdicts take their times from the record, so a pause moves none. It leaves the core to the managers when the record is long.
-	time.Sleep(min(4*time.Since(record.Until), time.Second/4))
-	select {
-	case <-more:
-	case <-time.After(time.Until(request.Until)):
-	case <-ctx.Done():
-	}
+	time.Sleep(min(4*c.Clock.Since(record.Until), time.Second/4))
+	c.Clock.Wait(ctx, request.Until, more)
 	return nil
 }
 
@@ -133,7 +129,7 @@ func (x *Execution) sync(ctx context.Context, scopes []history.Scope, waited boo
 	c.Observe()
 	load := c.Managers.Load()
 	load.Waited = waited
-	c.History.Add(history.Event{Type: history.Synced, Span: &history.Span{From: began, To: time.Now()}, Sync: &load})
+	c.History.Add(history.Event{Type: history.Synced, Span: &history.Span{From: began, To: c.Clock.Now()}, Sync: &load})
 	return nil
 }
 

@@ -16,15 +16,20 @@ import (
 // Conclude returns the scenario's outcome with its logs, and writes its artifacts. Faults end.
 func (x *Execution) Conclude(artifacts string) result.Scenario {
 	c := &x.verbs
+	defer c.Clock.Release()
 	defer c.EndFaults()
 	passed := c.Managers.EndCrashes()
 	c.Observe()
 	for _, refusal := range c.Managers.Env.Refused() {
 		if refusal.At.After(x.header.Began) {
-			c.History.Warnf("refused a call to %s, which is outside the environment", refusal.Host)
+			c.History.Warnf("refused %s, which is outside the environment", refusal.What)
 		}
 	}
 	x.header.Scenario.Environment, x.header.Scenario.Namespace = c.Managers.Env.Name, c.Objects.Base
+	x.header.Scenario.Clock, x.header.Skipped = result.SimulatedClock, c.Clock.Skipped()-x.skippedBefore
+	if why := c.Clock.WhyReal(); why != "" {
+		x.header.Scenario.Clock, x.header.Scenario.ClockReason = result.RealClock, why
+	}
 	record := c.History.Record()
 	outcome := x.judge.Outcome(record)
 	x.header.Status = outcome.Status

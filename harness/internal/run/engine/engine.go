@@ -53,6 +53,8 @@ type Execution struct {
 	// added holds the steps that came from Extend, and current is the one in progress.
 	added   []scenario.Step
 	current *scenario.Step
+	// skippedBefore is how far the clock was ahead at the start.
+	skippedBefore time.Duration
 	// changed is set once a step has changed something.
 	changed bool
 	// yield lets other scenarios start, and state holds the facts of a survey.
@@ -71,9 +73,10 @@ func namespaceFor(name string) string {
 
 // New returns an execution, which must be closed. planned is its outcome before any step has run.
 func New(s *scenario.Scenario, planned result.Scenario, subject Subject, e *env.Environment, driver cloud.Driver) *Execution {
-	d, h := subject.Release.Definition, &history.History{}
-	x := &Execution{scenario: s, driver: driver, header: history.Header{
-		Began: time.Now(), Scenario: planned, Provider: d.Recorded(), Waive: s.Waive, Fixed: s.Fixed, BuiltIn: s.BuiltIn, Supplied: subject.Supplied,
+	d, h := subject.Release.Definition, &history.History{Clock: e.Clock}
+	hold := e.Clock.Hold()
+	x := &Execution{scenario: s, driver: driver, skippedBefore: hold.Skipped(), header: history.Header{
+		Began: hold.Now(), Scenario: planned, Provider: d.Recorded(), Waive: s.Waive, Fixed: s.Fixed, BuiltIn: s.BuiltIn, Supplied: subject.Supplied,
 	}}
 	x.aborted, x.abort = context.WithCancelCause(context.Background())
 	x.judge = judge.New(&x.header, d.Plugin.Judging(d.Model))
@@ -83,7 +86,7 @@ func New(s *scenario.Scenario, planned result.Scenario, subject Subject, e *env.
 		idleTimeout = 10 * time.Second
 	}
 	x.verbs = steps.Context{
-		Managers: managers.New(e, d.Managers(s.Needs.Kubeadm), idleTimeout, &x.header, h), History: h, Judge: x, Tools: subject.Tools, Original: subject.Original,
+		Managers: managers.New(e, d.Managers(s.Needs.Kubeadm), idleTimeout, &x.header, h, hold), History: h, Clock: hold, Judge: x, Tools: subject.Tools, Original: subject.Original,
 		Objects: &objects.Store{Definition: d, Release: subject.Release, Client: e.Client, History: h, Base: namespaceFor(s.Name)},
 	}
 	x.verbs.Objects.Open(s, x.verbs.Managers.Claim, x.abort)
@@ -118,7 +121,7 @@ func (x *Execution) open(ctx context.Context) error {
 	if _, err := c.Objects.Namespace(ctx, ""); err != nil {
 		return err
 	}
-	now := time.Now()
+	now := c.Clock.Now()
 	x.baseline("the start", now, now)
 	for i := range x.scenario.Steps {
 		// A kind that is unknown now may come with a later step, which may also replace a CRD. If not, its own step says so.
@@ -233,6 +236,9 @@ func (x *Execution) JudgeRules(ctx context.Context, yield func()) *result.Failur
 	})
 }
 
+// StopSkipping makes the environment's clock run at real speed for good.
+func (x *Execution) StopSkipping(why string) { x.verbs.Clock.StopSkipping(why) }
+
 // Config returns the administrator's settings.
 func (x *Execution) Config() *rest.Config { return rest.CopyConfig(x.verbs.Objects.Client.Config) }
 
@@ -244,6 +250,7 @@ func (x *Execution) CleanUp(ctx context.Context, namespacesToo bool) error {
 // Close ends all that the execution has started.
 func (x *Execution) Close() {
 	c := &x.verbs
+	c.Clock.Release()
 	c.Managers.Close()
 	c.Close()
 	if c.Cloud != nil {

@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/internal/loopback"
 	"github.com/capi-sim/simctl/internal/pki"
 )
 
@@ -63,7 +63,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", host+":0")
+	listener, err := loopback.Listen(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/env"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 // Set is the managers of one scenario. Its methods must be called one at a time, but for Claim and Landed.
@@ -27,6 +28,7 @@ type Set struct {
 
 	header  *history.Header
 	history *history.History
+	clock   *clock.Hold
 	work    history.Work
 	// claimed holds what tells the scenario's reconciles from others.
 	claimed sync.Map
@@ -40,8 +42,8 @@ type Set struct {
 }
 
 // New begins to follow some managers. The set must be closed.
-func New(e *env.Environment, names []string, idleTimeout time.Duration, header *history.Header, h *history.History) *Set {
-	s := &Set{Env: e, Names: names, IdleTimeout: idleTimeout, header: header, history: h, recorded: map[history.Span]bool{}}
+func New(e *env.Environment, names []string, idleTimeout time.Duration, header *history.Header, h *history.History, hold *clock.Hold) *Set {
+	s := &Set{Env: e, Names: names, IdleTimeout: idleTimeout, header: header, history: h, clock: hold, recorded: map[history.Span]bool{}}
 	s.onClose = append(s.onClose, e.Observe(s.reconciled))
 	for _, name := range e.Logs() {
 		s.Logs = append(s.Logs, artifact.Mark(name, e.LogPath(name)))
@@ -104,11 +106,11 @@ func (s *Set) Observe() {
 }
 
 // ResetLoad makes Load count from now.
-func (s *Set) ResetLoad() { s.usage, s.loadFrom = s.Env.Usage(), time.Now() }
+func (s *Set) ResetLoad() { s.usage, s.loadFrom = s.Env.Usage(), s.clock.Now() }
 
 // Load measures what has kept the managers from working since ResetLoad, and notes what they do not watch.
 func (s *Set) Load() history.Sync {
-	now := time.Now()
+	now := s.clock.Now()
 	stalls := s.Env.Stalls(s.loadFrom, s.Names)
 	busy, _, _ := s.work.State(now)
 	record := s.history.Record()

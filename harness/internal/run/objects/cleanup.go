@@ -12,14 +12,18 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 // CleanUp deletes what the scenario made, with its cloud still there for the
 // managers to finish against. Emptying a namespace is the costliest thing that
 // the API server does, so that is done only where a user will look.
 func (s *Store) CleanUp(ctx context.Context, namespacesToo bool) error {
-	ctx, cancel := context.WithTimeout(ctx, judge.MachinesGoWithin)
-	defer cancel()
+	hold := s.History.Clock.Hold()
+	defer hold.Release()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer hold.AfterFunc(judge.MachinesGoWithin, func() { cancel(context.DeadlineExceeded) })()
 	if s.Cloud != nil {
 		s.Cloud.Abandon()
 	}
@@ -27,7 +31,7 @@ func (s *Store) CleanUp(ctx context.Context, namespacesToo bool) error {
 		return err
 	}
 	for _, namespace := range s.Namespaces {
-		if err := s.awaitGone(ctx, Target{Resource: kube.Resource{Kind: capi.ClusterKind}, Namespace: namespace}); err != nil {
+		if err := s.awaitGone(ctx, hold, Target{Resource: kube.Resource{Kind: capi.ClusterKind}, Namespace: namespace}); err != nil {
 			return err
 		}
 	}
@@ -48,7 +52,7 @@ func (s *Store) CleanUp(ctx context.Context, namespacesToo bool) error {
 	}
 	for _, t := range s.Created {
 		if !t.Resource.Namespaced {
-			if err := s.awaitGone(ctx, t); err != nil {
+			if err := s.awaitGone(ctx, hold, t); err != nil {
 				return err
 			}
 		}
@@ -105,7 +109,7 @@ func (s *Store) Dispose(ctx context.Context, object history.Object) error {
 }
 
 // awaitGone waits until an object, or every object of a kind in a namespace if it has no name, is gone.
-func (s *Store) awaitGone(ctx context.Context, t Target) error {
+func (s *Store) awaitGone(ctx context.Context, hold *clock.Hold, t Target) error {
 	scope, err := s.Scope(ctx, "", t.Resource.Kind, t.Namespace)
 	if err != nil {
 		return err
@@ -119,9 +123,7 @@ func (s *Store) awaitGone(ctx context.Context, t Target) error {
 		if record.Latest().List(scope) == nil {
 			return nil
 		}
-		select {
-		case <-more:
-		case <-ctx.Done():
+		if hold.Wait(ctx, hold.Now().Add(judge.MachinesGoWithin), more); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}

@@ -57,7 +57,7 @@ type Store struct {
 
 // Open makes a store of one that has its exported fields up to Base. broke is called if the record can no longer be trusted. It must be closed.
 func (s *Store) Open(of *scenario.Scenario, claim func(history.Key), broke func(error)) {
-	s.scenario, s.began, s.claim, s.recorder = of, time.Now(), claim, recorder.New(s.Client, s.History, broke)
+	s.scenario, s.began, s.claim, s.recorder = of, s.History.Clock.Now(), claim, recorder.New(s.Client, s.History, broke)
 	s.Zones, s.deleted, s.held = map[ZoneKey][]Target{}, map[history.Key]bool{}, map[history.Key]bool{}
 }
 

@@ -152,9 +152,7 @@ func (*ClearFaults) Traits() Traits { return Traits{NoTimeout: true} }
 
 // Run implements Verb.
 func (f *ClearFaults) Run(ctx context.Context, c *Context) error {
-	select {
-	case <-time.After(time.Duration(f.After)):
-	case <-ctx.Done():
+	if !c.Clock.Sleep(ctx, time.Duration(f.After)) {
 		return context.Cause(ctx)
 	}
 	c.EndFaults()

@@ -213,10 +213,8 @@ func (*Rollout) Traits() Traits { return Traits{} }
 // Run implements Verb.
 func (r *Rollout) Run(ctx context.Context, c *Context) error {
 	// Timestamps have whole seconds, and only Machines from before this one are replaced.
-	second := time.Now().Truncate(time.Second).Add(time.Second)
-	select {
-	case <-time.After(time.Until(second)):
-	case <-ctx.Done():
+	second := c.Clock.Now().Truncate(time.Second).Add(time.Second)
+	if !c.Clock.Wait(ctx, second, nil) {
 		return context.Cause(ctx)
 	}
 	where, t, err := c.machineSource(ctx, r.Namespace, r.Cluster, r.Pool)

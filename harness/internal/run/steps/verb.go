@@ -17,6 +17,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/internal/clock"
 )
 
 // Timeout bounds a step that does not bound its own waits, so that a hung API server cannot hang the run.
@@ -64,6 +65,8 @@ type Use struct {
 
 // Context is what a verb works with.
 type Context struct {
+	// Clock is the environment's. It skips only while the scenario waits through it.
+	Clock *clock.Hold
 	// Step is the index of the step in progress.
 	Step     int
 	Objects  *objects.Store
