@@ -18,6 +18,10 @@ var _ = Describe("the catalogue", Label("catalogue"), Ordered, ContinueOnFailure
 	if err != nil {
 		panic(err)
 	}
+	if !canSkipTime {
+		// They would take over an hour.
+		scenarios = slices.DeleteFunc(scenarios, func(s harness.Scenario) bool { return slices.Contains(s.Labels, "production-times") })
+	}
 	var report harness.Report
 	var run outcome
 	var artifacts string

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -75,6 +76,31 @@ var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
 		Entry("does nothing", "handler.Funcs{}", "selector-relabel"),
 		Entry("ignores deletions", "handler.Funcs{CreateFunc: "+zoneHandler+".Create, UpdateFunc: "+zoneHandler+".Update}", "selector-last-removed"),
 	)
+
+	It("has no time skipped while a reconcile or a webhook computes", Label("clock"), func(ctx context.Context) {
+		if !canSkipTime {
+			Skip("this platform has only the real clock")
+		}
+		for _, place := range []struct{ file, function string }{
+			{"controllers/vspheredeploymentzone_controller.go", "reconcileNormal"}, {"internal/webhooks/vspheredeploymentzone.go", "Default"},
+		} {
+			dir := filepath.Dir(place.file)
+			added := filepath.Join(checkout, dir, "slow.go")
+			Expect(os.WriteFile(added, []byte(strings.Replace(slowWork, "PACKAGE", filepath.Base(dir), 1)), 0o600)).To(Succeed())
+			DeferCleanup(os.Remove, added)
+			signature := regexp.MustCompile(`(?m)^func .*\) ` + place.function + `\(.*\{$`).FindString(readFile(checkout, place.file))
+			edit(place.file, signature, signature+"\n\tslowWork()")
+		}
+		Expect(run(ctx, writeFile("slow.yaml", `apiVersion: simctl/v1
+kind: Scenario
+name: slow
+provider: capv-govmomi
+steps:
+  - addZones: {names: [a]}
+  - addCluster: {name: web, selector: {}}
+  - expect: {cluster: web, failureDomains: [a], within: 2m, holds: 1m}
+`)).exits(0)).To(ContainSubstring("clock: simulated"))
+	})
 
 	It("breaks each standing rule with a fault that no expectation sees", Label("rules"), func(ctx context.Context) {
 		for _, fault := range subtleFaults {

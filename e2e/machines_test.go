@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -38,7 +39,7 @@ steps:
 		Expect(readReport(artifacts).Scenarios[0].Placement).To(ConsistOf(And(HaveField("FailureDomain", "a"), HaveField("CloudZone", ""))))
 	})
 
-	It("has no simulator listen on anything but loopback", func(ctx context.Context) {
+	It("has no simulator and no program listen on anything but loopback", func(ctx context.Context) {
 		if runtime.GOOS != "linux" {
 			Skip("reads /proc")
 		}
@@ -58,17 +59,29 @@ steps:
 `, provider, cluster))
 		}
 		artifacts := GinkgoT().TempDir()
-		run := start(ctx, nil, "run", "--artifacts", artifacts, writeFile("listeners.yaml", strings.Join(scenarios, "---\n")))
+		run := start(ctx, nil, "run", "--clock=real", "--artifacts", artifacts, writeFile("listeners.yaml", strings.Join(scenarios, "---\n")))
 		ended := make(chan outcome, 1)
 		go func() { ended <- run.wait() }()
-		// Every simulator runs inside simctl's own process.
+		// Every simulator runs inside simctl's own process, and every program is its child.
 		seen := map[string]string{}
 		for len(ended) == 0 {
 			addListeners(seen, run.Process.Pid)
+			children, _ := exec.Command("pgrep", "-P", strconv.Itoa(run.Process.Pid)).Output()
+			for child := range strings.FieldsSeq(string(children)) {
+				pid, _ := strconv.Atoi(child)
+				addListeners(seen, pid)
+			}
 			time.Sleep(100 * time.Millisecond)
 		}
 		(<-ended).exits(0)
 		Expect(seen).To(HaveEach("0100007F"), "each port should be bound to 127.0.0.1")
+
+		By("having seen the managers' webhooks")
+		webhooks := regexp.MustCompile(`--webhook-port=(\d+)`).FindAllStringSubmatch(readFile(artifacts, "report.json"), -1)
+		Expect(webhooks).NotTo(BeEmpty())
+		for _, port := range webhooks {
+			Expect(seen).To(HaveKey(port[1]))
+		}
 
 		By("having seen the ports that the clusters were given")
 		for _, provider := range []string{"capv-supervisor", "capx"} {

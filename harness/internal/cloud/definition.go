@@ -139,7 +139,7 @@ func (d *Definition) ZoneKind() string { return scenario.Provider{ZoneKinds: d.Z
 // Recorded returns what a record holds of the definition.
 func (d *Definition) Recorded() history.Provider {
 	p := history.Provider{
-		Manager: d.Family, Cloud: d.Cloud, CloudKinds: d.Plugin.Kinds, SlowToDelete: d.Plugin.SlowToDelete, Modelled: d.Model != nil,
+		Manager: d.Family, Cloud: d.Cloud, CloudKinds: d.Plugin.Kinds, DeletesWithin: d.Plugin.DeletesWithin, Modelled: d.Model != nil,
 		InfrastructureGroup: model.Group(history.Object(d.Cluster[len(d.Cluster)-1]).Text("apiVersion")), InfrastructureKind: d.InfrastructureKind(),
 	}
 	for _, kinds := range [][]string{d.ZoneKinds(), Kinds(d.SharedZoneObjects())} {

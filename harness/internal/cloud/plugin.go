@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/judge"
@@ -35,8 +36,8 @@ type Plugin struct {
 	Locate judge.Locate
 	// Conditions has the zero value of each type that its claims give as their condition.
 	Conditions []judge.Condition
-	// SlowToDelete is set if its providers take minutes to delete a cluster, so that no scenario waits for that unasked.
-	SlowToDelete bool
+	// DeletesWithin is set if its providers' own delays make the deletion of a cluster take minutes.
+	DeletesWithin time.Duration
 	// Unsupported says why its providers cannot run on this platform, if they cannot.
 	Unsupported string
 	// Model is what its providers do with failure domains.

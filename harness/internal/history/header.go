@@ -41,8 +41,8 @@ type Provider struct {
 	OfferKinds []string `json:"offerKinds,omitempty"`
 	// CloudKinds are recorded from the simulator, and not from the API server.
 	CloudKinds []string `json:"cloudKinds,omitempty"`
-	// SlowToDelete is set if it takes minutes to delete a cluster.
-	SlowToDelete bool `json:"slowToDelete,omitempty"`
+	// DeletesWithin is set if its own delays make the deletion of a cluster take minutes.
+	DeletesWithin time.Duration `json:"deletesWithin,omitempty"`
 }
 
 // Role is the place of a kind on the way that a change travels.

@@ -177,6 +177,8 @@ func complaints(view history.View, subjects []history.Key) []string {
 type failingReconcile struct {
 	history.Reconcile
 	times int
+	// since is when the first of those began.
+	since time.Time
 }
 
 func (f failingReconcile) String() string {
@@ -194,7 +196,7 @@ func failing(r *history.Record) (all []failingReconcile) {
 		switch id := run.Queue(); {
 		case run.Foreign:
 		case run.Error != "":
-			last[id] = failingReconcile{run, last[id].times + 1}
+			last[id] = failingReconcile{run, last[id].times + 1, cmp.Or(last[id].since, run.Began)}
 		// A run that is only put off by the rate limit has tried nothing.
 		case run.Again == 0 || run.Again > history.Pace:
 			delete(last, id)

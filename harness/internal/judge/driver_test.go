@@ -174,8 +174,10 @@ func (r *run) answer(request *Request) {
 		r.sleep(time.Second)
 		r.sync(true)
 	case BeginWait:
-		if request.Delete != nil {
+		if request.EndFaults {
 			r.endFaults()
+		}
+		if request.Delete != nil {
 			for _, key := range request.Delete {
 				r.dispose(key)
 			}

@@ -25,9 +25,10 @@ type Request struct {
 	Action      Action
 	From, Until time.Time
 	Scopes      []history.Scope
-	// Name and Delete go with BeginWait.
-	Name   string
-	Delete []history.Key
+	// Name, EndFaults and Delete go with BeginWait.
+	EndFaults bool
+	Name      string
+	Delete    []history.Key
 }
 
 func (r *Request) Error() string { return "the record ends before its verdict" }
@@ -43,7 +44,7 @@ const (
 	Sync
 	// WaitForIdle is Sync, once the managers are idle. They have been at work since From, and may be given at least Until.
 	WaitForIdle
-	// BeginWait asks for a history.RuleWaiting of the Name. Before that the objects of Delete are deleted, if there are any, and every fault ends.
+	// BeginWait asks for a history.RuleWaiting of the Name. Before that every fault ends, with EndFaults, and the objects of Delete are deleted.
 	BeginWait
 	// Decide asks for a history.Decided that ends at Until.
 	Decide

@@ -212,15 +212,16 @@ type ruleWait struct {
 	deleting []history.Key
 }
 
-// wait gives a condition some time from when it is asked for. A failure that is the machine's or a simulator's fault is an error.
+// wait gives a condition some time from when it is asked for, and the managers their back-off on top. At a scenario's
+// end the faults end first. A failure that is the machine's or a simulator's fault is an error.
 func (e *ending) wait(w ruleWait) (Window, waited, error) {
 	events := e.whole.EventsAfter(e.Until)
 	i := slices.IndexFunc(events, func(event history.Event) bool { return event.Type == history.RuleWaiting && event.Source == w.name })
 	if i < 0 {
-		return Window{}, waited{}, &Request{Action: BeginWait, Name: w.name, Delete: w.deleting, Scopes: w.condition.Scopes()}
+		return Window{}, waited{}, &Request{Action: BeginWait, Name: w.name, Delete: w.deleting, EndFaults: e.Last, Scopes: w.condition.Scopes()}
 	}
 	at := events[i].At
-	window := Window{Sent: at, Accepted: at, Start: at, Within: w.within, Holds: w.holds}
+	window := Window{Sent: at, Accepted: at, Start: at, Within: w.within + e.backoff(), Holds: w.holds}
 	out, err := e.await(e.whole, wait{condition: e.remembering(w.name, w.condition), Window: window})
 	if err == nil && out.Outcome != Met {
 		if cause := cmp.Or(out.lateness, unanswered(out.record)); cause != "" {

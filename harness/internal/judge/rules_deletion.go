@@ -41,8 +41,6 @@ func (e *ending) deletionsFinish() ([]Breach, error) {
 		return notJudged("the scenario's objects were still in use")
 	case provider.Cloud == "":
 		return notJudged("the provider has no simulated cloud")
-	case provider.SlowToDelete:
-		return notJudged("the provider takes minutes to delete a cluster")
 	}
 	if e.pending.deletion == nil {
 		e.pending.deletion = newDeletion(e)
@@ -90,22 +88,19 @@ func newDeletion(e *ending) *deletion {
 
 // finish deletes some objects, and waits for all but those that are set aside to go.
 func (d *deletion) finish(what string, w ruleWait) ([]Breach, error) {
-	if disturbances(d.Record) != nil {
-		w.within += recovery
-	}
 	gone := w.condition.(Gone)
 	w.name, w.within, w.condition = what, w.within+time.Duration(len(w.deleting))*time.Second, goneBut{gone, d.setAside}
 	if len(gone) == 0 {
 		return nil, nil
 	}
-	_, out, err := d.wait(w)
+	window, out, err := d.wait(w)
 	if err != nil {
 		return nil, err
 	}
 	var breaches []Breach
 	if out.Outcome != Met {
 		left := slices.DeleteFunc(gone.Eval(out.record.At(out.At)).Rows, func(row Row) bool { return d.setAside[row.Object] != "" })
-		breaches = late(w.within, out.At, left)
+		breaches = late(window.Within, out.At, left)
 	}
 	failures := failing(out.record)
 	for i, b := range breaches {
@@ -135,7 +130,7 @@ func (d *deletion) stumbled(left history.Key, failures []failingReconcile) strin
 
 func (d *deletion) clusters() ruleWait {
 	view, vms, stopped := d.Latest(), d.Latest().VMs(), stoppedManagers(d.Record)
-	w, gone := ruleWait{within: scenario.DefaultWithin}, Gone{}
+	w, gone := ruleWait{within: max(scenario.DefaultWithin, d.header.Provider.DeletesWithin)}, Gone{}
 	parts := map[history.Key][]history.Key{}
 	for _, key := range slices.SortedFunc(maps.Keys(d.objects), history.Key.Compare) {
 		cluster := clusterOf(key, d.objects[key])
@@ -159,7 +154,7 @@ func (d *deletion) clusters() ruleWait {
 		}
 	}
 	if d.OfKind(capi.MachineKind) != nil {
-		w.within = MachinesGoWithin
+		w.within = max(w.within, MachinesGoWithin)
 	}
 	if slices.Contains(d.header.Provider.CloudKinds, history.VMKind) && w.deleting != nil {
 		gone = append(gone, history.Scope{Kind: history.VMKind})

@@ -36,7 +36,7 @@ func TestClustersMustGo(t *testing.T) {
 		"a finalizer stays": {byProvider, broken + ": after 31s", leaves(web, func(*run) {})},
 
 		"no cloud":       {passes, "deletions-finish skipped: the provider has no simulated cloud", leaves(web, func(r *run) { r.header.Provider.Cloud = "" })},
-		"slow to delete": {passes, "deletions-finish skipped: the provider takes minutes", leaves(web, func(r *run) { r.header.Provider.SlowToDelete = true })},
+		"slow to delete": {byProvider, broken + ": after 10m1s", leaves(web, func(r *run) { r.header.Provider.DeletesWithin = 10 * time.Minute })},
 
 		"not provisioned":         {passes, "ToyCluster db: it was not provisioned", leaves(infra("db"), func(r *run) { r.addCluster("db"); r.list("db", "east") })},
 		"another not provisioned": {byProvider, broken, leaves(web, func(r *run) { r.addCluster("db"); r.list("db", "east") })},

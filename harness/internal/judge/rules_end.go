@@ -16,6 +16,8 @@ const (
 	noModel = "the provider's failure domains are not modelled"
 	// rewatch is the longest that client-go puts off another try at a watch that was refused.
 	rewatch = time.Minute
+	// longestBackoff is the longest that controller-runtime puts off another try at a reconcile.
+	longestBackoff = 1000 * time.Second
 )
 
 // writes returns the steps' writes so far.
@@ -160,42 +162,49 @@ func (e *ending) statusSettles() (breaches []Breach, _ error) {
 	if behind == nil {
 		return breaches, nil
 	}
-	_, out, err := e.wait(ruleWait{name: StatusSettles, condition: settled{e.Past, behind}, within: scenario.DefaultWithin})
-	return append(breaches, late(scenario.DefaultWithin, out.At, out.Finding.Rows)...), err
+	w, out, err := e.wait(ruleWait{name: StatusSettles, condition: settled{e.Past, behind}, within: scenario.DefaultWithin})
+	return append(breaches, late(w.Within, out.At, out.Finding.Rows)...), err
 }
 
-// heldUp returns what the scenario has done that may still keep a cluster's status from being right, or "".
+// heldUp returns what the scenario has done, and cannot undo, that may keep a cluster's status from being right, or "".
 func (e *ending) heldUp(c pair) string {
-	for _, d := range disturbances(e.Record) {
+	for _, d := range e.felt() {
 		switch {
-		// After a crash point a provider owes all that it did before.
-		case d.crash, d.fault != nil && effects(e.Record)[d.fault.Step] == 0:
-		case d.manager != "" && d.manager != e.header.Provider.Manager && d.manager != scenario.CoreManager:
-		case !d.over:
+		case d.over, d.crash, d.fault != nil && e.Last:
+		case d.manager == "" || d.manager == e.header.Provider.Manager || d.manager == scenario.CoreManager:
 			return "it is behind because " + d.String()
-		case d.fault != nil && d.fault.Watched != "" && e.Until.Before(d.To.Add(rewatch)):
-			return "a watch may not be back yet, because " + d.String()
-		case e.backingOff(c, d):
-			return "its retries back off for minutes, because " + d.String()
 		}
 	}
 	return e.forged(c, e.Until, "")
 }
 
-// backingOff reports whether a reconcile of a cluster or a zone failed during a disturbance, and none has run since. Without the managers' word on that, one may have.
-func (e *ending) backingOff(c pair, d disturbance) bool {
-	observed := slices.ContainsFunc(e.Reconciles, func(run history.Reconcile) bool { return run.Manager == e.header.Provider.Manager })
-	return !observed && d.fault != nil || slices.ContainsFunc(failing(e.Record), func(f failingReconcile) bool {
-		ours := f.Object == c.cluster || f.Object == c.infrastructure || e.header.Provider.Role(f.Object.Kind) == history.ZoneRole
-		return ours && f.Ended.After(d.From) && f.Began.Before(d.To.Add(skew))
-	})
+// felt returns the disturbances, but for the faults that never took effect.
+func (e *ending) felt() []disturbance {
+	hits := effects(e.Record)
+	return slices.DeleteFunc(disturbances(e.Record), func(d disturbance) bool { return d.fault != nil && hits[d.fault.Step] == 0 })
+}
+
+// backoff returns how much longer the managers may rightly put off their next try because of the disturbances, if those end now.
+// A delay doubles with each failure, so it is no longer than all the time since the first.
+func (e *ending) backoff() time.Duration {
+	due := e.Until
+	for _, d := range e.felt() {
+		first := d.From
+		for _, f := range failing(e.Record) {
+			if f.Ended.After(d.From) {
+				first = history.Earliest(first, f.since)
+			}
+		}
+		due = history.Latest(due, d.To.Add(min(max(d.To.Sub(first), rewatch), longestBackoff)))
+	}
+	return due.Sub(e.Until).Round(time.Second)
 }
 
 func (e *ending) writesStop() (breaches []Breach, _ error) {
 	if e.Idle {
 		return nil, nil
 	}
-	if fault := feltFault(e.Record); fault != nil {
+	if fault := feltFault(e.Record); fault != nil && !e.Last {
 		return notJudged(fmt.Sprintf("the managers were still at work on the fault %q", fault.Summary))
 	}
 	var all unwritten

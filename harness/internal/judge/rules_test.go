@@ -263,9 +263,9 @@ func TestStatusSettles(t *testing.T) {
 		return func(r *run) { r.reconciled(key, time.Minute, "no route"); r.clearFaults() }
 	}
 	stale := func(r *run) { r.patch(infra("web"), "spec: {stale: true}") }
-	const broken, skipped = "rule status-settles is broken by ToyCluster web: after 30s, it records [east]", "status-settles skipped: Cluster web: "
+	const broken, skipped = "rule status-settles is broken by ToyCluster web: after  & , it records [east]", "status-settles skipped: Cluster web: "
 	checkVerdicts(t, map[string]verdictCase{
-		"never":                        {byProvider, broken, behind(nothing, nothing)},
+		"never":                        {byProvider, broken + " & after 30s,", behind(nothing, nothing)},
 		"in the end":                   {passes, "status-settles passed", behind(nothing, func(r *run) { r.listAfter(20*time.Second, "east", "west") })},
 		"paused":                       {passes, "status-settles passed", behind(func(r *run) { r.patch(cluster("web"), "spec: {paused: true}") }, nothing)},
 		"a known defect":               {passes, "status-settles known-bug: toy-stale & is broken by the known defect toy-stale", behind(stale, nothing)},
@@ -274,11 +274,31 @@ func TestStatusSettles(t *testing.T) {
 		"it was restarted":             {byProvider, broken, behind(func(r *run) { r.restart(provider) }, nothing)},
 		"it is starting after a crash": {byProvider, broken, behind(nothing, func(r *run) { r.crash(history.Fault{}, 5*time.Second) })},
 		"another manager is stopped":   {byProvider, broken, behind(func(r *run) { r.stop("kubeadm-bootstrap") }, nothing)},
-		"during a fault":               {passes, skipped + "it is behind because of the fault", behind(outage, nothing)},
-		"after a fault":                {byProvider, broken, behind(outage, (*run).clearFaults)},
-		"a fault that did nothing":     {byProvider, broken, behind(func(r *run) { r.fault(history.Fault{Optional: true}, 0) }, nothing)},
-		"it backs off after a fault":   {passes, skipped + "its retries back off", behind(outage, fails(infra("web")))},
-		"another cluster backs off":    {byProvider, broken, behind(outage, fails(infra("db")))},
+		"a fault is ended for it":      {passes, "status-settles passed", behind(outage, func(r *run) { r.listAfter(80*time.Second, "east", "west") })},
+		"behind even so":               {byProvider, broken + " & after 1m30s,", behind(outage, nothing)},
+		"a fault that has to go on": {passes, "status-settles passed", func(r *run) {
+			behind(outage, nothing)(r)
+			r.judgeRules(false)
+			r.clearFaults()
+			r.listAfter(time.Second, "east", "west")
+		}},
+		"after a fault":            {byProvider, broken, behind(outage, (*run).clearFaults)},
+		"a fault that did nothing": {byProvider, broken, behind(func(r *run) { r.fault(history.Fault{Optional: true}, 0) }, nothing)},
+		"it backs off after a fault": {passes, "status-settles passed", behind(outage, func(r *run) {
+			r.sleep(5 * time.Minute)
+			fails(infra("web"))(r)
+			r.listAfter(5*time.Minute, "east", "west")
+		})},
+		"longer than it can back off": {byProvider, broken + " & after 17m9s,", behind(outage, func(r *run) { r.sleep(time.Hour); r.clearFaults() })},
+		"it failed before the fault": {passes, "status-settles passed", behind(nothing, func(r *run) {
+			r.reconciled(infra("web"), time.Minute, "no route")
+			r.sleep(5 * time.Minute)
+			outage(r)
+			fails(infra("web"))(r)
+			r.listAfter(5*time.Minute, "east", "west")
+		})},
+		"a fault long ago":          {byProvider, broken + " & after 30s,", behind(func(r *run) { outage(r); r.clearFaults(); r.sleep(time.Hour) }, nothing)},
+		"another cluster backs off": {byProvider, broken, behind(outage, fails(infra("db")))},
 		"it goes on failing after a fault": {byProvider, broken + " & toy failed 2 times to reconcile ToyCluster web: a bug", behind(outage, func(r *run) {
 			fails(infra("web"))(r)
 			r.sleep(10 * time.Second)
@@ -289,8 +309,8 @@ func TestStatusSettles(t *testing.T) {
 			r.sleep(10 * time.Second)
 			r.restart(core)
 		})},
-		"a watch may not be back": {passes, skipped + "a watch may not be back", behind(func(r *run) { r.fault(history.Fault{Manager: provider, Watched: "Zone"}, 1) }, (*run).clearFaults)},
-		"a step wrote the status": {passes, skipped + "a step wrote the status", behind(nothing, func(r *run) { r.patch(cluster("web"), "status: {phase: odd}") })},
+		"a watch does not come back": {byProvider, broken, behind(func(r *run) { r.fault(history.Fault{Manager: provider, Watched: "Zone"}, 1) }, (*run).clearFaults)},
+		"a step wrote the status":    {passes, skipped + "a step wrote the status", behind(nothing, func(r *run) { r.patch(cluster("web"), "status: {phase: odd}") })},
 		"late for a stall": {byEnvironment, "rule status-settles: it took & status-settles error", behind(nothing, func(r *run) {
 			r.stall(5*time.Second, 10*time.Second)
 			r.listAfter(35*time.Second, "east", "west")
@@ -317,11 +337,11 @@ func TestWritesStop(t *testing.T) {
 	}
 	nothing := func(*run) {}
 	withMachine := func(r *run) { r.addMachine("m", "east", "east") }
-	const broken = "rule writes-stop is broken by ToyCluster web: after 30s, it is still being written to & !observed Cluster web"
+	const broken = "rule writes-stop is broken by ToyCluster web: after  & , it is still being written to & !observed Cluster web"
 	checkVerdicts(t, map[string]verdictCase{
 		"for ever":                   {byProvider, broken, loops(nothing, infra("web"))},
 		"busy with something else":   {passes, "writes-stop passed", loops(nothing, zone("east"))},
-		"during a fault":             {passes, "writes-stop skipped: the managers were still at work on the fault", loops(func(r *run) { r.fault(history.Fault{}, 1) }, infra("web"))},
+		"a fault is ended for it":    {byProvider, broken, loops(func(r *run) { r.fault(history.Fault{}, 1) }, infra("web"))},
 		"after a fault":              {byProvider, broken, loops(func(r *run) { r.fault(history.Fault{}, 1); r.clearFaults() }, infra("web"))},
 		"a fault that did nothing":   {byProvider, broken, loops(func(r *run) { r.fault(history.Fault{Optional: true}, 0) }, infra("web"))},
 		"after a restart":            {byProvider, broken, loops(func(r *run) { r.restart(provider) }, infra("web"))},

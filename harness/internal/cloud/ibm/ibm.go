@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/judge"
@@ -23,7 +24,7 @@ const source = "ibmcloud"
 // Plugin is IBM Cloud.
 var Plugin = &cloud.Plugin{
 	Conditions: []judge.Condition{vpcSubnets{}, clusterSubnets{}},
-	Name:       "ibmcloud", NewDriver: New, SlowToDelete: true, Unsupported: cloud.ByHostName(), Model: capibm,
+	Name:       "ibmcloud", NewDriver: New, DeletesWithin: 10 * time.Minute, Unsupported: cloud.ByHostName(), Model: capibm,
 	Kinds: []string{subnetKind, cloudVPCKind, workspaceKind, dhcpKind, balancerKind, gatewayKind, connectionKind},
 	Specs: map[string]scenario.Object{
 		"one-subnet":  {"vpcSubnets": []scenario.Object{{"zone": ibmZones[0]}}},

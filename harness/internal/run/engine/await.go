@@ -135,9 +135,11 @@ func (x *Execution) sync(ctx context.Context, scopes []history.Scope, waited boo
 
 func (x *Execution) beginWait(ctx context.Context, request *judge.Request) error {
 	c := &x.verbs
+	if request.EndFaults {
+		c.EndFaults()
+	}
 	if request.Delete != nil {
 		x.yield()
-		c.EndFaults()
 		for _, key := range request.Delete {
 			if object := c.History.Record().Latest().Get(key); object != nil {
 				if err := c.Objects.Dispose(ctx, object); err != nil {
