@@ -53,23 +53,24 @@ var _ = Describe("the clock", Label("clock"), func() {
 	hold := func(length string) string {
 		return "  - expect: {cluster: web, failureDomains: [a], holds: " + length + "}\n"
 	}
-	run := func(ctx context.Context, steps string, args ...string) (string, harness.ScenarioResult) {
+	run := func(ctx context.Context, steps string, args ...string) (string, harness.Report) {
 		GinkgoHelper()
 		artifacts := GinkgoT().TempDir()
 		file := writeFile("timed.yaml", supervisorScenario("timed")+steps)
-		return simctl(ctx, append([]string{"run", file, "--artifacts", artifacts}, args...)...).exits(0), readReport(artifacts).Scenarios[0]
+		return simctl(ctx, append([]string{"run", file, "--artifacts", artifacts}, args...)...).exits(0), readReport(artifacts)
 	}
 
 	It("skips idle time by default, and reports both times", func(ctx context.Context) {
-		output, s := run(ctx, oneZone+hold("2m"))
+		output, report := run(ctx, oneZone+hold("2m"))
 		Expect(output).To(SatisfyAll(ContainSubstring("clock: simulated"), MatchRegexp(`timed  \(\S+; 2m\S+ simulated\)`)))
+		s := report.Scenarios[0]
 		Expect(s.SimulatedSeconds).To(SatisfyAll(BeNumerically(">", 120), BeNumerically(">", s.DurationSeconds)))
 	})
 
 	It("is real if that is asked for", func(ctx context.Context) {
-		output, s := run(ctx, oneZone+hold("1s"), "--clock", "real")
+		output, report := run(ctx, oneZone+hold("1s"), "--clock", "real")
 		Expect(output).To(ContainSubstring("clock: real, since it was asked for"))
-		Expect(s).To(SatisfyAll(HaveField("SimulatedSeconds", BeZero()), HaveField("Rerun", ContainSubstring("--clock real"))))
+		Expect(report.Scenarios[0]).To(SatisfyAll(HaveField("SimulatedSeconds", BeZero()), HaveField("Rerun", ContainSubstring("--clock real"))))
 	})
 
 	It("turns real when the API server calls somebody's own webhook, and waits for its slow answer", func(ctx context.Context) {
@@ -82,7 +83,7 @@ var _ = Describe("the clock", Label("clock"), func() {
 		}))
 		DeferCleanup(webhook.Close)
 		authority := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw}))
-		output, s := run(ctx, fmt.Sprintf(`  - apply:
+		output, report := run(ctx, fmt.Sprintf(`  - apply:
       manifest: |
         apiVersion: admissionregistration.k8s.io/v1
         kind: ValidatingWebhookConfiguration
@@ -95,7 +96,7 @@ var _ = Describe("the clock", Label("clock"), func() {
             sideEffects: None
 `, webhook.URL, authority)+oneZone)
 		Expect(output).To(ContainSubstring("clock: real, since the environment calls port"))
-		Expect(s.Clock).To(BeEquivalentTo("real"))
+		Expect(report.Scenarios[0].Clock).To(BeEquivalentTo("real"))
 	})
 
 	It("skips for the Go API, until the caller takes a client of its own", func(ctx context.Context) {

@@ -94,8 +94,8 @@ func TestARerunCommandSelectsItsScenarioAlone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, want := range []string{"d/one.yaml", "d/two.yaml --only b", "d/two.yaml --only 'c #''#[error]'"} {
-		if got := report.Scenarios[i].Rerun; got != "simctl run scenario "+want+" --provider-file d/provider.yaml" {
+	for i, want := range []string{"d/one.yaml --provider-file d/provider.yaml", "d/two.yaml --only b", "d/two.yaml --only 'c #''#[error]'"} {
+		if got := report.Scenarios[i].Rerun; got != "simctl run scenario "+want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

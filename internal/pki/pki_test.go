@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/capi-sim/simctl/internal/pki"
+	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/prism"
+	"github.com/capi-sim/simctl/sim/rest"
 	"github.com/capi-sim/simctl/sim/vcenter"
 )
 
@@ -60,7 +62,8 @@ func TestEachKindOfServerCertificateMeetsApplesRules(t *testing.T) {
 }
 
 func TestWhatTheSimulatorsServeMeetsApplesRules(t *testing.T) {
-	vCenter, prismCentral := must(vcenter.Start(t.Context(), vcenter.Options{Dir: t.TempDir()})), must(prism.Start(t.Context(), prism.Options{}))
+	hooks := compute.Hooks{Hooks: rest.Hooks{Faults: &rest.Faults{}, OnCall: func(rest.Call) {}, OnChange: func() {}}}
+	vCenter, prismCentral := must(vcenter.Start(t.Context(), t.TempDir(), hooks)), must(prism.Start(t.Context(), hooks))
 	defer func() { _, _ = vCenter.Close(), prismCentral.Close() }()
 	for what, address := range map[string]string{"vCenter": vCenter.Address(), "Prism Central": prismCentral.Endpoint().Address.String()} {
 		conn := must((&tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}).DialContext(t.Context(), "tcp", address))

@@ -34,10 +34,9 @@ func newControlPlane(t *testing.T) *fixture {
 	return f
 }
 
-// shutDown stops a guest, cuts its grace period short, and waits for its Node to be marked.
+// shutDown stops a guest and waits for its Node to be marked.
 func (f *fixture) shutDown(name string) {
 	f.Shutdown("test://" + name)
-	f.machines["test://"+name].lost.Reset(0)
 	for deadline := time.Now().Add(time.Minute); f.health(name) != lost; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			f.t.Fatalf("after the grace period %s is %s", name, f.health(name))

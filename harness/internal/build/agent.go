@@ -66,12 +66,12 @@ var agentDigest = sync.OnceValue(func() string {
 func (c *Cache) buildWithAgent(ctx context.Context, s *Source, dir, output string, args ...string) error {
 	flags, err := c.agentFlags(ctx, dir)
 	if err == nil {
-		if err = c.build(ctx, s, dir, output, flags, args...); err == nil || flags == nil {
+		if err = c.build(ctx, s, dir, output, flags, args...); err == nil || flags == nil || errors.As(err, &fetchError{}) {
 			return err
 		}
 	}
 	// Only a build without the agent can show whose fault that was.
-	if _, failed := errors.AsType[*process.Error](err); !failed || spoiled(err) {
+	if spoiled(err) {
 		return err
 	}
 	if plain := c.build(ctx, s, dir, output, nil, args...); plain != nil {

@@ -24,7 +24,7 @@ func (c *Cache) build(ctx context.Context, s *Source, dir, output string, agent 
 	first := !exists(output)
 	if first {
 		if err := g.fetch(ctx); err != nil {
-			return err
+			return fetchError{err}
 		}
 	}
 	compiled, linked, err := c.turn(ctx, s.Module == kubernetesModule || s.Module == etcdModule)
@@ -51,6 +51,11 @@ func (c *Cache) build(ctx context.Context, s *Source, dir, output string, agent 
 	}
 	return nil
 }
+
+// fetchError is a build's failure to get its modules.
+type fetchError struct{ error }
+
+func (e fetchError) Unwrap() error { return e.error }
 
 // turn waits until a build may begin. Only one compiles at a time, since go commands that run together each compile
 // the packages that they share. But a link leaves cores idle, so the next build begins beside it. The control

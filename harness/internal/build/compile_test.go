@@ -104,7 +104,7 @@ func TestARefusedFetchIsReportedAndNotRepeated(t *testing.T) {
 	c := cacheWithGo(t, `echo "$1" >>"$HERE/calls"; printf 'go: downloading x v1\nreading x: 403 Forbidden\n' >&2; exit 1`)
 	_, err := c.ControlPlane(t.Context(), ControllerManager)
 	calls, _ := os.ReadFile(filepath.Join(os.Getenv("HERE"), "calls"))
-	if err == nil || !strings.HasSuffix(err.Error(), "exit status 1\nreading x: 403 Forbidden") || string(calls) != "list\n" {
+	if err == nil || !strings.HasSuffix(err.Error(), "exit status 1\nreading x: 403 Forbidden") || string(calls) != "env\nlist\n" {
 		t.Errorf("got %v, after %q", err, calls)
 	}
 }
