@@ -44,6 +44,19 @@ jobs:
           name: merged
           command: report merge shards
 
+  # The reference for the simulated clock. One scenario lasts over an hour.
+  real-clock:
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/simctl
+        with:
+          name: real-clock
+          command: run suite all --clock real --timeout 160m
+
   explore:
     runs-on: ubuntu-latest
     timeout-minutes: 75
@@ -99,7 +112,7 @@ jobs:
       - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
         with:
           path: ~/.cache/simctl
-          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/controllers/*') }}
+          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/controllers/*', 'fixtures/agent/**') }}
       - run: make test-released RUN_FLAGS=--timeout=60m
       # The tests that build other releases, or break a checkout for long.
       - if: ${{ !cancelled() }}
@@ -118,7 +131,7 @@ jobs:
       - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
         with:
           path: ~/.cache/simctl
-          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/controllers/*') }}
+          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/controllers/*', 'fixtures/agent/**') }}
       - run: make specs
       - if: ${{ always() }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
@@ -145,7 +158,7 @@ jobs:
       - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
         with:
           path: ~/.cache/simctl
-          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/controllers/*') }}
+          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/controllers/*', 'fixtures/agent/**') }}
       - run: make mutants MUTANTS_FLAGS="-all -seed ${{ github.run_number }} -shard ${{ matrix.shard }}/${{ strategy.job-total }}"
       - if: ${{ always() }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1

@@ -48,7 +48,7 @@ func definition(t *testing.T, name string) *cloud.Definition {
 
 func open(t *testing.T, recorded *history.History) cloud.Cloud {
 	t.Helper()
-	site := must(must(vsphere.New(definition(t, "capv-govmomi"))).Open(t.Context(), cloud.Session{History: recorded}))
+	site := must(must(vsphere.New(definition(t, "capv-govmomi"), nil)).Open(t.Context(), cloud.Session{History: recorded}))
 	t.Cleanup(func() {
 		if err := site.Close(); err != nil {
 			t.Error(err)
