@@ -120,7 +120,7 @@ func (c *Clock) skip(s *skipper) {
 		c.mu.Lock()
 		allowed := c.maySkip()
 		c.mu.Unlock()
-		if allowed && s.programs.idle() && c.step() {
+		if allowed && s.programs.idle() && c.step(time.Now()) {
 			pause = shortestPause
 		} else if allowed {
 			pause = min(pause+pause/4, longestPause)
@@ -134,8 +134,8 @@ func (c *Clock) skip(s *skipper) {
 	}
 }
 
-// step moves the clock, but not past a timer of this process.
-func (c *Clock) step() bool {
+// step moves the clock, but not past a timer of this process, nor if that has lost its core since the programs were seen idle.
+func (c *Clock) step(seenIdle time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := c.Now()
@@ -143,7 +143,7 @@ func (c *Clock) step() bool {
 	for t := range c.timers {
 		step = min(step, t.due.Sub(now))
 	}
-	if !c.maySkip() || step <= 0 {
+	if !c.maySkip() || step <= 0 || time.Since(seenIdle) > shortestPause {
 		return false
 	}
 	s := c.skipper

@@ -32,6 +32,8 @@ func main() {
 	case "dial":
 		_, err := net.Dial(args[1], args[2])
 		fmt.Println(err)
+	case "lookup":
+		fmt.Println(net.LookupTXT(args[1]))
 	case "listen":
 		if l, err := net.Listen("tcp", args[1]); err != nil {
 			fmt.Println(err)
@@ -134,6 +136,7 @@ func testSeal(t *testing.T, program string) {
 		{args: "dial tcp localhost:" + port, prints: "<nil>", reports: "port " + port + "\n"},
 		{args: "dial tcp cloud.invalid:443", prints: "cloud.invalid", reports: "refused a call to cloud.invalid\n"},
 		{args: "dial tcp api.invalid:" + port, variable: "SIMCTL_SEAL_API_SERVER=api.invalid 127.0.0.1", prints: "<nil>", reports: "port " + port + "\n"},
+		{args: "lookup cloud.invalid", prints: "name servers", reports: "refused a call to a name server\n"},
 		{args: "dial udp " + local, prints: "not permitted", reports: "refused a UDP or raw socket\n"},
 		{args: "dial unix " + engine, prints: "not permitted", reports: "refused a call to " + engine + "\n"},
 		{args: "dial unix link", prints: "not permitted", reports: "refused a call to link\n"},
@@ -179,11 +182,15 @@ func TestAProgramGoesWithoutWhatDoesNotWork(t *testing.T) {
 		script, notice string
 		lacks          AgentPart
 	}{
-		"a part does not link":   {`case "$*" in *-seal-*./probe) echo "relocation target not defined" >&2; exit 1;; esac`, "simctl's seal does not work with go", Seal},
-		"a part has no effect":   {`case "$*" in *-seal-*./probe) for a; do shift; case $a in -toolexec*|-gcflags*) ;; *) set -- "$@" "$a";; esac; done;; esac`, "the seal reported", Seal},
-		"only the program fails": {`case "$*" in *-toolexec*./.) echo "fingerprint mismatch" >&2; exit 1;; esac`, "guest has neither simctl's clock nor its seal", Clock},
+		"a part does not link":    {`case "$*" in *-seal-*./probe) echo "relocation target not defined" >&2; exit 1;; esac`, "simctl's seal does not work with go", Seal},
+		"a part has no effect":    {`case "$*" in *-seal-*./probe) for a; do shift; case $a in -toolexec*|-gcflags*) ;; *) set -- "$@" "$a";; esac; done;; esac`, "the seal reported", Seal},
+		"the clock has no effect": {`case "$*" in *-clock-*./probe) for a; do shift; case $a in -toolexec*|-gcflags*) ;; *) set -- "$@" "$a";; esac; done;; esac`, "a timer does not follow", Clock},
+		"only the program fails":  {`case "$*" in *-toolexec*./.) echo "fingerprint mismatch" >&2; exit 1;; esac`, "guest has neither simctl's clock nor its seal", Clock},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if c.lacks == Clock && !ClockSupported {
+				t.Skip("this platform has only the real clock")
+			}
 			if program, notices := buildGuest(t, c.script); slices.Contains(AgentOf(program), c.lacks) || !strings.Contains(notices, c.notice) {
 				t.Errorf("it has %q, and the notices are:\n%s", AgentOf(program), notices)
 			}

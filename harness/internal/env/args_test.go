@@ -61,7 +61,7 @@ func TestADefinitionsVariablesReachItsManager(t *testing.T) {
 }
 
 func TestDifferencesHoldNoCredential(t *testing.T) {
-	m := &manager{name: "m", spec: ManagerSpec{Manager: &build.Manager{Config: &build.Config{}, Agent: []build.AgentPart{build.Seal}}, Secrets: []string{"CANARY2"}}}
+	m := &manager{name: "m", spec: ManagerSpec{Manager: &build.Manager{Config: &build.Config{}}, Secrets: []string{"CANARY2"}}}
 	m.command.Args = []string{"--id=https://admin:CANARY@vc.invalid", "--note=CANARY2"}
 	got := (&Environment{managers: map[string]*manager{"m": m}}).Differences()
 	if len(got) != 2 || strings.Contains(strings.Join(got, " "), "CANARY") {

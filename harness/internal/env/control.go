@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
@@ -100,9 +99,6 @@ func (e *Environment) Differences() []string {
 		m.mu.Lock()
 		for _, line := range append(differences(m.name, m.spec.Config.Args, m.command.Args), m.spec.replacedVariables(m.command.Env)...) {
 			out = append(out, m.spec.redact(line))
-		}
-		if !slices.Contains(m.spec.Agent, build.Seal) {
-			out = append(out, m.name+": not sealed")
 		}
 		m.mu.Unlock()
 	}

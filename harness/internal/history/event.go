@@ -237,6 +237,8 @@ type Fault struct {
 	// Manager is the one whose use of the API server it disturbs, and Watched the kind whose watch it does.
 	Manager string `json:"manager,omitempty"`
 	Watched string `json:"watched,omitempty"`
+	// Delay is how late that watch gets each event, even once the fault has ended.
+	Delay time.Duration `json:"delay,omitempty"`
 }
 
 // Sync is the state of the managers when the record was found to be complete.

@@ -177,8 +177,6 @@ func complaints(view history.View, subjects []history.Key) []string {
 type failingReconcile struct {
 	history.Reconcile
 	times int
-	// since is when the first of those began.
-	since time.Time
 }
 
 func (f failingReconcile) String() string {
@@ -189,6 +187,11 @@ func (f failingReconcile) String() string {
 	return fmt.Sprintf("%s failed %s to reconcile %s: %.600s", f.Manager, times, f.Object, f.Error)
 }
 
+// putOff reports whether a run was only put off by the rate limit, and so has tried nothing.
+func putOff(run history.Reconcile) bool {
+	return run.Error == "" && run.Again > 0 && run.Again <= history.Pace
+}
+
 // failing returns the reconciles that have not succeeded since their last error, the most often failed first.
 func failing(r *history.Record) (all []failingReconcile) {
 	last := map[history.Queue]failingReconcile{}
@@ -196,9 +199,8 @@ func failing(r *history.Record) (all []failingReconcile) {
 		switch id := run.Queue(); {
 		case run.Foreign:
 		case run.Error != "":
-			last[id] = failingReconcile{run, last[id].times + 1, cmp.Or(last[id].since, run.Began)}
-		// A run that is only put off by the rate limit has tried nothing.
-		case run.Again == 0 || run.Again > history.Pace:
+			last[id] = failingReconcile{run, last[id].times + 1}
+		case !putOff(run):
 			delete(last, id)
 		}
 	}

@@ -66,9 +66,11 @@ func Rules() []scenario.Rule {
 type ending struct {
 	*Judge
 	*history.Rules
-	// Past ends when the rules became due. whole goes on, with what they have asked for since.
+	// Past ends when the rules became due or, after a disturbance, when the managers had recovered. whole goes on, with what the rules have asked for since.
 	Past
 	whole *history.Record
+	// beforeRecovery is the ending as it was when they became due.
+	beforeRecovery *ending
 }
 
 func (j *Judge) rulesDue(r *history.Record, event history.Event) error {
@@ -88,6 +90,14 @@ func (j *Judge) judgeRules(r *history.Record, event history.Event) error {
 		}
 		j.pending.rules = []result.Rule{}
 	}
+	e.beforeRecovery = e
+	if recovered, err := e.recovered(); err != nil {
+		return err
+	} else if recovered.After(e.Until) {
+		rules := *e.Rules
+		rules.Idle = false
+		e = &ending{Judge: j, Rules: &rules, Past: j.past(r.Cut(recovered)), whole: r, beforeRecovery: e}
+	}
 	due := slices.DeleteFunc(slices.Clone(rules), func(r rule) bool { return e.InSpec && !slices.Contains(e.Only, r.name) })
 	for _, next := range due[len(j.pending.rules):] {
 		outcome, err := e.judge(next)
@@ -101,7 +111,7 @@ func (j *Judge) judgeRules(r *history.Record, event history.Event) error {
 		return nil
 	}
 	if e.Last {
-		if err := j.unreachedCrash(r, event.At); err != nil {
+		if err := j.unreachedCrash(r, e.Until); err != nil {
 			return err
 		}
 		j.shown = event.At
@@ -212,16 +222,27 @@ type ruleWait struct {
 	deleting []history.Key
 }
 
-// wait gives a condition some time from when it is asked for, and the managers their back-off on top. At a scenario's
-// end the faults end first. A failure that is the machine's or a simulator's fault is an error.
-func (e *ending) wait(w ruleWait) (Window, waited, error) {
-	events := e.whole.EventsAfter(e.Until)
-	i := slices.IndexFunc(events, func(event history.Event) bool { return event.Type == history.RuleWaiting && event.Source == w.name })
-	if i < 0 {
-		return Window{}, waited{}, &Request{Action: BeginWait, Name: w.name, Delete: w.deleting, EndFaults: e.Last, Scopes: w.condition.Scopes()}
+// waitBegan returns when a wait began. At a scenario's end that ends every fault.
+func (e *ending) waitBegan(w ruleWait) (time.Time, error) {
+	for _, event := range e.whole.EventsAfter(e.Until) {
+		if event.Type == history.RuleWaiting && event.Source == w.name {
+			return event.At, nil
+		}
 	}
-	at := events[i].At
-	window := Window{Sent: at, Accepted: at, Start: at, Within: w.within + e.backoff(), Holds: w.holds}
+	request := &Request{Action: BeginWait, Name: w.name, Delete: w.deleting, EndFaults: e.Last}
+	if w.condition != nil {
+		request.Scopes = w.condition.Scopes()
+	}
+	return time.Time{}, request
+}
+
+// wait gives a condition some time from when it is asked for. A failure that is the machine's or a simulator's fault is an error.
+func (e *ending) wait(w ruleWait) (Window, waited, error) {
+	at, err := e.waitBegan(w)
+	if err != nil {
+		return Window{}, waited{}, err
+	}
+	window := Window{Sent: at, Accepted: at, Start: at, Within: w.within + e.allowance(), Holds: w.holds}
 	out, err := e.await(e.whole, wait{condition: e.remembering(w.name, w.condition), Window: window})
 	if err == nil && out.Outcome != Met {
 		if cause := cmp.Or(out.lateness, unanswered(out.record)); cause != "" {

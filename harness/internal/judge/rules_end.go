@@ -12,13 +12,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
-const (
-	noModel = "the provider's failure domains are not modelled"
-	// rewatch is the longest that client-go puts off another try at a watch that was refused.
-	rewatch = time.Minute
-	// longestBackoff is the longest that controller-runtime puts off another try at a reconcile.
-	longestBackoff = 1000 * time.Second
-)
+const noModel = "the provider's failure domains are not modelled"
 
 // writes returns the steps' writes so far.
 func (e *ending) writes() []history.Event { return e.Latest().Events(history.Wrote) }
@@ -113,6 +107,8 @@ func (e *ending) rbacSuffices() (breaches []Breach, _ error) {
 }
 
 func (e *ending) claimsLast() (breaches []Breach, _ error) {
+	// An expectation may be about a fault's effects.
+	e = e.beforeRecovery
 	seen := map[string]bool{}
 	var progress time.Time
 	for _, m := range slices.Backward(e.met) {
@@ -170,7 +166,7 @@ func (e *ending) statusSettles() (breaches []Breach, _ error) {
 func (e *ending) heldUp(c pair) string {
 	for _, d := range e.felt() {
 		switch {
-		case d.over, d.crash, d.fault != nil && e.Last:
+		case d.over, d.crash:
 		case d.manager == "" || d.manager == e.header.Provider.Manager || d.manager == scenario.CoreManager:
 			return "it is behind because " + d.String()
 		}
@@ -178,33 +174,11 @@ func (e *ending) heldUp(c pair) string {
 	return e.forged(c, e.Until, "")
 }
 
-// felt returns the disturbances, but for the faults that never took effect.
-func (e *ending) felt() []disturbance {
-	hits := effects(e.Record)
-	return slices.DeleteFunc(disturbances(e.Record), func(d disturbance) bool { return d.fault != nil && hits[d.fault.Step] == 0 })
-}
-
-// backoff returns how much longer the managers may rightly put off their next try because of the disturbances, if those end now.
-// A delay doubles with each failure, so it is no longer than all the time since the first.
-func (e *ending) backoff() time.Duration {
-	due := e.Until
-	for _, d := range e.felt() {
-		first := d.From
-		for _, f := range failing(e.Record) {
-			if f.Ended.After(d.From) {
-				first = history.Earliest(first, f.since)
-			}
-		}
-		due = history.Latest(due, d.To.Add(min(max(d.To.Sub(first), rewatch), longestBackoff)))
-	}
-	return due.Sub(e.Until).Round(time.Second)
-}
-
 func (e *ending) writesStop() (breaches []Breach, _ error) {
 	if e.Idle {
 		return nil, nil
 	}
-	if fault := feltFault(e.Record); fault != nil && !e.Last {
+	if fault := feltFault(e.Record); fault != nil {
 		return notJudged(fmt.Sprintf("the managers were still at work on the fault %q", fault.Summary))
 	}
 	var all unwritten

@@ -275,7 +275,16 @@ func TestStatusSettles(t *testing.T) {
 		"it is starting after a crash": {byProvider, broken, behind(nothing, func(r *run) { r.crash(history.Fault{}, 5*time.Second) })},
 		"another manager is stopped":   {byProvider, broken, behind(func(r *run) { r.stop("kubeadm-bootstrap") }, nothing)},
 		"a fault is ended for it":      {passes, "status-settles passed", behind(outage, func(r *run) { r.listAfter(80*time.Second, "east", "west") })},
-		"behind even so":               {byProvider, broken + " & after 1m30s,", behind(outage, nothing)},
+		"behind even so":               {byProvider, broken + " & after 1m", behind(outage, nothing)},
+		"events are still delayed": {passes, "status-settles passed", behind(func(r *run) { r.fault(history.Fault{Manager: provider, Watched: "Zone", Delay: 5 * time.Minute}, 1) }, func(r *run) {
+			r.listAfter(5*time.Minute, "east", "west")
+		})},
+		"a provider that logs nothing backs off": {passes, "status-settles passed", func(r *run) {
+			r.header.Provider.Manager = "silent"
+			behind(outage, nothing)(r)
+			r.sleep(5 * time.Minute)
+			r.listAfter(5*time.Minute, "east", "west")
+		}},
 		"a fault that has to go on": {passes, "status-settles passed", func(r *run) {
 			behind(outage, nothing)(r)
 			r.judgeRules(false)
@@ -285,18 +294,23 @@ func TestStatusSettles(t *testing.T) {
 		"after a fault":            {byProvider, broken, behind(outage, (*run).clearFaults)},
 		"a fault that did nothing": {byProvider, broken, behind(func(r *run) { r.fault(history.Fault{Optional: true}, 0) }, nothing)},
 		"it backs off after a fault": {passes, "status-settles passed", behind(outage, func(r *run) {
-			r.sleep(5 * time.Minute)
 			fails(infra("web"))(r)
+			r.after(15*time.Minute, func() { r.reconciled(infra("web"), 0, "") })
+			r.listAfter(15*time.Minute, "east", "west")
+		})},
+		"it never tries again": {byProvider, broken, behind(outage, fails(infra("web")))},
+		"its next try mends nothing": {byProvider, broken, behind(outage, func(r *run) {
+			fails(infra("web"))(r)
+			r.after(time.Minute, func() { r.reconciled(infra("web"), 0, "") })
 			r.listAfter(5*time.Minute, "east", "west")
 		})},
-		"longer than it can back off": {byProvider, broken + " & after 17m9s,", behind(outage, func(r *run) { r.sleep(time.Hour); r.clearFaults() })},
-		"it failed before the fault": {passes, "status-settles passed", behind(nothing, func(r *run) {
-			r.reconciled(infra("web"), time.Minute, "no route")
-			r.sleep(5 * time.Minute)
+		"its next try does harm": {byProvider, "rule domains-stay is broken", func(r *run) {
+			r.web()
 			outage(r)
 			fails(infra("web"))(r)
-			r.listAfter(5*time.Minute, "east", "west")
-		})},
+			r.after(5*time.Minute, func() { r.reconciled(infra("web"), 0, "") })
+			r.listAfter(5 * time.Minute)
+		}},
 		"a fault long ago":          {byProvider, broken + " & after 30s,", behind(func(r *run) { outage(r); r.clearFaults(); r.sleep(time.Hour) }, nothing)},
 		"another cluster backs off": {byProvider, broken, behind(outage, fails(infra("db")))},
 		"it goes on failing after a fault": {byProvider, broken + " & toy failed 2 times to reconcile ToyCluster web: a bug", behind(outage, func(r *run) {

@@ -22,8 +22,8 @@ func (u *run) whyRealClock(ctx context.Context, s *scenario.Scenario, kubeadm bo
 		return fmt.Sprintf("time cannot be skipped on %s/%s", runtime.GOOS, runtime.GOARCH), nil
 	}
 	for _, name := range build.ControlPlanePrograms {
-		if p, err := u.Tools.ControlPlane(ctx, name); err != nil || !slices.Contains(p.Agent, build.Clock) {
-			return name + " was built without simctl's clock", err
+		if p, err := u.Tools.ControlPlane(ctx, name); err != nil || !follows(p.Agent) {
+			return name + " was built without simctl's agent", err
 		}
 	}
 	d, starts := u.Definitions[s.Provider], slices.Clone(s.Needs.Starts)
@@ -31,9 +31,14 @@ func (u *run) whyRealClock(ctx context.Context, s *scenario.Scenario, kubeadm bo
 		starts = append(starts, scenario.Start{Manager: name, Version: s.FirstVersion(name)})
 	}
 	for _, start := range starts {
-		if m, err := u.Tools.Manager(ctx, d, start.Manager, start.Version); err != nil || !slices.Contains(m.Agent, build.Clock) {
-			return start.Manager + " was built without simctl's clock", err
+		if m, err := u.Tools.Manager(ctx, d, start.Manager, start.Version); err != nil || !follows(m.Agent) {
+			return start.Manager + " was built without simctl's agent", err
 		}
 	}
 	return "", nil
+}
+
+// follows asks for the seal too, since only that tells of a call to a program that does not follow.
+func follows(agent []build.AgentPart) bool {
+	return slices.Contains(agent, build.Clock) && slices.Contains(agent, build.Seal)
 }

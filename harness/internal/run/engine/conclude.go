@@ -25,6 +25,11 @@ func (x *Execution) Conclude(artifacts string) result.Scenario {
 			c.History.Warnf("refused %s, which is outside the environment", refusal.What)
 		}
 	}
+	for _, name := range c.Managers.Names {
+		if spec, err := c.Managers.Env.Spec(name); err == nil && !slices.Contains(spec.Agent, build.Seal) {
+			c.History.Warnf("%s was built without simctl's seal, and so can reach other hosts; `simctl cache clear` has it built again", name)
+		}
+	}
 	x.header.Scenario.Environment, x.header.Scenario.Namespace = c.Managers.Env.Name, c.Objects.Base
 	x.header.Scenario.Clock, x.header.Skipped = result.SimulatedClock, c.Clock.Skipped()-x.skippedBefore
 	if why := c.Clock.WhyReal(); why != "" {

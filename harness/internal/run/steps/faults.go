@@ -57,7 +57,7 @@ func (f *Fault) Run(ctx context.Context, c *Context) error {
 	recorded := &history.Fault{Summary: f.kind().Summary(), Step: c.Step, Line: f.At.Line, Optional: f.Optional}
 	if api, ok := f.kind().(*APIFault); ok {
 		if recorded.Manager = api.Manager; !api.FailWrites {
-			recorded.Watched = api.Kind
+			recorded.Watched, recorded.Delay = api.Kind, time.Duration(api.DelayEvents)
 		}
 	}
 	c.faults = append(c.faults, active)
