@@ -15,7 +15,7 @@ import (
 )
 
 // These break a scratch copy of CAPV in ways that a fake client cannot see.
-var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
+var _ = Describe("a checkout", Label("checkout"), Ordered, ContinueOnFailure, Serial, func() {
 	var checkout string
 	BeforeAll(func(ctx context.Context) {
 		checkout = checkOutPin(ctx, "capv", capvModule, "v1.16.1")
@@ -77,7 +77,7 @@ var _ = Describe("a checkout", Label("checkout"), Ordered, Serial, func() {
 		Entry("ignores deletions", "handler.Funcs{CreateFunc: "+zoneHandler+".Create, UpdateFunc: "+zoneHandler+".Update}", "selector-last-removed"),
 	)
 
-	It("has no time skipped while a reconcile or a webhook computes", Label("clock"), func(ctx context.Context) {
+	It("has no time skipped while a reconcile or a webhook computes, and cannot get past the proxy", Label("clock"), func(ctx context.Context) {
 		if !canSkipTime {
 			Skip("this platform has only the real clock")
 		}
@@ -99,7 +99,7 @@ steps:
   - addZones: {names: [a]}
   - addCluster: {name: web, selector: {}}
   - expect: {cluster: web, failureDomains: [a], within: 2m, holds: 1m}
-`)).exits(0)).To(ContainSubstring("clock: simulated"))
+`)).exits(0)).To(SatisfyAll(ContainSubstring("clock: simulated"), ContainSubstring("refused a call to direct.invalid")))
 	})
 
 	It("breaks each standing rule with a fault that no expectation sees", Label("rules"), func(ctx context.Context) {

@@ -19,16 +19,18 @@ import (
 
 const canSkipTime = runtime.GOOS == "linux" && runtime.GOARCH == "amd64"
 
-// slowWork is Go that computes for two real seconds, and panics if the clock moves further meanwhile.
+// slowWork is Go that calls a host with no proxy, computes for two real seconds, and panics if the clock moves further meanwhile.
 const slowWork = `package PACKAGE
 
 import (
+	"net"
 	"syscall"
 	"time"
 	"unsafe"
 )
 
 func slowWork() {
+	_, _ = net.Dial("tcp", "direct.invalid:443")
 	real := func() time.Duration {
 		var now syscall.Timespec
 		_, _, _ = syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, 1, uintptr(unsafe.Pointer(&now)), 0)

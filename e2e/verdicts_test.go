@@ -101,20 +101,6 @@ steps:
 `)
 		Expect(simctl(ctx, "run", file).exits(0)).To(ContainSubstring("refused a call to vcenter.invalid"))
 	})
-
-	It("report the call of a client that ignores the proxy too", func(ctx context.Context) {
-		file := writeFile("direct.yaml", `apiVersion: simctl/v1
-kind: Scenario
-name: direct
-provider: capx
-steps:
-  - addZones: {names: [a]}
-  - addCluster: {name: web, patches: {NutanixCluster: {spec: {prismCentral: {address: direct.invalid}}}}}
-  - expect: {object: {kind: NutanixCluster, name: web}, cel: "true", holds: 10s}
-`)
-		artifacts := GinkgoT().TempDir()
-		Expect(simctl(ctx, "run", file, "--artifacts", artifacts).exits(0)).To(ContainSubstring("refused a call to direct.invalid"))
-	})
 })
 
 func readRecord(artifacts, scenario string) string {
