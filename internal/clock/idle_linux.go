@@ -9,12 +9,19 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 // programs tells, from the kernel's own account, whether some processes and this one all have nothing to do.
-type programs struct{ others []*process }
+type programs struct {
+	others []*process
+	// used is their CPU time at the last look, and looked when that was. busy says that they were not idle then.
+	used   int64
+	looked time.Time
+	busy   bool
+}
 
 var (
 	// looking lets one clock look at a time, or each would take the others for work. It guards every programs.
@@ -67,8 +74,15 @@ func gone(err error) bool { return errors.Is(err, os.ErrNotExist) || errors.Is(e
 func (p *programs) idle() bool {
 	looking.Lock()
 	defer looking.Unlock()
+	used, now := p.cpuTime(), time.Now()
+	// Looking at each thread is costly, and no use while they stay hard at work.
+	stillBusy := p.busy && time.Duration(used-p.used) > now.Sub(p.looked)/8
 	// A thread may be woken, once it has been looked at, by one that then falls asleep. That one has used some CPU.
-	before := p.cpuTime()
+	p.used, p.looked, p.busy = used, now, stillBusy || !p.asleep() || p.cpuTime() != used
+	return !p.busy
+}
+
+func (p *programs) asleep() bool {
 	runnable := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
 	if metrics.Read(runnable); runnable[0].Value.Kind() == metrics.KindUint64 && runnable[0].Value.Uint64() > 0 {
 		return false
@@ -88,7 +102,7 @@ func (p *programs) idle() bool {
 			return false
 		}
 	}
-	return p.cpuTime() == before
+	return true
 }
 
 func (p *programs) cpuTime() (nanoseconds int64) {
