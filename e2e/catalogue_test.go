@@ -57,7 +57,7 @@ var _ = Describe("the catalogue", Label("catalogue"), Ordered, ContinueOnFailure
 	// Idleness rests on this, and nothing else fails if the managers' logs are misread.
 	It("follows each scenario's own reconciles", Label("pr"), func() {
 		for _, s := range report.Scenarios {
-			if s.Status == "passed" && slices.ContainsFunc(s.Steps, func(step harness.StepResult) bool { return step.ConvergenceSeconds != nil }) {
+			if s.Status == "passed" && slices.ContainsFunc(s.Steps, func(step harness.StepResult) bool { return step.Verb == "addCluster" }) {
 				Expect(readRecord(artifacts, s.Name)).To(MatchRegexp(`"ended":"[^"]+","manager":"capi","object":{"kind":"Cluster","name":"[^"]+","namespace":"`+s.Namespace), s.Name)
 			}
 		}

@@ -11,9 +11,10 @@ steps:
   - fault: {prism: {route: ListSubnets, status: 500, times: 1}}
   - patch: {object: {kind: MachineDeployment, labels: {}}, merge: {spec: {replicas: 1}}}
   - expect: {calls: [{method: ListSubnets, refused: true}], within: 3m}
+  # A reconcile that was already queued may still make the VM, from a cache that has not seen the failure.
   - expect:
-      cluster: web
-      machines: {pool: a, zones: {pe-2: 1}}
+      object: {kind: NutanixMachine, where: "self.metadata.name.startsWith('web-a-')"}
+      cel: has(self.status.ready) && self.status.ready && !has(self.status.failureReason)
       within: 60s
       knownBug: getOrCreateVM makes any error in checking the failure domain final, where its later calls ask isRetryableAPIError.
-      instead: {object: {kind: NutanixMachine, where: "self.metadata.name.startsWith('web-a-')"}, cel: has(self.status.failureReason)}
+      instead: {cel: has(self.status.failureReason)}

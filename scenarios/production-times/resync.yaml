@@ -9,5 +9,5 @@ steps:
   - addCluster: {name: web}
   - expect: {cluster: web, failureDomains: [az-1], within: 60s}
   - addZones: {names: [az-2]}
-  # controller-runtime adds up to a tenth to the period.
-  - expect: {cluster: web, failureDomains: [az-1, az-2], within: 12m}
+  # controller-runtime adds up to a tenth to the period, and client-go leaves out a handler's first resync if that was added after the list.
+  - expect: {cluster: web, failureDomains: [az-1, az-2], within: 23m}

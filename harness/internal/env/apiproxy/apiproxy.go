@@ -121,7 +121,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		return f.Resource == resource && (f.FailWrites && r.Method != http.MethodGet || f.BreakWatches && isWatch(r))
 	})
 	if len(faults) == 0 {
-		p.upstream.ServeHTTP(w, noteWrite(r))
+		p.upstream.ServeHTTP(w, noteWrite(r, p.clock.Now()))
 		return
 	}
 	for _, fault := range faults {

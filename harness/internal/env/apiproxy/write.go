@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Write is a change that the API server has accepted.
@@ -16,6 +17,8 @@ type Write struct {
 	// Text is the same for writes that are alike. It has the verb, the resource and, for a merge patch, its
 	// fields to a depth of two, as in "patch machines/status status.conditions,status.phase".
 	Text string
+	// Sent is when the proxy got it, by the environment's clock.
+	Sent time.Time
 }
 
 // Verbs are those with which a Write's Text can begin.
@@ -27,7 +30,7 @@ var noState = []string{"events", "leases", "tokenreviews", "subjectaccessreviews
 type writeKey struct{}
 
 // noteWrite returns the request, with its Write if it is one, for landed.
-func noteWrite(r *http.Request) *http.Request {
+func noteWrite(r *http.Request, now time.Time) *http.Request {
 	info, err := requests.NewRequestInfo(r)
 	if err != nil || !info.IsResourceRequest || !slices.Contains(Verbs, info.Verb) || slices.Contains(noState, info.Resource) || r.URL.Query().Has("dryRun") {
 		return r
@@ -38,7 +41,7 @@ func noteWrite(r *http.Request) *http.Request {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		text = strings.TrimSpace(text + " " + strings.Join(fieldsOf(body), ","))
 	}
-	return r.WithContext(context.WithValue(r.Context(), writeKey{}, Write{Namespace: info.Namespace, Text: text}))
+	return r.WithContext(context.WithValue(r.Context(), writeKey{}, Write{Namespace: info.Namespace, Text: text, Sent: now}))
 }
 
 func fieldsOf(patch []byte) (fields []string) {

@@ -112,7 +112,7 @@ func (x *Execution) open(ctx context.Context) error {
 	opened, err := x.driver.Open(ctx, cloud.Session{
 		Namespace: c.Objects.Base, Alone: needs.Exclusive, Lookups: needs.Lookups || len(x.scenario.Steps) == 0,
 		Config: c.Objects.Client.Config, History: c.History, Dir: c.Managers.Env.Dir,
-		Served: func(method string) { c.Managers.Landed(result.CrashPoint{Call: method}) },
+		Served: func(method string) { c.Managers.Landed(result.CrashPoint{Call: method}, c.Clock.Now()) },
 	})
 	if err != nil {
 		return fmt.Errorf("starting the simulated cloud: %w", err)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/env"
 	"github.com/capi-sim/simctl/harness/internal/env/apiproxy"
@@ -37,10 +38,13 @@ type CrashPoint struct {
 	Write, Call string
 	Fault       *history.Fault
 	Hits        *atomic.Int64
+	// since is when it was set.
+	since time.Time
 }
 
-func (c CrashPoint) matches(p result.CrashPoint) bool {
-	return c.Call == p.Call && (c.Write == p.Write || strings.HasPrefix(p.Write, c.Write+" "))
+// matches leaves out what was sent before the point was set: a watch can tell of a write, and so end a step, before the proxy has its answer.
+func (c CrashPoint) matches(p result.CrashPoint, sent time.Time) bool {
+	return !sent.Before(c.since) && c.Call == p.Call && (c.Write == p.Write || strings.HasPrefix(p.Write, c.Write+" "))
 }
 
 // Intercept has the provider's writes in a namespace, and in those that begin with its name, wait for Landed. If a restart fails, it aborts.
@@ -49,7 +53,7 @@ func (s *Set) Intercept(life context.Context, abort context.CancelCauseFunc, nam
 	end, err := s.Env.InjectAPIFault(s.Provider(), apiproxy.Fault{Landed: func(w apiproxy.Write) {
 		// Another scenario's namespace may be left from an earlier one.
 		if strings.HasPrefix(w.Namespace, namespace) || !strings.HasPrefix(w.Namespace, artifact.NamespacePrefix) {
-			s.Landed(result.CrashPoint{Write: w.Text})
+			s.Landed(result.CrashPoint{Write: w.Text}, w.Sent)
 		}
 	}})
 	if err == nil {
@@ -68,7 +72,7 @@ func (s *Set) SetCrash(point CrashPoint) error {
 	if s.crashes.life == nil {
 		return result.Blamed(result.BlameInput, fmt.Errorf("%s was started without a proxy, so it can have no crash point", s.Provider()))
 	}
-	s.history.Add(history.Event{Type: history.CrashSet, Fault: point.Fault})
+	point.since = s.history.Add(history.Event{Type: history.CrashSet, Fault: point.Fault})
 	s.crashes.mu.Lock()
 	defer s.crashes.mu.Unlock()
 	s.crashes.set = append(s.crashes.set, point)
@@ -76,9 +80,9 @@ func (s *Set) SetCrash(point CrashPoint) error {
 }
 
 // Landed is called while the provider's manager waits for an answer. If that is a crash point, it returns once another has taken its place.
-func (s *Set) Landed(p result.CrashPoint) {
+func (s *Set) Landed(p result.CrashPoint, sent time.Time) {
 	c, name := &s.crashes, s.Provider()
-	if c.life == nil || !c.pass(p) {
+	if c.life == nil || !c.pass(p, sent) {
 		return
 	}
 	c.gate.Lock()
@@ -88,7 +92,7 @@ func (s *Set) Landed(p result.CrashPoint) {
 	if err != nil || !s.Env.Runs([]env.ManagerSpec{spec}) {
 		return
 	}
-	point, ok := c.reach(p)
+	point, ok := c.reach(p, sent)
 	if !ok {
 		return
 	}
@@ -100,19 +104,19 @@ func (s *Set) Landed(p result.CrashPoint) {
 }
 
 // pass notes a point, and reports whether it is set.
-func (c *crashes) pass(p result.CrashPoint) bool {
+func (c *crashes) pass(p result.CrashPoint, sent time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	p.Step = c.step
 	c.passed = append(c.passed, p)
-	return slices.ContainsFunc(c.set, func(set CrashPoint) bool { return set.matches(p) })
+	return slices.ContainsFunc(c.set, func(set CrashPoint) bool { return set.matches(p, sent) })
 }
 
 // reach uses up a crash point that matches, if one is still set.
-func (c *crashes) reach(p result.CrashPoint) (CrashPoint, bool) {
+func (c *crashes) reach(p result.CrashPoint, sent time.Time) (CrashPoint, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	i := slices.IndexFunc(c.set, func(set CrashPoint) bool { return set.matches(p) })
+	i := slices.IndexFunc(c.set, func(set CrashPoint) bool { return set.matches(p, sent) })
 	if i < 0 {
 		return CrashPoint{}, false
 	}
