@@ -120,11 +120,12 @@ func (c *Clock) skip(s *skipper) {
 		c.mu.Lock()
 		allowed := c.maySkip()
 		c.mu.Unlock()
-		if allowed && s.programs.idle() && c.step(time.Now()) {
+		switch {
+		case allowed && s.programs.idle() && c.step(time.Now()):
 			pause = shortestPause
-		} else if allowed {
+		case allowed:
 			pause = min(pause+pause/4, longestPause)
-		} else {
+		default:
 			select {
 			case <-s.roused:
 			case <-s.stop:

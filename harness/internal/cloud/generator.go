@@ -23,7 +23,7 @@ type Generator struct {
 	Misconfigurations []Misconfiguration
 	Fixed             bool
 	// CloudFaults can be injected around a change.
-	CloudFaults []CloudFault
+	CloudFaults []NamedFault
 }
 
 // Misconfiguration sets a field of a spec to Bad, or back to Good, which may be "${NAME}" for the zone's.
@@ -40,8 +40,8 @@ const (
 	Dangling = "dangling"
 )
 
-// CloudFault is a word of the slot scenario.Faults or scenario.Verbs, under the name that findings give it.
-type CloudFault struct {
+// NamedFault is a word of the slot scenario.Faults or scenario.Verbs, under the name that findings give it.
+type NamedFault struct {
 	Name, Slot, Key string
 	Value           scenario.Action
 }

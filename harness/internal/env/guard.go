@@ -65,6 +65,7 @@ func (l *ledger) checkNew(next http.RoundTripper, write *http.Request, objectPat
 	if err != nil {
 		return err
 	}
+	defer func() { _ = response.Body.Close() }()
 	var object metav1.PartialObjectMetadata
 	switch err := peek(response, &object); {
 	case response.StatusCode == http.StatusNotFound:

@@ -276,7 +276,7 @@ func (s *script) faultSteps(op operation) (before, after []scenario.Step) {
 	case failWrites:
 		api.FailWrites, api.Kind = true, mode.infrastructureKind
 	default:
-		m := mode.CloudFaults[slices.IndexFunc(mode.CloudFaults, func(m cloud.CloudFault) bool { return m.Name == string(op.fault) })]
+		m := mode.CloudFaults[slices.IndexFunc(mode.CloudFaults, func(m cloud.NamedFault) bool { return m.Name == string(op.fault) })]
 		if f.Key, f.Value = m.Key, m.Value; m.Slot == scenario.Verbs {
 			return []scenario.Step{scenario.NewStep(m.Key, m.Value)}, nil
 		}

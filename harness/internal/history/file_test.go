@@ -95,7 +95,7 @@ func TestLoadNamesTheLineThatIsDamaged(t *testing.T) {
 		"4: this is neither":                        replace(`{"reconcile"`, `{"other"`),
 		"6: the version of Thing t is out of order": replace("16:45Z", "16:41Z"),
 		"7: this is neither":                        replace("16:49Z", "16:44Z"),
-		"7: the record is cut short":                edited(t, file, func(text string) string { return text[:strings.Index(text, `{"until"`)] }),
+		"7: the record is cut short":                edited(t, file, func(text string) string { before, _, _ := strings.Cut(text, `{"until"`); return before }),
 		"8: the record goes on after its end":       append(bytes.Clone(file), file...),
 	} {
 		if _, _, err := Load(bytes.NewReader(damaged)); err == nil || !strings.HasPrefix(err.Error(), want) {

@@ -60,7 +60,7 @@ func play(t *testing.T, script func(*run)) (outcome result.Scenario) {
 			j := New(&r.header, r.cloud)
 			for _, at := range momentsOf(record) {
 				if random.IntN(oneIn) == 0 {
-					j.Advance(record.Cut(at))
+					_ = j.Advance(record.Cut(at))
 				}
 			}
 			requireSame(t, fmt.Sprintf("judged at one moment in %d", oneIn), outcome, j.Outcome(record))

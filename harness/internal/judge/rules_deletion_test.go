@@ -126,7 +126,7 @@ func TestDeletingAFleetCostsInProportionToIt(t *testing.T) {
 			})
 		})
 		record := r.Record()
-		return testing.AllocsPerRun(1, func() { New(&r.header, r.cloud).Advance(record) })
+		return testing.AllocsPerRun(1, func() { _ = New(&r.header, r.cloud).Advance(record) })
 	}
 	if few, many := allocations(10), allocations(40); many > 6*few {
 		t.Errorf("judging 10 clusters allocates %.0f times, and 40 clusters %.0f times", few, many)

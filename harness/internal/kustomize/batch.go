@@ -80,11 +80,12 @@ func (t *tree) inBatches(root *part) ([]object, bool) {
 		batch, err := t.run(t.diskWith(slices.Concat(shared, rest[:n])))
 		same := 0
 		for _, o := range batch {
-			if bytes.Equal(common[o.id], o.text) {
+			switch {
+			case bytes.Equal(common[o.id], o.text):
 				same++
-			} else if built[o.id] {
+			case built[o.id]:
 				return nil, false
-			} else {
+			default:
 				built[o.id], objects = true, append(objects, o)
 			}
 		}

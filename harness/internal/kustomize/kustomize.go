@@ -132,6 +132,8 @@ func (d *disk) ReadFile(path string) (text []byte, err error) {
 
 // modern returns a kustomization with other resources, and with today's fields for the deprecated ones,
 // of which the library would warn on standard error. Only vars has no exact equivalent.
+//
+//nolint:staticcheck // It reads the deprecated fields in order to replace them.
 func modern(k types.Kustomization, resources []string) []byte {
 	var patches []types.Patch
 	for _, patch := range k.PatchesStrategicMerge {

@@ -142,7 +142,7 @@ func (t *tree) loadFolder(p *part, dir string, plugins bool) error {
 		return fmt.Errorf("%s edits the configurations of plugins, which could make one fetch a URL, and simctl fetches nothing; %s", p.file, buildItYourself)
 	}
 	p.kustomization, t.files[p.file] = k, p
-	t.indivisible = t.indivisible || len(k.Vars)+len(k.Configurations)+len(k.Crds)+len(k.OpenAPI) > 0 || k.SortOptions != nil
+	t.indivisible = t.indivisible || len(k.Vars)+len(k.Configurations)+len(k.Crds)+len(k.OpenAPI) > 0 || k.SortOptions != nil //nolint:staticcheck // Providers still use vars.
 	for _, g := range k.ConfigMapGenerator {
 		p.names = append(p.names, g.Name)
 	}

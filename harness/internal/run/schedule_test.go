@@ -92,7 +92,7 @@ func (x *fakeExecution) end(event history.Event, blame result.Blame) *result.Fai
 		event = history.Event{Type: history.Failed, Problem: &history.Problem{Origin: blame}}
 	}
 	x.history.Add(event)
-	x.judge.Advance(x.history.Record())
+	_ = x.judge.Advance(x.history.Record())
 	return cmp.Or(x.judge.Failures()...)
 }
 

@@ -20,7 +20,7 @@ var generators = []cloud.Generator{{
 		// The same simulator, spelt another way.
 		{Name: "other-server", Field: "server", Bad: "https://${VSPHERE_SERVER}/sdk", Good: "${VSPHERE_SERVER}"},
 	},
-	CloudFaults: []cloud.CloudFault{
+	CloudFaults: []cloud.NamedFault{
 		{Name: "outage", Slot: scenario.Faults, Key: "vcenter", Value: &VCenterFault{Outage: true}},
 		{Name: "lost-sessions", Slot: scenario.Verbs, Key: "vcenter", Value: &VCenter{DropSessions: true}},
 	},

@@ -57,7 +57,7 @@ func (x *Execution) Fail(ctx context.Context, err error) {
 	}
 	x.verbs.Observe()
 	x.verbs.History.Add(history.Event{Type: history.Failed, Problem: problem})
-	x.judge.Advance(x.verbs.History.Record())
+	_ = x.judge.Advance(x.verbs.History.Record())
 }
 
 // Await implements steps.Judge.
