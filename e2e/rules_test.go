@@ -1,7 +1,9 @@
 package e2e_test
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"flag"
 	"os"
@@ -85,8 +87,11 @@ steps:
 	judgeAgain(ctx, artifacts, 1)
 	for i, s := range readReport(artifacts).Scenarios {
 		if *records != "" {
-			record := []byte(readFile(artifacts, s.Name, "record.jsonl.gz"))
-			Expect(os.WriteFile(filepath.Join(*records, cmp.Or(cases[i].rule, "waived")+".jsonl.gz"), record, 0o600)).To(Succeed())
+			var record bytes.Buffer
+			packer := gzip.NewWriter(&record)
+			Expect(strings.NewReplacer(file, "rules.yaml", checkout, ".").WriteString(packer, readRecord(artifacts, s.Name))).Error().NotTo(HaveOccurred())
+			Expect(packer.Close()).To(Succeed())
+			Expect(os.WriteFile(filepath.Join(*records, cmp.Or(cases[i].rule, "waived")+".jsonl.gz"), record.Bytes(), 0o600)).To(Succeed())
 		}
 		if cases[i].rule == "" {
 			Expect(s.Failure).To(BeNil(), output)
