@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,11 +57,14 @@ var _ = Describe("the catalogue", Label("catalogue"), Ordered, ContinueOnFailure
 	It("exits 0", func() { run.exits(0) })
 	// Idleness rests on this, and nothing else fails if the managers' logs are misread.
 	It("follows each scenario's own reconciles", Label("pr"), func() {
+		hadCluster, checked := regexp.MustCompile(`{"version":{"at":"[^"]+","key":{"kind":"Cluster"`), 0
 		for _, s := range report.Scenarios {
-			if s.Status == "passed" && slices.ContainsFunc(s.Steps, func(step harness.StepResult) bool { return step.Verb == "addCluster" }) {
+			if s.Status == "passed" && hadCluster.MatchString(readRecord(artifacts, s.Name)) {
+				checked++
 				Expect(readRecord(artifacts, s.Name)).To(MatchRegexp(`"ended":"[^"]+","manager":"capi","object":{"kind":"Cluster","name":"[^"]+","namespace":"`+s.Namespace), s.Name)
 			}
 		}
+		Expect(checked).NotTo(BeZero())
 	})
 	It("gives the same verdicts from its saved records", Label("pr"), func(ctx context.Context) { judgeAgain(ctx, artifacts, run.Code) })
 })
