@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -81,7 +82,12 @@ var _ = Describe("other control planes", Label("backends"), Serial, func() {
 	It("runs in an existing cluster, and removes what it installed", func(ctx context.Context) {
 		kubeconfig := startCluster(ctx)
 		before := inventory(ctx, kubeconfig)
-		simctl(ctx, "run", "zone-lifecycle", "--backend", "existing", "--kubeconfig", kubeconfig).exits(0)
+		args := []string{"run", "zone-lifecycle", "--backend", "existing", "--kubeconfig", kubeconfig}
+		if runtime.GOOS == "linux" {
+			// The managers must then listen elsewhere than they do by default.
+			args = append(args, "--webhook-host", "127.0.0.2")
+		}
+		Expect(simctl(ctx, args...).exits(0)).To(ContainSubstring("clock: real"))
 		Expect(inventory(ctx, kubeconfig)).To(ConsistOf(before))
 	})
 

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/capi-sim/simctl/harness/internal/env/process"
 	"github.com/capi-sim/simctl/internal/clock"
 )
 
@@ -124,6 +125,12 @@ func testSeal(t *testing.T, program string) {
 	inside, outside := shortTempDir(t), shortTempDir(t)
 	engine, local := listen("unix", filepath.Join(outside, "engine")), listen("tcp", "127.0.0.1:0")
 	_, port, _ := net.SplitHostPort(local)
+	free, err := process.ReservePort()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer free.Release()
+	webhook := map[string]string{"linux": "127.0.0.2:", "darwin": "127.0.0.1:"}[runtime.GOOS] + free.String()
 	if err := os.Symlink(engine, filepath.Join(inside, "link")); err != nil {
 		t.Fatal(err)
 	}
@@ -143,6 +150,7 @@ func testSeal(t *testing.T, program string) {
 		{args: "dial unix " + listen("unix", filepath.Join(inside, "own")), prints: "<nil>"},
 		{args: "listen :0", prints: "127.0.0.1:"},
 		{args: "listen 0.0.0.0:0", prints: "127.0.0.1:"},
+		{args: "listen :" + free.String(), variable: "SIMCTL_SEAL_WEBHOOK=" + webhook, prints: webhook},
 		{args: "listen :9443", variable: "SIMCTL_SEAL_WEBHOOK=0.0.0.0:9443", prints: ":]:9443", isolated: true},
 		{args: "dial tcp 192.0.2.1:443", prints: "not permitted", reports: "refused a call to 192.0.2.1:443\n", isolated: true},
 		{args: "dial tcp [2001:db8::1]:443", prints: "not permitted", reports: "refused a call to [2001:db8::1]:443\n", isolated: true},

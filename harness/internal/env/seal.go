@@ -76,11 +76,11 @@ func (m *manager) sealOpenings(ctx context.Context) ([]string, error) {
 }
 
 // webhookListener is where a manager serves its webhooks. A webhook host that is not an address of this machine, such
-// as a name or that of a NAT, does not tell on which interface the calls arrive.
+// as a name or that of a NAT, does not tell on which interface the calls arrive. Nor will IPv6 do, since a manager checks its own webhooks by IPv4.
 func (m *manager) webhookListener() string {
 	own, _ := net.InterfaceAddrs()
 	host := net.ParseIP(m.env.webhookAddress())
-	if !host.IsLoopback() && !slices.ContainsFunc(own, func(a net.Addr) bool {
+	if host.To4() == nil || !host.IsLoopback() && !slices.ContainsFunc(own, func(a net.Addr) bool {
 		network, ok := a.(*net.IPNet)
 		return ok && network.IP.Equal(host)
 	}) {
