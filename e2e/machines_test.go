@@ -53,6 +53,7 @@ steps:
 kind: Scenario
 name: %s
 provider: %[1]s
+waive: {deletions-finish: On the real clock it would take CAPIBM minutes.}
 steps:
   - addCluster: %s
   - expect: {object: {kind: Cluster, name: web}, cel: "true", holds: 3s}
