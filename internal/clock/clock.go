@@ -71,13 +71,19 @@ func (c *Clock) AfterFunc(d time.Duration, f func()) (stop func() bool) {
 	return forget
 }
 
+// At returns a channel that is closed at a moment, and what stops its timer.
+func (c *Clock) At(moment time.Time) (rung <-chan struct{}, stop func() bool) {
+	bell := make(chan struct{})
+	return bell, c.AfterFunc(-c.Since(moment), func() { close(bell) })
+}
+
 // Sleep waits for some time or for the context's end, and reports whether the time passed. A holder waits through its Hold instead.
 func (c *Clock) Sleep(ctx context.Context, d time.Duration) bool {
 	if d <= 0 {
 		return true
 	}
-	rung := make(chan struct{})
-	defer c.AfterFunc(d, func() { close(rung) })()
+	rung, stop := c.At(c.Now().Add(d))
+	defer stop()
 	select {
 	case <-rung:
 		return true
@@ -125,8 +131,8 @@ func (h *Hold) Release() {
 // Wait lets time be skipped until a moment, unless a channel, which may be nil, is closed first. It reports whether the moment came.
 func (h *Hold) Wait(ctx context.Context, until time.Time, wake <-chan struct{}) bool {
 	// The timer is set before the clock is let go, so that no step can pass it.
-	rung := make(chan struct{})
-	defer h.AfterFunc(-h.Since(until), func() { close(rung) })()
+	rung, stop := h.At(until)
+	defer stop()
 	h.count(-h.work, 1)
 	defer h.count(h.work, -1)
 	select {

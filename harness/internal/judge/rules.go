@@ -229,11 +229,7 @@ func (e *ending) waitBegan(w ruleWait) (time.Time, error) {
 			return event.At, nil
 		}
 	}
-	request := &Request{Action: BeginWait, Name: w.name, Delete: w.deleting, EndFaults: e.Last}
-	if w.condition != nil {
-		request.Scopes = w.condition.Scopes()
-	}
-	return time.Time{}, request
+	return time.Time{}, &Request{Action: BeginWait, Name: w.name, Delete: w.deleting, EndFaults: e.Last}
 }
 
 // wait gives a condition some time from when it is asked for. A failure that is the machine's or a simulator's fault is an error.

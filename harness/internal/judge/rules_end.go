@@ -62,9 +62,8 @@ func (e *ending) zonesWatched() ([]Breach, error) {
 		}
 	}
 	slices.SortStableFunc(runs, func(a, b history.Reconcile) int { return a.Began.Compare(b.Began) })
-	hits := effects(e.Record)
-	deaf := slices.DeleteFunc(disturbances(e.Record), func(d disturbance) bool {
-		return d.manager != provider.Manager || d.fault != nil && (provider.Role(d.fault.Watched) != history.ZoneRole || hits[d.fault.Step] == 0)
+	deaf := slices.DeleteFunc(e.felt(), func(d disturbance) bool {
+		return d.manager != provider.Manager || d.fault != nil && provider.Role(d.fault.Watched) != history.ZoneRole
 	})
 	return onLists(func(p Past) []Breach {
 		return p.Polled(runs, crowded, func(changed time.Time) string {

@@ -353,7 +353,7 @@ func TestWritesStop(t *testing.T) {
 	withMachine := func(r *run) { r.addMachine("m", "east", "east") }
 	const broken = "rule writes-stop is broken by ToyCluster web: after  & , it is still being written to & !observed Cluster web"
 	checkVerdicts(t, map[string]verdictCase{
-		"for ever":                   {byProvider, broken, loops(nothing, infra("web"))},
+		"for ever":                   {byProvider, broken + " & after 30s,", loops(nothing, infra("web"))},
 		"busy with something else":   {passes, "writes-stop passed", loops(nothing, zone("east"))},
 		"a fault is ended for it":    {byProvider, broken, loops(func(r *run) { r.fault(history.Fault{}, 1) }, infra("web"))},
 		"after a fault":              {byProvider, broken, loops(func(r *run) { r.fault(history.Fault{}, 1); r.clearFaults() }, infra("web"))},

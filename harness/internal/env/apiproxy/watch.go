@@ -115,8 +115,8 @@ func (w *watch) Read(buffer []byte) (int, error) {
 // next returns the next event once it is due, or nil at the end.
 func (w *watch) next() []byte {
 	if e, ok := <-w.events; ok {
-		due := make(chan struct{})
-		defer w.proxy.clock.AfterFunc(-w.proxy.clock.Since(e.due), func() { close(due) })()
+		due, stop := w.proxy.clock.At(e.due)
+		defer stop()
 		select {
 		case <-due:
 			return e.line
