@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"os"
@@ -7,7 +7,7 @@ import (
 )
 
 func TestReleasedCommandsAndFlagsExist(t *testing.T) {
-	list, err := os.ReadFile("../../compat/testdata/commands.txt")
+	list, err := os.ReadFile("../compat/testdata/commands.txt")
 	if err != nil {
 		t.Fatal(err)
 	}

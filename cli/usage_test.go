@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bytes"
@@ -32,12 +32,12 @@ func TestBadUsageExits2BeforeAnythingIsBuilt(t *testing.T) {
 		"run suite pr --coverage usage_test.go": "--coverage: mkdir",
 		"run suite pr --coverage out --keep":    "only when it ends",
 		"run suite pr --label-filter capv --provider capx=v1.0.0":                                "--provider capx=v1.0.0 has no effect",
-		"run zone-lifecycle --provider-file ../../examples/provider/provider.yaml":               "provider.yaml has no effect",
+		"run zone-lifecycle --provider-file ../examples/provider/provider.yaml":               "provider.yaml has no effect",
 		"run suite pr --fixed capv-unpause":                                                      "--fixed capv-unpause has no effect",
 		"run suite pr --label-filter capv --label-filter capx":                                   "only once",
 		"run suite pr --label-filter capx||zoens":                                                `did you mean "zones"`,
 		"run suite all --label-filter capx --only zone-lifecycle --only capx-class-vcpu-sockets": "no scenario \"zone-lifecycle\"",
-		"lint ../../examples/templates --provider capx=v1.0.0":                                   "has no effect",
+		"lint ../examples/templates --provider capx=v1.0.0":                                   "has no effect",
 		"explore --env capx --provider capv=v1.14.0":                                             "has no effect",
 		"up --env capx --provider capv=v1.14.0":                                                  "has no effect",
 		"up --env capx --feature-gates RuntimeSDK=true,RuntimeSDK=false":                         "both true and false",
