@@ -13,16 +13,18 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// mutant is one small fault in one file.
+// mutant is one small fault.
 type mutant struct {
 	// ID stays the same for as long as the pin does.
 	ID string `json:"id"`
 	// Diff shows the fault, without what only keeps the file compiling.
 	Diff string `json:"diff"`
 
-	component, path, filter string
-	// text is the whole file with the fault in it.
-	text func() ([]byte, error)
+	component, filter string
+	// fault and missed are those of a reversal.
+	fault, missed string
+	// texts are the whole files with the fault in them, by path.
+	texts func() (map[string][]byte, error)
 }
 
 // generate returns every mutant of a file, in the order of its source.
@@ -30,11 +32,11 @@ func generate(component string, f file, source []byte) (mutants []mutant, err er
 	if f.resources != nil {
 		mutants, err = dropVerbs(f, source)
 	} else {
-		mutants, err = mutateGo(f, string(source))
+		mutants, err = mutateGo(f, source)
 	}
 	for i := range mutants {
 		m := &mutants[i]
-		m.ID, m.component, m.path, m.filter = component+"/"+f.path+":"+m.ID, component, f.path, f.filter
+		m.ID, m.component, m.filter = component+"/"+f.path+":"+m.ID, component, f.filter
 	}
 	return mutants, err
 }
@@ -48,25 +50,53 @@ var (
 type goFile struct {
 	source  string
 	tokens  *token.File
+	tree    *ast.File
 	mutants []mutant
+	// taken are the statements that the mutants change.
+	taken []ast.Stmt
 }
 
-func mutateGo(f file, source string) ([]mutant, error) {
+func parseGo(path string, source []byte) (*goFile, error) {
 	set := token.NewFileSet()
-	tree, err := parser.ParseFile(set, f.path, source, parser.SkipObjectResolution)
+	tree, err := parser.ParseFile(set, path, source, parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err
 	}
-	g := &goFile{source: source, tokens: set.File(tree.Pos())}
-	missing := slices.Concat(f.whole, f.partly)
-	for _, declaration := range tree.Decls {
+	return &goFile{source: string(source), tokens: set.File(tree.Pos()), tree: tree}, nil
+}
+
+// functions returns the first function of each name, in the order of the source, and the names that have none.
+func (g *goFile) functions(names ...string) (found []*ast.FuncDecl, missing []string) {
+	missing = slices.Clone(names)
+	for _, declaration := range g.tree.Decls {
 		if function, ok := declaration.(*ast.FuncDecl); ok && slices.Contains(missing, function.Name.Name) {
 			missing = slices.DeleteFunc(missing, func(name string) bool { return name == function.Name.Name })
-			g.walk(function.Body, slices.Contains(f.whole, function.Name.Name))
+			found = append(found, function)
 		}
 	}
+	return found, missing
+}
+
+// targets parses a file, and finds the functions that targets.go names in it.
+func targets(f file, source []byte) (*goFile, []*ast.FuncDecl, error) {
+	g, err := parseGo(f.path, source)
+	if err != nil {
+		return nil, nil, err
+	}
+	functions, missing := g.functions(slices.Concat(f.whole, f.partly)...)
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("%s has no function %s; correct targets.go", f.path, strings.Join(missing, " or "))
+		return nil, nil, fmt.Errorf("%s has no function %s; correct targets.go", f.path, strings.Join(missing, " or "))
+	}
+	return g, functions, nil
+}
+
+func mutateGo(f file, source []byte) ([]mutant, error) {
+	g, functions, err := targets(f, source)
+	if err != nil {
+		return nil, err
+	}
+	for _, function := range functions {
+		g.walk(function.Body, slices.Contains(f.whole, function.Name.Name))
 	}
 	return g.mutants, nil
 }
@@ -81,6 +111,7 @@ func (g *goFile) walk(root ast.Node, all bool) {
 				g.walk(n, true)
 				return false
 			} else if all {
+				g.taken = append(g.taken, n)
 				g.negate(n.Cond)
 			}
 		case *ast.RangeStmt:
@@ -90,15 +121,28 @@ func (g *goFile) walk(root ast.Node, all bool) {
 			}
 		case *ast.CallExpr:
 			if method, ok := n.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "Watches" && counts(n.Lparen, n.End()) {
+				if statement := innermost(stack); !slices.Contains(g.taken, statement) {
+					g.taken = append(g.taken, statement)
+				}
 				g.dropWatch(n, method)
 			}
 		case ast.Stmt:
 			if droppable(n, stack) && counts(n.Pos(), n.End()) && !onlyLogs.MatchString(g.between(n.Pos(), n.End())) {
+				g.taken = append(g.taken, n)
 				g.drop(n)
 			}
 		}
 		return true
 	})
+}
+
+func innermost(stack []ast.Node) (statement ast.Stmt) {
+	for _, node := range stack {
+		if s, ok := node.(ast.Stmt); ok {
+			statement = s
+		}
+	}
+	return statement
 }
 
 // droppable leaves out what would not compile without the statement: a declaration, a clause of an if or a for, and a function's last return.
@@ -147,8 +191,9 @@ func (g *goFile) add(operator string, at token.Pos, diff string, node ast.Node, 
 	position := g.tokens.Position(at)
 	g.mutants = append(g.mutants, mutant{
 		ID: fmt.Sprintf("%d:%d:%s", position.Line, position.Column, operator), Diff: diff,
-		text: func() ([]byte, error) {
-			return []byte(g.source[:g.tokens.Offset(node.Pos())] + replacement + g.source[g.tokens.Offset(node.End()):] + appendix), nil
+		texts: func() (map[string][]byte, error) {
+			text := g.source[:g.tokens.Offset(node.Pos())] + replacement + g.source[g.tokens.Offset(node.End()):] + appendix
+			return map[string][]byte{g.tokens.Name(): []byte(text)}, nil
 		},
 	})
 }
@@ -180,14 +225,15 @@ func dropVerbs(f file, source []byte) (mutants []mutant, err error) {
 		}
 		rule := role.Rules[i]
 		for _, verb := range rule.Verbs {
-			mutants = append(mutants, mutant{ID: resource + ":" + verb + ":forbid", Diff: marked("-", verb+" "+resource), text: func() ([]byte, error) {
+			mutants = append(mutants, mutant{ID: resource + ":" + verb + ":forbid", Diff: marked("-", verb+" "+resource), texts: func() (map[string][]byte, error) {
 				others, own, changed := rule, rule, role
 				others.Resources, own.Resources, own.Verbs = without(rule.Resources, resource), []string{resource}, without(rule.Verbs, verb)
 				changed.Rules = slices.DeleteFunc(slices.Concat(role.Rules[:i], []rbacv1.PolicyRule{others, own}, role.Rules[i+1:]),
 					func(r rbacv1.PolicyRule) bool {
 						return len(r.Verbs) == 0 || len(r.Resources)+len(r.NonResourceURLs) == 0
 					})
-				return yaml.Marshal(changed)
+				text, err := yaml.Marshal(changed)
+				return map[string][]byte{f.path: text}, err
 			}})
 		}
 	}

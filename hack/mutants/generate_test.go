@@ -75,7 +75,8 @@ func TestEachSiteGivesOneMutantThatCompiles(t *testing.T) {
 		t.Fatalf("got %d mutants, want %d: %v", len(mutants), len(want), mutants)
 	}
 	for i, m := range mutants {
-		text, _ := m.text()
+		texts, _ := m.texts()
+		text := texts["p.go"]
 		if m.ID != "c/p.go:"+want[i][0] || m.Diff != want[i][1] || !strings.Contains(string(text), want[i][2]) {
 			t.Errorf("got %s, %q, want %q in\n%s", m.ID, m.Diff, want[i], text)
 		}
@@ -103,7 +104,8 @@ func TestAVerbIsTakenFromOneResource(t *testing.T) {
 		t.Fatal(mutants, err)
 	}
 	for _, m := range mutants {
-		text, err := m.text()
+		texts, err := m.texts()
+		text := texts["role.yaml"]
 		var role rbacv1.ClusterRole
 		if err != nil || yaml.Unmarshal(text, &role) != nil {
 			t.Fatal(err, string(text))

@@ -35,8 +35,9 @@ type ledger struct {
 	simctl []byte
 }
 
+// path changes with the fault and the filter, so that a reversal that is corrected is run again.
 func (l ledger) path(m mutant, suite string) string {
-	return filepath.Join(l.dir, fmt.Sprintf("%.8x.json", sha256.Sum256(fmt.Append(nil, l.simctl, m.ID, suite))))
+	return filepath.Join(l.dir, fmt.Sprintf("%.8x.json", sha256.Sum256(fmt.Appendln(nil, l.simctl, m.ID, m.Diff, m.filter, suite))))
 }
 
 // get returns a result with no verdict if there is none.

@@ -1,5 +1,5 @@
-// Command mutants measures the suites. It seeds small faults, one at a time, into scratch copies of the pinned
-// providers and of Cluster API, and prints which are caught, as Markdown. docs/gate.md has the method.
+// Command mutants measures the suites. It seeds small faults, or reverses real fixes, one at a time, in scratch copies of
+// the pinned providers and of Cluster API, and prints which are caught, as Markdown. docs/gate.md has the method.
 package main
 
 import (
@@ -38,6 +38,8 @@ func run(ctx context.Context) error {
 		only    = flag.String("only", "", "draw only from the mutants whose IDs match this `regexp`, such as ^capx/ or :unwatch$")
 		all     = flag.Bool("all", false, "run the suite all on what survives pr")
 		report  = flag.Bool("report", false, "run nothing, and print what the results hold")
+		history = flag.Bool("history", false, "run every reversal of a fix that a component has really had, in place of a sample")
+		cover   = flag.String("coverage", "", "run nothing, and print how much of targets.go the profiles in this `folder` reach")
 	)
 	flag.Parse()
 	var i, n int
@@ -51,11 +53,24 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("-only: %w", err)
 	}
+	sources, err := fetchAll(ctx)
+	if err != nil {
+		return err
+	}
+	if *cover != "" {
+		text, err := coverage(components, sources, *cover)
+		fmt.Print(text)
+		return err
+	}
 	program, err := os.ReadFile(*simctl)
 	if err != nil {
 		return err
 	}
-	mutants, sources, err := generateAll(ctx)
+	list := generateAll
+	if *history {
+		list = reverseAll
+	}
+	mutants, err := list(sources)
 	if err != nil {
 		return err
 	}
@@ -78,8 +93,18 @@ func run(ctx context.Context) error {
 		b := &bench{simctl: *simctl, dir: dir, sources: sources, copied: map[string]bool{}}
 		s.try = func(m mutant, suite string) (result, error) { return b.try(ctx, m, suite) }
 	}
-	outcome, err := s.run(shard(sample(mutants, *seed, int(*size)), i, n))
+	slots := sample(mutants, *seed, int(*size))
+	if *history {
+		slots = each(mutants)
+	}
+	slots = shard(slots, i, n)
+	outcome, err := s.run(slots)
 	if err != nil {
+		return err
+	}
+	if *history {
+		text, err := scoreHistory(slots, outcome, total)
+		fmt.Print(text)
 		return err
 	}
 	text, whole := score(outcome, total, parseEquivalent(equivalentText))
@@ -90,25 +115,21 @@ func run(ctx context.Context) error {
 	return nil
 }
 
-func generateAll(ctx context.Context) (all []mutant, sources map[string]source, err error) {
-	sources = map[string]source{}
+func generateAll(sources map[string]source) (all []mutant, err error) {
 	for _, c := range components {
-		if sources[c.name], err = fetch(ctx, c); err != nil {
-			return nil, nil, err
-		}
 		for _, f := range c.files {
-			text, err := os.ReadFile(filepath.Join(sources[c.name].dir, f.path))
+			text, err := sources[c.name].read(f.path)
 			if err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 			mutants, err := generate(c.name, f, text)
 			if err != nil {
-				return nil, nil, fmt.Errorf("%s: %w", c.name, err)
+				return nil, fmt.Errorf("%s: %w", c.name, err)
 			}
 			all = append(all, mutants...)
 		}
 	}
-	return all, sources, nil
+	return all, nil
 }
 
 // holdScratch returns the folder of the copies, which two sweeps cannot share.

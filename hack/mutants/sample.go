@@ -34,6 +34,14 @@ func sample(mutants []mutant, seed uint64, size int) []slot {
 	return slots
 }
 
+// each gives every mutant a slot, in their order.
+func each(mutants []mutant) (slots []slot) {
+	for _, m := range mutants {
+		slots = append(slots, slot{m})
+	}
+	return slots
+}
+
 // shard returns part i of n, counting from 1.
 func shard(slots []slot, i, n int) (part []slot) {
 	for ; i <= len(slots); i += n {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,18 @@ type source struct {
 	dir string
 	// mod and sum build a copy with the pin's dependencies, which are compiled already.
 	mod, sum []byte
+}
+
+func (s source) read(path string) ([]byte, error) { return os.ReadFile(filepath.Join(s.dir, path)) }
+
+func fetchAll(ctx context.Context) (sources map[string]source, err error) {
+	sources = map[string]source{}
+	for _, c := range components {
+		if sources[c.name], err = fetch(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	return sources, nil
 }
 
 func fetch(ctx context.Context, c component) (s source, err error) {
@@ -89,42 +102,72 @@ func (b *bench) try(ctx context.Context, m mutant, suite string) (r result, err 
 	if err != nil {
 		return r, err
 	}
-	if m.text != nil {
-		restore, planting := plant(filepath.Join(dir, m.path), m)
+	var texts map[string][]byte
+	if m.texts != nil {
+		if texts, err = m.texts(); err != nil {
+			return r, err
+		}
+	}
+	var packages []string
+	for name, text := range texts {
+		restore, planting := plant(filepath.Join(dir, name), text)
 		if planting != nil {
 			return r, planting
 		}
 		defer func() { err = errors.Join(err, restore()) }()
+		if path.Ext(name) == ".go" {
+			packages = append(packages, "./"+path.Dir(name))
+		}
 	}
-	// simctl exits 1 for code that does not compile, which is no catch.
-	if path.Ext(m.path) == ".go" {
-		if out, err := command(ctx, dir, "go", "build", "-buildvcs=false", "./"+path.Dir(m.path)).CombinedOutput(); err != nil {
+	// simctl exits 1 for code that does not compile, which is no catch. It finds what is compiled here in Go's cache.
+	if packages != nil {
+		if out, err := command(ctx, dir, "go", append([]string{"build", "-buildvcs=false"}, packages...)...).CombinedOutput(); err != nil {
 			if r.Verdict, r.Evidence = uncompiled, string(compileError.Find(out)); r.Evidence == "" {
 				return r, fmt.Errorf("compiling %s: %w\n%s", m.ID, err, out)
 			}
 			return r, nil
 		}
 	}
-	run := command(ctx, "", b.simctl, "run", "suite", suite, "--fail-fast", "--label-filter="+m.filter,
+	r.Verdict, r.Evidence, err = untilFailure(ctx, b.simctl, "run", "suite", suite, "--fail-fast", "--label-filter="+m.filter,
 		"--provider", m.component+"="+dir, "--artifacts", filepath.Join(b.dir, "artifacts"))
-	out, err := run.CombinedOutput()
-	if run.ProcessState == nil || ctx.Err() != nil {
-		return r, errors.Join(err, context.Cause(ctx))
-	}
-	r.Verdict, r.Evidence, err = read(run.ProcessState.ExitCode(), out)
 	return r, err
 }
 
-func plant(path string, m mutant) (restore func() error, err error) {
+func plant(path string, text []byte) (restore func() error, err error) {
 	original, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	text, err := m.text()
-	if err != nil {
-		return nil, err
-	}
 	return func() error { return os.WriteFile(path, original, 0o644) }, os.WriteFile(path, text, 0o644)
+}
+
+// untilFailure runs simctl, and interrupts it at its first FAIL: --fail-fast alone waits for the scenarios that have begun.
+func untilFailure(ctx context.Context, simctl string, args ...string) (v verdict, evidence string, err error) {
+	running, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	run, out := command(running, "", simctl, args...), &transcript{onFailure: interrupt}
+	run.Stdout, run.Stderr = out, out
+	if err := run.Run(); run.ProcessState == nil || ctx.Err() != nil {
+		return "", "", errors.Join(err, context.Cause(ctx))
+	}
+	if running.Err() != nil {
+		// A FAIL blames the provider, so this is the code that the interrupt took the place of.
+		return read(1, out.text)
+	}
+	return read(run.ProcessState.ExitCode(), out.text)
+}
+
+// transcript keeps what simctl prints.
+type transcript struct {
+	text      []byte
+	onFailure func()
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	if t.text = append(t.text, p...); firstFailure.Match(t.text) {
+		t.onFailure()
+	}
+	return len(p), nil
 }
 
 var (
@@ -132,7 +175,7 @@ var (
 	firstFailure = regexp.MustCompile(`(?m)^FAIL .*(\n.*)?`)
 )
 
-// read judges a run by its exit code alone: only 1 blames the provider.
+// read judges a run by its exit code: only 1 blames the provider.
 func read(code int, output []byte) (v verdict, evidence string, err error) {
 	switch code {
 	case 0:
@@ -148,6 +191,10 @@ func command(ctx context.Context, dir, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), "GOWORK=off")
+	if name == "go" {
+		// As in simctl's own builds. It is in no cache key.
+		cmd.Env = append(cmd.Env, "GOGC="+cmp.Or(os.Getenv("GOGC"), "400"))
+	}
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Minute
 	return cmd
 }

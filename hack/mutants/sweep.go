@@ -14,16 +14,13 @@ type sweep struct {
 	ledger ledger
 	// suites are tried in turn until one catches the mutant.
 	suites []string
-	// try runs a suite on a mutant, which is the unmutated control if it has no text. If try is nil, only the ledger is read.
+	// try runs a suite on a mutant, which is the unmutated control if it has no texts. If try is nil, only the ledger is read.
 	try      func(m mutant, suite string) (result, error)
 	progress io.Writer
-
-	controlled map[[3]string]bool
 }
 
 // run returns each slot's last result. Those with no verdict are still to be run.
 func (s *sweep) run(slots []slot) (results []result, err error) {
-	s.controlled = map[[3]string]bool{}
 	for _, candidates := range slots {
 		for _, m := range candidates {
 			var r result
@@ -63,12 +60,12 @@ func (s *sweep) judge(m mutant, suite string) (result, error) {
 }
 
 // control requires that the same scenarios pass without the fault. Otherwise every mutant would look caught.
+// The ledger keeps a pass, so that no sweep of the same simctl runs it again.
 func (s *sweep) control(m mutant, suite string) error {
-	key := [3]string{m.component, m.filter, suite}
-	if s.controlled[key] {
-		return nil
-	}
 	control := mutant{ID: fmt.Sprintf("unmutated %s, label filter %q", m.component, m.filter), component: m.component, filter: m.filter}
+	if known, err := s.ledger.get(control, suite); err != nil || known.Verdict == survived {
+		return err
+	}
 	r, err := s.try(control, suite)
 	if err == nil && r.Verdict != survived {
 		err = fmt.Errorf("it does not pass: %s", r.Evidence)
@@ -76,7 +73,6 @@ func (s *sweep) control(m mutant, suite string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %s: %w", control.ID, suite, err)
 	}
-	s.controlled[key] = true
 	_, _ = fmt.Fprintf(s.progress, "%s: %s: passed\n", control.ID, suite)
-	return nil
+	return s.ledger.put(r)
 }

@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func named(ids ...string) (mutants []mutant) {
 	for _, id := range ids {
-		mutants = append(mutants, mutant{ID: id, Diff: "- " + id + "\n", component: id[:1], text: func() ([]byte, error) { return nil, nil }})
+		mutants = append(mutants, mutant{ID: id, Diff: "- " + id + "\n", component: id[:1], texts: func() (map[string][]byte, error) { return nil, nil }})
 	}
 	return mutants
 }
@@ -91,12 +92,14 @@ func TestASweepReplacesEscalatesAndResumes(t *testing.T) {
 	const fresh = "unmutated pr, a1 pr, a2 pr, a4 pr, unmutated all, a4 all, a5 pr, a5 all, a6 pr, a6 all, a7 pr"
 	expect(l, fresh, false, "| a | 1 | 1 | 1 | 1 | 1 |", "no score yet", "`a7` has no verdict")
 	codes["a7 pr"] = 1
-	expect(l, "unmutated pr, a7 pr", true, "5 of 9 mutants", "2 of the 4", "(50%)", "`a5` survived `all`\n\n```diff\n- a5\n```", "equivalent: it is dead code")
+	expect(l, "a7 pr", true, "5 of 9 mutants", "2 of the 4", "(50%)", "`a5` survived `all`\n\n```diff\n- a5\n```", "equivalent: it is dead code")
 	expect(l, "", true, "(50%)")
 	if r, _ := l.get(slots[0][1], "pr"); r.Evidence != "FAIL y y.yaml:3 web should" {
 		t.Errorf("the evidence is %q", r.Evidence)
 	}
 	expect(ledger{dir: l.dir, simctl: []byte("another")}, fresh, true)
+	slots[4][0].Diff = "- corrected\n"
+	expect(l, "a7 pr", true)
 }
 
 func TestNothingCountsUnlessTheControlPasses(t *testing.T) {
@@ -105,6 +108,20 @@ func TestNothingCountsUnlessTheControlPasses(t *testing.T) {
 		_, err := scripted(ledger{dir: t.TempDir()}, map[string]int{"unmutated pr": code, "a1 pr": 1}, &ran).run([]slot{named("a1")})
 		if err == nil || len(ran) != 1 || errors.Is(err, errNoVerdict) != (code != 1) {
 			t.Errorf("exit code %d: ran %v, error %v", code, ran, err)
+		}
+	}
+}
+
+func TestARunEndsAtItsFirstFailure(t *testing.T) {
+	for script, want := range map[string]verdict{
+		`printf 'PASS  x\nFAIL  y\n  why\n'; exec sleep 60`: caught,
+		`echo '  FAIL is in a message'`:                     survived,
+		`echo 'ERROR y'; exit 3`:                            "",
+	} {
+		start := time.Now()
+		v, evidence, err := untilFailure(t.Context(), "sh", "-c", script)
+		if v != want || errors.Is(err, errNoVerdict) != (want == "") || (evidence == "FAIL y why") != (want == caught) || time.Since(start) > 30*time.Second {
+			t.Errorf("%s: %q, %q, %v, after %s", script, v, evidence, err, time.Since(start))
 		}
 	}
 }

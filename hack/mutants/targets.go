@@ -26,7 +26,6 @@ const (
 	role       = "config/rbac/role.yaml"
 )
 
-// Left out is what the simulators cannot serve: placement on a Nutanix metro, and IBM Cloud's VPC clusters and Machines.
 var components = []component{
 	{name: "capv", module: "sigs.k8s.io/cluster-api-provider-vsphere", files: []file{
 		{path: "controllers/vspherecluster_controller.go", filter: "capv", partly: []string{"AddClusterControllerToManager"}},
@@ -54,13 +53,33 @@ var components = []component{
 		{path: "controllers/nutanixfailuredomain_controller.go", filter: "capx",
 			whole: []string{"SetupWithManager", "mapMachineToNutanixFailureDomain", "reconcileDelete", "reconcileNormal"}},
 		{path: "controllers/nutanixmachine_controller.go", filter: "capx",
-			whole: []string{"checkFailureDomainStatus", "getFailureDomainSpec", "validateFailureDomainSpec"}, partly: []string{"validateMachineConfig"}},
-		{path: "controllers/helpers.go", filter: "capx", whole: []string{"GetLegacyFailureDomainFromNutanixCluster"}},
+			whole: []string{"checkFailureDomainStatus", "getFailureDomainSpec", "validateFailureDomainSpec",
+				"getMetroFailureDomainSpec", "getMetroSiteFailureDomainSpec", "computeMetroPlacementIndex", "metroPlacementGroupLabel", "metroPlacementGroupKey",
+				"metroPlacementGroupSelector", "metroMachineGroupKeys", "storeMetroPlacementSelection", "setMetroCustomAttributes"},
+			partly: []string{"validateMachineConfig", "getMachineCategoryIdentifiers"}},
+		{path: "controllers/helpers.go", filter: "capx", whole: []string{"GetLegacyFailureDomainFromNutanixCluster", "getVHADomainCategory"}},
 		{path: role, filter: "capx", resources: []string{"nutanixfailuredomains", "nutanixfailuredomains/status"}},
 	}},
 	{name: "capibm", module: "sigs.k8s.io/cluster-api-provider-ibmcloud", files: []file{
 		{path: "cloud/scope/powervs/powervs_cluster.go", filter: "capibm",
 			whole: []string{"ReconcileVPCSubnets", "checkVPCSubnet", "createVPCSubnet", "GetVPCSubnetID", "SetVPCSubnetStatus"}},
+		{path: "cloud/scope/vpc/cluster.go", filter: "capibm", whole: []string{"getSubnetAddrPrefix"}, partly: []string{"CreateSubnet", "createPublicGateWay"}},
+		{path: "cloud/scope/vpc/cluster_v2.go", filter: "capibm",
+			whole: []string{"ReconcileSubnets", "buildSubnetsForZones"}, partly: []string{"createSubnet", "findOrCreatePublicGateway"}},
+		{path: "cloud/scope/vpc/machine.go", filter: "capibm", partly: []string{"CreateMachine", "CreateVolume"}},
+	}},
+	{name: "capo", module: "sigs.k8s.io/cluster-api-provider-openstack", files: []file{
+		{path: "controllers/openstackcluster_controller.go", filter: "capo", whole: []string{"SetupWithManager", "contains"}, partly: []string{"reconcileNormal"}},
+		{path: "controllers/openstackmachine_controller.go", filter: "capo",
+			whole:  []string{"SetupWithManager", "requeueOpenStackMachinesForUnpausedCluster", "requestsForCluster"},
+			partly: []string{"openStackMachineSpecToOpenStackServerSpec", "getOrCreateMachineServer"}},
+		{path: "controllers/openstackserver_controller.go", filter: "capo",
+			whole: []string{"reconcileDelete", "requeueOpenStackServersForCluster"}, partly: []string{"serverToInstanceSpec"}},
+		{path: "pkg/cloud/services/compute/availabilityzone.go", filter: "capo", whole: []string{"GetAvailabilityZones"}},
+		{path: "pkg/cloud/services/compute/instance.go", filter: "capo",
+			whole: []string{"getOrCreateVolumeBuilder", "resolveVolumeOpts", "getBlockDevices", "DeleteVolumes", "deleteVolume"}},
+		{path: "pkg/cloud/services/networking/port.go", filter: "capo", whole: []string{"DeletePort", "DeleteInstanceTrunkAndPort"}},
+		{path: "pkg/webhooks/openstackcluster_webhook.go", filter: "capo", partly: []string{"ValidateUpdate"}},
 	}},
 	{name: "capi", module: "sigs.k8s.io/cluster-api", files: []file{
 		{path: "internal/controllers/cluster/cluster_controller_phases.go", filter: "capx", partly: []string{"reconcileInfrastructure"}},
