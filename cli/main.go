@@ -13,13 +13,19 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/capi-sim/simctl/harness"
+	"github.com/capi-sim/simctl/sim"
 )
 
 // echoWindow is how long a second signal counts as the first: timeout(1) signals both the process and its group.
 const echoWindow = time.Second
 
-// Main runs the command line, and exits. A program that registers a cloud of its own calls it after that.
-func Main() {
+// Main runs the command line, with more clouds beside the built-in ones, and exits.
+func Main(clouds ...sim.Plugin) {
+	for _, plugin := range clouds {
+		harness.Register(plugin)
+	}
 	// The libraries behind the simulators log globally. What matters of that reaches the report another way.
 	log.SetOutput(io.Discard)
 	klog.SetLogger(logr.Discard())

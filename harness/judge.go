@@ -95,5 +95,9 @@ func judgeRecord(path string) (result.Scenario, error) {
 	if err != nil {
 		return result.Scenario{}, fmt.Errorf("%s:%w", path, err)
 	}
-	return judge.New(&header, cloud.Judging(clouds, header.Provider)).Outcome(record), nil
+	judging, err := cloud.Judging(clouds, header.Provider)
+	if err != nil {
+		return result.Scenario{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return judge.New(&header, judging).Outcome(record), nil
 }

@@ -12,7 +12,7 @@ import (
 type Selection struct {
 	// Scenarios are names of built-in scenarios, files and folders.
 	Scenarios []string
-	// Suite is pr, periodic or all, and takes the place of Scenarios.
+	// Suite is pr, periodic, conformance or all, and takes the place of Scenarios.
 	Suite string
 	// LabelFilter is in Ginkgo's syntax.
 	LabelFilter string

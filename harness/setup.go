@@ -127,5 +127,10 @@ func setUpProvider(ctx context.Context, tools *toolbox.Toolbox, d *cloud.Definit
 	if err != nil || r.Misfit != "" {
 		return err
 	}
-	return toolbox.Err(tools.Manager(ctx, d, d.Family, ""))
+	for _, name := range d.Managers(false)[1:] {
+		if _, err := tools.Manager(ctx, d, name, ""); err != nil {
+			return err
+		}
+	}
+	return nil
 }

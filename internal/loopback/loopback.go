@@ -33,18 +33,24 @@ func Own(port int) bool {
 	return own
 }
 
-// Server is ready for Serve as its zero value.
+// Server is ready for use as its zero value.
 type Server struct {
-	// Lifetime ends when Close is called.
-	Lifetime context.Context
 	// Clock is that of After.
 	Clock *clock.Clock
 
-	end  context.CancelFunc
-	http *http.Server
+	begin    sync.Once
+	lifetime context.Context
+	end      context.CancelFunc
+	http     *http.Server
 	// busy is held for reading by each request and each piece of work. Close takes it for good, which turns away any more.
 	busy    sync.RWMutex
 	closing sync.Once
+}
+
+// Lifetime ends when Close is called.
+func (s *Server) Lifetime() context.Context {
+	s.begin.Do(func() { s.lifetime, s.end = context.WithCancel(context.Background()) })
+	return s.lifetime
 }
 
 type connKey struct{}
@@ -54,12 +60,11 @@ func Conn(r *http.Request) net.Conn { return r.Context().Value(connKey{}).(net.C
 
 // Serve answers on a listener until Close.
 func (s *Server) Serve(listener net.Listener, handler http.HandlerFunc) {
-	s.Lifetime, s.end = context.WithCancel(context.Background())
 	s.http = &http.Server{
 		ReadHeaderTimeout: time.Minute,
 		// Failed handshakes are routine: managers probe an endpoint before it is open, and are killed in mid-call.
 		ErrorLog:    log.New(io.Discard, "", 0),
-		BaseContext: func(net.Listener) context.Context { return s.Lifetime },
+		BaseContext: func(net.Listener) context.Context { return s.Lifetime() },
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connKey{}, conn)
 		},
@@ -88,7 +93,7 @@ func (s *Server) Go(work func()) {
 // After does some work later, unless the server closes first.
 func (s *Server) After(delay time.Duration, work func()) {
 	s.Go(func() {
-		if s.Clock.Sleep(s.Lifetime, delay) {
+		if s.Clock.Sleep(s.Lifetime(), delay) {
 			work()
 		}
 	})
@@ -96,7 +101,11 @@ func (s *Server) After(delay time.Duration, work func()) {
 
 // Close stops serving, and waits for the requests and the work in progress.
 func (s *Server) Close() error {
+	s.Lifetime()
 	s.end()
 	defer s.closing.Do(s.busy.Lock)
+	if s.http == nil {
+		return nil
+	}
 	return s.http.Close()
 }

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"net"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -34,6 +35,9 @@ func (p Pair) TLS() (tls.Certificate, error) { return tls.X509KeyPair(p.Cert, p.
 
 // NewAuthority makes a self-signed certificate authority.
 func NewAuthority() (Pair, error) { return NamedAuthority("simctl " + rand.Text()) }
+
+// CloudAuthority signs the certificates of simulated clouds. Every manager that this process starts trusts it, and it is never saved.
+var CloudAuthority = sync.OnceValues(NewAuthority)
 
 // NamedAuthority is NewAuthority with a given common name.
 func NamedAuthority(name string) (Pair, error) {

@@ -13,9 +13,8 @@ import (
 	"time"
 
 	"github.com/capi-sim/simctl/internal/pki"
-	"github.com/capi-sim/simctl/sim/compute"
 	"github.com/capi-sim/simctl/sim/prism"
-	"github.com/capi-sim/simctl/sim/rest"
+	"github.com/capi-sim/simctl/sim/simtest"
 	"github.com/capi-sim/simctl/sim/vcenter"
 )
 
@@ -62,9 +61,8 @@ func TestEachKindOfServerCertificateMeetsApplesRules(t *testing.T) {
 }
 
 func TestWhatTheSimulatorsServeMeetsApplesRules(t *testing.T) {
-	hooks := compute.Hooks{Hooks: rest.Hooks{Faults: &rest.Faults{}, OnCall: func(rest.Call) {}, OnChange: func() {}}}
-	vCenter, prismCentral := must(vcenter.Start(t.Context(), t.TempDir(), hooks)), must(prism.Start(t.Context(), hooks))
-	defer func() { _, _ = vCenter.Close(), prismCentral.Close() }()
+	vCenter, prismCentral := must(vcenter.Start(t.Context(), simtest.Session(t))), must(prism.Start(simtest.Session(t)))
+	defer func() { _ = vCenter.Close() }()
 	for what, address := range map[string]string{"vCenter": vCenter.Address(), "Prism Central": prismCentral.Endpoint().Address.String()} {
 		conn := must((&tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}).DialContext(t.Context(), "tcp", address))
 		expectTrustedByApple(t, what, conn.(*tls.Conn).ConnectionState().PeerCertificates...)

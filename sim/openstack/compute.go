@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/rest"
 )
 
@@ -171,7 +171,7 @@ func (c *Cloud) check(asked serverRequest, z *zone) (ports []*port, _ error) {
 
 // schedule ends a server's building. The API does not know whether a zone's hosts are alive, and the scheduler does.
 func (c *Cloud) schedule(s *server) {
-	if s.phase = built; s.zone.state != compute.Up {
+	if s.phase = built; s.zone.state != sim.Up {
 		s.phase, s.zone = failed, noZone()
 		c.detach(s)
 	}

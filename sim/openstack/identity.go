@@ -98,7 +98,7 @@ func (c *Cloud) createToken(r *rest.Request) (rest.Reply, error) {
 	case !user.is(c.userID, User) || user.Password != c.password || !project.is(c.projectID, Project):
 		return rest.Reply{}, rest.Errorf(http.StatusUnauthorized, "Unauthorized", "the user, the password or the project is wrong")
 	}
-	id, now, domain := rand.Text(), c.Clock.Now().UTC().Truncate(time.Second), resource{domainID, Domain}
+	id, now, domain := rand.Text(), c.session.Now().UTC().Truncate(time.Second), resource{domainID, Domain}
 	t := token{methods, now, now.Add(tokenLife), member{resource{c.userID, User}, domain}, member{resource{c.projectID, Project}, domain}, c.catalog()}
 	c.tokens.Store(id, t)
 	return t.reply(http.StatusCreated, id)
@@ -119,7 +119,7 @@ func (t token) reply(status int, id string) (rest.Reply, error) {
 func (c *Cloud) token(id string) (t token, valid bool) {
 	stored, _ := c.tokens.Load(id)
 	t, _ = stored.(token)
-	return t, c.Clock.Now().Before(t.ExpiresAt)
+	return t, c.session.Now().Before(t.ExpiresAt)
 }
 
 func (c *Cloud) authorized(r *http.Request) bool {

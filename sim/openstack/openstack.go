@@ -3,9 +3,7 @@
 package openstack
 
 import (
-	"context"
 	"crypto/rand"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,8 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/capi-sim/simctl/internal/loopback"
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/rest"
 )
 
@@ -32,8 +29,7 @@ const (
 
 // Cloud is one region with one project, served over HTTP on loopback.
 type Cloud struct {
-	loopback.Server
-	hooks             compute.Hooks
+	session           *sim.Session
 	url, password     string
 	userID, projectID string
 	tokens            sync.Map
@@ -42,25 +38,20 @@ type Cloud struct {
 	subnet  subnet
 	image   image
 
-	mu      sync.Mutex
+	// The session's lock guards the rest.
 	zones   []*zone
 	servers []*server
 	ports   []*port
 }
 
-// Start serves a cloud that has no availability zone yet, on a free port.
-func Start(ctx context.Context, hooks compute.Hooks) (*Cloud, error) {
-	listener, err := loopback.Listen(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("listen for OpenStack: %w", err)
-	}
-	c := &Cloud{hooks: hooks, url: "http://" + listener.Addr().String(), password: rand.Text(), userID: keystoneID(), projectID: keystoneID()}
+// Start serves a cloud that has no availability zone yet, until the session ends.
+func Start(session *sim.Session) (*Cloud, error) {
+	c := &Cloud{session: session, password: session.Secret(rand.Text()), userID: keystoneID(), projectID: keystoneID()}
 	c.image = image{resource: newResource(Image), Status: "active", Visibility: "public", OS: "linux"}
-	c.Clock = hooks.Clock
 	c.makeNetwork()
-	api := rest.NewServer(rest.API{Routes: c.routes(), Authorized: c.authorized, User: c.user, ErrorBody: errorBody, State: &c.mu, Hooks: hooks.Hooks})
-	c.Serve(listener, api.ServeHTTP)
-	return c, nil
+	endpoint, err := session.Serve(sim.API{Routes: c.routes(), Authorized: c.authorized, User: c.user, ErrorBody: errorBody, TLS: sim.NoTLS})
+	c.url = endpoint.URL
+	return c, err
 }
 
 // AuthURL is Keystone's address, as a clouds.yaml has it.
@@ -78,9 +69,9 @@ func Routes() []rest.Route { return new(Cloud).routes() }
 
 // change makes a change that no request asked for.
 func (c *Cloud) change(effect func() error) error {
-	defer c.hooks.OnChange()
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	defer c.session.OnChange()
+	c.session.Lock()
+	defer c.session.Unlock()
 	return effect()
 }
 
@@ -90,7 +81,7 @@ func (c *Cloud) finish(pending time.Duration, effect func()) {
 		effect()
 		return
 	}
-	c.After(pending, func() { _ = c.change(func() error { effect(); return nil }) })
+	c.session.After(pending, func() { _ = c.change(func() error { effect(); return nil }) })
 }
 
 // resource is what the objects of every service have.

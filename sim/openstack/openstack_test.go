@@ -21,10 +21,10 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/utils"
 	"github.com/gophercloud/gophercloud/v2/pagination"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/openstack"
 	"github.com/capi-sim/simctl/sim/rest"
-	"github.com/capi-sim/simctl/sim/workload"
+	"github.com/capi-sim/simctl/sim/simtest"
 )
 
 // must ends the tests on an error that none of them is about.
@@ -47,19 +47,16 @@ func login(c *openstack.Cloud) gophercloud.AuthOptions {
 	return gophercloud.AuthOptions{IdentityEndpoint: c.AuthURL(), Username: openstack.User, Password: c.Password(), DomainName: openstack.Domain, TenantName: openstack.Project}
 }
 
-func start(t *testing.T, changes ...func(*compute.Hooks)) fixture {
-	guests := workload.New(nil, func(workload.Guest) string { return "" })
-	t.Cleanup(guests.Close)
-	hooks := compute.Hooks{Hooks: rest.Hooks{Faults: new(rest.Faults), OnCall: func(rest.Call) {}, OnChange: func() {}}, Guests: guests, OnGuestError: func(error) {}}
+func start(t *testing.T, changes ...func(*sim.Session)) fixture {
+	session := simtest.Session(t)
 	for _, change := range changes {
-		change(&hooks)
+		change(session)
 	}
-	c := must(openstack.Start(t.Context(), hooks))
-	t.Cleanup(func() { _ = c.Close() })
+	c := must(openstack.Start(session))
 	c.AddZone("a")
 	c.AddZone("b")
 	provider, region := must(sdk.AuthenticatedClient(t.Context(), login(c))), gophercloud.EndpointOpts{Region: openstack.Region}
-	return fixture{t, c, hooks.Faults, must(sdk.NewIdentityV3(provider, region)), must(sdk.NewComputeV2(provider, region)), must(sdk.NewNetworkV2(provider, region)), must(sdk.NewImageV2(provider, region))}
+	return fixture{t, c, session.Faults, must(sdk.NewIdentityV3(provider, region)), must(sdk.NewComputeV2(provider, region)), must(sdk.NewNetworkV2(provider, region)), must(sdk.NewImageV2(provider, region))}
 }
 
 func all[T any](f fixture, pager pagination.Pager, extract func(pagination.Page) ([]T, error)) []T {
@@ -184,7 +181,7 @@ func TestOutage(t *testing.T) {
 	f := start(t)
 	kept, stopped, deleted, other := f.create("kept", "a"), f.create("stopped", "a"), f.create("deleted", "a"), f.create("other", "b")
 	f.ok(f.PowerOffVM(stopped))
-	f.ok(f.SetZoneState("a", compute.Disconnected))
+	f.ok(f.SetZoneState("a", sim.Disconnected))
 	f.lists("+a +b")
 	f.has(f.create("new", "a"), "ERROR No valid host was found.")
 	f.ok(servers.Delete(t.Context(), f.nova, deleted).Err)
@@ -194,7 +191,7 @@ func TestOutage(t *testing.T) {
 	if f.PowerOnVM(kept) == nil || len(f.Placements()) != 4 {
 		t.Errorf("a server started, or was placed, in a zone that is down: %+v", f.Placements())
 	}
-	f.ok(f.SetZoneState("a", compute.Up))
+	f.ok(f.SetZoneState("a", sim.Up))
 	f.has(kept, "ACTIVE a")
 	f.has(stopped, "SHUTOFF a")
 	f.has(deleted, "GONE")
@@ -202,7 +199,7 @@ func TestOutage(t *testing.T) {
 
 func TestPendingWork(t *testing.T) {
 	changes := make(chan struct{}, 100)
-	f := start(t, func(h *compute.Hooks) { h.OnChange = func() { changes <- struct{}{} } })
+	f := start(t, func(h *sim.Session) { h.OnChange = func() { changes <- struct{}{} } })
 	f.faults.Inject(rest.Fault{Route: "CreateServer", Pending: time.Hour, Times: 1, Hits: new(atomic.Int64)})
 	f.has(f.create("slow", "a"), "BUILD a")
 	f.faults.Inject(rest.Fault{Route: "CreateServer", Pending: time.Millisecond, Times: 1, Hits: new(atomic.Int64)})
@@ -215,7 +212,7 @@ func TestPendingWork(t *testing.T) {
 
 func TestWhatIsNotModelledIsNoWrongAnswer(t *testing.T) {
 	gaps := make(chan string, 100)
-	f := start(t, func(h *compute.Hooks) {
+	f := start(t, func(h *sim.Session) {
 		h.OnCall = func(call rest.Call) {
 			if call.Unmodelled {
 				gaps <- call.Route

@@ -5,27 +5,20 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/rest"
 )
 
-// Zone is an availability zone of Nova.
-type Zone struct {
-	Name string
-	// Available is false if an operator has disabled the compute service of all its hosts. An outage does not change it.
-	Available bool
-}
-
 type zone struct {
-	Zone
-	state compute.ZoneState
+	sim.Zone
+	state sim.ZoneState
 }
 
 // Zones returns every availability zone, oldest first.
-func (c *Cloud) Zones() []Zone {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	zones := make([]Zone, len(c.zones))
+func (c *Cloud) Zones() []sim.Zone {
+	c.session.Lock()
+	defer c.session.Unlock()
+	zones := make([]sim.Zone, len(c.zones))
 	for i, z := range c.zones {
 		zones[i] = z.Zone
 	}
@@ -36,7 +29,7 @@ func (c *Cloud) Zones() []Zone {
 func (c *Cloud) AddZone(name string) {
 	_ = c.change(func() error {
 		if c.zone(name) == nil {
-			c.zones = append(c.zones, &zone{Zone: Zone{name, true}})
+			c.zones = append(c.zones, &zone{Zone: sim.Zone{Name: name, Available: true}})
 		}
 		return nil
 	})
@@ -63,7 +56,7 @@ func (c *Cloud) RemoveZone(name string) error {
 
 // SetZoneState stops or starts a zone's hosts, and so its servers. Unless it is up, a new server there ends in ERROR.
 // While it is disconnected, the deletion of a server is accepted and does not finish.
-func (c *Cloud) SetZoneState(name string, state compute.ZoneState) error {
+func (c *Cloud) SetZoneState(name string, state sim.ZoneState) error {
 	return c.changeZone(name, func(z *zone) error {
 		z.state = state
 		for _, s := range slices.Clone(c.servers) {

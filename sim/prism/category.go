@@ -22,8 +22,8 @@ func (c *category) fields() fields {
 
 // Categories returns each category as KEY=VALUE, oldest first.
 func (s *Server) Categories() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.session.Lock()
+	defer s.session.Unlock()
 	var labels []string
 	for _, c := range s.categories {
 		labels = append(labels, c.label())
@@ -36,9 +36,14 @@ func (s *Server) categoryRoutes() []rest.Route {
 	return []rest.Route{
 		{Name: "ListCategories", Pattern: "GET" + path, Handle: s.categories.list(&category{})},
 		{Name: "CreateCategory", Pattern: "POST" + path, Handle: rest.WithBody(s.createCategory)},
-		{Name: "GetCategory", Pattern: "GET" + path + "/{id}", Handle: s.categories.show},
+		{Name: "GetCategory", Pattern: "GET" + path + "/{id}", Handle: rest.With(s.categories.get, getCategory)},
 		{Name: "DeleteCategory", Pattern: "DELETE" + path + "/{id}", Handle: rest.With(s.categories.get, s.deleteCategory)},
 	}
+}
+
+// getCategory has an ETag, without which the SDK deletes nothing. A category never changes here.
+func getCategory(_ *rest.Request, c *category) (rest.Reply, error) {
+	return rest.Reply{Status: http.StatusOK, Header: http.Header{"Etag": {`"0"`}}, Body: envelope[*category]{Data: c}}, nil
 }
 
 func (s *Server) createCategory(r *rest.Request, c category) (rest.Reply, error) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/rest"
 )
 
@@ -58,12 +58,12 @@ func (s *Server) element(name string) *element {
 
 // AddElement registers a Prism Element with VLAN subnets of these names. What exists already is kept.
 func (s *Server) AddElement(name string, subnets ...string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.session.Lock()
+	defer s.session.Unlock()
 	e := s.element(name)
 	if e == nil {
 		e = &element{named: named{newHeader("clustermgmt.v4.config.Cluster"), name}}
-		e.Config.Functions, e.Config.Available = []string{"AOS"}, s.states[name] == compute.Up
+		e.Config.Functions, e.Config.Available = []string{"AOS"}, s.states[name] == sim.Up
 		s.elements = append(s.elements, e)
 	}
 	for _, name := range subnets {
@@ -75,8 +75,8 @@ func (s *Server) AddElement(name string, subnets ...string) {
 
 // ElementID returns the extId of a Prism Element, or nothing if there is none of that name.
 func (s *Server) ElementID(name string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.session.Lock()
+	defer s.session.Unlock()
 	if e := s.element(name); e != nil {
 		return e.ID
 	}
@@ -85,8 +85,8 @@ func (s *Server) ElementID(name string) string {
 
 // RemoveElement unregisters a Prism Element and its subnets. Its VMs stay as they are.
 func (s *Server) RemoveElement(name string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.session.Lock()
+	defer s.session.Unlock()
 	e := s.element(name)
 	if e == nil {
 		return fmt.Errorf("there is no Prism Element %q", name)
@@ -98,8 +98,8 @@ func (s *Server) RemoveElement(name string) error {
 
 // AddImage adds a disk image, unless there is one of that name.
 func (s *Server) AddImage(name string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.session.Lock()
+	defer s.session.Unlock()
 	if !slices.ContainsFunc(s.images, func(i *image) bool { return i.Name == name }) {
 		s.images = append(s.images, &image{named{newHeader("vmm.v4.content.Image"), name}})
 	}

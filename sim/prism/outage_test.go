@@ -13,7 +13,7 @@ import (
 	config "github.com/nutanix/ntnx-api-golang-clients/prism-go-client/v4/models/prism/v4/config"
 	vmtasks "github.com/nutanix/ntnx-api-golang-clients/vmm-go-client/v4/models/prism/v4/config"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/rest"
 )
 
@@ -45,7 +45,7 @@ func TestElementGoesDownAndComesBack(t *testing.T) {
 		return *must(c.clusters.ListClusters(nil, nil, nameIs("pe-1"), nil, nil, nil, nil)).GetData().([]clusters.Cluster)[0].Config.IsAvailable
 	}
 	equal(t, c.PowerOffVM(*ids[1]), nil)
-	equal(t, c.SetZoneState("pe-1", compute.Disconnected), nil)
+	equal(t, c.SetZoneState("pe-1", sim.Disconnected), nil)
 	equal(t, c.running(), "pe-1[net-1] false pe-1[net-1] false pe-2[net-2] true ")
 	equal(t, available(), false)
 	equal(t, c.fails(c.vms.CreateVm(c.newVM("pe-1", "net-1"))), true)
@@ -53,16 +53,16 @@ func TestElementGoesDownAndComesBack(t *testing.T) {
 	equal(t, c.fails(c.vms.DeleteVmById(ids[0], c.ifMatch(ids[0]))), true)
 	equal(t, c.PowerOnVM(*ids[0]) != nil, true)
 
-	equal(t, c.SetZoneState("pe-1", compute.Up), nil)
+	equal(t, c.SetZoneState("pe-1", sim.Up), nil)
 	equal(t, c.running(), "pe-1[net-1] true pe-1[net-1] false pe-2[net-2] true ")
 	equal(t, available(), true)
 
-	equal(t, c.SetZoneState("pe-1", compute.Down), nil)
+	equal(t, c.SetZoneState("pe-1", sim.Down), nil)
 	c.await(c.vms.DeleteVmById(ids[0], c.ifMatch(ids[0])))
 	equal(t, c.DestroyVM(*ids[2]), nil)
 	equal(t, c.running(), "pe-1[net-1] false ")
 	equal(t, c.DestroyVM(*ids[2]) != nil, true)
-	equal(t, c.SetZoneState("missing", compute.Down) != nil, true)
+	equal(t, c.SetZoneState("missing", sim.Down) != nil, true)
 }
 
 func TestCallsNameTheirUserAndZone(t *testing.T) {

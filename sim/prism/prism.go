@@ -3,45 +3,35 @@
 package prism
 
 import (
-	"cmp"
-	"context"
 	"crypto/rand"
-	"crypto/tls"
-	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/capi-sim/simctl/internal/loopback"
-	"github.com/capi-sim/simctl/internal/pki"
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // Endpoint is how to reach a Server.
 type Endpoint struct {
-	Address        netip.AddrPort
+	sim.Endpoint
 	User, Password string
-	// Certificate is the server's own, in PEM form.
-	Certificate []byte
 }
 
 // Server is one Prism Central, on loopback.
 type Server struct {
-	loopback.Server
-	hooks    compute.Hooks
+	session  *sim.Session
 	endpoint Endpoint
 
 	// working is held by the task that is taking effect.
 	working sync.Mutex
 
-	// session is the value of the cookie that proves the login.
-	session string
+	// cookie is the value of the one that proves the login.
+	cookie string
 
-	mu sync.Mutex
+	// The session's lock guards the rest.
 	// states holds the state of each Prism Element by name.
-	states     map[string]compute.ZoneState
+	states     map[string]sim.ZoneState
 	elements   table[*element]
 	subnets    table[*subnet]
 	images     table[*image]
@@ -50,23 +40,12 @@ type Server struct {
 	tasks      table[*task]
 }
 
-// Start serves an empty Prism Central on a free loopback port.
-func Start(ctx context.Context, hooks compute.Hooks) (*Server, error) {
-	pair, err := pki.Pair{}.Issue("127.0.0.1")
-	certificate, tlsErr := pair.TLS()
-	if err := cmp.Or(err, tlsErr); err != nil {
-		return nil, fmt.Errorf("make a certificate for Prism Central: %w", err)
-	}
-	listener, err := loopback.Listen(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("listen for Prism Central: %w", err)
-	}
-	s := &Server{hooks: hooks, session: rand.Text(), states: map[string]compute.ZoneState{}}
-	s.Clock = hooks.Clock
-	s.endpoint = Endpoint{netip.MustParseAddrPort(listener.Addr().String()), "admin", rand.Text(), pair.Cert}
-	api := rest.NewServer(rest.API{Routes: s.routes(), Authorized: s.authorized, User: s.user, ErrorBody: errorBody, State: &s.mu, Hooks: hooks.Hooks})
-	s.Serve(tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}), api.ServeHTTP)
-	return s, nil
+// Start serves an empty Prism Central until the session ends.
+func Start(session *sim.Session) (*Server, error) {
+	s := &Server{session: session, cookie: rand.Text(), states: map[string]sim.ZoneState{}, endpoint: Endpoint{User: "admin", Password: session.Secret(rand.Text())}}
+	endpoint, err := session.Serve(sim.API{Routes: s.routes(), Authorized: s.authorized, User: s.user, ErrorBody: errorBody, TLS: sim.SelfSignedTLS})
+	s.endpoint.Endpoint = endpoint
+	return s, err
 }
 
 // Endpoint returns the server's address and its login.

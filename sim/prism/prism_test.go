@@ -23,10 +23,10 @@ import (
 	ahv "github.com/nutanix/ntnx-api-golang-clients/vmm-go-client/v4/models/vmm/v4/ahv/config"
 	"github.com/nutanix/ntnx-api-golang-clients/vmm-go-client/v4/models/vmm/v4/content"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/prism"
 	"github.com/capi-sim/simctl/sim/rest"
-	"github.com/capi-sim/simctl/sim/workload"
+	"github.com/capi-sim/simctl/sim/simtest"
 )
 
 // central is a Prism Central with the elements pe-1 and pe-2, and the vendor's clients for it.
@@ -43,17 +43,14 @@ type central struct {
 	faults     *rest.Faults
 }
 
-func start(t *testing.T, changes ...func(*compute.Hooks)) *central {
-	guests := workload.New(nil, func(workload.Guest) string { return "" })
-	t.Cleanup(guests.Close)
-	hooks := compute.Hooks{Hooks: rest.Hooks{Faults: new(rest.Faults), OnCall: func(rest.Call) {}, OnChange: func() {}}, Guests: guests, OnGuestError: func(error) {}}
+func start(t *testing.T, changes ...func(*sim.Session)) *central {
+	session := simtest.Session(t)
 	for _, change := range changes {
-		change(&hooks)
+		change(session)
 	}
-	c := &central{t: t, faults: hooks.Faults}
-	hooks.OnCall = func(call rest.Call) { c.lastCall.Store(&call) }
-	c.Server = must(prism.Start(t.Context(), hooks))
-	t.Cleanup(func() { equal(t, c.Close(), nil) })
+	c := &central{t: t, faults: session.Faults}
+	session.OnCall = func(call rest.Call) { c.lastCall.Store(&call) }
+	c.Server = must(prism.Start(session))
 	c.AddElement("pe-1", "net-1")
 	c.AddElement("pe-2", "net-2")
 
@@ -136,7 +133,7 @@ func equal[T comparable](t *testing.T, got, want T) {
 
 func TestVMLifecycle(t *testing.T) {
 	var changes atomic.Int32
-	c := start(t, func(h *compute.Hooks) { h.OnChange = func() { changes.Add(1) } })
+	c := start(t, func(h *sim.Session) { h.OnChange = func() { changes.Add(1) } })
 	category := must(c.categories.CreateCategory(&config.Category{Key: new("cluster"), Value: new("web")})).GetData().(config.Category)
 	vm := c.newVM("pe-2", "net-2")
 	vm.Categories = []ahv.CategoryReference{{ExtId: category.ExtId}}
@@ -172,7 +169,7 @@ func TestVMNeedsASubnetOfItsElement(t *testing.T) {
 
 func TestGuestThatCannotBootIsReported(t *testing.T) {
 	failures := make(chan error, 1)
-	c := start(t, func(h *compute.Hooks) { h.OnGuestError = func(err error) { failures <- err } })
+	c := start(t, func(h *sim.Session) { h.Warn = func(err error) { failures <- err } })
 	vm, cloudInit, script := c.newVM("pe-1", "net-1"), ahv.NewCloudInit(), ahv.NewUserdata()
 	script.Value = new(base64.StdEncoding.EncodeToString([]byte("#cloud-config\n")))
 	vm.GuestCustomization = ahv.NewGuestCustomizationParams()

@@ -10,7 +10,7 @@ const sessionCookie = "NTNX_IAM_SESSION"
 
 func (s *Server) hasSession(r *http.Request) bool {
 	cookie, err := r.Cookie(sessionCookie)
-	return err == nil && cookie.Value == s.session
+	return err == nil && cookie.Value == s.cookie
 }
 
 func (s *Server) authorized(r *http.Request) bool {
@@ -32,7 +32,7 @@ func (s *Server) currentUser(*rest.Request) (rest.Reply, error) {
 	type status struct {
 		Name string `json:"name"`
 	}
-	cookie := http.Cookie{Name: sessionCookie, Value: s.session, Path: "/", Secure: true, HttpOnly: true}
+	cookie := http.Cookie{Name: sessionCookie, Value: s.cookie, Path: "/", Secure: true, HttpOnly: true}
 	return rest.Reply{Status: http.StatusOK, Header: http.Header{"Set-Cookie": {cookie.String()}}, Body: struct {
 		Status status `json:"status"`
 	}{status{s.endpoint.User}}}, nil

@@ -41,13 +41,13 @@ func (s *Server) taskRoutes() []rest.Route {
 func (s *Server) startTask(r *rest.Request, operation string, v *vm, effect func() error) (rest.Reply, error) {
 	t := &task{header: newHeader("prism.v4.config.Task"), Operation: operation, Status: "RUNNING", Affected: []reference{{v.ID}}, vmName: v.Name, elementName: v.elementName}
 	s.tasks = append(s.tasks, t)
-	s.After(r.Pending, func() { s.finish(t, effect) })
+	s.session.After(r.Pending, func() { s.finish(t, effect) })
 	return rest.Reply{Status: http.StatusAccepted, Body: envelope[header]{Data: header{Type: "prism.v4.config.TaskReference", ID: t.ID}}}, nil
 }
 
 // work makes a change to VMs, never at the same time as another, and reports it.
 func (s *Server) work(effect func() error) error {
-	defer s.hooks.OnChange()
+	defer s.session.OnChange()
 	s.working.Lock()
 	defer s.working.Unlock()
 	return effect()
@@ -55,8 +55,8 @@ func (s *Server) work(effect func() error) error {
 
 func (s *Server) finish(t *task, effect func() error) {
 	err := s.work(effect)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.session.Lock()
+	defer s.session.Unlock()
 	t.Status = "SUCCEEDED"
 	if err != nil {
 		t.Status, t.Errors = "FAILED", []message{{Message: err.Error()}}

@@ -6,19 +6,19 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/rest"
 	"github.com/capi-sim/simctl/sim/workload"
 )
 
 // Placements returns every VM, oldest first. A VM's zone is its Prism Element.
-func (s *Server) Placements() []compute.Placement {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	placements := make([]compute.Placement, len(s.vms))
+func (s *Server) Placements() []sim.Placement {
+	s.session.Lock()
+	defer s.session.Unlock()
+	placements := make([]sim.Placement, len(s.vms))
 	for i, v := range s.vms {
-		placements[i] = compute.Placement{
-			ID: v.ID, Name: v.Name, Zone: v.elementName, Cluster: v.elementName, PoweredOn: v.Power == powerOn, Networks: slices.Clone(v.subnetNames),
+		placements[i] = sim.Placement{
+			ID: v.ID, Name: v.Name, Zone: v.elementName, Cluster: v.elementName, Location: "Prism Element " + v.elementName, PoweredOn: v.Power == powerOn, Networks: slices.Clone(v.subnetNames),
 			IDs: map[string]string{v.elementName: v.Element.ID},
 		}
 		for j, name := range v.subnetNames {
@@ -87,9 +87,9 @@ func (s *Server) vmRoutes() []rest.Route {
 		{Name: "ListVMs", Pattern: "GET" + all, Handle: s.vms.list(&vm{})},
 		{Name: "GetVM", Pattern: "GET" + one, Handle: rest.With(s.vms.get, getVM)},
 		{Name: "CreateVM", Pattern: "POST" + all, Handle: rest.WithBody(s.createVM), Slow: true},
-		{Name: "DeleteVM", Pattern: "DELETE" + one, Handle: s.changeVM("kVmDelete", compute.Down, s.deleteVM), Slow: true},
-		{Name: "PowerOnVM", Pattern: "POST" + one + "/$actions/power-on", Handle: s.changeVM("kVmSetPowerState", compute.Up, s.powerOn), Slow: true},
-		{Name: "PowerOffVM", Pattern: "POST" + one + "/$actions/power-off", Handle: s.changeVM("kVmSetPowerState", compute.Down, s.powerOff), Slow: true},
+		{Name: "DeleteVM", Pattern: "DELETE" + one, Handle: s.changeVM("kVmDelete", sim.Down, s.deleteVM), Slow: true},
+		{Name: "PowerOnVM", Pattern: "POST" + one + "/$actions/power-on", Handle: s.changeVM("kVmSetPowerState", sim.Up, s.powerOn), Slow: true},
+		{Name: "PowerOffVM", Pattern: "POST" + one + "/$actions/power-off", Handle: s.changeVM("kVmSetPowerState", sim.Down, s.powerOff), Slow: true},
 		{Name: "AddVMCustomAttributes", Pattern: "POST" + one + "/$actions/add-custom-attributes", Handle: rest.WithBody(s.addAttributes), Slow: true},
 	}
 }
@@ -113,7 +113,7 @@ func (s *Server) createVM(r *rest.Request, body vmRequest) (rest.Reply, error) {
 		v.subnetNames = append(v.subnetNames, s.subnets.find(n.Network.Subnet.ID).Name)
 	}
 	return s.startTask(r, "kVmCreate", v, func() error {
-		if err := s.reach(v, compute.Up); err != nil {
+		if err := s.reach(v, sim.Up); err != nil {
 			return err
 		}
 		s.update(v, func() { s.vms = append(s.vms, v) })
@@ -146,7 +146,7 @@ func (s *Server) checkReferences(v *vmRequest) error {
 
 // changeVM returns a handler that starts a task on a VM, if the caller has its latest ETag.
 // The task fails if the VM's Prism Element is in a worse state than worst.
-func (s *Server) changeVM(operation string, worst compute.ZoneState, effect func(*vm)) rest.Handler {
+func (s *Server) changeVM(operation string, worst sim.ZoneState, effect func(*vm)) rest.Handler {
 	return func(r *rest.Request) (rest.Reply, error) {
 		v, err := s.vms.get(r)
 		switch tag := r.Header.Get("If-Match"); {
@@ -158,9 +158,9 @@ func (s *Server) changeVM(operation string, worst compute.ZoneState, effect func
 			return rest.Reply{}, rest.Errorf(http.StatusPreconditionFailed, "VM_ETAG_MISMATCH", "VM %s has changed since it was read", v.Name)
 		}
 		return s.startTask(r, operation, v, func() error {
-			s.mu.Lock()
+			s.session.Lock()
 			gone := s.vms.find(v.ID) == nil
-			s.mu.Unlock()
+			s.session.Unlock()
 			if gone {
 				return errors.New("the VM was deleted")
 			}
@@ -174,14 +174,14 @@ func (s *Server) changeVM(operation string, worst compute.ZoneState, effect func
 }
 
 func (s *Server) update(v *vm, change func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.session.Lock()
+	defer s.session.Unlock()
 	change()
 	v.revision++
 }
 
 func (s *Server) addAttributes(r *rest.Request, body struct{ CustomAttributes []string }) (rest.Reply, error) {
-	return s.changeVM("kVmUpdate", compute.Down, func(v *vm) {
+	return s.changeVM("kVmUpdate", sim.Down, func(v *vm) {
 		s.update(v, func() {
 			v.Attributes = slices.Compact(slices.Sorted(slices.Values(append(v.Attributes, body.CustomAttributes...))))
 		})
@@ -192,14 +192,14 @@ func (s *Server) addAttributes(r *rest.Request, body struct{ CustomAttributes []
 func (s *Server) powerOn(v *vm) {
 	v.interrupted = false
 	s.update(v, func() { v.Power = powerOn })
-	if ip := s.hooks.Boot(s.Lifetime, workload.Guest{Name: v.Name, ProviderID: v.providerID(), CloudInit: v.cloudInit}); ip != "" {
+	if ip := s.session.Boot(workload.Guest{Name: v.Name, ProviderID: v.providerID(), CloudInit: v.cloudInit}); ip != "" {
 		s.update(v, func() { v.learn([]address{{ip}}) })
 	}
 }
 
 func (s *Server) powerOff(v *vm) {
 	v.interrupted = false
-	s.hooks.Guests.Shutdown(v.providerID())
+	s.session.Guests.Shutdown(v.providerID())
 	s.update(v, func() {
 		v.Power = powerOff
 		v.learn(nil)

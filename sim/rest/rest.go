@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,7 +21,7 @@ const maxBody = 4 << 20
 
 // Route is one operation of an API.
 type Route struct {
-	// Name is what the vendor's SDK calls the operation.
+	// Name is what the vendor's SDK calls the operation. That of one which changes nothing begins with Get or List.
 	Name string
 	// Pattern is an http.ServeMux pattern. Its host is matched against API.Service.
 	Pattern string
@@ -29,6 +30,11 @@ type Route struct {
 	Slow bool
 	// Public is set if the route needs no credentials.
 	Public bool
+}
+
+// Reads reports whether a route changes nothing, going by its name.
+func Reads(route string) bool {
+	return strings.HasPrefix(route, "Get") || strings.HasPrefix(route, "List")
 }
 
 // Handler answers a call.
@@ -66,7 +72,7 @@ type Request struct {
 	*http.Request
 	// Pending is how long a fault wants the work to stay unfinished.
 	Pending time.Duration
-	// Target and Owner are set by the handler, for the observer.
+	// Target is the name of the object acted on, and Owner the group that it is in. The handler sets them, for the record.
 	Target, Owner string
 	// Zones are those that the handler found the call to be about.
 	Zones []string
@@ -143,11 +149,11 @@ type API struct {
 	Routes []Route
 	// Service names the service that a host belongs to. It may be nil if no pattern has a host.
 	Service func(host string) string
-	// Authorized reports whether a request has good credentials.
+	// Authorized reports whether a request has good credentials. Without it, all have.
 	Authorized func(*http.Request) bool
 	// User names the caller. It may be nil.
 	User func(*http.Request) string
-	// ErrorBody returns the wire form of a refusal.
+	// ErrorBody returns the wire form of a refusal. It may be nil.
 	ErrorBody func(*http.Request, *Error) any
 	// State is held while a handler runs and its reply is encoded.
 	State sync.Locker
@@ -162,6 +168,9 @@ type Server struct {
 
 // NewServer returns a handler for the API.
 func NewServer(api API) *Server {
+	if api.ErrorBody == nil {
+		api.ErrorBody = plainError
+	}
 	s := &Server{api: api, mux: http.NewServeMux()}
 	for _, route := range api.Routes {
 		s.mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(route, w, r) })
@@ -172,6 +181,10 @@ func NewServer(api API) *Server {
 		s.refuse(w, r, Call{Route: name}, Errorf(http.StatusNotImplemented, "not_implemented", "the simulator has no route %s", name))
 	})
 	return s
+}
+
+func plainError(_ *http.Request, e *Error) any {
+	return map[string]map[string]any{"error": {"code": e.Status, "message": e.Message}}
 }
 
 // ServeHTTP answers a request. Handlers find the host that was asked for in URL.Host.
@@ -192,19 +205,20 @@ func (s *Server) serve(route Route, w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, call, err)
 		return
 	}
-	if r.Method != http.MethodGet && r.Method != http.MethodOptions {
+	// Some APIs change things by GET, and some list by POST.
+	if !Reads(route.Name) {
 		s.api.OnChange()
 	}
 	s.observe(r, call)
 	maps.Copy(w.Header(), reply.Header)
-	send(w, reply.Status, body)
+	send(w, cmp.Or(reply.Status, http.StatusOK), body)
 }
 
 func (s *Server) answer(route Route, w http.ResponseWriter, r *Request) (reply Reply, body []byte, err error) {
 	if r.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
 		return reply, nil, Errorf(http.StatusBadRequest, "bad_request", "reading the body: %v", err)
 	}
-	if !route.Public && !s.api.Authorized(r.Request) {
+	if !route.Public && s.api.Authorized != nil && !s.api.Authorized(r.Request) {
 		return reply, nil, Errorf(http.StatusUnauthorized, "not_authorized", "the credentials are missing or wrong")
 	}
 	var status int

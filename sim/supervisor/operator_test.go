@@ -15,9 +15,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/rest"
 	"github.com/capi-sim/simctl/sim/vcenter"
+	"github.com/capi-sim/simctl/sim/workload"
 )
 
 func eventually(t *testing.T, want string, get func() string) {
@@ -125,32 +126,33 @@ func TestVMIsRestartedOrMadeAgain(t *testing.T) {
 
 func TestGuestFollowsItsZone(t *testing.T) {
 	ctx, w := t.Context(), newWorld(t)
-	server := must(vcenter.Start(ctx, t.TempDir(), compute.Hooks{
-		Hooks: rest.Hooks{Faults: new(rest.Faults), OnCall: func(rest.Call) {}, OnChange: w.Resync}, Guests: w.config.Guests, OnGuestError: func(err error) { t.Error(err) },
+	server := must(vcenter.Start(ctx, &sim.Session{
+		Dir:   t.TempDir(),
+		Hooks: rest.Hooks{Faults: new(rest.Faults), OnCall: func(rest.Call) {}, OnChange: w.Resync}, Guests: w.config.Guests, Warn: func(err error) { t.Error(err) },
 	}))
 	t.Cleanup(func() { _ = server.Close() })
 	address := &url.URL{Scheme: "https", Host: server.Address(), Path: "/sdk", User: url.UserPassword(vcenter.Username, vcenter.Password)}
 	w.config.VCenter = must(govmomi.NewClient(ctx, address, true)).Client
 	zone := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "z"}))
 	w.add(zones, "ns", "{metadata: {name: z}, spec: {managedVMs: {poolMoIDs: [%s], folderMoID: %s}}}", zone.PoolID, zone.FolderID)
-	must(0, server.SetZoneState("z", compute.Down))
+	must(0, server.SetZoneState("z", sim.Down))
 	w.run("z", ClassName, "boot")
 	w.await(func(v *virtualMachine) bool {
 		return len(v.Status.Conditions) > 0 && strings.Contains(v.Status.Conditions[0].Message, "HostNotConnected")
 	})
-	must(0, server.SetZoneState("z", compute.Up))
+	must(0, server.SetZoneState("z", sim.Up))
 	w.await(booted)
 	if got := server.Placements()[0]; got.Host != "z-host" || got.Folder != zone.Folder || got.ResourcePool != zone.ResourcePool {
 		t.Errorf("the VM is at %+v", got)
 	}
-	must(0, server.SetZoneState("z", compute.Down))
+	must(0, server.SetZoneState("z", sim.Down))
 	eventually(t, string(corev1.ConditionUnknown), w.ready)
-	must(0, server.SetZoneState("z", compute.Up))
+	must(0, server.SetZoneState("z", sim.Up))
 	eventually(t, string(corev1.ConditionTrue), w.ready)
 }
 
 // ready returns the status of the Ready condition of the Node "a".
 func (w *world) ready() string {
-	nodes := corev1client.NewForConfigOrDie(must(w.config.Guests.RESTConfig(w.t.Context(), w.endpoint))).Nodes()
+	nodes := corev1client.NewForConfigOrDie(must(w.config.Guests.(*workload.Simulator).RESTConfig(w.t.Context(), w.endpoint))).Nodes()
 	return string(must(nodes.Get(w.t.Context(), "a", metav1.GetOptions{})).Status.Conditions[0].Status)
 }

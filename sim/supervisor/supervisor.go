@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/capi-sim/simctl/internal/clock"
-	"github.com/capi-sim/simctl/sim/workload"
+	"github.com/capi-sim/simctl/sim"
 )
 
 // ClassName is the VirtualMachineClass that every namespace is given.
@@ -49,7 +49,7 @@ type Config struct {
 	// VCenter is logged in to the vCenter whose pools the zones name.
 	VCenter *vim25.Client
 	// Guests boots what runs in the VMs.
-	Guests *workload.Simulator
+	Guests sim.Guests
 	// Clock times its retries. Without one they take real time.
 	Clock *clock.Clock
 	// OnError is told why a VirtualMachine is stuck, once for each

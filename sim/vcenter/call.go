@@ -34,7 +34,7 @@ const (
 // A task that starts and then fails is no Error. Reading a tag is about no zone, because a client must read them all to find one.
 type request struct {
 	rest.Call
-	session session
+	session sessionID
 	login   bool
 }
 
@@ -47,7 +47,7 @@ const systemError = `<?xml version="1.0" encoding="UTF-8"?>
 
 // serve stands in front of the simulator: it injects faults, follows sessions and tells the observer.
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	hold := s.hooks.Clock.Hold()
+	hold := s.session.Clock.Hold()
 	defer hold.Release()
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 	if err != nil {
@@ -67,14 +67,14 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	call.User = cmp.Or(call.User, s.userOf(call.session))
 
 	answer := httptest.NewRecorder()
-	switch status, _ := s.hooks.Faults.Apply(r.Context(), hold, call.Route); {
+	switch status, _ := s.session.Faults.Apply(r.Context(), hold, call.Route); {
 	case status == 0 && strings.HasPrefix(call.Route, "WaitForUpdates"):
 		// A wait for news is no work, until there may be some.
 		s.waiting.Add(1)
 		s.letUpdatesOut()
 		hold.Release()
 		s.service.ServeMux.ServeHTTP(answer, r)
-		defer s.hooks.Clock.Hold().Release()
+		defer s.session.Clock.Hold().Release()
 		s.waiting.Add(-1)
 	case status == 0:
 		s.service.ServeMux.ServeHTTP(answer, r)
@@ -92,7 +92,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	} else if call.login {
 		s.opened(call, answer)
 	}
-	s.hooks.OnCall(call.Call)
+	s.session.OnCall(call.Call)
 	maps.Copy(w.Header(), answer.Header())
 	w.WriteHeader(answer.Code)
 	_, _ = answer.Body.WriteTo(w)
@@ -101,7 +101,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 // letUpdatesOut keeps the clock from skipping until those who wait for updates have them. The simulator looks for some every 20 ms of real time.
 func (s *Server) letUpdatesOut() {
 	if s.waiting.Load() > 0 {
-		time.AfterFunc(30*time.Millisecond, s.hooks.Clock.Hold().Release)
+		time.AfterFunc(30*time.Millisecond, s.session.Clock.Hold().Release)
 	}
 }
 
@@ -121,7 +121,7 @@ func (s *Server) soapRequest(r *http.Request, body []byte) request {
 		return request{Call: rest.Call{Route: r.Method + " " + r.URL.Path}}
 	}
 	method := envelope.Body.Method
-	call := request{Call: rest.Call{Route: method.XMLName.Local}, session: session{id: envelope.Cookie}}
+	call := request{Call: rest.Call{Route: method.XMLName.Local}, session: sessionID{id: envelope.Cookie}}
 	if cookie, err := r.Cookie(soap.SessionCookieName); err == nil {
 		call.session.id = cookie.Value
 	}
@@ -166,7 +166,7 @@ func restRequest(r *http.Request) request {
 	action := cmp.Or(r.URL.Query().Get("~action"), r.URL.Query().Get("action"))
 	call := request{
 		Call:    rest.Call{Route: strings.TrimSpace(r.Method + " " + restID.ReplaceAllString(route, "") + " " + action)},
-		session: session{id: r.Header.Get(restSessionHeader), rest: true},
+		session: sessionID{id: r.Header.Get(restSessionHeader), rest: true},
 		login:   r.Method == http.MethodPost && r.URL.Path == restSessionPath && action == "",
 	}
 	if call.login {
@@ -177,7 +177,7 @@ func restRequest(r *http.Request) request {
 
 // opened takes note of the session that a login was answered with.
 func (s *Server) opened(login request, answer *httptest.ResponseRecorder) {
-	opened := session{rest: login.session.rest}
+	opened := sessionID{rest: login.session.rest}
 	if opened.rest {
 		var body struct{ Value string }
 		if json.Unmarshal(answer.Body.Bytes(), &body) != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 )
 
 // admit chooses the host of a VM that is to be made or started, as DRS does, and returns the fault
@@ -49,7 +49,7 @@ func (s *Server) admit(method *simulator.Method) (fault types.BaseMethodFault) {
 			return &types.HostNotConnected{}
 		}
 	case *types.PowerOffVM_Task, *types.Destroy_Task, *types.ReconfigVM_Task:
-		if vm != nil && s.stateOf(s.hostOf(vm)) == compute.Disconnected {
+		if vm != nil && s.stateOf(s.hostOf(vm)) == sim.Disconnected {
 			return &types.HostNotConnected{}
 		}
 	}
@@ -101,7 +101,7 @@ func (s *Server) chooseHost(ref types.ManagedObjectReference, asked *types.Manag
 		if asked != nil && *asked != ref || s.registry().FindByName(datastore, s.datastoresOf(ref)) == nil {
 			continue
 		}
-		if s.stateOf(ref) == compute.Up {
+		if s.stateOf(ref) == sim.Up {
 			return &ref, nil
 		}
 		fault = &types.HostNotConnected{}
@@ -126,7 +126,7 @@ func (s *Server) prepareToStart(vm *simulator.VirtualMachine) bool {
 	s.powering.Lock()
 	defer s.powering.Unlock()
 	s.obeyRule(vm)
-	return s.stateOf(s.hostOf(vm)) == compute.Up
+	return s.stateOf(s.hostOf(vm)) == sim.Up
 }
 
 // obeyRule moves a VM that is in a zone's VM group to that zone's host, unless the host lacks one of

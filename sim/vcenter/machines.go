@@ -152,15 +152,15 @@ func (m *machines) follow() {
 	booted := map[*simulator.VirtualMachine]string{}
 	for {
 		select {
-		case <-s.Lifetime.Done():
+		case <-s.Lifetime().Done():
 			return
 		case <-m.changed:
 		}
 		s.settle()
-		s.hooks.OnChange()
+		s.session.OnChange()
 		for vm, providerID := range booted {
 			if m.get(vm.Self) == nil || !s.runs(vm) {
-				s.hooks.Guests.Shutdown(providerID)
+				s.session.Guests.Shutdown(providerID)
 				delete(booted, vm)
 			}
 		}
@@ -189,7 +189,7 @@ func (s *Server) boot(vm *simulator.VirtualMachine) (providerID string) {
 	if decoded, err := base64.StdEncoding.DecodeString(settings[userDataKey]); err == nil && settings[userDataKey+".encoding"] == "base64" {
 		guest.CloudInit = decoded
 	}
-	if ip := s.hooks.Boot(s.Lifetime, guest); ip != "" {
+	if ip := s.session.Boot(guest); ip != "" {
 		// This is the simulator's way to set what VMware Tools would report. It fails only if the VM has gone.
 		spec := types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "SET.guest.ipAddress", Value: ip}}}
 		_, _ = s.runTask(vm, func(ctx *simulator.Context) types.ManagedObjectReference {

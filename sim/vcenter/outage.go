@@ -8,21 +8,21 @@ import (
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 )
 
-var _ compute.Cloud = (*Server)(nil)
+var _ sim.VMs = (*Server)(nil)
 
 // SetZoneState sets the state of a zone's host. Unless it is up, the host is not responding, and tasks
 // that would create or start a VM there fail with HostNotConnected. Its VMs stop, and Placements shows them off,
 // but clients see them as disconnected, with their last power state. Guests follow in their own time.
-func (s *Server) SetZoneState(name string, state compute.ZoneState) error {
+func (s *Server) SetZoneState(name string, state sim.ZoneState) error {
 	z, err := s.zone(name)
 	if err != nil {
 		return err
 	}
 	connection := types.HostSystemConnectionStateNotResponding
-	if state == compute.Up {
+	if state == sim.Up {
 		connection = types.HostSystemConnectionStateConnected
 	}
 	s.locked(z.host, func(ctx *simulator.Context) {
@@ -35,7 +35,7 @@ func (s *Server) SetZoneState(name string, state compute.ZoneState) error {
 	return nil
 }
 
-func (s *Server) stateOf(host types.ManagedObjectReference) compute.ZoneState {
+func (s *Server) stateOf(host types.ManagedObjectReference) sim.ZoneState {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, z := range s.zones {
@@ -43,7 +43,7 @@ func (s *Server) stateOf(host types.ManagedObjectReference) compute.ZoneState {
 			return z.state
 		}
 	}
-	return compute.Up
+	return sim.Up
 }
 
 // settle puts each VM on the host of its rule, and connects or disconnects it with that host.
@@ -53,7 +53,7 @@ func (s *Server) settle() {
 	for _, vm := range s.machines.all() {
 		s.obeyRule(vm)
 		want := types.VirtualMachineConnectionStateDisconnected
-		if s.stateOf(s.hostOf(vm)) == compute.Up {
+		if s.stateOf(s.hostOf(vm)) == sim.Up {
 			want = types.VirtualMachineConnectionStateConnected
 		}
 		s.locked(vm, func(ctx *simulator.Context) {
@@ -102,7 +102,7 @@ func (s *Server) PowerOffVM(uuid string) error {
 func (s *Server) PowerOnVM(uuid string) error {
 	return s.withVM(uuid, func(vm *simulator.VirtualMachine) error {
 		s.obeyRule(vm)
-		if s.stateOf(s.hostOf(vm)) != compute.Up {
+		if s.stateOf(s.hostOf(vm)) != sim.Up {
 			return errors.New("the VM's host is not responding")
 		}
 		return s.setPower(vm, true)

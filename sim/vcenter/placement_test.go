@@ -17,7 +17,7 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/rest"
 	"github.com/capi-sim/simctl/sim/vcenter"
 )
@@ -56,9 +56,9 @@ func (c *client) join(ctx context.Context, vm *object.VirtualMachine, zone vcent
 	}}}, true)).Wait(ctx))
 }
 
-func placementOf(server *simulated, name string) compute.Placement {
+func placementOf(server *simulated, name string) sim.Placement {
 	all := server.Placements()
-	return all[slices.IndexFunc(all, func(p compute.Placement) bool { return p.Name == name })]
+	return all[slices.IndexFunc(all, func(p sim.Placement) bool { return p.Name == name })]
 }
 
 func errorOf[T any](_ T, err error) error { return err }
@@ -162,7 +162,7 @@ func TestZoneGoesDownAndComesBack(t *testing.T) {
 			t.Helper()
 			equal(t, what+" is refused", fault.Is(err, &types.HostNotConnected{}), true)
 		}
-		check(server.SetZoneState("b", compute.Disconnected))
+		check(server.SetZoneState("b", sim.Disconnected))
 		next("off b")
 		equal(t, "what runs", fmt.Sprint(placementOf(server, "a").PoweredOn, placementOf(server, "b").PoweredOn), "true false")
 		var seen mo.VirtualMachine
@@ -175,15 +175,15 @@ func TestZoneGoesDownAndComesBack(t *testing.T) {
 		refused("a start", must(vms["b"].PowerOn(ctx)).Wait(ctx))
 		refused("a stop", must(vms["b"].PowerOff(ctx)).Wait(ctx))
 		refused("a deletion", must(vms["b"].Destroy(ctx)).Wait(ctx))
-		check(server.SetZoneState("b", compute.Up))
+		check(server.SetZoneState("b", sim.Up))
 		next("on b")
 
 		id := vms["a"].UUID(ctx)
 		check(server.PowerOffVM(id))
 		next("off a")
-		check(server.SetZoneState("a", compute.Down))
+		check(server.SetZoneState("a", sim.Down))
 		equal(t, "a start in a zone that is down fails", server.PowerOnVM(id) != nil, true)
-		check(server.SetZoneState("a", compute.Up))
+		check(server.SetZoneState("a", sim.Up))
 		equal(t, "a VM that was off runs", placementOf(server, "a").PoweredOn, false)
 		check(server.PowerOnVM(id))
 		next("on a")
@@ -191,7 +191,7 @@ func TestZoneGoesDownAndComesBack(t *testing.T) {
 		next("off a")
 		equal(t, "a missing VM is an error", server.DestroyVM(id) != nil, true)
 
-		check(server.SetZoneState("b", compute.Down))
+		check(server.SetZoneState("b", sim.Down))
 		check(must(vms["b"].PowerOff(ctx)).Wait(ctx))
 		check(must(vms["b"].Destroy(ctx)).Wait(ctx))
 		equal(t, "VMs left", len(server.Placements()), 0)

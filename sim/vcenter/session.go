@@ -7,7 +7,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-type session struct {
+type sessionID struct {
 	id   string
 	rest bool
 }
@@ -26,7 +26,7 @@ func (s *Server) validLogin(login *types.Login) bool {
 	return known && password == login.Password
 }
 
-func (s *Server) userOf(id session) string {
+func (s *Server) userOf(id sessionID) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.sessions[id]
@@ -36,7 +36,7 @@ func (s *Server) userOf(id session) string {
 func (s *Server) DropSessions() {
 	s.mu.Lock()
 	sessions := s.sessions
-	s.sessions = map[session]string{}
+	s.sessions = map[sessionID]string{}
 	s.mu.Unlock()
 	// A session that its client has already closed is not found, which does no harm.
 	for open := range sessions {

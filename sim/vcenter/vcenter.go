@@ -19,7 +19,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/capi-sim/simctl/internal/loopback"
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 )
 
 // The login that every instance accepts.
@@ -31,7 +31,7 @@ const (
 // Server is one running vCenter. Its methods may be called concurrently.
 type Server struct {
 	loopback.Server
-	hooks      compute.Hooks
+	session    *sim.Session
 	address    string
 	thumbprint string
 	dir        string
@@ -58,27 +58,27 @@ type Server struct {
 	mu        sync.Mutex
 	zones     map[string]*zone
 	passwords map[string]string
-	sessions  map[session]string
+	sessions  map[sessionID]string
 }
 
 // starting serialises the parts of govmomi's start-up that write to its package variables.
 var starting sync.Mutex
 
-// Start starts a vCenter that holds the Defaults and no zones, with its datastores in a new folder of parent.
+// Start starts a vCenter that holds the Defaults and no zones, with its datastores in a new folder of the session's.
 // The context bounds only the start.
-func Start(ctx context.Context, parent string, hooks compute.Hooks) (*Server, error) {
+func Start(ctx context.Context, session *sim.Session) (*Server, error) {
 	listener, thumbprint, err := listen(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("start vCenter: %w", err)
 	}
-	dir, err := os.MkdirTemp(parent, "vcenter-")
+	dir, err := os.MkdirTemp(session.Dir, "vcenter-")
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start vCenter: %w", err), listener.Close())
 	}
 	s := &Server{
-		hooks: hooks, address: listener.Addr().String(), thumbprint: thumbprint, dir: dir,
+		session: session, address: listener.Addr().String(), thumbprint: thumbprint, dir: dir,
 		datacenters: map[string]*datacenter{}, zones: map[string]*zone{},
-		passwords: map[string]string{Username: Password}, sessions: map[session]string{},
+		passwords: map[string]string{Username: Password}, sessions: map[sessionID]string{},
 	}
 	s.machines = newMachines(s)
 	s.assemble()

@@ -26,7 +26,7 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 	simrest "github.com/capi-sim/simctl/sim/rest"
 	"github.com/capi-sim/simctl/sim/vcenter"
 	"github.com/capi-sim/simctl/sim/workload"
@@ -89,7 +89,7 @@ func start(t testing.TB) *simulated {
 		defer s.mu.Unlock()
 		s.calls = append(s.calls, call)
 	}}
-	s.Server = must(vcenter.Start(t.Context(), dir, compute.Hooks{Hooks: hooks, Guests: s.guests, OnGuestError: func(err error) { t.Error(err) }}))
+	s.Server = must(vcenter.Start(t.Context(), &sim.Session{Dir: dir, Hooks: hooks, Guests: s.guests, Warn: func(err error) { t.Error(err) }}))
 	t.Cleanup(func() {
 		check(s.Close())
 		if left := must(os.ReadDir(dir)); len(left) > 0 {

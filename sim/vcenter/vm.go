@@ -10,20 +10,20 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 )
 
 // Placements returns the VMs, without the template, in order of name. The ID of each is its BIOS UUID.
-func (s *Server) Placements() (placements []compute.Placement) {
+func (s *Server) Placements() (placements []sim.Placement) {
 	for _, vm := range s.machines.all() {
 		placements = append(placements, s.placementOf(vm))
 	}
-	slices.SortFunc(placements, func(a, b compute.Placement) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(placements, func(a, b sim.Placement) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	return placements
 }
 
-func (s *Server) placementOf(vm *simulator.VirtualMachine) compute.Placement {
-	p := compute.Placement{IDs: map[string]string{}}
+func (s *Server) placementOf(vm *simulator.VirtualMachine) sim.Placement {
+	p := sim.Placement{IDs: map[string]string{}}
 	note := func(ref *types.ManagedObjectReference) string {
 		found := s.pathOf(ref)
 		if found != "" {
@@ -45,6 +45,7 @@ func (s *Server) placementOf(vm *simulator.VirtualMachine) compute.Placement {
 	})
 	if cluster := s.clusterOf(vm); cluster != nil {
 		p.Zone, p.Cluster, p.Groups = s.zoneOf(vm), cluster.Name, s.groupsOf(cluster, vm.Self, s.hostOf(vm))
+		p.Location = "compute cluster " + p.Cluster
 		p.IDs[p.Cluster] = cluster.Self.Value
 	}
 	return p

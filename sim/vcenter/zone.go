@@ -14,7 +14,7 @@ import (
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 )
 
 const (
@@ -54,7 +54,7 @@ type zone struct {
 	cluster *simulator.ClusterComputeResource
 	host    *simulator.HostSystem
 	// state is guarded by Server.mu.
-	state compute.ZoneState
+	state sim.ZoneState
 	// tagged is the object that the zone's tag belongs on.
 	tagged types.ManagedObjectReference
 	// pool and PoolID change when the pool is restored, and are guarded by Server.building.

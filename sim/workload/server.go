@@ -49,7 +49,7 @@ func (s *server) open(ca Authority) (*cluster, error) {
 		}
 		return c, nil
 	}
-	c, err := newCluster(s.Lifetime, s.Clock, s.endpoint, ca, s.feed)
+	c, err := newCluster(s.Lifetime(), s.Clock, s.endpoint, ca, s.feed)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (s *server) serve(w http.ResponseWriter, r *http.Request) {
 		// The handler takes over the connection, so http.Server.Close misses it,
 		// and dials the request's host, which must be nobody but us.
 		conn := loopback.Conn(r)
-		defer context.AfterFunc(s.Lifetime, func() { _ = conn.Close() })()
+		defer context.AfterFunc(s.Lifetime(), func() { _ = conn.Close() })()
 		r.Host = s.endpoint.String()
 		c.api.ServeHTTP(w, r)
 	default:

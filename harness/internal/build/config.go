@@ -43,6 +43,17 @@ type Object struct {
 	JSON       json.RawMessage
 }
 
+// ExtensionKind is that of the object which registers a runtime extension.
+const ExtensionKind = "ExtensionConfig"
+
+// WithExtension returns the config with an object that registers its manager as a runtime extension, which installing completes.
+func (c *Config) WithExtension(name string) *Config {
+	out := *c
+	text := fmt.Appendf(nil, `{"apiVersion": "runtime.cluster.x-k8s.io/v1beta2", "kind": %q, "metadata": {"name": %q}}`, ExtensionKind, name)
+	out.Objects, out.Digest = append(slices.Clip(c.Objects), Object{Kind: ExtensionKind, Name: name, JSON: text}), Digest(c.Digest, string(text))
+	return &out
+}
+
 func renderConfig(dir string, variables map[string]string) (*Config, error) {
 	text, _, err := kustomize.Build(dir, kustomize.AnyFolder)
 	if err != nil {

@@ -27,6 +27,8 @@ type Origin struct {
 	Module   string
 	Version  string
 	Checkout string
+	// ModFile, if set, takes the place of the built-in pin.
+	ModFile string
 }
 
 // Provenance is how a component was chosen.
@@ -62,12 +64,24 @@ func pin(module string) (mod, sum []byte, version string) {
 		if err != nil || !slices.ContainsFunc(file.Tool, func(t *modfile.Tool) bool { return strings.HasPrefix(t.Path+"/", module+"/") }) {
 			continue
 		}
-		if i := slices.IndexFunc(file.Require, func(r *modfile.Require) bool { return r.Mod.Path == module }); i >= 0 {
+		if version = required(mod, module); version != "" {
 			sum, _ = fixtures.FS.ReadFile(strings.TrimSuffix(path, ".mod") + ".sum")
-			return mod, sum, file.Require[i].Mod.Version
+			return mod, sum, version
 		}
 	}
 	return nil, nil, ""
+}
+
+// required returns the version at which a go.mod requires a module, or "".
+func required(mod []byte, module string) string {
+	if file, err := modfile.ParseLax("go.mod", mod, nil); err == nil {
+		for _, r := range file.Require {
+			if r.Mod.Path == module {
+				return r.Mod.Version
+			}
+		}
+	}
+	return ""
 }
 
 // describe settles an origin's version and cache entry without fetching anything.
@@ -79,6 +93,12 @@ func (c *Cache) describe(origin Origin) *Source {
 		return s
 	}
 	mod, sum, version := pin(origin.Module)
+	if origin.ModFile != "" {
+		// Its definition has been checked, and a build says what has gone since.
+		mod, _ = os.ReadFile(origin.ModFile)
+		sum, _ = os.ReadFile(strings.TrimSuffix(origin.ModFile, ".mod") + ".sum")
+		version = required(mod, origin.Module)
+	}
 	if s.Version = cmp.Or(s.Version, version); s.Version == version {
 		s.Provenance, s.mod, s.sum = Pinned, mod, sum
 	}

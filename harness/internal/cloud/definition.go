@@ -45,7 +45,9 @@ type Definition struct {
 	FeatureGates *[]string `json:"featureGates,omitempty"`
 	// CRDs are installed beside those of the kustomize config.
 	CRDs []CRDs `json:"crds,omitempty"`
-	// Cloud names a built-in simulator.
+	// Others run beside the provider's manager.
+	Others []OtherManager `json:"managers,omitempty"`
+	// Cloud names a simulator.
 	Cloud string `json:"cloud,omitempty"`
 
 	// Setup is created once in each environment, and Namespace in each namespace of a scenario.
@@ -56,6 +58,8 @@ type Definition struct {
 	SharedZone yamlfile.Added `json:"+sharedZone,omitzero"`
 	// Cluster is what addCluster creates before the Cluster. The last object is the infrastructure cluster.
 	Cluster []scenario.Object `json:"cluster"`
+	// ClusterSpec holds more fields for the spec of that Cluster.
+	ClusterSpec scenario.Object `json:"clusterSpec,omitempty"`
 	// MachineTemplate is the infrastructure template of a control plane or a worker pool.
 	MachineTemplate scenario.Object `json:"machineTemplate,omitempty"`
 	// Features say which release lines have what others lack. A checkout that lacks anything else has lost it.
@@ -68,6 +72,8 @@ type Definition struct {
 	BuiltIn bool `json:"-"`
 	// APIVersions is that of the variant which applies.
 	APIVersions map[string]string `json:"-"`
+	// Extension is as in OtherManager, in the definition that stands for one.
+	Extension bool `json:"-"`
 	// Plugin is that of Cloud, or None.
 	Plugin *Plugin `json:"-"`
 	// Model is about its infrastructure cluster's group and kind, whatever its name and cloud. It may be empty.
@@ -79,6 +85,8 @@ type Source struct {
 	Module   string `json:"module,omitempty"`
 	Version  string `json:"version,omitempty"`
 	Checkout string `json:"checkout,omitempty"`
+	// ModFile is a go.mod to build that version with, in place of its own. Its sums are beside it, in a file that ends in .sum.
+	ModFile string `json:"modFile,omitempty"`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -99,7 +107,7 @@ type CRDs struct {
 // Zone is what addZones creates for each name.
 type Zone struct {
 	// Objects are created in order. The last one offers the zone: it gets the labels, and is what deleteZones deletes.
-	// There are none if the zone is the plugin's ZoneKind.
+	// There are none if the zones exist only in the cloud.
 	Objects []scenario.Object `json:"objects"`
 	// ClusterScoped says that the objects belong to no namespace.
 	ClusterScoped bool `json:"clusterScoped,omitempty"`
@@ -127,8 +135,8 @@ func (d *Definition) ZonesClusterScoped() bool { return d.Zone != nil && d.Zone.
 
 // ZoneKinds are the kinds that addZones creates, the one that offers the zone last.
 func (d *Definition) ZoneKinds() []string {
-	if d.Plugin.ZoneKind != "" && len(d.ZoneObjects()) == 0 {
-		return []string{d.Plugin.ZoneKind}
+	if slices.Contains(d.Plugin.Kinds, history.ZoneKind) && len(d.ZoneObjects()) == 0 {
+		return []string{history.ZoneKind}
 	}
 	return Kinds(d.ZoneObjects())
 }
@@ -141,6 +149,9 @@ func (d *Definition) Recorded() history.Provider {
 	p := history.Provider{
 		Manager: d.Family, Cloud: d.Cloud, CloudKinds: d.Plugin.Kinds, DeletesWithin: d.Plugin.DeletesWithin, Modelled: d.Model != nil,
 		InfrastructureGroup: model.Group(history.Object(d.Cluster[len(d.Cluster)-1]).Text("apiVersion")), InfrastructureKind: d.InfrastructureKind(),
+	}
+	if objects := d.ZoneObjects(); len(objects) > 0 {
+		p.ZoneGroup, p.ZonesClusterScoped = model.Group(history.Object(objects[len(objects)-1]).Text("apiVersion")), d.Zone.ClusterScoped
 	}
 	for _, kinds := range [][]string{d.ZoneKinds(), Kinds(d.SharedZoneObjects())} {
 		p.ZoneKinds, p.OfferKinds = append(p.ZoneKinds, kinds...), append(p.OfferKinds, kinds[max(0, len(kinds)-1):]...)
@@ -160,10 +171,14 @@ func (d *Definition) Describe(coreGates []string) scenario.Provider {
 		ZoneKinds: d.ZoneKinds(), SharedZoneKinds: Kinds(d.SharedZoneObjects()), ClusterKinds: Kinds(d.Cluster), CloudKinds: d.Plugin.Kinds,
 		Selector: uses("SELECTOR"), ZoneList: uses("ZONES") || uses("ZONE_REFS"), Machines: d.MachineTemplate != nil, Contract: d.Model.Predicts(),
 	}
-	p.VMs = slices.Contains(d.Plugin.Kinds, history.VMKind)
+	p.VMs, p.Alone = slices.Contains(d.Plugin.Kinds, history.VMKind), d.Plugin.Hosts != nil
 	p.MachineTemplateKind, _ = d.MachineTemplate["kind"].(string)
 	if d.FeatureGates != nil {
 		p.Gates = slices.Concat(coreGates, *d.FeatureGates)
+	}
+	for _, other := range d.Others {
+		p.Others, p.AnyGate = append(p.Others, other.Name), p.AnyGate || other.FeatureGates == nil
+		p.Gates = append(p.Gates, *cmp.Or(other.FeatureGates, new([]string))...)
 	}
 	if d.Zone != nil {
 		p.ZonesClusterScoped, p.ZonesIsolated = d.Zone.ClusterScoped, d.Zone.Isolated
@@ -199,16 +214,11 @@ func (d *Definition) Secrets() (secrets []string) {
 			}
 		}
 	}
+	for _, other := range d.Others {
+		secrets = append(secrets, other.definition.Secrets()...)
+	}
 	secrets = append(secrets, redact.Find(strings.Join(texts, "\n"))...)
 	return slices.DeleteFunc(secrets, func(value string) bool { return strings.Contains(value, "${DIR}") })
 }
 
 var credentialName = regexp.MustCompile(`(?i)password|secret|token|api_?key|credentials`)
-
-// Managers names the managers that a scenario uses.
-func (d *Definition) Managers(kubeadm bool) []string {
-	if kubeadm {
-		return []string{scenario.CoreManager, d.Family, scenario.BootstrapManager, scenario.ControlPlaneManager}
-	}
-	return []string{scenario.CoreManager, d.Family}
-}

@@ -32,6 +32,9 @@ type Misconfiguration struct {
 	Bad, Good   any
 }
 
+// Unavailable closes a zone that exists only in its cloud.
+var Unavailable = Misconfiguration{Name: "unavailable", Field: "available", Bad: false, Good: true}
+
 // The names of misconfigurations that mean the same in every cloud.
 const (
 	// Broken is what the cloud finds fault with.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -34,14 +35,18 @@ func Parse(doc yamlfile.Document, clouds []*Plugin) (*Definition, yamlfile.Probl
 	c := checker{doc: doc}
 	c.header(d, clouds)
 	c.source(d)
-	c.manager(d)
-	if c.templates(d); len(d.Cluster) > 0 {
-		d.Model = Models(clouds).For(history.Object(d.Cluster[len(d.Cluster)-1]))
-	}
-	if d.Zone == nil && d.Plugin.ZoneKind != "" {
+	c.manager(d, doc.Root)
+	c.others(d)
+	c.templates(d)
+	cloudZones := d.Zone == nil && slices.Contains(d.Plugin.Kinds, history.ZoneKind)
+	if cloudZones {
 		d.Zone = &Zone{ClusterScoped: true, Isolated: true}
-	} else if slices.Contains(d.Model.Kinds(), model.CloudZoneKind) {
-		d.Model = nil // With a cloud of the user's own, nothing here knows its zones.
+	}
+	if len(d.Cluster) > 0 {
+		d.Model = modelOf(clouds, d.Plugin, d.Recorded())
+	}
+	if !cloudZones && slices.Contains(d.Model.Kinds(), model.CloudZoneKind) {
+		d.Model = nil // With a mock that simctl does not run, nothing here knows its zones.
 	}
 	return d, c.Problems
 }
@@ -55,12 +60,8 @@ func (c *checker) header(d *Definition, clouds []*Plugin) {
 	if d.APIVersion != scenario.APIVersion {
 		c.Addf(d.At.Field("apiVersion"), "unknown apiVersion %q; use %s", d.APIVersion, scenario.APIVersion)
 	}
-	for key, name := range map[string]string{"name": d.Name, "family": d.Family} {
-		reserved := []string{scenario.CoreManager, scenario.BootstrapManager, scenario.ControlPlaneManager, "etcd", "kube-apiserver", "kube-controller-manager"}
-		if d.At.Has(key) && (validation.IsDNS1123Label(name) != nil || slices.Contains(reserved, name)) {
-			c.Addf(d.At.Field(key), "%q cannot be a provider's %s; use lower-case letters, digits and dashes, and not the name of a core component", name, key)
-		}
-	}
+	c.name(d.At, "name", d.Name)
+	c.name(d.At, "family", d.Family)
 	var names []string
 	for _, plugin := range clouds {
 		if names = append(names, plugin.Name); plugin.Name == d.Cloud {
@@ -68,26 +69,64 @@ func (c *checker) header(d *Definition, clouds []*Plugin) {
 		}
 	}
 	if d.Cloud != d.Plugin.Name {
-		c.Addf(d.At.Field("cloud"), "unknown cloud %q; %s", d.Cloud, yamlfile.Suggest(d.Cloud, names))
+		c.Addf(d.At.Field("cloud"), "unknown cloud %q (one of your own must be registered first); %s", d.Cloud, yamlfile.Suggest(d.Cloud, names))
+	}
+}
+
+func (c *checker) name(at yamlfile.Position, key, name string) {
+	reserved := []string{scenario.CoreManager, scenario.BootstrapManager, scenario.ControlPlaneManager, "etcd", "kube-apiserver", "kube-controller-manager"}
+	if at.Has(key) && (validation.IsDNS1123Label(name) != nil || slices.Contains(reserved, name)) {
+		c.Addf(at.Field(key), "%q cannot be a provider's %s; use lower-case letters, digits and dashes, and not the name of a core component", name, key)
+	}
+}
+
+// beside returns the absolute path of one that is relative to a definition's file.
+func beside(at yamlfile.Position, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(at.File), path)
+	}
+	path, _ = filepath.Abs(path)
+	return path
+}
+
+func (c *checker) paths(d *Definition) {
+	c.local(d.At.Field("main"), d.Main)
+	c.local(d.At.Field("kustomize"), d.Kustomize)
+	if d.Source.Checkout != "" && d.Source.Module+d.Source.Version == "" {
+		c.checkout(d.For(d.Source.Checkout))
+	}
+}
+
+func (c *checker) modFile(s *Source) {
+	base, ok := strings.CutSuffix(s.ModFile, ".mod")
+	text, err := os.ReadFile(s.ModFile)
+	_, sumErr := os.Stat(base + ".sum")
+	file, parseErr := modfile.Parse(s.ModFile, text, nil)
+	switch err = cmp.Or(err, sumErr, parseErr); {
+	case !ok || s.Module == "":
+		c.Addf(s.At.Field("modFile"), "modFile goes with module and version, and names a file that ends in .mod")
+	case err != nil:
+		c.Addf(s.At.Field("modFile"), "%v", err)
+	case !slices.ContainsFunc(file.Require, func(r *modfile.Require) bool { return r.Mod == module.Version{Path: s.Module, Version: s.Version} }):
+		c.Addf(s.At.Field("modFile"), "%s does not require %s %s; make the two agree", s.ModFile, s.Module, s.Version)
 	}
 }
 
 func (c *checker) source(d *Definition) {
 	s := &d.Source
-	c.local(d.At.Field("main"), d.Main)
-	c.local(d.At.Field("kustomize"), d.Kustomize)
 	switch {
 	case (s.Module == "") == (s.Checkout == "") || s.Checkout != "" && s.Version != "":
 		c.Addf(s.At, "source needs either module and version, or checkout")
 	case s.Module != "":
 		c.module(s.At, s.Module, s.Version)
 	default:
-		if !filepath.IsAbs(s.Checkout) {
-			s.Checkout = filepath.Join(filepath.Dir(d.At.File), s.Checkout)
-		}
-		s.Checkout, _ = filepath.Abs(s.Checkout)
-		c.checkout(d.For(s.Checkout))
+		s.Checkout = beside(d.At, s.Checkout)
 	}
+	if s.ModFile != "" {
+		s.ModFile = beside(d.At, s.ModFile)
+		c.modFile(s)
+	}
+	c.paths(d)
 	c.crds(d.CRDs)
 	for _, f := range d.Features {
 		f.Check(&c.Problems)
@@ -138,7 +177,7 @@ func (c *checker) local(at yamlfile.Position, path string) {
 	}
 }
 
-func (c *checker) manager(d *Definition) {
+func (c *checker) manager(d *Definition, node *yaml.Node) {
 	for _, flag := range d.Flags {
 		if !strings.HasPrefix(flag, "-") {
 			c.Addf(d.At.Field("flags"), "%q is not a flag; write it as --name=value", flag)
@@ -149,7 +188,7 @@ func (c *checker) manager(d *Definition) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Env)) {
 		if why := ReservedVariable(name); why != "" {
-			c.Addf(c.doc.At(cmp.Or(yamlfile.Child(yamlfile.Child(c.doc.Root, "env"), name), c.doc.Root)), "remove %s from env: %s", name, why)
+			c.Addf(c.doc.At(cmp.Or(yamlfile.Child(yamlfile.Child(node, "env"), name), node)), "remove %s from env: %s", name, why)
 		}
 	}
 }
@@ -177,6 +216,11 @@ func (c *checker) templates(d *Definition) {
 	}
 	if d.Zone != nil && len(d.Zone.Objects) == 0 {
 		c.Addf(d.Zone.At, "zone has no objects; add one, or leave zone out")
+	}
+	for _, field := range []string{"infrastructureRef", "controlPlaneRef", "topology"} {
+		if _, given := d.ClusterSpec[field]; given {
+			c.Addf(d.At.Field("clusterSpec"), "addCluster sets %s itself; remove it", field)
+		}
 	}
 	root := c.doc.Root
 	c.objects(yamlfile.Child(root, "setup"), false)

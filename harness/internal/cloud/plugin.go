@@ -1,11 +1,16 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/judge"
@@ -13,21 +18,20 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/internal/clock"
+	"github.com/capi-sim/simctl/sim"
 )
 
-// Plugin is all that simctl knows of one cloud.
+// Plugin is all that simctl knows of one cloud: what any can say, and what only a built-in one does.
 type Plugin struct {
-	// Name is what a definition's cloud key says.
-	Name string
-	// NewDriver makes the driver of one environment, which has the given clock.
-	NewDriver func(*Definition, *clock.Clock) (Driver, error)
-	// Vocabulary holds its verbs, faults, claims and fields.
+	sim.Plugin
+	// NewDriver, if set, takes the place of Open for a cloud of which an environment's scenarios share a part.
+	NewDriver func(*Definition, *clock.Clock) Driver
+	// Source marks its events. The default is Name.
+	Source string
+	// IsLookup tells the calls that outnumber all others many times over, and is rest.Reads by default. One that succeeds is recorded only on request.
+	IsLookup func(route string) bool
+	// Vocabulary holds its verbs, faults, claims and fields. Its Routes give it a fault and a Method without that.
 	Vocabulary scenario.Vocabulary
-	// Kinds are those under which it records its state, such as history.VMKind.
-	Kinds []string
-	// ZoneKind is the one of Kinds that stands for a zone, if providers ask the cloud for those.
-	// A definition then needs no zone template, and the Cloud is a Writer.
-	ZoneKind string
 	// SharedZone is set if its providers have a second type of zone.
 	SharedZone *SharedZone
 	// Lacks, if set, names the verbs of the core that cannot work for a provider.
@@ -48,21 +52,50 @@ type Plugin struct {
 	Specs map[string]scenario.Object
 }
 
+func (p *Plugin) title() string  { return cmp.Or(p.Title, p.Name) }
+func (p *Plugin) source() string { return cmp.Or(p.Source, p.Name) }
+
 // Judging returns what the cloud adds to judging a provider, of which a model may be empty.
 func (p *Plugin) Judging(m model.Model) judge.Cloud {
 	return judge.Cloud{Model: m, Locate: p.Locate, Conditions: p.Conditions}
 }
 
 // Judging is Plugin.Judging for the provider of a saved record.
-func Judging(clouds []*Plugin, p history.Provider) judge.Cloud {
-	plugin, m := None, model.Model(nil)
+func Judging(clouds []*Plugin, p history.Provider) (judge.Cloud, error) {
+	plugin := None
 	if i := slices.IndexFunc(clouds, func(c *Plugin) bool { return c.Name == p.Cloud }); i >= 0 {
 		plugin = clouds[i]
+	} else if p.Cloud != "" {
+		return judge.Cloud{}, fmt.Errorf("it was made with the cloud %q, which this simctl does not have; judge it with the one that made it", p.Cloud)
 	}
-	if p.Modelled {
-		m = Models(clouds).For(history.Object{"apiGroup": p.InfrastructureGroup, "kind": p.InfrastructureKind})
+	if !p.Modelled {
+		return plugin.Judging(nil), nil
 	}
-	return plugin.Judging(m)
+	return plugin.Judging(modelOf(clouds, plugin, p)), nil
+}
+
+// External returns the plugin of a cloud that is not built in, or says what is wrong with it.
+func External(p sim.Plugin, core scenario.Vocabulary, clouds []*Plugin) (*Plugin, error) {
+	taken := slices.ContainsFunc(clouds, func(c *Plugin) bool { return c.Name == p.Name }) ||
+		slices.ContainsFunc(Format(core, clouds).Keys(), func(k yamlfile.Key) bool { return k.Slot == scenario.Faults && k.Name == p.Name })
+	switch {
+	case validation.IsDNS1123Label(p.Name) != nil:
+		return nil, fmt.Errorf("%q cannot name a cloud; use lower-case letters, digits and dashes", p.Name)
+	case taken || p.Name == "optional":
+		return nil, fmt.Errorf("%q already names a cloud or a fault; use another name", p.Name)
+	case p.Open == nil:
+		return nil, fmt.Errorf("the cloud %s has no Open", p.Name)
+	}
+	for _, kind := range p.Kinds {
+		if !strings.HasPrefix(kind, "Cloud") {
+			return nil, fmt.Errorf("the kind %q of %s could be taken for one of Kubernetes; begin it with Cloud", kind, p.Name)
+		}
+	}
+	plugin := &Plugin{Plugin: p}
+	if p.Hosts != nil {
+		plugin.Unsupported = ByHostName()
+	}
+	return plugin, nil
 }
 
 // ByHostName is the Unsupported of a cloud that managers call by its real host names, and so must be told to trust the gateway.
@@ -83,11 +116,11 @@ func Models(clouds []*Plugin) model.Model {
 }
 
 // None is the plugin of a definition that names no cloud.
-var None = &Plugin{NewDriver: Opener(func(context.Context, Session) (Cloud, error) { return NoCloud{}, nil }).NewDriver}
+var None = &Plugin{Plugin: sim.Plugin{Open: func(context.Context, *sim.Session) (sim.Cloud, error) { return noCloud{}, nil }}}
 
-// Verb is a cloud's step. Validation sees to it that the Cloud is one that the same plugin opened.
+// Verb is a cloud's step. Validation sees to it that the cloud is one that the same plugin opened.
 type Verb interface {
-	Perform(context.Context, Cloud) error
+	Perform(context.Context, sim.Cloud) error
 }
 
 // SharedZone is a type of zone that belongs to no namespace, and that every cluster of an environment sees.
@@ -103,19 +136,12 @@ type SharedZone struct {
 type SharedZoneVerb interface {
 	Zones() []string
 	// Complete may add to one zone's objects before they are created. The Cloud may be of any plugin.
-	Complete(c Cloud, zone Variables, objects []scenario.Object)
-}
-
-// Writer is a Cloud that lets steps patch and delete its objects of other kinds than history.VMKind.
-type Writer interface {
-	// Write applies a merge patch that Vocabulary.CheckPatch accepts or, with none, deletes the object.
-	// done reads like "removed", and is returned with an error too.
-	Write(kind, name string, merge scenario.Object) (done string, err error)
+	Complete(c sim.Cloud, zone Variables, objects []scenario.Object)
 }
 
 // Fault is a cloud's kind of fault. Inject begins it, and returns what ends it. It adds to hits each time that it takes effect.
 type Fault interface {
-	Inject(c Cloud, hits *atomic.Int64) (end func(), err error)
+	Inject(c *Cloud, hits *atomic.Int64) (end func(), err error)
 }
 
 // Claim is a cloud's kind of expectation. infrastructure is that of the expectation's cluster, if it names one.
@@ -129,7 +155,14 @@ func Format(core scenario.Vocabulary, clouds []*Plugin) scenario.Format {
 	format := scenario.Format{Vocabularies: []scenario.Vocabulary{core}}
 	for _, plugin := range clouds {
 		vocabulary := plugin.Vocabulary
-		vocabulary.Cloud = plugin.Name
+		vocabulary.Cloud, vocabulary.Title, vocabulary.Routes = plugin.Name, plugin.title(), plugin.Routes
+		if plugin.Routes != nil {
+			fault := scenario.Word[RouteFault](scenario.Faults, plugin.Name, "A fault on one route of "+plugin.title()+".")
+			vocabulary.Words = append(slices.Clip(vocabulary.Words), fault)
+		}
+		if plugin.Routes != nil && vocabulary.Method == nil {
+			vocabulary.Method = routeMethods(plugin.Routes)
+		}
 		format.Vocabularies = append(format.Vocabularies, vocabulary)
 		if plugin.SharedZone != nil {
 			format.Vocabularies[0].Words = append(slices.Clip(format.Vocabularies[0].Words), plugin.SharedZone.Verb)

@@ -22,10 +22,12 @@ type RouteFault struct {
 	Times   *int              `json:"times,omitempty" doc:"How many calls are affected. The default is all."`
 
 	At yamlfile.Position `json:"-"`
+	// Cloud is its title, which validation sets.
+	Cloud string `json:"-"`
 }
 
-// Describe says what the fault does to an API, which is named like "IBM Cloud's".
-func (f *RouteFault) Describe(api string) string {
+// Summary implements scenario.Action.
+func (f *RouteFault) Summary() string {
 	var effects []string
 	if f.Latency > 0 {
 		effects = append(effects, "is late by "+f.Latency.String())
@@ -36,15 +38,22 @@ func (f *RouteFault) Describe(api string) string {
 	if f.Pending > 0 {
 		effects = append(effects, "stays pending for "+f.Pending.String())
 	}
-	text := api + " " + f.Route + " " + strings.Join(effects, " and ")
+	text := cmp.Or(f.Cloud, "the cloud") + "'s " + f.Route + " " + strings.Join(effects, " and ")
 	if f.Times != nil {
 		text += fmt.Sprintf(" (calls: %d)", *f.Times)
 	}
 	return text
 }
 
-// Check validates the fault, given the routes of its API.
-func (f *RouteFault) Check(v *scenario.Validator, routes []rest.Route) {
+// Validate implements scenario.Action.
+func (f *RouteFault) Validate(v *scenario.Validator) {
+	routes := v.Cloud.Routes
+	if routes == nil {
+		return // The provider is unknown, and that has been reported.
+	}
+	f.Cloud = v.Cloud.Title
+	// The fault would reach every scenario that shares the cloud.
+	v.Needs.Exclusive = v.Needs.Exclusive || v.Cloud.ClaimCluster != nil
 	slow := routeNames(slices.DeleteFunc(slices.Clone(routes), func(r rest.Route) bool { return !r.Slow }))
 	switch err := KnownRoute(f.Route, routes); {
 	case err != nil:
@@ -65,9 +74,9 @@ func (f *RouteFault) Check(v *scenario.Validator, routes []rest.Route) {
 	}
 }
 
-// Inject implements Fault, for a Cloud that embeds a Recorder.
-func (f *RouteFault) Inject(c Cloud, hits *atomic.Int64) (end func(), err error) {
-	return c.(interface{ faults() *rest.Faults }).faults().Inject(rest.Fault{
+// Inject implements Fault.
+func (f *RouteFault) Inject(c *Cloud, hits *atomic.Int64) (end func(), err error) {
+	return c.Session.Faults.Inject(rest.Fault{
 		Hits: hits, Route: f.Route, Status: f.Status, Times: *cmp.Or(f.Times, new(0)), Latency: time.Duration(f.Latency), Pending: time.Duration(f.Pending),
 	}), nil
 }
@@ -89,15 +98,10 @@ func KnownRoute(name string, routes []rest.Route) error {
 	return fmt.Errorf("unknown route %q; %s", name, yamlfile.Suggest(name, names))
 }
 
-// IsRead reports whether a route changes nothing, going by its name.
-func IsRead(route string) bool {
-	return strings.HasPrefix(route, "Get") || strings.HasPrefix(route, "List")
-}
-
-// RouteMethods is the Vocabulary.Method of a cloud that records a read only if it is refused, or Session.Lookups is set.
-func RouteMethods(routes []rest.Route) func(name string, refused bool) error {
+// routeMethods is the Vocabulary.Method of a cloud that records a read only if it is refused, or Recording.Lookups is set.
+func routeMethods(routes []rest.Route) func(name string, refused bool) error {
 	return func(name string, refused bool) error {
-		if err := KnownRoute(name, routes); err != nil || refused || !IsRead(name) {
+		if err := KnownRoute(name, routes); err != nil || refused || !rest.Reads(name) {
 			return err
 		}
 		return fmt.Errorf("a call of %s is recorded only if it is refused, like every read", name)

@@ -119,7 +119,7 @@ func prepare(cache *build.Cache, spec Spec) (e *Environment, err error) {
 		return e, err
 	}
 	// Simulated hosts and webhooks have separate authorities, since only that of the webhooks is ever saved.
-	hosts, err := pki.NewAuthority()
+	hosts, err := pki.CloudAuthority()
 	if err != nil {
 		return e, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"strings"
@@ -30,7 +31,9 @@ func webhookName(manager string) string { return manager + ".webhook.invalid" }
 func (e *Environment) webhookAddress() string { return cmp.Or(e.webhookHost, "127.0.0.1") }
 
 func hasWebhooks(config *build.Config) bool {
-	return slices.ContainsFunc(config.Objects, func(o build.Object) bool { return strings.HasSuffix(o.Kind, "WebhookConfiguration") })
+	return slices.ContainsFunc(config.Objects, func(o build.Object) bool {
+		return strings.HasSuffix(o.Kind, "WebhookConfiguration") || o.Kind == build.ExtensionKind
+	})
 }
 
 // install applies the configs that the API server does not have yet, and waits until it serves all their kinds.
@@ -138,6 +141,14 @@ func (e *Environment) redirectWebhooks(manager string, object *unstructured.Unst
 	webhooks, _ := object.Object["webhooks"].([]any)
 	if conversion, found, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "conversion", "webhook"); found {
 		webhooks = append(webhooks, conversion)
+	}
+	if object.GetKind() == build.ExtensionKind {
+		// No webhook is there yet to give it the selector of every namespace, and no Secret has its authority.
+		spec := map[string]any{"namespaceSelector": map[string]any{}}
+		shipped, _ := object.Object["spec"].(map[string]any)
+		maps.Copy(spec, shipped)
+		object.Object["spec"], webhooks = spec, append(webhooks, spec)
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "runtime.cluster.x-k8s.io/inject-ca-from-secret")
 	}
 	for _, item := range webhooks {
 		if webhook, ok := item.(map[string]any); ok {

@@ -1,8 +1,6 @@
 package explore
 
 import (
-	"slices"
-
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
@@ -57,11 +55,11 @@ type mode struct {
 
 // modeOf returns nil for a definition without zones, or whose cloud has no generator for its infrastructure cluster.
 func modeOf(d *cloud.Definition) *mode {
-	i := slices.IndexFunc(d.Plugin.Explore, func(g cloud.Generator) bool { return d.Model != nil && g.Kind == d.Model[0].Kind })
-	if i < 0 || d.ZoneKinds() == nil {
+	generator := d.Generator()
+	if generator == nil {
 		return nil
 	}
-	m := &mode{Generator: d.Plugin.Explore[i], Provider: d.Describe(nil), infrastructureKind: d.InfrastructureKind(), gate: d.Model[0].Gate,
+	m := &mode{Generator: *generator, Provider: d.Describe(nil), infrastructureKind: d.InfrastructureKind(), gate: d.Model[0].Gate,
 		initial:  map[class][]property{zone: {site}},
 		editable: map[class][]property{zone: {site}, cluster: {paused, paused, pausedInfrastructure}},
 	}

@@ -21,7 +21,7 @@ type VM struct {
 	Location  string
 	PoweredOn bool
 
-	// The rest is as in compute.Placement, and empty where the cloud has no such thing.
+	// The rest is as in sim.Placement, and empty where the cloud has no such thing.
 	Cluster, Host, ResourcePool, Folder string
 	// Datastore is the one that holds its configuration.
 	Datastore        string

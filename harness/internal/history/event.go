@@ -174,7 +174,9 @@ type Expectation struct {
 	Holds    time.Duration `json:"holds,omitempty"`
 	Always   bool          `json:"always,omitempty"`
 	KnownBug string        `json:"knownBug,omitempty"`
-	Instead  *Expectation  `json:"instead,omitempty"`
+	// Optional is set if it is only reported.
+	Optional bool         `json:"optional,omitempty"`
+	Instead  *Expectation `json:"instead,omitempty"`
 	// OfVerb is set if a verb needs it to go on, and it is no step of its own.
 	OfVerb bool `json:"ofVerb,omitempty"`
 }

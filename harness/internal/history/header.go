@@ -39,6 +39,9 @@ type Provider struct {
 	// ZoneKinds make up a zone. OfferKinds are those of them that offer it to clusters, and refer to the others.
 	ZoneKinds  []string `json:"zoneKinds,omitempty"`
 	OfferKinds []string `json:"offerKinds,omitempty"`
+	// ZoneGroup is the API group of the first of those, and ZonesClusterScoped says that it has no namespace.
+	ZoneGroup          string `json:"zoneGroup,omitempty"`
+	ZonesClusterScoped bool   `json:"zonesClusterScoped,omitempty"`
 	// CloudKinds are recorded from the simulator, and not from the API server.
 	CloudKinds []string `json:"cloudKinds,omitempty"`
 	// DeletesWithin is set if its own delays make the deletion of a cluster take minutes.

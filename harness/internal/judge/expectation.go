@@ -89,6 +89,9 @@ func (j *Judge) unmet(e, instead expectation, w Window, out waited) error {
 		return withCause(failure, blame, cause)
 	}
 	switch {
+	case e.Optional && j.step != nil:
+		j.step.Status, j.step.Evidence = result.Unmet, failure
+		return nil
 	case e.KnownBug == "" || j.step == nil:
 		return verdictError{failure}
 	case j.header.Fixed:

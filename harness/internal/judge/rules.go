@@ -44,13 +44,14 @@ var rules = []rule{
 	{"domains-stay", "A failure domain that stays eligible never leaves a list.", onLists(Past.DomainsStay)},
 	{"domains-eligible", "A failure domain that was never eligible never enters a list.", onLists(Past.DomainsEligible)},
 	{"control-plane-flag", "Each failure domain's controlPlane is right in every version of a list.", onLists(Past.ControlPlaneFlags)},
-	{"zones-watched", "A list follows a zone because of a watch, and not because a timer ran out.", (*ending).zonesWatched},
+	{"zones-watched", "A list follows a change in Kubernetes, to a zone or to its cluster's spec, because of a watch and not because a timer ran out.", (*ending).zonesWatched},
 	{"vms-placed", "A VM lies where its Machine says, and has all that its zone gives it.", (*ending).vmsPlaced},
 	{"rbac-suffices", "No manager is refused by RBAC.", (*ending).rbacSuffices},
 	{"claims-last", "The last expectation about each subject, with no change after it, is still true at the end.", (*ending).claimsLast},
+	{ClusterAgrees, "In the end, each Cluster lists the failure domains of its infrastructure cluster.", (*ending).clusterAgrees},
 	{StatusSettles, "In the end, each cluster's lists and conditions agree with its zones.", (*ending).statusSettles},
 	{WritesStop, "A settled cluster gets no writes.", (*ending).writesStop},
-	{DeletionsFinish, "The scenario's clusters and zones can be deleted, and leave no VM.", (*ending).deletionsFinish},
+	{DeletionsFinish, "The scenario's clusters and zones can be deleted, and leave nothing in the cloud.", (*ending).deletionsFinish},
 }
 
 // Rules returns the name and the meaning of each standing rule.

@@ -26,6 +26,8 @@ type deletion struct {
 	finalizers map[history.Key][]string
 	// setAside holds what is deleted but not waited for, with the reason.
 	setAside map[history.Key]string
+	// resourcesStay is the reason for all that the cloud holds besides VMs.
+	resourcesStay string
 	// owners holds the Cluster of each part of one. edited holds, by Cluster, a change to something that it refers to, and
 	// cloudEdited is one to the cloud. A provider may rightly stumble on those.
 	owners      map[history.Key]history.Key
@@ -36,11 +38,8 @@ type deletion struct {
 }
 
 func (e *ending) deletionsFinish() ([]Breach, error) {
-	switch provider := e.header.Provider; {
-	case !e.Last:
+	if !e.Last {
 		return notJudged("the scenario's objects were still in use")
-	case provider.Cloud == "":
-		return notJudged("the provider has no simulated cloud")
 	}
 	if e.pending.deletion == nil {
 		e.pending.deletion = newDeletion(e)
@@ -89,7 +88,7 @@ func newDeletion(e *ending) *deletion {
 // finish deletes some objects, and waits for all but those that are set aside to go.
 func (d *deletion) finish(what string, w ruleWait) ([]Breach, error) {
 	gone := w.condition.(Gone)
-	w.name, w.within, w.condition = what, w.within+time.Duration(len(w.deleting))*time.Second, goneBut{gone, d.setAside}
+	w.name, w.within, w.condition = what, w.within+time.Duration(len(w.deleting))*time.Second, goneBut{gone, d.stays}
 	if len(gone) == 0 {
 		return nil, nil
 	}
@@ -99,15 +98,18 @@ func (d *deletion) finish(what string, w ruleWait) ([]Breach, error) {
 	}
 	var breaches []Breach
 	if out.Outcome != Met {
-		left := slices.DeleteFunc(gone.Eval(out.record.At(out.At)).Rows, func(row Row) bool { return d.setAside[row.Object] != "" })
+		left := slices.DeleteFunc(gone.Eval(out.record.At(out.At)).Rows, func(row Row) bool { return d.stays(row.Object) != "" })
 		breaches = late(window.Within, out.At, left)
 	}
 	failures := failing(out.record)
 	for i, b := range breaches {
+		if d.header.Provider.Role(b.Object.Kind) == history.CloudRole {
+			breaches[i].Note = fmt.Sprintf("after %s, it is still in the cloud", window.Within)
+		}
 		breaches[i].SetAside = d.stumbled(b.Object, failures)
 	}
 	for _, row := range gone.Eval(out.record.Latest()).Rows {
-		if why := d.setAside[row.Object]; why != "" {
+		if why := d.stays(row.Object); why != "" {
 			breaches = append(breaches, Breach{Row: row, SetAside: why})
 		}
 	}
@@ -175,8 +177,37 @@ func (d *deletion) clusters() ruleWait {
 			d.setAside[key] = "a step made it"
 		}
 	}
+	if w.deleting != nil {
+		gone = append(gone, d.resources()...)
+	}
 	w.condition = gone
 	return w
+}
+
+// resources returns the scopes of all else that providers make in the cloud. Nothing tells whose each is, so a cluster that may stay excuses them all.
+func (d *deletion) resources() (scopes []history.Scope) {
+	for _, kind := range d.header.Provider.CloudKinds {
+		if kind != history.VMKind && kind != history.ZoneKind {
+			scopes = append(scopes, history.Scope{Kind: kind})
+		}
+	}
+	if d.knownBugs != nil {
+		d.resourcesStay = "a known bug may have left it"
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(d.setAside), history.Key.Compare) {
+		if why := d.setAside[key]; why != "" && d.Latest().Get(key) != nil {
+			d.resourcesStay = cmp.Or(d.resourcesStay, fmt.Sprintf("it may belong to %s: %s", d.Title(key), why))
+		}
+	}
+	return scopes
+}
+
+// stays returns why an object need not go, or "".
+func (d *deletion) stays(key history.Key) string {
+	if key.Kind != history.VMKind && d.header.Provider.Role(key.Kind) == history.CloudRole {
+		return d.resourcesStay
+	}
+	return d.setAside[key]
 }
 
 // clusterOf returns the Cluster that an object is a part of, or one with no name.
@@ -319,13 +350,13 @@ func (d *deletion) zones(left []Breach) ruleWait {
 // goneBut is Gone, but for the objects that have a reason to stay. It has no rows, since it is evaluated at each write to a whole fleet.
 type goneBut struct {
 	Gone
-	reasons map[history.Key]string
+	reason func(history.Key) string
 }
 
 func (g goneBut) Eval(view history.View) Finding {
 	// What is deleted last is likely to go last.
 	for _, scope := range slices.Backward(g.Gone) {
-		if slices.ContainsFunc(view.Record().Keys(scope), func(key history.Key) bool { return view.Get(key) != nil && g.reasons[key] == "" }) {
+		if slices.ContainsFunc(view.Record().Keys(scope), func(key history.Key) bool { return present(view, key) && g.reason(key) == "" }) {
 			return Finding{}
 		}
 	}

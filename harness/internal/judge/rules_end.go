@@ -2,12 +2,14 @@ package judge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/model"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
@@ -49,9 +51,6 @@ func onLists(find func(Past) []Breach) func(*ending) ([]Breach, error) {
 
 func (e *ending) zonesWatched() ([]Breach, error) {
 	provider := e.header.Provider
-	if slices.ContainsFunc(provider.OfferKinds, func(kind string) bool { return slices.Contains(provider.CloudKinds, kind) }) {
-		return notJudged("the zones exist only in the cloud, which cannot be watched")
-	}
 	var runs []history.Reconcile
 	var crowded history.Spans
 	for _, run := range e.Reconciles {
@@ -63,7 +62,7 @@ func (e *ending) zonesWatched() ([]Breach, error) {
 	}
 	slices.SortStableFunc(runs, func(a, b history.Reconcile) int { return a.Began.Compare(b.Began) })
 	deaf := slices.DeleteFunc(e.felt(), func(d disturbance) bool {
-		return d.manager != provider.Manager || d.fault != nil && provider.Role(d.fault.Watched) != history.ZoneRole
+		return d.manager != provider.Manager || d.fault != nil && !slices.Contains([]history.Role{history.ZoneRole, history.InfrastructureRole}, provider.Role(d.fault.Watched))
 	})
 	return onLists(func(p Past) []Breach {
 		return p.Polled(runs, crowded, func(changed time.Time) string {
@@ -136,13 +135,22 @@ func (e *ending) claimsLast() (breaches []Breach, _ error) {
 	return breaches, nil
 }
 
-func (e *ending) statusSettles() (breaches []Breach, _ error) {
+func (e *ending) statusSettles() ([]Breach, error) {
 	if !e.Model.Predicts() {
 		return notJudged(noModel)
 	}
+	return e.catchUp(StatusSettles, func(clusters ...pair) Condition { return settled{e.Past, clusters} })
+}
+
+func (e *ending) clusterAgrees() ([]Breach, error) {
+	return e.catchUp(ClusterAgrees, func(clusters ...pair) Condition { return agreeing(clusters) })
+}
+
+// catchUp gives the clusters of which a condition is false some time to make it true.
+func (e *ending) catchUp(rule string, condition func(...pair) Condition) (breaches []Breach, _ error) {
 	var behind []pair
 	for _, c := range e.pairs() {
-		finding := settled{e.Past, []pair{c}}.Eval(e.Latest())
+		finding := condition(c).Eval(e.Latest())
 		if finding.OK {
 			// They are those of known defects.
 			for _, row := range finding.Rows {
@@ -157,8 +165,42 @@ func (e *ending) statusSettles() (breaches []Breach, _ error) {
 	if behind == nil {
 		return breaches, nil
 	}
-	w, out, err := e.wait(ruleWait{name: StatusSettles, condition: settled{e.Past, behind}, within: scenario.DefaultWithin})
+	w, out, err := e.wait(ruleWait{name: rule, condition: condition(behind...), within: scenario.DefaultWithin})
 	return append(breaches, late(w.Within, out.At, out.Finding.Rows)...), err
+}
+
+// agreeing is true when each Cluster has the failure domains of its infrastructure cluster. Cluster API copies those only
+// from one that is provisioned, and only to a Cluster that is neither paused nor being deleted.
+type agreeing []pair
+
+func (a agreeing) Scopes() (scopes []history.Scope) {
+	for _, c := range a {
+		scopes = append(scopes, history.Scope(c.cluster), history.Scope(c.infrastructure))
+	}
+	return scopes
+}
+
+func (a agreeing) Eval(view history.View) (finding Finding) {
+	for _, c := range a {
+		cluster, infrastructure := view.Get(c.cluster), view.Get(c.infrastructure)
+		due := cluster != nil && !cluster.Deleting() && !cluster.Bool("spec", "paused") && !model.AnnotatedPaused(cluster) && capi.Provisioned(infrastructure)
+		if got, want := model.RecordedDomains(cluster), model.RecordedDomains(infrastructure); due && !maps.Equal(got, want) {
+			note := fmt.Sprintf("it lists %s, but %s lists %s", withFlags(got), c.infrastructure, withFlags(want))
+			finding.Rows = append(finding.Rows, Row{Object: c.cluster, Subject: c.cluster.String(), State: fmt.Sprint(capi.DomainNames(cluster)), Note: note})
+		}
+	}
+	finding.OK = finding.Rows == nil
+	return finding
+}
+
+func withFlags(controlPlane map[string]bool) string {
+	names := slices.Sorted(maps.Keys(controlPlane))
+	for i, name := range names {
+		if !controlPlane[name] {
+			names[i] += " (workers only)"
+		}
+	}
+	return "[" + strings.Join(names, ", ") + "]"
 }
 
 // heldUp returns what the scenario has done, and cannot undo, that may keep a cluster's status from being right, or "".

@@ -98,7 +98,7 @@ func (p Past) ControlPlaneFlags() (breaches []Breach) {
 	return breaches
 }
 
-// Polled finds a change to a zone that the provider took in only when a timer of its own ran out, and was set again.
+// Polled finds a change to a zone or to a spec that the provider took in only when a timer of its own ran out, and was set again.
 // runs are the provider's reconciles, and crowded the times at which they may have waited for a worker.
 // setAside says why no watch could have told it of a change at some moment, if none could.
 func (p Past) Polled(runs []history.Reconcile, crowded history.Spans, setAside func(changed time.Time) string) (breaches []Breach) {
@@ -125,7 +125,7 @@ func (p Past) Polled(runs []history.Reconcile, crowded history.Spans, setAside f
 			onTimer := min(previous.Again, run.Again) >= timer && !previous.Failed && !run.Failed && run.Began.After(due.Add(-prompt/10))
 			wrote := run.Began.Before(l.At) && run.Ended.Add(prompt).After(l.At)
 			if onTimer && wrote && changed.After(previous.Ended) && slices.Concat(p.Stalls, crowded, queue(runs, changed, due)).After(changed, prompt).Before(due) {
-				breach := l.breach("it followed %s only when its reconcile of every %s came round, %.1fs after the change, so nothing watches the zone",
+				breach := l.breach("it followed %s only when its reconcile of every %s came round, %.1fs after the change, so nothing watches what changed",
 					l.name, previous.Again, run.Began.Sub(changed).Seconds())
 				breach.SetAside = setAside(changed)
 				breaches = append(breaches, breach)
@@ -148,9 +148,19 @@ func queue(runs []history.Reconcile, from, to time.Time) (spans history.Spans) {
 	return spans
 }
 
-// zoneChanged returns when an object of a listing's zone was last written before it.
+// zoneChanged returns when an object of a listing's zone, or the spec of its infrastructure cluster, was last written before it.
+// Nothing can watch a zone that exists only in the cloud.
 func (p Past) zoneChanged(l listing) (changed time.Time) {
+	versions := p.Of(l.infrastructure)
+	for i := 1; i < len(versions) && versions[i].At.Before(l.At); i++ {
+		if versions[i].Object.Field("metadata", "generation") != versions[i-1].Object.Field("metadata", "generation") {
+			changed = versions[i].At
+		}
+	}
 	for _, scope := range p.Zones {
+		if scope.Kind == history.ZoneKind {
+			continue
+		}
 		for _, version := range p.Of(history.Key{Kind: scope.Kind, Namespace: scope.Namespace, Name: l.name}) {
 			if version.At.Before(l.At) && (scope.Namespace == "" || scope.Namespace == l.Key.Namespace) {
 				changed = history.Latest(changed, version.At)

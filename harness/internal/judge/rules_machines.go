@@ -26,14 +26,15 @@ func (p Past) Placements(l Locator) (breaches []Breach) {
 		if note == "" && fit.Lacks != nil {
 			note = "the VM lacks its zone's " + strings.Join(fit.Lacks, ", and ")
 		}
-		if fit.Known && note != "" {
+		// A cloud that has no Locate knows a zone by its name alone.
+		if (fit.Known || l.Locate == nil) && note != "" {
 			breaches = append(breaches, Breach{At: vms[i].At, Row: Row{Object: key, Subject: key.String(), State: machine.state(), Note: note, Defect: defectID(fit.Defect)}})
 		}
 	}
 	return breaches
 }
 
-// Gone is true when its scopes hold nothing.
+// Gone is true when its scopes hold nothing, but for what was in the cloud before any provider.
 type Gone []history.Scope
 
 // Scopes implements Condition.
@@ -44,6 +45,12 @@ func (g Gone) Eval(view history.View) (finding Finding) {
 	for _, scope := range g {
 		finding.Rows = append(finding.Rows, Absent{Choice{Scope: scope}}.Eval(view).Rows...)
 	}
-	finding.OK = finding.Rows == nil
+	finding.Rows = slices.DeleteFunc(finding.Rows, func(row Row) bool { return !present(view, row.Object) })
+	finding.OK = len(finding.Rows) == 0
 	return finding
+}
+
+func present(view history.View, key history.Key) bool {
+	object := view.Get(key)
+	return object != nil && !object.Bool(history.Preexisting)
 }

@@ -25,7 +25,7 @@ type Fields map[string]Shape
 
 // Schema is what the model knows of a kind. A template shares that of the kind that it makes.
 type Schema struct {
-	// Versions are the API versions whose rules are known, and which agree on Fields.
+	// Versions are the API versions whose rules are known, and which agree on Fields. Without any, all are.
 	Versions []string
 	// Fields are those of its spec that decide a verdict. One of another type would be read
 	// as missing, which would give a wrong answer in silence. Trim drops the rest of the spec.
@@ -74,7 +74,7 @@ func (k Kind) path(field string) string {
 
 // Knows reports whether the rules of an apiVersion are known.
 func (k Kind) Knows(apiVersion string) bool {
-	return slices.Contains(k.Versions, strings.TrimPrefix(apiVersion, k.Group+"/"))
+	return k.Versions == nil || slices.Contains(k.Versions, strings.TrimPrefix(apiVersion, k.Group+"/"))
 }
 
 // Shapes returns the types of an object's fields. Of an unknown version only the metadata has known types.

@@ -51,6 +51,15 @@ func writeMarkdown(w io.Writer, r *result.Report) error {
 	}
 	out.markdownTable([]string{"Status", "Scenario", "Time", "Notes"}, rows)
 
+	if rows = conformance(r); rows != nil {
+		for _, row := range rows {
+			for i := range row {
+				row[i] = code(row[i])
+			}
+		}
+		out.markdownTable(rows[0], rows[1:])
+	}
+
 	rows = nil
 	for _, sum := range repeats(r) {
 		rows = append(rows, []string{code(sum.Name), sum.Flakes(), "", "", ""})

@@ -127,6 +127,10 @@ func (t *text) knownBugs(s result.Scenario, detail bool) {
 				evidence.failure(step.Evidence)
 				t.block("  ", evidence.String())
 			}
+		case result.Unmet:
+			if !detail || !s.Status.OK() {
+				t.printf("  %s %s\n", t.paint(dim, "not met (optional)"), plain.Line(stepTitle(step)))
+			}
 		case result.Fixed:
 			t.printf("  %s %s\n", t.paint(cyan, "no longer fails"), plain.Line(strings.TrimSpace(step.KnownBug)))
 		}
@@ -215,6 +219,10 @@ func (t *text) summary(r *result.Report) {
 		if len(sum.Steps) > 0 {
 			t.table("  ", rows)
 		}
+		t.printf("\n")
+	}
+	if rows := conformance(r); rows != nil {
+		t.table("", rows)
 		t.printf("\n")
 	}
 	listed := map[string]bool{}

@@ -173,6 +173,8 @@ func timing(s result.Step) string {
 	switch {
 	case s.ConvergenceSeconds != nil:
 		parts = append(parts, "in "+latency(*s.ConvergenceSeconds))
+	case s.Status == result.Unmet:
+		parts = append(parts, "not met (optional)")
 	case s.AlreadyTrue:
 		parts = append(parts, "already true")
 	}

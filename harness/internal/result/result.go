@@ -21,10 +21,15 @@ const (
 	KnownBug Status = "known-bug"
 	Fixed    Status = "fixed"
 	Skipped  Status = "skipped"
+	// Unmet is only that of a step: an optional expectation that did not come true.
+	Unmet Status = "unmet"
 )
 
 // OK reports whether the status lets a run succeed.
-func (s Status) OK() bool { return s == Passed || s == KnownBug || s == Fixed }
+func (s Status) OK() bool { return s == Passed || s == KnownBug || s == Fixed || s == Unmet }
+
+// ConformanceLabel marks the scenarios whose named expectations make up a table of what each provider does.
+const ConformanceLabel = "conformance"
 
 // Blame says whose fault a failure is.
 type Blame string
@@ -215,9 +220,11 @@ type Step struct {
 	WithinSeconds float64 `json:"withinSeconds,omitempty"`
 	HoldsSeconds  float64 `json:"holdsSeconds,omitempty"`
 	KnownBug      string  `json:"knownBug,omitempty"`
+	// Optional is set for an expectation that is only reported.
+	Optional bool `json:"optional,omitempty"`
 	// Effects counts the times that the step's fault took effect.
 	Effects int `json:"effects,omitempty"`
-	// Evidence shows how a known bug failed.
+	// Evidence shows how a known bug failed, or an optional expectation.
 	Evidence *Failure `json:"evidence,omitempty"`
 }
 

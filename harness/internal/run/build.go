@@ -22,10 +22,13 @@ type installation struct {
 }
 
 func (i installation) version(manager string) string {
-	if manager == i.definition.Family {
+	switch i.definition.Of(manager) {
+	case i.definition:
 		return i.provider
+	case nil:
+		return i.core
 	}
-	return i.core
+	return ""
 }
 
 // build asks the toolbox for all that the tasks need at once, so that fetching, compiling, linking and installing overlap.

@@ -81,7 +81,7 @@ func skippedStep(step *scenario.Step) result.Step {
 	outcome := result.Step{Name: step.Name, Verb: step.Verb(), Summary: step.Action().Summary(), Line: step.At.Line, Status: result.Skipped}
 	if e := step.Expect(); e != nil {
 		within, holds := e.Bounds()
-		outcome.WithinSeconds, outcome.HoldsSeconds, outcome.KnownBug = within.Seconds(), holds.Seconds(), e.KnownBug
+		outcome.WithinSeconds, outcome.HoldsSeconds, outcome.KnownBug, outcome.Optional = within.Seconds(), holds.Seconds(), e.KnownBug, e.Optional
 	}
 	return outcome
 }

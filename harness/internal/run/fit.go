@@ -23,6 +23,8 @@ func (u *run) fit(ctx context.Context, tasks []*task) (fitting []*task, _ error)
 		f := &fitter{run: u, scenario: t.scenario, definition: u.Definitions[t.scenario.Provider], problems: &problems}
 		if why := f.definition.Plugin.Unsupported; why != "" {
 			t.outcome.Unsupported, t.outcome.Lacks = true, []string{t.scenario.Provider + " cannot run here; " + why}
+		} else if lack := t.scenario.Needs.Unsupported; lack != "" {
+			t.outcome.Lacks = []string{lack}
 		} else if f.fit(ctx, t) {
 			fitting = append(fitting, t)
 		}
@@ -101,15 +103,21 @@ func (f *fitter) steps(ctx context.Context, outcome *result.Scenario) (kept []sc
 			return nil, fmt.Sprintf("%s, which line %d needs", lack, f.line)
 		}
 	}
-	if outcome.Lacks != nil && !slices.ContainsFunc(kept, func(step scenario.Step) bool { return step.Expect() != nil }) {
+	if outcome.Lacks != nil && !slices.ContainsFunc(kept, func(step scenario.Step) bool { return step.Expect() != nil && !step.Expect().Optional }) {
 		return nil, "it has no expectation left, as " + outcome.Lacks[0]
 	}
 	return kept, ""
 }
 
 func (f *fitter) step(ctx context.Context, step *scenario.Step) string {
-	if start := steps.VerbOf(step).Traits().Starts; start != nil {
-		return f.start(ctx, *start)
+	traits := steps.VerbOf(step).Traits()
+	if traits.Starts != nil {
+		return f.start(ctx, *traits.Starts)
+	}
+	if traits.ClusterTemplate {
+		if lack, _ := f.gap(ctx, f.definition.Family, release.Of(scenario.Feature{Kind: f.definition.InfrastructureKind() + "Template"})); lack != "" {
+			return lack
+		}
 	}
 	if f.replaced(f.definition.Family) || f.replaced(scenario.CoreManager) {
 		for _, need := range steps.Needs(step, f.release(ctx, f.definition.Family).Definition) {

@@ -126,9 +126,9 @@ func (u *run) blueprint(ctx context.Context, s *scenario.Scenario, kubeadm bool,
 			return nil, err
 		}
 		spec := env.ManagerSpec{Manager: m, Gates: s.FeatureGates, Proxied: slices.Contains(s.Needs.Proxied, name), External: name == u.runner.config.External}
-		if name == d.Family {
-			spec.Flags, spec.Env, spec.Files = b.Release.Definition.Flags, d.Env, d.Files
-			spec.FlagsAt, spec.FlagsBlame, spec.Secrets = d.At.Field("flags").String(), result.BlameInput, d.Secrets()
+		if own := b.Release.Definition.Of(name); own != nil {
+			spec.Flags, spec.Env, spec.Files = own.Flags, own.Env, own.Files
+			spec.FlagsAt, spec.FlagsBlame, spec.Secrets = own.At.Field("flags").String(), result.BlameInput, d.Secrets()
 			if d.BuiltIn {
 				// Its flags suit the pin, so the source under test has lost one.
 				spec.FlagsBlame = result.BlameProvider

@@ -36,10 +36,7 @@ type liveSite struct {
 func (u *run) startSite(ctx context.Context, b *blueprint) (site, error) {
 	shared := &clock.Clock{}
 	shared.StopSkipping(b.realClock)
-	driver, err := b.Release.Definition.Plugin.NewDriver(b.Release.Definition, shared)
-	if err != nil {
-		return nil, err
-	}
+	driver := b.Release.Definition.Driver(shared)
 	e, err := env.Start(ctx, u.Tools.Cache, env.Spec{
 		Name: fmt.Sprintf("%s-%d", b.Release.Definition.Name, u.runner.sites.Add(1)), Backend: b.backend, Managers: b.managers, Extra: b.extra,
 		Clock: shared, Simulator: driver.Handler, Failed: func(e *env.Environment) { u.saveEnvironmentLogs(e, b) },

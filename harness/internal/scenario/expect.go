@@ -22,6 +22,7 @@ type Expect struct {
 	Within   Duration `json:"within,omitzero" doc:"True no later than this after the last change."`
 	Holds    Duration `json:"holds,omitzero" doc:"True in every version for this long."`
 	Always   bool     `json:"always,omitempty" doc:"True at every moment until the scenario ends, while later steps run: from now or, with within, once it is true."`
+	Optional bool     `json:"optional,omitempty" doc:"Only reports whether it came true. If not, the step is unmet and the scenario goes on."`
 	KnownBug string   `json:"knownBug,omitempty" doc:"The pinned provider fails this expectation, for this reason."`
 	Instead  *Expect  `json:"instead,omitempty" doc:"With knownBug: a claim that states the wrong result, and that only the bug makes true. No other failure is excused."`
 
@@ -62,6 +63,9 @@ func (e *Expect) Validate(v *Validator) {
 	if e.At.Has("knownBug") && strings.TrimSpace(e.KnownBug) == "" {
 		v.Addf(e.At.Field("knownBug"), "knownBug is empty; say what the provider does wrong")
 	}
+	if e.Optional && (e.Always || e.KnownBug != "") {
+		v.Addf(e.At.Field("optional"), "optional goes with neither always nor knownBug; remove one")
+	}
 	switch steps := v.Scenario.Steps; {
 	case !e.Always:
 	case e.KnownBug != "" || e.Holds != 0:
@@ -79,7 +83,7 @@ func (e *Expect) Validate(v *Validator) {
 // validateInstead gives the wrong result the expectation's subject, unless it has its own.
 func (e *Expect) validateInstead(v *Validator) {
 	wrong := e.Instead
-	if e.KnownBug == "" || wrong.KnownBug != "" || wrong.Within != 0 || wrong.Holds != 0 || wrong.Always || wrong.Instead != nil {
+	if e.KnownBug == "" || wrong.KnownBug != "" || wrong.Within != 0 || wrong.Holds != 0 || wrong.Always || wrong.Optional || wrong.Instead != nil {
 		v.Addf(e.At.Field("instead"), "instead goes with knownBug, and holds one claim with no bounds, such as {failureDomains: [a]}")
 		return
 	}

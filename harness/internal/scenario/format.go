@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // The slots of the format: the mappings that a Vocabulary can add keys to.
@@ -36,7 +37,10 @@ type Field interface {
 type Vocabulary struct {
 	// Cloud, unless empty, is the only one whose providers can use the words.
 	Cloud string
-	Words []yamlfile.Key
+	// Title names that cloud in sentences, and Routes are those of its API.
+	Title  string
+	Routes []rest.Route
+	Words  []yamlfile.Key
 	// Rules are the standing rules.
 	Rules []Rule
 	// ClusterScoped are kinds that have no namespace. So are PrivateKinds, but one
@@ -44,8 +48,6 @@ type Vocabulary struct {
 	ClusterScoped, PrivateKinds []string
 	// Method says why no call of a method could be recorded, with or without a refusal, or returns nil.
 	Method func(name string, refused bool) error
-	// CheckPatch is set if its Cloud is a cloud.Writer. It says why a merge patch does not fit one of its kinds, or returns nil.
-	CheckPatch func(kind string, merge Object) error
 	// ClaimCluster is set if an environment's scenarios share the cloud's names. It claims those of a new cluster.
 	ClaimCluster func(v *Validator, at yamlfile.Position, name string, fields yamlfile.Added)
 }

@@ -15,6 +15,9 @@ const APIVersion = "simctl/v1"
 // Kind is the kind of a scenario document.
 const Kind = "Scenario"
 
+// AnyProvider is the provider of a scenario that is written for all.
+const AnyProvider = "*"
+
 // Scenario is a script of changes and expectations for one provider.
 type Scenario struct {
 	APIVersion   string            `json:"apiVersion" jsonschema:"enum=simctl/v1"`
@@ -22,7 +25,7 @@ type Scenario struct {
 	Name         string            `json:"name" doc:"Unique among the scenarios of a run."`
 	Description  string            `json:"description,omitempty"`
 	Labels       []string          `json:"labels,omitempty" doc:"Words for --label-filter and suites."`
-	Provider     string            `json:"provider" doc:"The name of a provider definition, built in or your own. It is what simctl up calls --env."`
+	Provider     string            `json:"provider" doc:"The name of a provider definition, built in or your own. It is what simctl up calls --env. With \"*\" the scenario runs on each provider, as NAME-PROVIDER."`
 	FeatureGates map[string]bool   `json:"featureGates,omitempty" doc:"Each goes to every manager that declares it."`
 	Waive        map[string]string `json:"waive,omitempty" doc:"Standing rules that do not apply, each with the reason."`
 	Requires     []Feature         `json:"requires,omitempty" doc:"What the release under test must have, beside all that the steps name. The scenario is skipped if its release line is known to lack it, and otherwise fails without it."`
@@ -32,6 +35,8 @@ type Scenario struct {
 	At yamlfile.Position `json:"-"`
 	// BuiltIn says that it is of the catalogue.
 	BuiltIn bool `json:"-"`
+	// Generic says that it was written for AnyProvider, and has been given one.
+	Generic bool `json:"-"`
 	// Fixed says that the provider under test no longer has the scenario's known bugs.
 	Fixed bool `json:"-"`
 	// Survey asks for more in its outcome.
@@ -66,6 +71,8 @@ type Needs struct {
 	// Manifests are the files that steps apply, and Sources those of the provider's source that they read.
 	Manifests []string
 	Sources   []Source
+	// Unsupported, if it is set, is what a generic scenario uses and its provider lacks. It is then skipped.
+	Unsupported string
 	// RealClock, if it is set, is why no time may be skipped.
 	RealClock string
 	// Starts are the managers that steps start.

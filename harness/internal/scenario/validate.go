@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -15,7 +17,9 @@ type Provider struct {
 	Name string
 	// Family is the name of its manager, and of its component for --provider.
 	Family string
-	// Cloud names its built-in simulator, if it has one.
+	// Others names the managers that its definition runs beside that.
+	Others []string
+	// Cloud names its simulator, if it has one.
 	Cloud string
 	// Gates lists the feature gates of its managers. With AnyGate they are not
 	// known until the managers are built.
@@ -33,8 +37,8 @@ type Provider struct {
 	Lacks []string
 	// Selector, ZoneList and Machines say which fields of addCluster it supports.
 	Selector, ZoneList, Machines bool
-	// VMs is set if its cloud has them.
-	VMs bool
+	// VMs is set if its cloud has them, and Alone if that serves one scenario of an environment at a time.
+	VMs, Alone bool
 	// MachineTemplateKind is the kind of its infrastructure machine templates.
 	MachineTemplateKind string
 	// Contract is set if its failure domains are modelled well enough for that expectation.
@@ -79,9 +83,9 @@ func (f Format) validate(s *Scenario, unsure bool) yamlfile.Problems {
 	}
 	expects := false
 	for i := range s.Steps {
-		step := &s.Steps[i]
+		step, before := &s.Steps[i], len(v.Problems)
 		e := step.Expect()
-		expects = expects || e != nil
+		expects = expects || e != nil && !e.Optional
 		switch {
 		case step.Invalid && e != nil:
 			if e.Cluster != "" {
@@ -95,11 +99,15 @@ func (f Format) validate(s *Scenario, unsure bool) yamlfile.Problems {
 		case step.Invalid || len(step.Verbs) > 0:
 			v.Unsure = true
 		}
+		// What follows from the lack is no mistake.
+		if s.Needs.Unsupported != "" {
+			v.Problems = v.Problems[:before]
+		}
 	}
 	if !expects && s.At.Has("steps") && !v.Unsure {
-		v.Addf(s.At.Field("steps"), "scenario %q has no expectation, so it could not fail; add an expect step", s.Name)
+		v.Addf(s.At.Field("steps"), "scenario %q has no expectation, so it could not fail; add an expect step that is not optional", s.Name)
 	}
-	s.Needs.Exclusive = s.Needs.Exclusive || s.Needs.Disposable
+	s.Needs.Exclusive = s.Needs.Exclusive || s.Needs.Disposable || v.Provider.Alone
 	return v.Problems
 }
 
@@ -153,7 +161,11 @@ func (v *Validator) Gates(at yamlfile.Position, gates map[string]bool) {
 
 // Supports reports a feature that the scenario's provider lacks.
 func (v *Validator) Supports(at yamlfile.Position, has bool, feature string) {
-	if !has && v.Provider.Name != "" {
+	switch {
+	case has || v.Provider.Name == "":
+	case v.Scenario.Generic:
+		v.Needs.Unsupported = cmp.Or(v.Needs.Unsupported, fmt.Sprintf("provider %s does not support %s, which line %d needs", v.Provider.Name, feature, at.Line))
+	default:
 		v.Addf(at, "provider %s does not support %s; remove it, or use another provider", v.Provider.Name, feature)
 	}
 }

@@ -29,7 +29,9 @@ type Overrides map[string]Override
 func ParseOverrides(given map[string]string, definitions map[string]*cloud.Definition) (Overrides, error) {
 	modules := map[string]string{scenario.CoreManager: coreModule}
 	for _, d := range definitions {
-		modules[d.Family] = d.Source.Module
+		for _, name := range d.Managers(false)[1:] {
+			modules[d.Of(name).Family] = d.Of(name).Source.Module
+		}
 	}
 	overrides := Overrides{}
 	var problems []error

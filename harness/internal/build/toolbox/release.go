@@ -44,7 +44,7 @@ func originOf(d *cloud.Definition) build.Origin {
 	if d == nil {
 		return build.Origin{Name: scenario.CoreManager, Module: coreModule}
 	}
-	return build.Origin{Name: d.Family, Module: d.Source.Module, Version: d.Source.Version, Checkout: d.Source.Checkout}
+	return build.Origin{Name: d.Family, Module: d.Source.Module, Version: d.Source.Version, Checkout: d.Source.Checkout, ModFile: d.Source.ModFile}
 }
 
 func (t *Toolbox) release(ctx context.Context, d *cloud.Definition, source *build.Source) (*release.Release, error) {

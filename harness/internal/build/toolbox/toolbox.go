@@ -88,12 +88,12 @@ func (t *Toolbox) use(name, version string, provenance build.Provenance) {
 
 func keyOf(d *cloud.Definition, name, version string) managerKey {
 	if _, core := coreLayouts[name]; core {
-		d = nil
+		return managerKey{nil, name, version}
 	}
-	return managerKey{d, name, version}
+	return managerKey{d.Of(name), name, version}
 }
 
-// Manager returns one of Cluster API's managers, or the definition's own, by name. version may be empty.
+// Manager returns one of Cluster API's managers, or one of the definition's, by name. version may be empty.
 func (t *Toolbox) Manager(ctx context.Context, d *cloud.Definition, name, version string) (*build.Manager, error) {
 	return t.managers.get(keyOf(d, name, version), func() (*build.Manager, error) {
 		m, err := t.Rendered(ctx, d, name, version)
@@ -125,7 +125,11 @@ func (t *Toolbox) render(ctx context.Context, d *cloud.Definition, name, version
 	}
 	_, overridden := t.overrides[source.Name]
 	layout.Name, layout.Cover = name, t.Cover && version == "" && (!core || overridden)
-	return t.Cache.Render(ctx, source, layout)
+	m, err := t.Cache.Render(ctx, source, layout)
+	if err == nil && !core && d.Extension {
+		m.Config = m.Config.WithExtension(name)
+	}
+	return m, err
 }
 
 // Clusterctl returns clusterctl, from the same source as Cluster API's managers.

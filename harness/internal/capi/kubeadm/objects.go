@@ -64,11 +64,10 @@ func Objects(m Machines, machineTemplate scenario.Object, variables cloud.Variab
 	template, reference := infrastructure(m.Cluster)
 	controlPlane := clusterObject(controlPlaneGroup+"/v1beta2", controlPlaneKind, m.Cluster, m.Cluster)
 	controlPlane["spec"] = object{
-		"replicas":        int64(m.Replicas),
-		"version":         Version,
-		"machineTemplate": object{"spec": object{"infrastructureRef": reference}},
-		// RSA keys would cost the managers seconds of CPU for each cluster.
-		"kubeadmConfigSpec": object{"clusterConfiguration": object{"encryptionAlgorithm": "ECDSA-P256"}},
+		"replicas":          int64(m.Replicas),
+		"version":           Version,
+		"machineTemplate":   object{"spec": object{"infrastructureRef": reference}},
+		"kubeadmConfigSpec": configSpec(),
 	}
 	objects := []object{template, controlPlane}
 
@@ -90,6 +89,11 @@ func Objects(m Machines, machineTemplate scenario.Object, variables cloud.Variab
 		objects = append(objects, template, bootstrap, deployment)
 	}
 	return objects
+}
+
+// configSpec asks for ECDSA, since RSA keys would cost the managers seconds of CPU for each cluster.
+func configSpec() object {
+	return object{"clusterConfiguration": object{"encryptionAlgorithm": "ECDSA-P256"}}
 }
 
 // Secrets returns a cluster's CA and kubeconfig Secrets, without a namespace.

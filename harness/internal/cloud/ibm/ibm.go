@@ -15,24 +15,25 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/internal/clock"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/ibmcloud"
 	"github.com/capi-sim/simctl/sim/rest"
 )
 
-const source = "ibmcloud"
-
 // Plugin is IBM Cloud.
 var Plugin = &cloud.Plugin{
-	Conditions: []judge.Condition{vpcSubnets{}, clusterSubnets{}},
-	Name:       "ibmcloud", NewDriver: New, DeletesWithin: 10 * time.Minute, Unsupported: cloud.ByHostName(), Model: capibm,
-	Kinds: []string{subnetKind, cloudVPCKind, workspaceKind, dhcpKind, balancerKind, gatewayKind, connectionKind},
+	Plugin: sim.Plugin{
+		Name: "ibmcloud", Title: "IBM Cloud", Routes: ibmcloud.Routes(),
+		Kinds: []string{subnetKind, cloudVPCKind, workspaceKind, dhcpKind, balancerKind, gatewayKind, connectionKind},
+	},
+	NewDriver: New, IsLookup: func(string) bool { return false }, DeletesWithin: 10 * time.Minute, Unsupported: cloud.ByHostName(),
+	Model: capibm, Conditions: []judge.Condition{vpcSubnets{}, clusterSubnets{}},
 	Specs: map[string]scenario.Object{
 		"one-subnet":  {"vpcSubnets": []scenario.Object{{"zone": ibmZones[0]}}},
 		"two-subnets": {"vpcSubnets": []scenario.Object{{"zone": ibmZones[0]}, {"zone": ibmZones[1]}}},
 	},
 	Vocabulary: scenario.Vocabulary{ClaimCluster: claimCluster, Method: checkMethod, Words: []yamlfile.Key{
 		scenario.Word[AddVPC](scenario.Verbs, "addVPC", "Creates a VPC and its subnets in IBM Cloud."),
-		scenario.Word[AccountFault](scenario.Faults, "ibmcloud", "A fault on one route of IBM Cloud."),
 		scenario.Word[Subnets](scenario.Claims, "subnets", "The provisioned cluster, or the VPC, has exactly these subnets in the cloud, and no two overlap."),
 		scenario.Word[ClusterVPC](scenario.ClusterFields, "vpc", "The VPC to adopt or create. The default is NAME-vpc."),
 		scenario.Word[ClusterSubnetList](scenario.ClusterFields, "subnets", "The vpcSubnets to ask for."),
@@ -51,10 +52,10 @@ type driver struct {
 }
 
 // New returns the driver of one environment.
-func New(_ *cloud.Definition, clock *clock.Clock) (cloud.Driver, error) {
+func New(_ *cloud.Definition, clock *clock.Clock) cloud.Driver {
 	d := &driver{groups: map[string]*group{}}
 	d.account = ibmcloud.New(rest.Hooks{Clock: clock, Faults: &d.faults, OnCall: d.record, OnChange: d.sync})
-	return d, nil
+	return d
 }
 
 func (d *driver) Handler(host string) http.Handler {
@@ -64,9 +65,9 @@ func (d *driver) Handler(host string) http.Handler {
 	return nil
 }
 
-func (d *driver) Open(_ context.Context, session cloud.Session) (cloud.Cloud, error) {
-	g := &group{driver: d, name: session.Namespace}
-	g.Recorder = cloud.Recorder{Session: session, Source: source, Title: "IBM Cloud", IsLookup: func(string) bool { return false }, Faults: &d.faults, Objects: g.state}
+func (d *driver) Open(_ context.Context, session *sim.Session) (sim.Cloud, error) {
+	g := &group{driver: d, session: session, name: session.Namespace}
+	session.Faults = &d.faults
 	d.account.AddResourceGroup(g.name)
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -82,7 +83,7 @@ func (d *driver) open() []*group {
 
 func (d *driver) sync() {
 	for _, g := range d.open() {
-		g.Sync()
+		g.session.OnChange()
 	}
 }
 
@@ -91,10 +92,10 @@ func (d *driver) sync() {
 // itself, unless the simulator lacks it: then every scenario is warned.
 func (d *driver) record(call rest.Call) {
 	for _, g := range d.open() {
-		if call.Owner == g.name || call.Owner == "" && g.Session.Alone {
-			g.Call(call)
-		} else if call.Owner == "" {
-			g.Unmodelled(call)
+		if call.Owner == g.name || call.Owner == "" && g.session.Alone {
+			g.session.OnCall(call)
+		} else if call.Owner == "" && call.Unmodelled {
+			g.session.OnCall(rest.Call{Error: call.Error, Unmodelled: true})
 		}
 	}
 }

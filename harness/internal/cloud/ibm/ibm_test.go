@@ -5,7 +5,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/cloud/cloudtest"
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
@@ -16,13 +16,9 @@ func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	d, err := New(nil, nil)
-	check(err)
+	d := New(nil, nil)
 	var first, second history.History
-	one, err := d.Open(t.Context(), cloud.Session{Namespace: "one", History: &first})
-	check(err)
-	two, err := d.Open(t.Context(), cloud.Session{Namespace: "two", History: &second})
-	check(err)
+	one, two := cloudtest.Start(t, Plugin, d, "one", &first), cloudtest.Start(t, Plugin, d, "two", &second)
 	latest := func(h *history.History) history.View {
 		record, _ := h.Snapshot()
 		return record.Latest()
@@ -33,7 +29,9 @@ func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
 		{Name: "any", Zone: "eu-es-3"},
 		{Name: "fixed", Zone: "eu-es-3", CIDR: addressPrefix(2).Addr().String() + "/24"},
 	}}
-	check(step.Perform(t.Context(), one))
+	check(step.Perform(t.Context(), one.Simulator))
+	one.Sync()
+	two.Sync()
 	if own, other := subnetsOf(latest(&first)), subnetsOf(latest(&second)); len(own) != 2 || !own[0].Preexisting || len(other) != 0 {
 		t.Errorf("recorded %v and %v", own, other)
 	}
@@ -50,5 +48,5 @@ func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
 	}
 
 	check(one.Close())
-	check(step.Perform(t.Context(), two))
+	check(step.Perform(t.Context(), two.Simulator))
 }

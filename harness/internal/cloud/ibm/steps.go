@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/ibmcloud"
 )
 
@@ -71,9 +71,9 @@ func (a *AddVPC) Validate(v *scenario.Validator) {
 }
 
 // Perform implements cloud.Verb.
-func (a *AddVPC) Perform(_ context.Context, c cloud.Cloud) error {
+func (a *AddVPC) Perform(_ context.Context, c sim.Cloud) error {
 	g := c.(*group)
-	defer g.Sync()
+	g.added.Store(a.Name, nil)
 	if err := g.driver.account.AddVPC(g.name, region, a.Name); err != nil {
 		return err
 	}
@@ -148,17 +148,4 @@ func claimCluster(v *scenario.Validator, at yamlfile.Position, name string, fiel
 			v.Claim("IBM subnet", name+"-vpcsubnet-"+zone)
 		}
 	}
-}
-
-// AccountFault makes one route of IBM Cloud misbehave.
-type AccountFault struct{ cloud.RouteFault }
-
-// Summary implements scenario.Action.
-func (f *AccountFault) Summary() string { return f.Describe("IBM Cloud's") }
-
-// Validate implements scenario.Action.
-func (f *AccountFault) Validate(v *scenario.Validator) {
-	f.Check(v, ibmcloud.Routes())
-	// The fault would reach every scenario that shares the account.
-	v.Needs.Exclusive = true
 }

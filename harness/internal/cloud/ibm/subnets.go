@@ -206,14 +206,6 @@ type recorded struct {
 	Preexisting bool
 }
 
-// object returns the form in which the subnet is recorded, under a name that reports can show.
-func (s recorded) object() history.Object {
-	return history.Object{
-		"kind": subnetKind, "metadata": map[string]any{"name": s.VPC + "/" + s.Zone + "/" + s.Name},
-		"id": s.ID, "name": s.Name, "vpc": s.VPC, "vpcID": s.VPCID, "zone": s.Zone, "cidr": s.CIDR, "preexisting": s.Preexisting,
-	}
-}
-
 // subnetsOf returns the subnets that exist.
 func subnetsOf(v history.View) []recorded {
 	var subnets []recorded

@@ -111,3 +111,11 @@ func TestSubnetsAreTrueOnlyIfNoAddressIsShared(t *testing.T) {
 		}
 	}
 }
+
+// object returns the form in which the subnet is recorded.
+func (s recorded) object() history.Object {
+	return history.Object{
+		"kind": subnetKind, "metadata": map[string]any{"name": s.VPC + "/" + s.Zone + "/" + s.Name},
+		"id": s.ID, "name": s.Name, "vpc": s.VPC, "vpcID": s.VPCID, "zone": s.Zone, "cidr": s.CIDR, "preexisting": s.Preexisting,
+	}
+}

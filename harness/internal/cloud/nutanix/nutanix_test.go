@@ -8,21 +8,13 @@ import (
 	"testing"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/cloud/cloudtest"
 	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
-func start(t *testing.T, h *history.History) cloud.Cloud {
-	c, err := open(t.Context(), cloud.Session{History: h})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = c.Close() })
-	return c
-}
-
 func TestUnknownRouteWarnsOnce(t *testing.T) {
 	var h history.History
-	variables, roots := start(t, &h).Variables(), x509.NewCertPool()
+	variables, roots := cloudtest.Start(t, Plugin, (&cloud.Definition{Plugin: Plugin}).Driver(nil), "", &h).Variables, x509.NewCertPool()
 	bundle, err := base64.StdEncoding.DecodeString(variables.Text("${NUTANIX_ADDITIONAL_TRUST_BUNDLE}"))
 	if err != nil || !roots.AppendCertsFromPEM(bundle) {
 		t.Fatalf("the trust bundle is no use: %v", err)

@@ -3,10 +3,9 @@ package nutanix
 import (
 	"context"
 
-	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
-	"github.com/capi-sim/simctl/sim/prism"
+	"github.com/capi-sim/simctl/sim"
 )
 
 // elementKind is what the validator tracks Prism Elements as.
@@ -44,9 +43,9 @@ func (p *Prism) Validate(v *scenario.Validator) {
 }
 
 // Perform implements cloud.Verb.
-func (p *Prism) Perform(_ context.Context, c cloud.Cloud) error {
+func (p *Prism) Perform(_ context.Context, c sim.Cloud) error {
 	if p.RemoveElement != "" {
-		return c.(*instance).prism.RemoveElement(p.RemoveElement)
+		return c.(*instance).RemoveElement(p.RemoveElement)
 	}
 	c.(*instance).addElement(p.AddElement)
 	return nil
@@ -62,12 +61,3 @@ func noteZoneElements(v *scenario.Validator, at yamlfile.Position) {
 		}
 	}
 }
-
-// PrismFault makes one route of the scenario's Prism Central misbehave.
-type PrismFault struct{ cloud.RouteFault }
-
-// Summary implements scenario.Action.
-func (f *PrismFault) Summary() string { return f.Describe("Prism Central's") }
-
-// Validate implements scenario.Action.
-func (f *PrismFault) Validate(v *scenario.Validator) { f.Check(v, prism.Routes()) }

@@ -15,7 +15,7 @@ func TestValidateZonesOfACloud(t *testing.T) {
 	kinds := []string{history.ZoneKind}
 	format := cloud.Format(steps.Vocabulary, []*cloud.Plugin{Plugin})
 	format.Providers = map[string]scenario.Provider{
-		"cloud": {Name: "cloud", ZoneKinds: kinds, Cloud: source, CloudKinds: kinds, ZonesClusterScoped: true},
+		"cloud": {Name: "cloud", ZoneKinds: kinds, Cloud: name, CloudKinds: kinds, ZonesClusterScoped: true},
 		"crd":   {Name: "crd", ZoneKinds: kinds},
 	}
 	for _, test := range []struct{ provider, step, problem string }{

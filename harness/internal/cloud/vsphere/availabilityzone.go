@@ -14,6 +14,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/supervisor"
 )
 
@@ -58,7 +59,7 @@ func (a *AddAvailabilityZones) Zones() []string { return a.Names }
 
 // Complete gives each of the scenario's namespaces a pool and a folder in the zone, as a Supervisor does.
 // VM Operator refuses the VMs of any other. A template that lists namespaces itself is left alone.
-func (*AddAvailabilityZones) Complete(in cloud.Cloud, zone cloud.Variables, objects []scenario.Object) {
+func (*AddAvailabilityZones) Complete(in sim.Cloud, zone cloud.Variables, objects []scenario.Object) {
 	c, ok := in.(*instance)
 	object := history.Object(objects[len(objects)-1])
 	spec := object.Map("spec")

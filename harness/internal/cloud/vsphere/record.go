@@ -4,9 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/history"
 )
 
 // lookups are the prefixes of the calls with which a client finds objects, follows tasks and checks
@@ -30,16 +27,4 @@ var (
 // Mutates implements cloud.Mutator. In supervisor mode every call is VM Operator's.
 func (c *instance) Mutates(method string) bool {
 	return c.operator.Load() == nil && mutation.MatchString(method) && !noMutation.MatchString(method) && !isLookup(method)
-}
-
-// changed also tells the VM Operator stand-in, which restarts a VM that is off.
-func (c *instance) changed() {
-	c.Sync()
-	if operator := c.operator.Load(); operator != nil {
-		operator.Resync()
-	}
-}
-
-func (c *instance) vms() []history.Object {
-	return cloud.VMs(c.vcenter.Placements(), "compute cluster")
 }

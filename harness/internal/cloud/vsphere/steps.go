@@ -13,6 +13,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim"
 )
 
 // callsVCenter reports a step or field that only a provider that calls vCenter itself could notice.
@@ -100,7 +101,7 @@ func (c *VCenter) Validate(v *scenario.Validator) {
 }
 
 // Perform implements cloud.Verb.
-func (c *VCenter) Perform(ctx context.Context, in cloud.Cloud) error {
+func (c *VCenter) Perform(ctx context.Context, in sim.Cloud) error {
 	s := in.(*instance)
 	switch {
 	case c.DetachTag != "":
@@ -114,8 +115,7 @@ func (c *VCenter) Perform(ctx context.Context, in cloud.Cloud) error {
 	case c.DropSessions:
 		s.vcenter.DropSessions()
 	case c.SetUser != nil:
-		s.passwords = append(s.passwords, c.SetUser.Password)
-		s.vcenter.SetUser(c.SetUser.Name, c.SetUser.Password)
+		s.vcenter.SetUser(c.SetUser.Name, s.session.Secret(c.SetUser.Password))
 	}
 	return nil
 }
@@ -171,7 +171,7 @@ func (f *VCenterFault) Validate(v *scenario.Validator) {
 }
 
 // Inject implements cloud.Fault. vCenter's reverse proxy answers 503 while its services are down.
-func (f *VCenterFault) Inject(c cloud.Cloud, hits *atomic.Int64) (func(), error) {
+func (f *VCenterFault) Inject(c *cloud.Cloud, hits *atomic.Int64) (func(), error) {
 	fault := cloud.RouteFault{Route: f.Fail, Latency: f.Latency, Times: f.Times}
 	if f.Outage {
 		fault.Status = http.StatusServiceUnavailable

@@ -23,7 +23,7 @@ const operatorUser = "vm-operator"
 const releaseTimeout = 10 * time.Second
 
 func (d *driver) startOperator(ctx context.Context, c *instance) error {
-	kubernetes, err := dynamic.NewForConfig(c.Session.Config)
+	kubernetes, err := dynamic.NewForConfig(c.session.Config)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (d *driver) startOperator(ctx context.Context, c *instance) error {
 	}
 	c.kubernetes, c.places = kubernetes, map[string]scenario.Object{}
 	c.operator.Store(supervisor.Start(supervisor.Config{
-		Kubernetes: kubernetes, VCenter: client, Guests: c.Guests(), Clock: c.Session.History.Clock, OnError: c.Warn, Version: version,
+		Kubernetes: kubernetes, VCenter: client, Guests: c.session.Guests, Clock: c.session.Clock, OnError: c.session.Warn, Version: version,
 	}))
 	return nil
 }

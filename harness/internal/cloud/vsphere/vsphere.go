@@ -14,17 +14,18 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
-	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/internal/clock"
+	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/supervisor"
 	"github.com/capi-sim/simctl/sim/vcenter"
 )
 
 // Plugin is vSphere.
 var Plugin = &cloud.Plugin{
-	Name: "vsphere", NewDriver: New, Model: capv, Locate: locate, Explore: generators, Kinds: []string{history.VMKind},
+	Plugin:    sim.Plugin{Name: "vsphere", Title: "vCenter", Kinds: []string{sim.VMKind}},
+	NewDriver: New, Source: "vcenter", IsLookup: isLookup, Model: capv, Locate: locate, Explore: generators,
 	SharedZone: availabilityZones, Lacks: lacks,
 	Vocabulary: scenario.Vocabulary{
 		Method: checkMethod, ClusterScoped: []string{"ClusterVirtualMachineImage"}, PrivateKinds: []string{"VSphereClusterIdentity"},
@@ -45,23 +46,29 @@ type driver struct {
 }
 
 // New returns the driver for either mode, which it tells by the infrastructure cluster's API group.
-func New(definition *cloud.Definition, _ *clock.Clock) (cloud.Driver, error) {
+func New(definition *cloud.Definition, _ *clock.Clock) cloud.Driver {
 	apiVersion, _ := definition.Cluster[len(definition.Cluster)-1]["apiVersion"].(string)
-	return &driver{supervisor: strings.HasPrefix(apiVersion, "vmware.")}, nil
+	return &driver{supervisor: strings.HasPrefix(apiVersion, "vmware.")}
 }
 
 // Handler refuses every host: managers reach vCenter directly, on loopback.
 func (*driver) Handler(string) http.Handler { return nil }
 
-func (d *driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, error) {
-	c := &instance{}
-	hooks := c.Connect(session, "vcenter", "vCenter", c.vms)
-	c.IsLookup, hooks.OnChange = isLookup, c.changed
+func (d *driver) Open(ctx context.Context, session *sim.Session) (sim.Cloud, error) {
+	c, record := &instance{session: session}, session.OnChange
+	session.Secret(vcenter.Password)
+	// The VM Operator stand-in restarts a VM that is off.
+	session.OnChange = func() {
+		record()
+		if operator := c.operator.Load(); operator != nil {
+			operator.Resync()
+		}
+	}
 	var err error
-	if c.vcenter, err = vcenter.Start(ctx, session.Dir, hooks); err != nil {
+	if c.vcenter, err = vcenter.Start(ctx, session); err != nil {
 		return nil, err
 	}
-	c.Simulator = c.vcenter
+	c.VMs = c.vcenter
 	if d.supervisor {
 		if err := d.startOperator(ctx, c); err != nil {
 			return nil, errors.Join(fmt.Errorf("start the VM Operator stand-in: %w", err), c.Close())
@@ -72,10 +79,9 @@ func (d *driver) Open(ctx context.Context, session cloud.Session) (cloud.Cloud, 
 
 // instance is one scenario's cloud.
 type instance struct {
-	cloud.VMCloud
+	sim.VMs
+	session *sim.Session
 	vcenter *vcenter.Server
-	// passwords are those that steps have set.
-	passwords []string
 	// operator is nil in govmomi mode.
 	operator   atomic.Pointer[supervisor.Operator]
 	kubernetes dynamic.Interface
@@ -85,9 +91,9 @@ type instance struct {
 }
 
 // Variables have the names that CAPV's shipped templates use.
-func (c *instance) Variables() cloud.Variables {
+func (c *instance) Variables() sim.Variables {
 	defaults := c.vcenter.Defaults()
-	return cloud.Variables{
+	return sim.Variables{
 		"VSPHERE_SERVER":         c.vcenter.Address(),
 		"VSPHERE_TLS_THUMBPRINT": c.vcenter.Thumbprint(),
 		"VSPHERE_USERNAME":       vcenter.Username,
@@ -120,9 +126,11 @@ func (c *instance) Settings() map[string]string {
 	}
 }
 
-func (c *instance) Secrets() []string { return append([]string{vcenter.Password}, c.passwords...) }
+func (c *instance) AddZone(ctx context.Context, name string) (sim.Variables, error) {
+	return c.AddZoneWith(ctx, name, nil)
+}
 
-func (c *instance) AddZone(ctx context.Context, name string, fields yamlfile.Added) (cloud.Variables, error) {
+func (c *instance) AddZoneWith(ctx context.Context, name string, fields yamlfile.Added) (sim.Variables, error) {
 	spec := vcenter.ZoneSpec{Name: name}
 	if asked := yamlfile.Find[*VCenterZone](fields); asked != nil {
 		spec.Datacenter, spec.HostGroup, spec.Untagged = asked.Datacenter, asked.HostGroup, asked.Untagged
@@ -131,7 +139,7 @@ func (c *instance) AddZone(ctx context.Context, name string, fields yamlfile.Add
 	if err != nil {
 		return nil, err
 	}
-	variables := cloud.Variables{
+	variables := sim.Variables{
 		"ZONE_REGION": zone.Region, "ZONE_REGION_TYPE": "Datacenter", "ZONE_TYPE": "ComputeCluster", "ZONE_HOSTS": nil,
 		"ZONE_DATACENTER": zone.Datacenter, "ZONE_COMPUTE_CLUSTER": zone.ComputeCluster, "ZONE_RESOURCE_POOL": zone.ResourcePool,
 		"ZONE_FOLDER": zone.Folder, "ZONE_DATASTORE": zone.Datastore, "ZONE_NETWORK": zone.Network,
@@ -144,4 +152,4 @@ func (c *instance) AddZone(ctx context.Context, name string, fields yamlfile.Add
 	return variables, nil
 }
 
-func (c *instance) Close() error { return errors.Join(c.stopOperator(), c.VMCloud.Close()) }
+func (c *instance) Close() error { return errors.Join(c.stopOperator(), c.vcenter.Close()) }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/capi-sim/simctl/fixtures"
 	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/cloud/cloudtest"
 	"github.com/capi-sim/simctl/harness/internal/cloud/vsphere"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
@@ -46,22 +47,16 @@ func definition(t *testing.T, name string) *cloud.Definition {
 	return d
 }
 
-func open(t *testing.T, recorded *history.History) cloud.Cloud {
+func open(t *testing.T, recorded *history.History) *cloud.Cloud {
 	t.Helper()
-	site := must(must(vsphere.New(definition(t, "capv-govmomi"), nil)).Open(t.Context(), cloud.Session{History: recorded}))
-	t.Cleanup(func() {
-		if err := site.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return site
+	return cloudtest.Start(t, vsphere.Plugin, definition(t, "capv-govmomi").Driver(nil), "", recorded)
 }
 
 func TestDefinitionsAgreeWithTheDriver(t *testing.T) {
 	site := open(t, &history.History{})
-	variables := site.Variables().With(
+	variables := site.Variables.With(
 		must(site.AddZone(t.Context(), "a", nil)),
-		must(site.AddCluster(t.Context(), "web", nil)),
+		must(site.AddCluster("web", nil)),
 		cloud.Variables{"NAME": "a", "SELECTOR": nil},
 	)
 	for _, name := range []string{"capv-supervisor", "capv-govmomi"} {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
-	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
 	"github.com/capi-sim/simctl/harness/internal/result"
@@ -41,7 +40,7 @@ func (x *Execution) Conclude(artifacts string) result.Scenario {
 	if x.state != nil {
 		outcome.Survey = &result.Survey{State: x.state}
 		if x.scenario.Survey.CrashPoints {
-			outcome.Survey.CrashPoints = slices.DeleteFunc(passed, func(p result.CrashPoint) bool { return p.Call != "" && !cloud.Mutates(c.Cloud, p.Call) })
+			outcome.Survey.CrashPoints = slices.DeleteFunc(passed, func(p result.CrashPoint) bool { return p.Call != "" && !c.Cloud.Mutates(p.Call) })
 		}
 	}
 	folder := artifact.Folder{Root: artifacts, Name: artifact.FolderName(outcome.Name, outcome.Repeat), Secrets: x.secrets(record)}
@@ -87,7 +86,7 @@ func (x *Execution) secrets(record *history.Record) []string {
 		secrets = append(secrets, artifact.SecretData(object)...)
 	}
 	if x.verbs.Cloud != nil {
-		secrets = append(secrets, x.verbs.Cloud.Secrets()...)
+		secrets = append(secrets, x.verbs.Cloud.Session.Secrets()...)
 	}
 	for _, version := range record.Versions() {
 		secrets = append(secrets, artifact.SecretData(version.Object)...)

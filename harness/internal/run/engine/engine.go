@@ -28,6 +28,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
+	"github.com/capi-sim/simctl/sim"
 )
 
 // Subject is the provider under test.
@@ -109,9 +110,9 @@ func (x *Execution) open(ctx context.Context) error {
 			return err
 		}
 	}
-	opened, err := x.driver.Open(ctx, cloud.Session{
-		Namespace: c.Objects.Base, Alone: needs.Exclusive, Lookups: needs.Lookups || len(x.scenario.Steps) == 0,
-		Config: c.Objects.Client.Config, History: c.History, Dir: c.Managers.Env.Dir,
+	session := &sim.Session{Namespace: c.Objects.Base, Alone: needs.Exclusive, Config: c.Objects.Client.Config, Dir: c.Managers.Env.Dir}
+	opened, err := c.Objects.Definition.Plugin.Start(ctx, x.driver, session, cloud.Recording{
+		History: c.History, Lookups: needs.Lookups || len(x.scenario.Steps) == 0,
 		Served: func(method string) { c.Managers.Landed(result.CrashPoint{Call: method}, c.Clock.Now()) },
 	})
 	if err != nil {

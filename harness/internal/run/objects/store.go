@@ -31,7 +31,7 @@ type Store struct {
 	Definition *cloud.Definition
 	Release    *release.Release
 	Client     *kube.Client
-	Cloud      cloud.Cloud
+	Cloud      *cloud.Cloud
 	History    *history.History
 	// Base is the scenario's own namespace, and Namespaces all that it has made.
 	Base       string
@@ -123,7 +123,7 @@ func (s *Store) Namespace(ctx context.Context, field string) (string, error) {
 
 // Variables returns those that any manifest or patch of the scenario can use.
 func (s *Store) Variables() cloud.Variables {
-	return s.Cloud.Variables().With(cloud.Variables{"NAMESPACE": s.Base})
+	return s.Cloud.Variables.With(cloud.Variables{"NAMESPACE": s.Base})
 }
 
 // Resolve finds a kind. One that does not exist is the fault of whoever named it.

@@ -52,7 +52,7 @@ func (s *Store) workloadScope(ref *scenario.ObjectRef) history.Scope {
 		return scope
 	}
 	s.workloads.recorded = append(s.workloads.recorded, scope)
-	s.Cloud.Guests().Observe(ref.Kind, func(w workload.Write) {
+	s.Cloud.Guests.Observe(ref.Kind, func(w workload.Write) {
 		if w.Endpoint != s.workloads.endpoint(clusterKey(scope.Namespace, ref.Cluster)) {
 			return
 		}
@@ -72,7 +72,7 @@ func (s *Store) SetEndpoint(namespace, cluster string, endpoint workload.Endpoin
 
 // WorkloadClient returns a client of the workload cluster that a reference names, which must be closed.
 func (s *Store) WorkloadClient(ctx context.Context, ref *scenario.ObjectRef) (*kube.Client, error) {
-	config, err := s.Cloud.Guests().RESTConfig(ctx, s.workloads.endpoint(clusterKey(s.NamespaceOf(ref.Namespace), ref.Cluster)))
+	config, err := s.Cloud.Guests.RESTConfig(ctx, s.workloads.endpoint(clusterKey(s.NamespaceOf(ref.Namespace), ref.Cluster)))
 	if err != nil {
 		return nil, err
 	}

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/run/extension"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/sim/rest"
 )
 
 // Call describes a call to a simulator or to the runtime extension.
@@ -61,7 +61,7 @@ func (c Calls) validate(v *scenario.Validator, e *scenario.Expect, key string) {
 		lookups := call.Zone != "" || call.Method == ""
 		v.Needs.Lookups = v.Needs.Lookups || lookups
 		// In a shared account, a read or a refused call may touch nothing that says whose it is.
-		if v.Cloud.ClaimCluster != nil && (key == "noCalls" || call.Method == "" || call.Refused || cloud.IsRead(call.Method)) {
+		if v.Cloud.ClaimCluster != nil && (key == "noCalls" || call.Method == "" || call.Refused || rest.Reads(call.Method)) {
 			v.Needs.Exclusive = true
 		}
 		if call.Method == "" || slices.Contains(extension.Hooks(), call.Method) || v.Provider.Name == "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +25,7 @@ type AddCluster struct {
 	Name      string            `json:"name"`
 	Namespace string            `json:"namespace,omitempty"`
 	Labels    map[string]string `json:"labels,omitempty" doc:"Go on the Cluster."`
-	Selector  *Selector         `json:"selector,omitempty" doc:"The failureDomainSelector. Leaving it out and {} differ."`
+	Selector  *Selector         `json:"selector,omitempty" doc:"The failureDomainSelector. Leaving it out and {} differ. In a scenario for any provider the default is {}."`
 	Zones     *[]string         `json:"zones,omitempty" doc:"For a provider whose clusters name their zones. The default is every zone of the namespace so far."`
 	Patches   Patches           `json:"patches,omitempty" doc:"A JSON merge patch for each kind, applied before the object is created."`
 	Rejected  string            `json:"rejected,omitempty" doc:"The API server must refuse the cluster with a message that contains this."`
@@ -59,7 +60,9 @@ func (a *AddCluster) Validate(v *scenario.Validator) {
 	}
 	a.Patches.validate(v, a.At, kinds)
 	a.validateClass(v)
-	if a.Selector != nil {
+	if v.Scenario.Generic && v.Provider.Selector && a.Selector == nil && (a.Class == nil || a.Class.Generate) {
+		a.Selector = &Selector{}
+	} else if a.Selector != nil {
 		v.Supports(a.At.Field("selector"), v.Provider.Selector, "selector")
 		a.Selector.validate(v)
 	}
@@ -84,10 +87,10 @@ const clusterAPIVersion = "cluster.x-k8s.io/v1beta2"
 
 // Traits implements Verb.
 func (a *AddCluster) Traits() Traits {
-	if a.Class != nil {
+	if a.Class != nil && !a.Class.Generate {
 		return Traits{Patches: a.Patches, Variables: clusterVariableNames, NoIdleWait: true}
 	}
-	return Traits{Patches: a.Patches, NoIdleWait: true, Templates: func(d *cloud.Definition) []scenario.Object {
+	return Traits{Patches: a.Patches, NoIdleWait: true, ClusterTemplate: a.Class != nil, Templates: func(d *cloud.Definition) []scenario.Object {
 		if a.ControlPlane == nil {
 			return d.Cluster
 		}
@@ -122,7 +125,7 @@ func (a *AddCluster) Run(ctx context.Context, c *Context) error {
 			"apiGroup": infrastructure.GroupVersionKind().Group, "kind": infrastructure.GetKind(), "name": a.Name,
 		}},
 	}
-	addLabels(cluster, a.Labels)
+	c.completeCluster(cluster, a, variables)
 	objects = append(objects, cluster)
 	if a.ControlPlane != nil {
 		if !a.ControlPlane.GenerateSecrets {
@@ -137,13 +140,19 @@ func (a *AddCluster) Run(ctx context.Context, c *Context) error {
 	return rejected(a.Rejected, err)
 }
 
+// completeCluster adds what the definition and the step ask of a Cluster.
+func (c *Context) completeCluster(cluster history.Object, step *AddCluster, variables cloud.Variables) {
+	maps.Copy(cluster.Map("spec"), variables.Object(c.Objects.Definition.ClusterSpec))
+	addLabels(cluster, step.Labels)
+}
+
 // mention returns the names that the step uses, so that a failure can be traced to a misspelt one.
 func (a *AddCluster) mention(c *Context, namespace string) *history.Mention {
 	m := &history.Mention{Cluster: history.Key{Kind: capi.ClusterKind, Namespace: namespace, Name: a.Name}, Line: a.At.Line, Zones: slices.Clone(*cmp.Or(a.Zones, new([]string)))}
 	for _, pool := range a.Workers {
 		m.Zones = append(m.Zones, strings.Fields(pool.FailureDomain)...)
 	}
-	if a.Class != nil {
+	if a.Class != nil && !a.Class.Generate {
 		m.Class = a.Class.Name
 	}
 	if kind := c.Objects.Definition.ZoneKind(); a.Selector != nil && kind != "" {
@@ -156,23 +165,11 @@ func (a *AddCluster) mention(c *Context, namespace string) *history.Mention {
 func (c *Context) clusterVariables(ctx context.Context, namespace string, step *AddCluster) (cloud.Variables, error) {
 	// Nothing connects to the endpoint of a cluster without Machines.
 	variables := cloud.Variables{"NAME": step.Name, "NAMESPACE": namespace, "ENDPOINT_HOST": "endpoint.invalid", "ENDPOINT_PORT": int64(6443)}
-	var zones []string
-	var err error
-	if step.Zones != nil {
-		zones = *step.Zones
-	} else if c.Objects.Definition.Describe(nil).ZoneList {
-		if zones, err = c.Objects.LiveZones(ctx, namespace); err != nil {
-			return nil, err
-		}
+	zones, err := c.zoneVariables(ctx, namespace, step.Zones)
+	if err != nil {
+		return nil, err
 	}
-	var names, references []any
-	for _, zone := range zones {
-		names, references = append(names, zone), append(references, scenario.Object{"name": zone})
-	}
-	variables["SELECTOR"], variables["ZONES"], variables["ZONE_REFS"] = nil, nil, nil
-	if len(names) > 0 {
-		variables["ZONES"], variables["ZONE_REFS"] = names, references
-	}
+	variables["SELECTOR"] = nil
 	if step.Selector != nil {
 		data, err := json.Marshal(step.Selector)
 		if err != nil {
@@ -184,7 +181,7 @@ func (c *Context) clusterVariables(ctx context.Context, namespace string, step *
 		}
 		variables["SELECTOR"] = selector
 	}
-	ofCloud, err := c.Cloud.AddCluster(ctx, step.Name, step.Cloud)
+	ofCloud, err := c.Cloud.AddCluster(step.Name, step.Cloud)
 	c.Objects.SetEndpoint(namespace, step.Name, objects.EndpointOf(ofCloud))
-	return c.Objects.Variables().With(variables, ofCloud), err
+	return c.Objects.Variables().With(variables, zones, ofCloud), err
 }

@@ -49,7 +49,7 @@ func (c *Context) Expectation(ctx context.Context, e *scenario.Expect) (*history
 		return nil, nil, err
 	}
 	out := &history.Expectation{
-		Summary: e.Summary(), Statement: e.Claim().Describe(e), Line: e.At.Line, Always: e.Always, KnownBug: e.KnownBug,
+		Summary: e.Summary(), Statement: e.Claim().Describe(e), Line: e.At.Line, Always: e.Always, Optional: e.Optional, KnownBug: e.KnownBug,
 		Subject: fmt.Sprint(e.Claims[0].Key, e.Cluster, e.Namespace),
 	}
 	if out.Within, out.Holds = e.Bounds(); e.Object != nil {

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -33,7 +34,7 @@ type WorkerPool struct {
 	Name          string `json:"name"`
 	Replicas      int    `json:"replicas"`
 	FailureDomain string `json:"failureDomain,omitempty"`
-	Class         string `json:"class,omitempty" doc:"In a cluster with a class: one of its machineDeployments."`
+	Class         string `json:"class,omitempty" doc:"In a cluster with a class: one of its machineDeployments. A generated class has one for each pool."`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -41,7 +42,7 @@ type WorkerPool struct {
 func (a *AddCluster) machines() kubeadm.Machines {
 	m := kubeadm.Machines{Cluster: a.Name, Replicas: a.ControlPlane.Replicas}
 	for _, pool := range a.Workers {
-		m.Workers = append(m.Workers, kubeadm.Pool{Name: pool.Name, Replicas: pool.Replicas, FailureDomain: pool.FailureDomain, Class: pool.Class})
+		m.Workers = append(m.Workers, kubeadm.Pool{Name: pool.Name, Replicas: pool.Replicas, FailureDomain: pool.FailureDomain, Class: cmp.Or(pool.Class, pool.Name)})
 	}
 	return m
 }
@@ -167,7 +168,7 @@ func poolOf(cluster, namespace, pool string) string {
 // endpoint that its variables name. Called before the Cluster exists, it makes
 // Cluster API's first connection succeed, which saves a wait of 30 seconds.
 func (c *Context) supplySecrets(ctx context.Context, namespace, cluster string, variables cloud.Variables) error {
-	guests := c.Cloud.Guests()
+	guests := c.Cloud.Guests
 	if guests == nil {
 		return nil
 	}

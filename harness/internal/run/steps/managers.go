@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -15,7 +16,7 @@ import (
 // disturbs checks the name of a manager that a step disturbs.
 func disturbs(v *scenario.Validator, at yamlfile.Position, name string) {
 	v.Needs.Disposable = true
-	names := []string{v.Provider.Family, scenario.CoreManager, scenario.BootstrapManager, scenario.ControlPlaneManager}
+	names := append([]string{v.Provider.Family, scenario.CoreManager, scenario.BootstrapManager, scenario.ControlPlaneManager}, v.Provider.Others...)
 	if v.Provider.Name != "" && !slices.Contains(names, name) {
 		v.Addf(at, "unknown manager %q; %s", name, yamlfile.Suggest(name, names))
 	}
@@ -24,8 +25,12 @@ func disturbs(v *scenario.Validator, at yamlfile.Position, name string) {
 	}
 }
 
-// checkRunning checks that a manager is running or not, as a step needs, and notes what it is afterwards.
-func checkRunning(v *scenario.Validator, at yamlfile.Position, name string, before, after bool) {
+// checkRunning checks that a manager is running or not, as a step needs, and notes what it is afterwards. With no name it is the provider's.
+func checkRunning(v *scenario.Validator, at yamlfile.Position, given *string, before, after bool) {
+	if !at.Has("name") {
+		*given = cmp.Or(*given, v.Provider.Family)
+	}
+	name := *given
 	disturbs(v, at.Field("name"), name)
 	switch {
 	case v.Unsure:
@@ -39,7 +44,7 @@ func checkRunning(v *scenario.Validator, at yamlfile.Position, name string, befo
 
 // StopManager ends a manager with SIGTERM.
 type StopManager struct {
-	Name string `json:"name" doc:"capi, kubeadm-bootstrap, kubeadm-control-plane, or the provider's family, such as capv."`
+	Name string `json:"name,omitempty" doc:"capi, kubeadm-bootstrap, kubeadm-control-plane, one of the definition's managers or, by default, the provider's family, such as capv."`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -48,7 +53,7 @@ type StopManager struct {
 func (m *StopManager) Summary() string { return "stopManager " + m.Name }
 
 // Validate implements scenario.Action.
-func (m *StopManager) Validate(v *scenario.Validator) { checkRunning(v, m.At, m.Name, true, false) }
+func (m *StopManager) Validate(v *scenario.Validator) { checkRunning(v, m.At, &m.Name, true, false) }
 
 // KillManager ends a manager with SIGKILL.
 type KillManager StopManager
@@ -57,11 +62,11 @@ type KillManager StopManager
 func (m *KillManager) Summary() string { return "killManager " + m.Name }
 
 // Validate implements scenario.Action.
-func (m *KillManager) Validate(v *scenario.Validator) { checkRunning(v, m.At, m.Name, true, false) }
+func (m *KillManager) Validate(v *scenario.Validator) { checkRunning(v, m.At, &m.Name, true, false) }
 
 // StartManager starts a manager again, over the same etcd.
 type StartManager struct {
-	Name         string          `json:"name" doc:"capi, kubeadm-bootstrap, kubeadm-control-plane, or the provider's family, such as capv."`
+	Name         string          `json:"name,omitempty" doc:"capi, kubeadm-bootstrap, kubeadm-control-plane, one of the definition's managers or, by default, the provider's family, such as capv."`
 	FeatureGates map[string]bool `json:"featureGates,omitempty" doc:"Gates to change. The others stay as they were."`
 	Version      string          `json:"version,omitempty" doc:"Another release to install and run. Without it, the one under test."`
 
@@ -73,7 +78,7 @@ func (m *StartManager) Summary() string { return "startManager " + m.Name }
 
 // Validate implements scenario.Action.
 func (m *StartManager) Validate(v *scenario.Validator) {
-	checkRunning(v, m.At, m.Name, false, true)
+	checkRunning(v, m.At, &m.Name, false, true)
 	m.validateChanges(v)
 }
 
@@ -85,6 +90,8 @@ func (m *StartManager) validateChanges(v *scenario.Validator) {
 	v.Needs.Starts = append(v.Needs.Starts, m.start())
 	if m.Version == "" {
 		v.Gates(m.At.Field("featureGates"), m.FeatureGates)
+	} else if slices.Contains(v.Provider.Others, m.Name) {
+		v.Addf(m.At.Field("version"), "only the provider and Cluster API can change their release; remove version")
 	} else if semver.Canonical(m.Version) != m.Version {
 		v.Addf(m.At.Field("version"), "%q is not a version; write it in full, such as v1.16.1", m.Version)
 	}
@@ -98,7 +105,7 @@ func (m *RestartManager) Summary() string { return "restartManager " + m.Name }
 
 // Validate implements scenario.Action.
 func (m *RestartManager) Validate(v *scenario.Validator) {
-	checkRunning(v, m.At, m.Name, true, true)
+	checkRunning(v, m.At, &m.Name, true, true)
 	(*StartManager)(m).validateChanges(v)
 }
 

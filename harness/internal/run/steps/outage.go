@@ -5,11 +5,10 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
-	"github.com/capi-sim/simctl/sim/compute"
+	"github.com/capi-sim/simctl/sim"
 )
 
 // Outage takes zones of the cloud down. It changes nothing in the management cluster.
@@ -41,9 +40,9 @@ func (o *Outage) Validate(v *scenario.Validator) {
 
 // inject takes effect at once, even on a zone with no VMs, which the cloud then reports as down.
 func (o *Outage) inject(_ context.Context, c *Context, hits *atomic.Int64) (end func(), err error) {
-	vms, state := c.Cloud.(cloud.VMProvider).Compute(), compute.Down
+	vms, state := c.Cloud.VMs(), sim.Down
 	if o.Disconnected {
-		state = compute.Disconnected
+		state = sim.Disconnected
 	}
 	for _, zone := range o.Zones {
 		// Faults add up, so a second outage does not connect a zone again.
@@ -61,9 +60,10 @@ func (o *Outage) inject(_ context.Context, c *Context, hits *atomic.Int64) (end 
 	c.Cloud.Sync()
 	return func() {
 		for _, zone := range o.Zones {
-			if err := vms.SetZoneState(zone, compute.Up); err != nil {
+			if err := vms.SetZoneState(zone, sim.Up); err != nil {
 				c.History.Warnf("zone %s did not come back: %v", zone, err)
 			}
 		}
+		c.Cloud.Sync()
 	}, nil
 }

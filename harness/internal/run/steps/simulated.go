@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/objects"
@@ -22,7 +21,7 @@ func simulated(ref *scenario.ObjectRef, cloudKinds []string) bool {
 	return ref.Cluster != "" || ref.Kind == history.VMKind || ofCloud(ref, cloudKinds)
 }
 
-// ofCloud reports whether a reference chooses objects that only a cloud.Writer can change.
+// ofCloud reports whether a reference chooses objects of the cloud other than VMs.
 func ofCloud(ref *scenario.ObjectRef, cloudKinds []string) bool {
 	return ref.Cluster == "" && ref.Kind != history.VMKind && slices.Contains(cloudKinds, ref.Kind)
 }
@@ -72,7 +71,7 @@ func (c *Context) writeSimulated(ctx context.Context, ref *scenario.ObjectRef, m
 }
 
 func (c *Context) writeVMs(vms []history.Object, merge scenario.Object) error {
-	api := c.Cloud.(cloud.VMProvider).Compute()
+	api := c.Cloud.VMs()
 	write, done := api.DestroyVM, "destroyed"
 	switch merge[powerField] {
 	case true:

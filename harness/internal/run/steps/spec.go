@@ -184,7 +184,7 @@ func (s *Spec) Adopt(ctx context.Context, namespace string) error {
 // Reserve returns the port of one more endpoint, on the host of the first.
 func (s *Spec) Reserve(ctx context.Context) (port int, err error) {
 	err = s.call(ctx, func(_ context.Context, c *Context) error {
-		endpoint, err := c.Cloud.Guests().Reserve()
+		endpoint, err := c.Cloud.Guests.Reserve()
 		port = endpoint.Port
 		return err
 	})

@@ -41,6 +41,8 @@ type Traits struct {
 	Patches   Patches
 	// Uses are the existing objects that it reads or writes.
 	Uses []Use
+	// ClusterTemplate is set if it needs the template kind of the infrastructure cluster, which a provider need not have.
+	ClusterTemplate bool
 	// Shipped is a path that it reads in the provider's source. File is one beside the scenario's file.
 	Shipped string
 	File    *string
@@ -71,7 +73,7 @@ type Context struct {
 	Step     int
 	Objects  *objects.Store
 	Managers *managers.Set
-	Cloud    cloud.Cloud
+	Cloud    *cloud.Cloud
 	History  *history.History
 	Judge    Judge
 	// Tools has the programs and the releases, which it knows by the Original definition, as that was written.
@@ -145,7 +147,7 @@ func (v cloudVerb) Run(ctx context.Context, c *Context) error {
 	if !ok {
 		return fmt.Errorf("%T has no action", v.Action)
 	}
-	if err := verb.Perform(ctx, c.Cloud); err != nil {
+	if err := verb.Perform(ctx, c.Cloud.Simulator); err != nil {
 		return err
 	}
 	c.cloudChanged(v.Summary())
@@ -153,6 +155,7 @@ func (v cloudVerb) Run(ctx context.Context, c *Context) error {
 }
 
 func (c *Context) cloudChanged(text string) {
+	c.Cloud.Sync()
 	c.History.Add(history.Event{Type: history.CloudChanged})
 	c.History.Changef("%s", text)
 }

@@ -14,6 +14,7 @@ var Vocabulary = scenario.Vocabulary{Rules: judge.Rules(), Words: []yamlfile.Key
 	verbWord[DeleteZones]("deleteZones", "Deletes zones."),
 	verbWord[ReleaseZones]("releaseZones", "Removes the finalizer that deleteZones with hold added."),
 	verbWord[AddCluster]("addCluster", "Creates a Cluster and its infrastructure cluster."),
+	verbWord[SetZones]("setZones", "Gives an infrastructure cluster other zones, if it names any, and in any case has it reconciled."),
 	verbWord[Apply]("apply", "Creates or updates any objects."),
 	verbWord[Patch]("patch", "Changes an object with a JSON merge patch, a CloudVM's power, or whether a CloudZone is available."),
 	verbWord[Detour]("detour", "Gives a field another value, waits for the managers to be idle, and puts the old one back."),

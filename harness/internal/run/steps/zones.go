@@ -227,7 +227,7 @@ func (step sharedZones) Run(ctx context.Context, c *Context) error {
 			return err
 		}
 		objects := render(c.Objects.Definition.SharedZoneObjects(), variables)
-		step.Complete(c.Cloud, variables, objects)
+		step.Complete(c.Cloud.Simulator, variables, objects)
 		if _, err := c.Objects.CreateAll(ctx, c.Objects.Base, objects, nil, true); err != nil {
 			return err
 		}

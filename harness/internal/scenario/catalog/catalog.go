@@ -23,6 +23,8 @@ import (
 type Entry struct {
 	*scenario.Scenario
 	text []byte
+	// doc is what it was decoded from.
+	doc yamlfile.Document
 	// shared is set if its file holds other scenarios too.
 	shared bool
 }
@@ -99,6 +101,7 @@ func load(q Query) (*Set, error) {
 	maps.Copy(providers, q.Providers)
 	var err error
 	l.Overrides, err = toolbox.ParseOverrides(providers, l.Definitions)
+	l.instantiate()
 	l.validate()
 	if err = errors.Join(usage, err, l.problems.Err()); err != nil {
 		return nil, err
@@ -135,7 +138,7 @@ func (l *loader) gather(q Query) error {
 }
 
 // Suites names the suites.
-var Suites = []string{"pr", "periodic", "all"}
+var Suites = []string{"pr", "periodic", Conformance, "all"}
 
 func (l *loader) builtIns() []Entry {
 	if l.catalogue == nil {
@@ -160,6 +163,9 @@ func (l *loader) argument(arg string) error {
 	var names []string
 	if !strings.ContainsAny(arg, "/.") {
 		for _, entry := range l.builtIns() {
+			if provider, ok := strings.CutPrefix(arg, entry.Name+"-"); ok && entry.Provider == scenario.AnyProvider && l.Definitions[provider] != nil {
+				entry = l.instance(entry, l.Definitions[provider])
+			}
 			if names = append(names, entry.Name); entry.Name != arg {
 				continue
 			}
@@ -228,5 +234,6 @@ func (l *loader) validate() {
 			manifests[absolute(path)] = true
 		}
 	}
+	l.dropUnsupported()
 	l.problems = append(l.problems, slices.DeleteFunc(l.unparsed, func(p yamlfile.Problem) bool { return manifests[absolute(p.At.File)] })...)
 }

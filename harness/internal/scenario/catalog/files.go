@@ -98,7 +98,7 @@ func (l *loader) parse(path string, text []byte, builtIn, inFolder bool) {
 			s := &scenario.Scenario{}
 			l.problems = append(l.problems, yamlfile.Decode(d, s, l.Format.Keys()...)...)
 			s.BuiltIn = builtIn
-			l.Entries = append(l.Entries, Entry{Scenario: s, text: text})
+			l.Entries = append(l.Entries, Entry{Scenario: s, text: text, doc: d})
 		case kind != "" && ours(d):
 			l.problems.Addf(d.At(yamlfile.Child(d.Root, "kind")), "unknown kind %q; %s", kind, yamlfile.Suggest(kind, []string{scenario.Kind, cloud.Kind}))
 		case i > 0 && ours(documents[i-1]):

@@ -1,37 +1,7 @@
-// Package compute is what every simulated cloud that has VMs offers alike: a view of where they
-// are, and ways to lose a zone or a VM behind the provider's back.
-package compute
+package sim
 
-import (
-	"context"
-
-	"github.com/capi-sim/simctl/sim/rest"
-	"github.com/capi-sim/simctl/sim/workload"
-)
-
-// Hooks connect a cloud that has VMs to whoever runs it. All are required.
-type Hooks struct {
-	rest.Hooks
-	// Guests runs the guest of each VM, as a workload.Simulator does. Closing the cloud leaves it open.
-	Guests interface {
-		Boot(context.Context, workload.Guest) (ip string, err error)
-		Shutdown(providerID string)
-	}
-	// OnGuestError is told of a guest that could not boot, which the cloud does not notice. It must not call the cloud.
-	OnGuestError func(error)
-}
-
-// Boot starts a guest, and returns its address. One that fails has none, like a real one.
-func (h Hooks) Boot(ctx context.Context, guest workload.Guest) (ip string) {
-	ip, err := h.Guests.Boot(ctx, guest)
-	if err != nil && ctx.Err() == nil {
-		h.OnGuestError(err)
-	}
-	return ip
-}
-
-// Cloud is a simulated cloud that has VMs. None of its methods is a call that faults or observers see.
-type Cloud interface {
+// VMs is a Cloud that has VMs, which steps can stop behind the provider's back. None of its methods is a call that faults or observers see.
+type VMs interface {
 	// Placements returns every VM.
 	Placements() []Placement
 	// SetZoneState takes a zone down, which stops its VMs, or brings it up, which starts those again.
@@ -42,8 +12,6 @@ type Cloud interface {
 	PowerOnVM(id string) error
 	// DestroyVM stops and removes the VM with an ID.
 	DestroyVM(id string) error
-	// Close stops serving, and abandons unfinished work.
-	Close() error
 }
 
 // Placement is where a VM is, as its cloud has it. What a cloud does not model is empty.
@@ -52,6 +20,8 @@ type Placement struct {
 	ID, Name  string
 	Zone      string
 	PoweredOn bool
+	// Location names its place in the cloud's own words, such as "compute cluster a", for messages.
+	Location string
 	// Cluster is the name of its compute cluster or Prism Element, and Host that of its host.
 	Cluster, Host string
 	// ResourcePool, Folder, Datastores and Networks are as a provider's objects name them: inventory
