@@ -31,6 +31,7 @@ test-unit:
 # The suite builds every component first. It runs alone, since its scenarios have time bounds.
 test-e2e:
 	go test ./e2e -count=1 -timeout=0 -v -ginkgo.v -ginkgo.timeout=3h $(E2E_FLAGS)
+	go test ./harness -count=1 -vet=off -ldflags='-s -w' -run TestPlacementFields -pins
 
 # Runs the scenario files of the release for real. One has a knownBug with no instead, which is now bad input.
 RELEASED = $(shell sed -n 's/^name: //p' compat/testdata/scenarios/*.yaml compat/testdata/provider/zones.yaml)

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,6 +95,9 @@ func TestScenariosUseEveryVerbFaultAndExpectation(t *testing.T) {
 
 func TestScenarioNamesExist(t *testing.T) {
 	names := strings.Fields(string(read(t, "testdata/names.txt")))
+	// One may go only with an upgrade step.
+	changelog := string(read(t, "../CHANGELOG.md"))
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.Contains(changelog, "| `"+name+"` | `conformance-") })
 	if found, err := harness.Load(harness.Selection{Scenarios: names}); err != nil || len(found) != len(names) {
 		t.Errorf("found %d of %d: %v", len(found), len(names), err)
 	}

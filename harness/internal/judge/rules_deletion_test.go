@@ -35,7 +35,7 @@ func TestClustersMustGo(t *testing.T) {
 	checkVerdicts(t, map[string]verdictCase{
 		"a finalizer stays": {byProvider, broken + ": after 31s", leaves(web, func(*run) {})},
 
-		"no cloud":       {passes, "deletions-finish skipped: the provider has no simulated cloud", leaves(web, func(r *run) { r.header.Provider.Cloud = "" })},
+		"no cloud":       {byProvider, broken, leaves(web, func(r *run) { r.header.Provider.Cloud = "" })},
 		"slow to delete": {byProvider, broken + ": after 10m1s", leaves(web, func(r *run) { r.header.Provider.DeletesWithin = 10 * time.Minute })},
 
 		"not provisioned":         {passes, "ToyCluster db: it was not provisioned", leaves(infra("db"), func(r *run) { r.addCluster("db"); r.list("db", "east") })},
@@ -131,4 +131,28 @@ func TestDeletingAFleetCostsInProportionToIt(t *testing.T) {
 	if few, many := allocations(10), allocations(40); many > 6*few {
 		t.Errorf("judging 10 clusters allocates %.0f times, and 40 clusters %.0f times", few, many)
 	}
+}
+
+func TestNothingOutlivesTheClusters(t *testing.T) {
+	port := history.Key{Kind: "CloudPort", Name: "p"}
+	// holds has the cloud hold a port from before the clusters are deleted.
+	holds := func(preexisting bool, then func(*run)) func(*run) {
+		return func(r *run) {
+			r.header.Provider.CloudKinds = []string{history.VMKind, port.Kind}
+			r.web()
+			r.Put(port, history.Object{"kind": port.Kind, "metadata": map[string]any{"name": port.Name}, history.Preexisting: preexisting})
+			then(r)
+		}
+	}
+	nothing := func(*run) {}
+	const broken = "rule deletions-finish is broken by CloudPort p: after 31s, it is still in the cloud"
+	checkVerdicts(t, map[string]verdictCase{
+		"it stays":              {byProvider, broken, holds(false, nothing)},
+		"it goes late":          {passes, "deletions-finish passed", holds(false, func(r *run) { r.after(20*time.Second, func() { r.Put(port, nil) }) })},
+		"it was there before":   {passes, "deletions-finish passed", holds(true, nothing)},
+		"a step deleted it all": {byProvider, broken, holds(false, func(r *run) { r.remove(cluster("web")); r.Put(infra("web"), nil) })},
+		"a cluster may stay": {passes, "deletions-finish skipped: CloudPort p: it may belong to Cluster web", holds(false, func(r *run) {
+			r.patch(infra("web"), "metadata: {finalizers: [toy, mine]}")
+		})},
+	})
 }

@@ -138,6 +138,21 @@ func TestZonesWatched(t *testing.T) {
 		}
 	}
 	nothing := func(*run) {}
+	// inCloud has a list change at a timer, after something other than a write to a Zone.
+	inCloud := func(change func(*run)) func(*run) {
+		return func(r *run) {
+			r.header.Provider.ZoneKinds = []string{"Zone", history.ZoneKind}
+			r.Add(history.Event{Type: history.Watching, Scope: &history.Scope{Kind: history.ZoneKind}})
+			r.web()
+			r.create(zone("west"), "")
+			r.sleep(time.Second)
+			r.reconciled(infra("web"), 10*time.Second, "")
+			r.after(10*time.Second, func() { r.list("web", "east", "west"); r.reconciled(infra("web"), 10*time.Second, "") })
+			r.sleep(3 * time.Second)
+			change(r)
+			r.expect(domains("web", "east", "west"), bounds{Within: time.Minute})
+		}
+	}
 	fault := func(f history.Fault) func(*run) { return func(r *run) { r.fault(f, 1) } }
 	const broken = "rule zones-watched is broken by ToyCluster web: it followed west only when its reconcile of every 10s came round"
 	checkVerdicts(t, map[string]verdictCase{
@@ -162,9 +177,12 @@ func TestZonesWatched(t *testing.T) {
 		"it was stopped":              {passes, "zones-watched skipped & toy was stopped", polled(func(r *run) { r.stop(provider) }, func(r *run) { r.start(provider, nil) })},
 		"it was restarted before":     {byProvider, broken, polled(func(r *run) { r.restart(provider) }, nothing)},
 		"another manager was stopped": {byProvider, broken, polled(func(r *run) { r.stop(core) }, func(r *run) { r.start(core, nil) })},
-		"zones in the cloud": {passes, "zones-watched skipped: the zones exist only in the cloud", polled(func(r *run) {
-			r.header.Provider.CloudKinds = []string{"Zone"}
-		}, nothing)},
+		"a spec that only a timer reads": {byProvider, "rule zones-watched is broken by ToyCluster web: it followed west only when", inCloud(func(r *run) {
+			r.patch(infra("web"), "metadata: {generation: 2}")
+		})},
+		"a zone of the cloud, which nothing could watch": {passes, "zones-watched passed", inCloud(func(r *run) {
+			r.Put(history.Key{Kind: history.ZoneKind, Name: "west"}, history.CloudZone("west", true))
+		})},
 	})
 }
 
@@ -185,6 +203,11 @@ func TestVMsPlaced(t *testing.T) {
 			r.web()
 			r.addMachine("m", "east", "east")
 			r.patch(zone("east"), "spec: {datastore: fast}")
+		}},
+		"a cloud that knows zones only by name": {byProvider, "rule vms-placed is broken by Machine m: the VM is not in east", func(r *run) {
+			r.cloud.Locate = nil
+			r.web()
+			r.addMachine("m", "east", "west")
 		}},
 		"a cloud without VMs": {passes, "vms-placed skipped: the provider has no cloud with VMs", func(r *run) { r.header.Provider.CloudKinds = nil; r.web() }},
 	})
@@ -363,5 +386,45 @@ func TestWritesStop(t *testing.T) {
 		"they do not write the rest": {byProvider, broken, loops(withMachine, infra("web"), machine("m"))},
 		"another cluster's Machines": {byProvider, "rule writes-stop is broken by Cluster db", loops(func(r *run) { r.another("db"); withMachine(r) }, cluster("db"), machine("m"))},
 		"no cluster is settled":      {passes, "writes-stop passed", func(r *run) { r.busy = true; r.addCluster("web") }},
+	})
+}
+
+func TestClusterAgrees(t *testing.T) {
+	// differs has only the infrastructure cluster change, under a provider that has no model.
+	differs := func(list string, then func(*run)) func(*run) {
+		return func(r *run) {
+			r.cloud.Model, r.header.Provider.Modelled = nil, false
+			r.web()
+			r.patch(zone("east"), "spec: {size: 2}")
+			r.set(infra("web"), list)
+			then(r)
+		}
+	}
+	nothing, two := func(*run) {}, listOf("east", "west")
+	const broken = "rule cluster-agrees is broken by Cluster web: after 30s, it lists [east], but ToyCluster web lists "
+	checkVerdicts(t, map[string]verdictCase{
+		"a zone":                 {byProvider, broken + "[east, west]", differs(two, nothing)},
+		"a flag":                 {byProvider, broken + "[east (workers only)]", differs("status: {failureDomains: [{name: east}]}", nothing)},
+		"in the end":             {passes, "cluster-agrees passed", differs(two, func(r *run) { r.listAfter(20*time.Second, "east", "west") })},
+		"paused":                 {passes, "cluster-agrees passed", differs(two, func(r *run) { r.patch(cluster("web"), "spec: {paused: true}") })},
+		"Cluster API is stopped": {passes, "cluster-agrees skipped: Cluster web: it is behind because capi was stopped", differs(two, func(r *run) { r.stop(core) })},
+	})
+}
+
+func TestOptionalExpectations(t *testing.T) {
+	wants := func(zones ...string) func(*run) {
+		return func(r *run) {
+			r.web()
+			r.expect(domains("web", zones...), bounds{Within: 5 * time.Second, Optional: true})
+			r.expect(domains("web", "east"), bounds{})
+		}
+	}
+	checkVerdicts(t, map[string]verdictCase{
+		"met":   {passes, "step 4 passed & !unmet", wants("east")},
+		"unmet": {passes, "step 4 unmet & step 5 passed & deletions-finish passed", wants("west")},
+		"unmet for a simulator's gap": {byEnvironment, "a simulator could not answer", func(r *run) {
+			r.Add(history.Event{Type: history.Gap, Text: "no route"})
+			wants("west")(r)
+		}},
 	})
 }

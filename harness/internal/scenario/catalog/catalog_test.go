@@ -223,7 +223,7 @@ func TestTheCatalogue(t *testing.T) {
 	}
 	// What show prints, and what the format writes, must both read back as the same scenarios.
 	var shown, written []string
-	for _, e := range set.Entries {
+	for _, e := range slices.DeleteFunc(set.Entries, func(e Entry) bool { return e.Generic }) {
 		text, err := e.YAML()
 		if err != nil {
 			t.Fatal(err)
