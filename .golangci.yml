@@ -18,7 +18,7 @@ linters:
             - {pkg: github.com/nutanix, desc: *sdk}
             - {pkg: github.com/gophercloud, desc: *sdk}
         simulators:
-          files: ["**/sim/*/*.go", "**/sim/internal/**", "**/internal/pki/*.go"]
+          files: ["**/sim/*.go", "**/sim/*/*.go", "**/internal/pki/*.go"]
           deny:
             - {pkg: github.com/capi-sim/simctl/harness, desc: a simulator stands alone}
         pure:

@@ -11,7 +11,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The compiler then takes about a fifth less CPU. It is in no cache key.
 GO := GOGC=$${GOGC:-400} go
 
-.PHONY: build try test test-unit test-e2e test-released test-kind kind-image specs lint docs records bench mutants dist image clean
+.PHONY: build try test test-unit test-e2e test-released test-gcp test-kind kind-image specs lint docs records bench mutants dist image clean
 
 build:
 	$(GO) build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
@@ -38,6 +38,10 @@ RELEASED = $(shell sed -n 's/^name: //p' compat/testdata/scenarios/*.yaml compat
 test-released: build
 	bin/simctl run compat/testdata/scenarios compat/testdata/provider $(addprefix --only=,$(filter-out capx-class-vcpu-sockets,$(RELEASED))) $(RUN_FLAGS)
 
+# Runs the conformance suite on CAPG, from a module of its own.
+test-gcp:
+	$(GO) -C examples/gcp test -count=1 -timeout=1h -vet=off -ldflags='-s -w' -v ./...
+
 # Runs CAPV's pr scenarios and an outage on kind, which needs a container engine that runs privileged containers.
 # The node's image is that of make kind-image, or with KIND_IMAGE= the official one.
 KIND_IMAGE ?= localhost/simctl-node
@@ -56,6 +60,8 @@ lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	$(GO) vet ./...
 	go test ./compat -count=1 -run TestGoAPIIsCompatible
 	$(GOLANGCI_LINT) run
+	$(GO) -C examples/gcp vet ./...
+	cd examples/gcp && $(if $(findstring /,$(GOLANGCI_LINT)),$(abspath $(GOLANGCI_LINT)),$(GOLANGCI_LINT)) run
 	$(ACTIONLINT)
 
 bin/golangci-lint-%/golangci-lint:

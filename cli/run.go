@@ -33,8 +33,8 @@ A flag that can have no effect on the selected scenarios is an error.`,
 	run.AddCommand(&cobra.Command{
 		Use: "scenario NAME|FILE|DIR...", Short: "Run built-in scenarios or files", Args: cobra.MinimumNArgs(1), RunE: scenarios,
 	}, &cobra.Command{
-		Use: "suite pr|periodic|all", Short: "Run the built-in scenarios with a label", Args: cobra.ExactArgs(1),
-		ValidArgs: []string{"pr", "periodic", "all"},
+		Use: "suite pr|periodic|conformance|all", Short: "Run the built-in scenarios with a label", Args: cobra.ExactArgs(1),
+		ValidArgs: []string{"pr", "periodic", "conformance", "all"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.selection.Suite = args[0]
 			return f.run(cmd)

@@ -112,7 +112,7 @@ func (r *Region) RemoveZone(name string) error {
 // SetZoneState implements VMs.
 func (r *Region) SetZoneState(name string, state ZoneState) error {
 	return r.withZone(name, func(z *zone) error {
-		z.state = state
+		z.state, z.Down = state, state != Up
 		for _, v := range r.vms {
 			r.settle(v)
 		}

@@ -79,6 +79,8 @@ type Zone struct {
 	Name string
 	// Available is false if an operator has closed it to new VMs. An outage does not change it.
 	Available bool
+	// Down is set during an outage. Plugin.Eligible is told of it only if zones are the cloud's own.
+	Down bool
 	// Object is set only for Plugin.Eligible, and only if zones are Kubernetes objects. It is the last of the definition's zone objects.
 	Object *unstructured.Unstructured
 }

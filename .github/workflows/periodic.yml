@@ -114,6 +114,8 @@ jobs:
           path: ~/.cache/simctl
           key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/controllers/*', 'fixtures/agent/**') }}
       - run: make test-released RUN_FLAGS=--timeout=60m
+      - if: ${{ !cancelled() }}
+        run: make test-gcp
       # The tests that build other releases, or break a checkout for long.
       - if: ${{ !cancelled() }}
         run: make test-e2e E2E_FLAGS="'-ginkgo.label-filter=periodic && !catalogue'"

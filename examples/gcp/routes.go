@@ -110,7 +110,7 @@ func (c *cloud) listZones(r *rest.Request) (rest.Reply, error) {
 	}
 	for _, zone := range c.Zones() {
 		status := "UP"
-		if state, _ := c.ZoneState(zone.Name); state != sim.Up || !zone.Available {
+		if zone.Down || !zone.Available {
 			status = "DOWN"
 		}
 		zones = append(zones, object{"name": zone.Name, "status": status})

@@ -31,9 +31,9 @@ func modelOf(clouds []*Plugin, plugin *Plugin, p history.Provider) model.Model {
 			namespace = s.Namespace
 		}
 		for _, object := range s.World.List(zones, namespace) {
-			zone := sim.Zone{Name: object.Name(), Available: object.Bool("spec", "available")}
+			zone := sim.Zone{Name: object.Name(), Available: object.Bool("spec", "available"), Down: object.Bool("status", "down")}
 			if zones != model.CloudZoneKind {
-				zone.Available, zone.Object = true, &unstructured.Unstructured{Object: object}
+				zone = sim.Zone{Name: zone.Name, Available: true, Object: &unstructured.Unstructured{Object: object}}
 			}
 			s.Add(zones, object, verdict(plugin, plugin.Eligible(&unstructured.Unstructured{Object: s.Infra}, zone)))
 		}

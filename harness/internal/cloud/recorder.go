@@ -96,7 +96,9 @@ func (r *recorder) objects(simulator sim.Cloud) (objects []history.Object) {
 	}
 	if slices.Contains(r.plugin.Kinds, sim.ZoneKind) {
 		for _, zone := range simulator.(sim.Zones).Zones() {
-			objects = append(objects, history.CloudZone(zone.Name, zone.Available))
+			object := history.CloudZone(zone.Name, zone.Available)
+			object["status"] = map[string]any{"down": zone.Down}
+			objects = append(objects, object)
 		}
 	}
 	if inventory, ok := simulator.(sim.Inventory); ok {

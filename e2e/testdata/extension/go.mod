@@ -1,0 +1,3 @@
+module example.test/extension
+
+go 1.26
