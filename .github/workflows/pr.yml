@@ -40,6 +40,6 @@ jobs:
       - uses: actions/cache@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
         with:
           path: ~/.cache/simctl
-          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/controllers/*', 'fixtures/agent/**') }}
+          key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/apiserver/*', 'fixtures/controllers/*', 'fixtures/agent/**') }}
       - run: make lint
       - run: make test RACE=-race E2E_FLAGS='-ginkgo.label-filter=!periodic'

@@ -50,18 +50,19 @@ func (c *Cache) ControlPlane(ctx context.Context, name string) (Program, error) 
 	if path := filepath.Join(c.AssetsDir(), name); c.usable(path) {
 		return c.asset(ctx, name, path)
 	}
-	origin, main := Origin{Name: "kubernetes", Module: kubernetesModule}, "cmd/"+name
-	if name == Etcd {
-		origin, main = Origin{Name: Etcd, Module: etcdModule}, "."
-	}
-	source := c.describe(origin)
-	program := Program{Name: name, Version: source.Version, Provenance: Pinned}
+	source := c.describe(Origin{Name: "kubernetes", Module: kubernetesModule})
+	program := Program{Name: name, Provenance: Pinned}
 	var err error
-	if name == ControllerManager {
+	switch name {
+	case Etcd:
+		source = c.describe(Origin{Name: Etcd, Module: etcdModule})
+		program.Path, err = c.binaryWithAgent(ctx, source, name, ".")
+	case APIServer:
+		program.Path, err = c.ownBinary(ctx, source, name, fixtures.APIServer)
+	default:
 		program.Path, err = c.ownBinary(ctx, source, name, fixtures.Controllers)
-	} else {
-		program.Path, err = c.binaryWithAgent(ctx, source, name, main)
 	}
+	program.Version = source.Version
 	program.Agent = AgentOf(program.Path)
 	return program, err
 }

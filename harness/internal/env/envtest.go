@@ -21,6 +21,8 @@ import (
 // Envtest is the default backend: etcd, kube-apiserver and kube-controller-manager as local processes.
 type Envtest struct {
 	Etcd, APIServer, ControllerManager build.Program
+	// NoOpenAPI spares the API server publishing that, where nobody will bring kubectl.
+	NoOpenAPI bool
 }
 
 // NewEnvtest finds, or builds, each of the programs.
@@ -98,7 +100,11 @@ func (b Envtest) startPlane(ctx context.Context, e *Environment, excluded ...str
 	if p.config, err = credentials(certDir, tokens, port); err != nil {
 		return p, err
 	}
-	if p.apiServer, err = e.launcher(b.APIServer); err != nil {
+	settings := []string{controlPlaneGC}
+	if b.NoOpenAPI {
+		settings = append(settings, "SIMCTL_OPENAPI=off")
+	}
+	if p.apiServer, err = e.launcher(b.APIServer, settings); err != nil {
 		return p, err
 	}
 	apiServer := &envtest.APIServer{
@@ -161,12 +167,12 @@ func credentials(certDir, tokens string, port *process.Port) (*rest.Config, erro
 // controlPlaneGC trades some memory for CPU: the API server uses most of a run's CPU, much of it collecting garbage.
 const controlPlaneGC = "GOGC=200"
 
-func (e *Environment) launcher(program build.Program) (*process.Launcher, error) {
+func (e *Environment) launcher(program build.Program, settings []string) (*process.Launcher, error) {
 	log, err := e.openLog(program.Name)
 	if err != nil {
 		return nil, err
 	}
-	l, err := e.cache.Group.NewLauncher(filepath.Join(e.Dir, program.Name), program.Path, append(e.ChildEnv(), controlPlaneGC), log)
+	l, err := e.cache.Group.NewLauncher(filepath.Join(e.Dir, program.Name), program.Path, append(e.ChildEnv(), settings...), log)
 	if err != nil {
 		return nil, err
 	}

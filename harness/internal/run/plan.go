@@ -153,7 +153,9 @@ func (u *run) backend(ctx context.Context) (env.Backend, error) {
 	if backend := u.runner.config.Backend; backend != nil {
 		return backend, nil
 	}
-	return env.NewEnvtest(ctx, u.Tools.ControlPlane)
+	backend, err := env.NewEnvtest(ctx, u.Tools.ControlPlane)
+	backend.NoOpenAPI = !u.Keep && !u.runner.config.Persistent
+	return backend, err
 }
 
 // prepareSteps builds what a scenario's steps will run, and checks its gates against the built managers.

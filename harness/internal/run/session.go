@@ -45,6 +45,7 @@ type Session struct {
 // Open starts the environment that the request's one scenario needs, and keeps
 // it until the runner is closed. The scenario has no steps; the caller sets its Needs.
 func (r *Runner) Open(ctx context.Context, request Request) (*Session, error) {
+	request.Keep = true
 	u, began := &run{Request: request, runner: r}, time.Now()
 	t := u.newTask(request.Scenarios[0], 0)
 	if fitting, err := u.fit(ctx, []*task{t}); err != nil {
