@@ -68,7 +68,7 @@ func asRecorded(s *spec.Schema) *spec.Schema {
 	if s.Extensions[embedded] == true {
 		maps.Copy(fields, OfType(reflect.TypeFor[metav1.PartialObjectMetadata]()).Properties)
 	}
-	return Object(fields)
+	return Object(fields).WithRequired(s.Required...)
 }
 
 // OfType returns the schema of a Go type's JSON. outer holds the types that it is a part of, since a type may contain itself.
