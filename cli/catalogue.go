@@ -39,7 +39,7 @@ func oneLine(text string) string { return plain.Line(strings.Join(strings.Fields
 
 func newShow() *cobra.Command {
 	return &cobra.Command{
-		Use: "show NAME", Short: "Print a built-in scenario's YAML", Args: cobra.ExactArgs(1),
+		Use: "show NAME|FILE[:LINE]", Short: "Print a scenario's YAML, given its name or the place that a failure prints", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			scenarios, err := harness.Load(harness.Selection{Scenarios: args})
 			texts := make([]string, len(scenarios))
@@ -54,10 +54,16 @@ func newShow() *cobra.Command {
 
 func newLint() *cobra.Command {
 	var selection harness.Selection
+	var config configFlags
 	cmd := &cobra.Command{
-		Use: "lint FILE|DIR...", Short: "Check scenarios and provider definitions, without building or starting anything", Args: cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			selection.Scenarios = args
+		Use: "lint [FILE|DIR...]", Short: "Check .simctl.yaml, scenarios and provider definitions, without building or starting anything",
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if selection.Config, err = config.path(cmd); err != nil {
+				return err
+			}
+			if selection.Scenarios = args; selection.Config == "" && len(args) == 0 {
+				return usagef("there is no .simctl.yaml to check; name files or folders")
+			}
 			scenarios, definitions, err := harness.Lint(selection)
 			if err == nil {
 				cmd.Printf("ok: %d scenario(s), %d provider definition(s)\n", scenarios, definitions)
@@ -66,14 +72,20 @@ func newLint() *cobra.Command {
 		},
 	}
 	bindProviders(cmd.Flags(), &selection.Providers, &selection.ProviderFiles)
+	config.bind(cmd.Flags())
 	return cmd
 }
 
 func newSchema() *cobra.Command {
 	return &cobra.Command{
-		Use: "schema", Short: "Print the JSON Schema of scenario files, for editors", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			schema, err := harness.Schema()
+		Use: "schema [scenario|config]", Short: "Print the JSON Schema of scenario files or of .simctl.yaml, for editors",
+		Args: cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs), ValidArgs: []string{"scenario", "config"},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			build := harness.Schema
+			if slices.Contains(args, "config") {
+				build = harness.ConfigSchema
+			}
+			schema, err := build()
 			if err == nil {
 				cmd.Println(string(schema))
 			}

@@ -63,12 +63,13 @@ func newRoot() *cobra.Command {
 clouds, and checks that failure domains converge in time.
 
 Exit codes: 0 passed, 1 the provider failed, 2 bad input, 3 the environment broke.`,
-		Example:       "  simctl run scenario zone-lifecycle\n  simctl run suite pr --provider capv=. --artifacts artifacts",
+		Example:       "  simctl run scenario zone-lifecycle\n  simctl init && simctl run --artifacts artifacts",
 		Version:       harness.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newInit(),
 		newRun(),
 		newList(),
 		newShow(),

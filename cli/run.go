@@ -13,6 +13,7 @@ import (
 type runFlags struct {
 	selection   harness.Selection
 	options     harness.Options
+	config      configFlags
 	timeout     time.Duration
 	reuse, keep bool
 }
@@ -24,11 +25,12 @@ func newRun() *cobra.Command {
 		return f.run(cmd)
 	}
 	run := &cobra.Command{
-		Use: "run NAME|FILE|DIR...", Short: "Run scenarios or a suite", Args: cobra.MinimumNArgs(1), RunE: scenarios,
-		Long: `Run scenarios or a suite. A scenario's provider field names the environment that it runs in, as
---env does for up and explore. The --provider flag says which code a component is built from.
+		Use: "run [NAME|FILE|DIR...]", Short: "Run a repository's gate, scenarios or a suite", Args: cobra.ArbitraryArgs, RunE: scenarios,
+		Long: `Run the gate that .simctl.yaml describes, some scenarios or a suite. Arguments and flags override that file.
+A scenario's provider field names the environment that it runs in, as --env does for up and explore.
+The --provider flag says which code a component is built from.
 A flag that can have no effect on the selected scenarios is an error.`,
-		Example: "  simctl run scenario zone-lifecycle\n  simctl run suite pr --provider capv=. --label-filter capv",
+		Example: "  simctl run --base main\n  simctl run scenario zone-lifecycle\n  simctl run suite pr --provider capv=. --label-filter capv",
 	}
 	run.AddCommand(&cobra.Command{
 		Use: "scenario NAME|FILE|DIR...", Short: "Run built-in scenarios or files", Args: cobra.MinimumNArgs(1), RunE: scenarios,
@@ -43,6 +45,8 @@ A flag that can have no effect on the selected scenarios is an error.`,
 
 	flags := run.PersistentFlags()
 	bindProviders(flags, &f.selection.Providers, &f.selection.ProviderFiles)
+	f.config.bind(flags)
+	bindOnce(flags, &f.options.Base, "base", "run this git revision or folder too, `REF|DIR`, and report what the checkout does differently")
 	bindBackend(flags, &f.options.Backend)
 	bindClock(flags, &f.options.Clock)
 	bindOnce(flags, &f.selection.LabelFilter, "label-filter", "run only the scenarios that match this `EXPR`, in Ginkgo's syntax")
@@ -62,10 +66,17 @@ A flag that can have no effect on the selected scenarios is an error.`,
 	return run
 }
 
-func (f *runFlags) run(cmd *cobra.Command) error {
+func (f *runFlags) run(cmd *cobra.Command) (err error) {
+	if f.selection.Config, err = f.config.path(cmd); err != nil {
+		return err
+	}
 	switch {
+	case f.selection.Config == "" && f.selection.Suite == "" && len(f.selection.Scenarios) == 0:
+		return usagef("there is no .simctl.yaml to say what to run; name scenarios, or write one with `simctl init`")
 	case f.options.Repeat < 1, f.options.Parallel < 1 && cmd.Flags().Changed("parallel"):
 		return usagef("--repeat and --parallel must be at least 1")
+	case f.options.Base == "" && cmd.Flags().Changed("base"):
+		return usagef("--base is empty; give a git revision, such as main, or a folder")
 	case f.timeout < 0:
 		return usagef("--timeout cannot be negative")
 	case f.selection.Shard == "" && cmd.Flags().Changed("shard"):
@@ -79,9 +90,12 @@ func (f *runFlags) run(cmd *cobra.Command) error {
 	}
 	f.options.Output = cmd.OutOrStdout()
 
+	if f.selection.Config != "" {
+		cmd.Printf("using %s\n", oneLine(f.selection.Config))
+	}
+
 	var report *harness.Report
 	var kept []harness.Access
-	var err error
 	if f.reuse || f.keep {
 		report, kept, err = background.Run(ctx, f.selection, f.options, f.reuse, f.keep)
 	} else {

@@ -82,6 +82,9 @@ func (b Background) Run(ctx context.Context, selection Selection, options Option
 	if err := ClearArtifacts(options.Artifacts); err != nil {
 		return nil, nil, err
 	}
+	if options.Base != "" {
+		return nil, nil, badInput(errors.New("--base does not go with --reuse or --keep, since each side needs environments of its own"))
+	}
 	// The definitions and checkouts given to Up are known only there, so with reuse the checks are left to it.
 	if !reuse {
 		if _, err := load(selection.query()); err != nil {

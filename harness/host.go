@@ -11,7 +11,6 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/scenario/catalog"
-	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // Specs is a valid file of the kind Specs: the zones, templates and variables that a provider gives Cluster API's own specs.
@@ -87,7 +86,7 @@ func (r *Runner) Host(ctx context.Context, specs Specs, of Spec) (*Host, error) 
 	}
 	go func() {
 		defer over()
-		rerun := plain.Command("go", "test", "-timeout=0", "-ginkgo.focus="+regexp.QuoteMeta(of.Name))
+		rerun := []string{"go", "test", "-timeout=0", "-ginkgo.focus=" + regexp.QuoteMeta(of.Name)}
 		h.verdict = r.run(ctx, Scenario{entry: catalog.Entry{Scenario: s}, set: specs.set}, rerun)
 	}()
 	var err error

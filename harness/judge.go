@@ -33,7 +33,7 @@ func JudgeRecords(path string, options Options) (*Report, error) {
 		judging.Go(func() (err error) {
 			if outcomes[i] = whole.Scenarios[i]; file != "" {
 				outcomes[i], err = judgeRecord(file)
-				outcomes[i].Logs = whole.Scenarios[i].Logs
+				outcomes[i].Logs, outcomes[i].Base = whole.Scenarios[i].Logs, whole.Scenarios[i].Base
 			}
 			return badInput(err)
 		})
@@ -68,9 +68,10 @@ func savedRun(path string) (whole *Report, files []string, err error) {
 	if whole, err = report.Read(path); err != nil {
 		return nil, nil, err
 	}
+	report.FindLogs(whole, path)
 	for _, s := range whole.Scenarios {
 		file := outdir.Reports(path).Find(filepath.Join(artifact.FolderName(s.Name, s.Repeat), history.FileName))
-		if s.Namespace == "" && !s.Status.OK() {
+		if s.Namespace == "" && (!s.Status.OK() || s.Status == result.Accepted) {
 			file = ""
 		} else if !exists(file) {
 			return nil, nil, badInput(fmt.Errorf("%s has no record of %s; name the --artifacts folder of the run, or of its shard", path, s.Name))

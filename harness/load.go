@@ -14,6 +14,9 @@ type Selection struct {
 	Scenarios []string
 	// Suite is pr, periodic, conformance or all, and takes the place of Scenarios.
 	Suite string
+	// Config is the path of a repository's config, such as FindConfig returns. The other fields override it, and without
+	// Scenarios its gate is selected.
+	Config string
 	// LabelFilter is in Ginkgo's syntax.
 	LabelFilter string
 	// Only, if set, keeps just the scenarios of these names.
@@ -31,7 +34,7 @@ type Selection struct {
 
 func (s Selection) query() catalog.Query {
 	return catalog.Query{
-		Args: s.Scenarios, Suite: s.Suite, LabelFilter: s.LabelFilter, Only: s.Only, Fixed: s.Fixed,
+		Args: s.Scenarios, Suite: s.Suite, Config: s.Config, LabelFilter: s.LabelFilter, Only: s.Only, Fixed: s.Fixed,
 		Shard: s.Shard, ProviderFiles: s.ProviderFiles, Providers: s.Providers,
 	}
 }
@@ -47,7 +50,7 @@ type Scenario struct {
 	set   *catalog.Set
 }
 
-// YAML returns a built-in scenario as it is written.
+// YAML returns the scenario as it is written.
 func (s Scenario) YAML() string { return s.entry.Text() }
 
 // Load reads and validates scenarios, without building or starting anything.
@@ -64,8 +67,11 @@ func Load(selection Selection) ([]Scenario, error) {
 	return scenarios, nil
 }
 
-// Lint is Load for files that may hold only provider definitions. It returns how many of each it checked.
+// Lint is Load for files that may hold only provider definitions, or a config. It returns how many of each it checked.
 func Lint(selection Selection) (scenarios, definitions int, err error) {
+	if i := slices.IndexFunc(selection.Scenarios, catalog.IsConfig); i >= 0 {
+		selection.Config, selection.Scenarios = selection.Scenarios[i], slices.Delete(slices.Clone(selection.Scenarios), i, i+1)
+	}
 	query := selection.query()
 	query.AllowEmpty = true
 	set, err := load(query)

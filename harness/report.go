@@ -23,6 +23,7 @@ func MergeReports(paths []string, options Options) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
+		report.FindLogs(r, path)
 		parts = append(parts, report.Part{Name: path, Report: r})
 	}
 	merged, err := report.Merge(parts)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/capi-sim/simctl/harness/internal/build/toolbox"
 	"github.com/capi-sim/simctl/harness/internal/env"
@@ -41,9 +42,15 @@ func (b Backend) resolve() (env.Backend, error) {
 }
 
 func (b Backend) flags() []string {
+	path := func(file string) string {
+		if filepath.IsAbs(file) {
+			return catalog.Relative(file)
+		}
+		return file
+	}
 	var flags []string
 	for _, flag := range [][]string{
-		{"--backend", b.Name}, {"--kubeconfig", b.Kubeconfig}, {"--webhook-host", b.WebhookHost}, {"--kind-image", b.KindImage}, {"--kind-config", b.KindConfig},
+		{"--backend", b.Name}, {"--kubeconfig", path(b.Kubeconfig)}, {"--webhook-host", b.WebhookHost}, {"--kind-image", b.KindImage}, {"--kind-config", path(b.KindConfig)},
 	} {
 		if flag[1] != "" && flag[1] != "envtest" {
 			flags = append(flags, flag...)
@@ -69,6 +76,8 @@ type Options struct {
 	Artifacts string
 	// Coverage is the folder for a profile of each component under test, such as capv.out, that go tool cover reads.
 	Coverage string
+	// Base is a revision of the checkout's repository, or a folder, to compare the checkout with. Only Run takes it.
+	Base string
 	// Output takes the progress and the summary. Verbose shows every step.
 	Output  io.Writer `json:"-"`
 	Verbose bool
@@ -80,6 +89,9 @@ func (o Options) check() error {
 	}
 	if clocks := []string{string(result.SimulatedClock), string(result.RealClock)}; o.Clock != "" && !slices.Contains(clocks, o.Clock) {
 		return badInput(fmt.Errorf("unknown clock %q; %s", o.Clock, yamlfile.Suggest(o.Clock, clocks)))
+	}
+	if o.Base != "" && o.Coverage != "" {
+		return badInput(errors.New("--base does not go with --coverage, since each builds the manager in its own way"))
 	}
 	if o.Artifacts == "" {
 		return nil
@@ -111,13 +123,13 @@ func (o Options) request(set *catalog.Set, entries []catalog.Entry, tools *toolb
 		Definitions: set.Definitions, Tools: tools, Progress: progress,
 		Parallel: o.Parallel, Repeat: o.Repeat, FailFast: o.FailFast, NoSkip: o.NoSkip, Artifacts: o.Artifacts,
 	}
-	commands := map[*scenario.Scenario]string{}
+	commands := map[*scenario.Scenario][]string{}
 	flags = slices.Concat(o.Backend.flags(), clockFlags(o.Clock), flags)
 	for _, entry := range entries {
 		request.Scenarios = append(request.Scenarios, entry.Scenario)
-		commands[entry.Scenario] = plain.Command(slices.Concat([]string{"simctl", "run", "scenario"}, entry.Arguments(), set.Flags(entry.Scenario), flags)...)
+		commands[entry.Scenario] = slices.Concat(report.RunScenario, set.Arguments(entry), flags)
 	}
-	request.Rerun = func(s *scenario.Scenario) string { return commands[s] }
+	request.Rerun = func(s *scenario.Scenario) []string { return commands[s] }
 	return request
 }
 
@@ -145,6 +157,12 @@ func Run(ctx context.Context, selection Selection, options Options) (*Report, er
 	if err != nil {
 		return nil, err
 	}
+	var compared *comparison
+	if options.Base != "" {
+		if compared, err = newComparison(ctx, set, options); err != nil {
+			return nil, err
+		}
+	}
 	r, err := newRunner(options, run.Config{})
 	if err != nil {
 		return nil, err
@@ -152,7 +170,19 @@ func Run(ctx context.Context, selection Selection, options Options) (*Report, er
 	defer r.Close()
 	terminal := options.terminal()
 	tools := r.Toolbox(set.Overrides, notices(terminal.Progress))
+	began := time.Now()
+	if compared != nil {
+		// An interrupted run still gets its reports.
+		if err := compared.prepare(ctx, tools); err != nil && ctx.Err() == nil {
+			terminal.Summary(nil)
+			return nil, err
+		}
+	}
 	outcome := r.Run(ctx, options.request(set, set.Entries, tools, terminal.Progress))
+	if compared != nil {
+		compared.complete(ctx, r, tools.Cache, outcome)
+		outcome.StartedAt, outcome.DurationSeconds = began, time.Since(began).Seconds()
+	}
 	return outcome, errors.Join(options.finish(terminal, set.Shard, outcome), options.writeProfiles(r, outcome))
 }
 

@@ -32,6 +32,9 @@ func NewRunner(options Options) (*Runner, error) {
 	if err := ClearArtifacts(options.Artifacts); err != nil {
 		return nil, err
 	}
+	if options.Base != "" {
+		return nil, badInput(errors.New("a Runner cannot compare with a base; use Run"))
+	}
 	inner, err := newRunner(options, run.Config{Persistent: true})
 	if err != nil {
 		return nil, err
@@ -39,22 +42,22 @@ func NewRunner(options Options) (*Runner, error) {
 	return &Runner{options: options, runner: inner, tools: map[*catalog.Set]*toolbox.Toolbox{}}, nil
 }
 
-// Run runs a scenario from Load. Unless it is passed, known-bug or fixed, the
+// Run runs a scenario from Load. Unless it is passed, known-bug, fixed or accepted, the
 // error holds what `simctl run` would print.
 func (r *Runner) Run(ctx context.Context, s Scenario) error {
 	if s.set == nil {
 		return badInput(errors.New("the scenario does not come from Load"))
 	}
-	return r.run(ctx, s, "")
+	return r.run(ctx, s, nil)
 }
 
 // run is Run. rerun, if set, is the command that runs the scenario again, in place of simctl's.
-func (r *Runner) run(ctx context.Context, s Scenario, rerun string) error {
+func (r *Runner) run(ctx context.Context, s Scenario, rerun []string) error {
 	var text bytes.Buffer
 	terminal := report.NewTerminal(&text, report.TerminalOptions{Verbose: true})
 	request := r.options.request(s.set, []catalog.Entry{s.entry}, r.toolbox(s.set), terminal.Progress)
-	if rerun != "" {
-		request.Rerun = func(*scenario.Scenario) string { return rerun }
+	if rerun != nil {
+		request.Rerun = func(*scenario.Scenario) []string { return rerun }
 	}
 	outcome := r.runner.Run(ctx, request)
 	terminal.Summary(outcome)

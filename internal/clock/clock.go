@@ -12,6 +12,8 @@ import (
 // Clock is safe for concurrent use. One that is nil, or that has not been shared, tells the real time.
 type Clock struct {
 	skipped atomic.Int64
+	// paused is set while it stands still.
+	paused atomic.Pointer[time.Time]
 
 	mu     sync.Mutex
 	timers map[*timer]struct{}
@@ -29,16 +31,48 @@ type timer struct {
 	real *time.Timer
 }
 
-// Skipped returns how far the clock is ahead of the real one.
+// Skipped returns how far the clock is ahead of the real one. Pauses count against that.
 func (c *Clock) Skipped() time.Duration {
 	if c == nil {
 		return 0
+	}
+	if at := c.paused.Load(); at != nil {
+		return time.Until(*at)
 	}
 	return time.Duration(c.skipped.Load())
 }
 
 // Now returns the time.
-func (c *Clock) Now() time.Time { return time.Now().Add(c.Skipped()) }
+func (c *Clock) Now() time.Time {
+	if c == nil {
+		return time.Now()
+	}
+	if at := c.paused.Load(); at != nil {
+		return *at
+	}
+	return time.Now().Add(time.Duration(c.skipped.Load()))
+}
+
+// Pause stops the clock and its timers until resume is called. No other program follows that, so it also ends the skipping. Pauses must not overlap.
+func (c *Clock) Pause() (resume func()) {
+	c.StopSkipping("it was paused")
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	at := c.Now()
+	c.paused.Store(&at)
+	for t := range c.timers {
+		t.real.Stop()
+	}
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.skipped.Store(int64(time.Until(at)))
+		c.paused.Store(nil)
+		for t := range c.timers {
+			t.real.Reset(t.due.Sub(at))
+		}
+	}
+}
 
 // Since returns the time that has passed since a moment of this clock.
 func (c *Clock) Since(t time.Time) time.Duration { return c.Now().Sub(t) }
@@ -64,6 +98,9 @@ func (c *Clock) AfterFunc(d time.Duration, f func()) (stop func() bool) {
 			f()
 		}
 	})
+	if c.paused.Load() != nil {
+		t.real.Stop()
+	}
 	if c.timers == nil {
 		c.timers = map[*timer]struct{}{}
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -146,4 +147,27 @@ func TestAWaitEndsEarly(t *testing.T) {
 			t.Error("only a wait that runs out may say so")
 		}
 	}
+}
+
+func TestAPauseHoldsTheTimeAndEveryTimer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &Clock{}
+		began := c.Now()
+		var rung atomic.Int32
+		c.AfterFunc(3*time.Second, func() { rung.Add(1) })
+		time.Sleep(time.Second)
+		resume := c.Pause()
+		c.AfterFunc(2*time.Second, func() { rung.Add(1) })
+		time.Sleep(time.Hour)
+		if c.Since(began) != time.Second || c.Skipped() != -time.Hour {
+			t.Errorf("%s passed, and %s was skipped", c.Since(began), c.Skipped())
+		}
+		resume()
+		if time.Sleep(1999 * time.Millisecond); rung.Load() != 0 {
+			t.Error("a timer rang early")
+		}
+		if time.Sleep(2 * time.Millisecond); rung.Load() != 2 || c.Since(began) != 3001*time.Millisecond {
+			t.Errorf("%d timers rang in %s", rung.Load(), c.Since(began))
+		}
+	})
 }

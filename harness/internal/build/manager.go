@@ -23,7 +23,12 @@ type Layout struct {
 	Private bool
 	// Cover builds it to count the statements that it runs.
 	Cover bool
+	// Probes, if it is set, builds a checkout to note which of its changed statements it runs.
+	Probes Probes
 }
+
+// Probes is an overlay for go build, and the folder in which the managers that have it note their hits.
+type Probes struct{ Overlay, Hits string }
 
 // Manager is a controller manager, built and ready to install.
 type Manager struct {
@@ -55,8 +60,19 @@ func (c *Cache) Manager(ctx context.Context, m Manager) (_ *Manager, err error) 
 			return nil, err
 		}
 	}
-	if m.Binary, err = c.binaryWithAgent(ctx, s, layout.Name, layout.Main, flags...); err != nil {
-		return nil, err
+	var withProbes error
+	if overlay := layout.Probes.Overlay; overlay != "" {
+		target := filepath.Join(s.entry, Digest(layout.Main, agentDigest(), "probes"), layout.Name)
+		m.Binary, withProbes = c.binary(ctx, s, target, layout.Main, c.buildWithAgent, "-overlay="+overlay)
+	}
+	// Only a build without the probes can show whose fault a failure is.
+	if withProbes != nil || m.Binary == "" {
+		if m.Binary, err = c.binaryWithAgent(ctx, s, layout.Name, layout.Main, flags...); err != nil {
+			return nil, err
+		}
+	}
+	if withProbes != nil {
+		c.Notice(fmt.Sprintf("the changed lines of %s are not measured, since it does not build with simctl's probes: %v", layout.Name, withProbes))
 	}
 	m.Agent = AgentOf(m.Binary)
 	helpFile := m.Binary + ".help"

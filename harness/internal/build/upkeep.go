@@ -19,7 +19,7 @@ import (
 
 // Entry is a part of the cache that can be cleared on its own.
 type Entry struct {
-	// Name is a component's, or "assets", "states" or "metadata".
+	// Name is a component's, or "assets", "states", "bases" or "metadata".
 	Name string
 	// Version is a component's, or "checkout".
 	Version string
@@ -34,7 +34,7 @@ type Entry struct {
 var (
 	componentEntry = regexp.MustCompile(`^(.+?)-(checkout|v\d.*|[^-]+)-[0-9a-f]{16}$`)
 	digestEntry    = regexp.MustCompile(`^[0-9a-f]{16}(\.json)?(\.lock|\.partial)?$`)
-	otherEntries   = []struct{ name, dir string }{{"states", "states"}, {"metadata", "agents"}, {"metadata", "crds"}, {"metadata", "modules"}, {"metadata", "versions"}}
+	otherEntries   = []struct{ name, dir string }{{"states", "states"}, {"bases", basesDir}, {"metadata", "agents"}, {"metadata", "crds"}, {"metadata", "modules"}, {"metadata", "versions"}}
 )
 
 // Entries lists what the cache holds.

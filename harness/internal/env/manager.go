@@ -113,16 +113,21 @@ func (m *manager) start(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.ready = true
-	if !m.spec.External && m.hasHealth() {
+	if m.hasHealth() {
 		life, end := context.WithCancel(context.Background())
-		client := &http.Transport{}
+		client, external := &http.Transport{}, m.spec.External
 		m.stopProbing = end
 		m.env.watchers.Go(func() {
 			defer client.CloseIdleConnections()
-			m.env.prober.follow(life, m.name, func(ctx context.Context) error {
+			ask := func(ctx context.Context) error {
 				_, err := m.ask(ctx, client, "/healthz")
 				return err
-			})
+			}
+			if external {
+				pauseAtBreakpoints(life, m.env.Clock, ask)
+			} else {
+				m.env.prober.follow(life, m.name, ask)
+			}
 		})
 	}
 	return nil
@@ -196,6 +201,10 @@ func (m *manager) prepare(ctx context.Context) (process.Spec, error) {
 	own := slices.Concat(e.ChildEnv(), openings, []string{"TMPDIR=" + m.dir, "KUBECONFIG=" + kubeconfig})
 	if spec.Counters != "" {
 		own = append(own, "GOCOVERDIR="+spec.Counters)
+	}
+	if spec.Probes.Overlay != "" {
+		// The name is probe.Variable. Importing that package would link its use of the runtime's private names into simctl.
+		own = append(own, "SIMCTL_HITS="+filepath.Join(spec.Probes.Hits, e.Name))
 	}
 	for _, setting := range spec.environment(own) {
 		command.Env = append(command.Env, expand(setting))

@@ -17,6 +17,10 @@ type Header struct {
 	Waive map[string]string `json:"waive,omitempty"`
 	// Fixed says that the provider no longer has the scenario's known bugs.
 	Fixed bool `json:"fixed,omitempty"`
+	// Cured are the IDs of the known defects that it no longer has, in any scenario.
+	Cured []string `json:"cured,omitempty"`
+	// Acceptable says that a repository's config could accept the scenario's failure.
+	Acceptable bool `json:"acceptable,omitempty"`
 	// BuiltIn says that the scenario is of the catalogue, and Supplied that the user replaced the provider or Cluster API.
 	BuiltIn  bool `json:"builtIn,omitempty"`
 	Supplied bool `json:"supplied,omitempty"`

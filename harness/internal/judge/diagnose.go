@@ -33,7 +33,7 @@ func (j *Judge) diagnose(e expectation, w Window, out waited) *result.Failure {
 		}
 		failure.Why = c.why(record.At(verdict.At))
 	case FailureDomains:
-		failure.Why = j.whyDomains(c, record, w, verdict)
+		failure.Why, failure.Cause = j.whyDomains(c, record, w, verdict)
 	}
 	view := record.At(verdict.At)
 	defect, rows := Stuck(j.cloud.Model, e.condition, view, verdict.Finding.Rows)
@@ -46,6 +46,7 @@ func (j *Judge) diagnose(e expectation, w Window, out waited) *result.Failure {
 	subjects := subjectsOf(e.condition, view)
 	failure.Events = keyMoments(record, subjects, w, verdict)
 	failure.Why = slices.Concat(failure.Why, j.unreconciledHints(view, subjects), complaints(view, subjects), reconcileErrors(record, j.header.Provider.Manager), denials(record))
+	failure.Cause = cmp.Or(cmp.Or(denials(record)...), failure.Cause, j.errorBehind(record, subjects))
 	if w.Deadline().Before(w.Start) {
 		failure.Why = append(failure.Why, fmt.Sprintf(
 			"This step began %.1fs after the change, when its deadline had passed. To check the state as of the step, use holds alone.", w.Start.Sub(w.Accepted).Seconds()))
@@ -110,31 +111,32 @@ func keyMoments(record *history.Record, subjects []history.Key, w Window, verdic
 	return append(entries, entry(verdict.At, result.EntryDeadline, end))
 }
 
-// whyDomains gives the model's word on each zone in dispute, and points at a watch if a change went unanswered.
-func (j *Judge) whyDomains(c FailureDomains, record *history.Record, w Window, verdict Verdict) []string {
+// whyDomains gives the model's word on each zone in dispute, and points at a watch if a change went unanswered. That is then the cause.
+func (j *Judge) whyDomains(c FailureDomains, record *history.Record, w Window, verdict Verdict) (why []string, cause string) {
 	view, provider := record.At(verdict.At), j.header.Provider
 	var objects []map[string]any
 	for _, object := range view.All() {
 		objects = append(objects, object)
 	}
 	disputed := c.Disputed(view)
-	why := j.cloud.Model.Why(objects, j.past(record).Gates(verdict.At), c.Namespace, c.Cluster, disputed)
+	why = j.cloud.Model.Why(objects, j.past(record).Gates(verdict.At), c.Namespace, c.Cluster, disputed)
 
 	infrastructure, _ := c.Keys(view)
 	if len(writesBetween(record, infrastructure, w.Sent, verdict.At)) > 0 {
-		return why
+		return why, ""
 	}
 	for _, version := range record.Versions() {
 		kind := version.Key.Kind
 		if !version.At.After(w.Sent) || !slices.Contains(provider.OfferKinds, kind) || slices.Contains(provider.CloudKinds, kind) || !slices.Contains(disputed, version.Key.Name) {
 			continue
 		}
+		cause = provider.Manager + " does not react to " + kind
 		if unwatched(record, kind) {
-			return append(why, fmt.Sprintf("%s has started no watch on %s, so it cannot see the change.", provider.Manager, kind))
+			return append(why, fmt.Sprintf("%s has started no watch on %s, so it cannot see the change.", provider.Manager, kind)), cause
 		}
-		return append(why, fmt.Sprintf("%s changed and %s did not react: look at its watch on %s.", version.Key, provider.Manager, kind))
+		return append(why, fmt.Sprintf("%s changed and %s did not react: look at its watch on %s.", version.Key, provider.Manager, kind)), cause
 	}
-	return why
+	return why, ""
 }
 
 // unreconciledHints points out the infrastructure clusters that nothing has written to since the cloud's own zones last changed.

@@ -95,7 +95,7 @@ func (j *Judge) unmet(e, instead expectation, w Window, out waited) error {
 	case e.KnownBug == "" || j.step == nil:
 		return verdictError{failure}
 	case j.header.Fixed:
-		failure.Why = append(failure.Why, "--fixed says that this known bug is gone, and it is back: "+strings.TrimSpace(e.KnownBug))
+		failure.Why = append(failure.Why, "This known bug is listed as fixed, and it is back: "+strings.TrimSpace(e.KnownBug))
 		return verdictError{failure}
 	}
 	if err := j.matchKnownBug(e, instead, w, out.record, failure); err != nil {
@@ -108,7 +108,7 @@ func (j *Judge) unmet(e, instead expectation, w Window, out waited) error {
 
 // withCause puts a cause in front of a failure, in place of the hints that would point at the provider.
 func withCause(failure *result.Failure, blame result.Blame, cause string) error {
-	failure.Blame, failure.Message, failure.Why = blame, cause+"\n"+failure.Message, nil
+	failure.Blame, failure.Message, failure.Why, failure.Cause = blame, cause+"\n"+failure.Message, nil, cause
 	return verdictError{failure}
 }
 

@@ -39,7 +39,7 @@ func TestKnownBugs(t *testing.T) {
 		"stale":                               {byProvider, `The marker "no watch" is stale`, marked(old, works)},
 		"fixed by a checkout":                 {string(result.Fixed), "step 5 fixed", marked(old, works, supplied)},
 		"said to be fixed":                    {string(result.Fixed), "step 5 fixed", marked(old, works, fixed)},
-		"and back":                            {byProvider, "--fixed says that this known bug is gone, and it is back: no watch", marked(old, fixed)},
+		"and back":                            {byProvider, "This known bug is listed as fixed, and it is back: no watch", marked(old, fixed)},
 		"cured by a crash that explore added": {passes, "step 5 passed", marked(old, works, func(r *run) { r.crash(history.Fault{Optional: true}, 0) })},
 		"not by one of the scenario's own":    {byProvider, "is stale", marked(old, works, func(r *run) { r.crash(history.Fault{}, 0) })},
 		"an instead that is misspelt":         {byInput, `no zone "eats"`, marked(domains("web", "eats"))},

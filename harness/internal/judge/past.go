@@ -23,11 +23,15 @@ type Past struct {
 	Gates func(time.Time) map[string]bool
 	// Stalls are as in Window.
 	Stalls history.Spans
+	// Cured are the IDs of the known defects that the provider no longer has.
+	Cured []string
+	// Strict gives a list less of the benefit of the doubt over which write came first.
+	Strict bool
 }
 
 func (j *Judge) past(r *history.Record) Past {
 	provider := j.header.Provider
-	p := Past{Record: r, Model: j.cloud.Model, InfrastructureKind: provider.InfrastructureKind, Stalls: stalls(r, j.header.Began)}
+	p := Past{Record: r, Model: j.cloud.Model, InfrastructureKind: provider.InfrastructureKind, Stalls: stalls(r, j.header.Began), Cured: j.header.Cured}
 	for _, e := range r.Latest().Events(history.Watching) {
 		if provider.Role(e.Scope.Kind) == history.ZoneRole {
 			p.Zones = append(p.Zones, *e.Scope)
@@ -108,7 +112,11 @@ func (p Past) moments(c pair, write time.Time) []time.Time {
 			moments = append(moments, event.At)
 		}
 	}
-	moments = slices.DeleteFunc(moments, p.Stalls.After(write, skew).Before)
+	allowed := skew
+	if p.Strict {
+		allowed = history.InFlight
+	}
+	moments = slices.DeleteFunc(moments, p.Stalls.After(write, allowed).Before)
 	slices.SortFunc(moments, func(a, b time.Time) int { return b.Compare(a) })
 	return moments
 }
@@ -172,7 +180,7 @@ func (s settled) Scopes() []history.Scope {
 	return scopes
 }
 
-// Eval implements Condition. A row with a Defect does not make it false.
+// Eval implements Condition. A row with a Defect does not make it false, unless that is cured.
 func (s settled) Eval(view history.View) Finding {
 	finding := Finding{OK: true}
 	at, _ := view.Settled()
@@ -181,7 +189,7 @@ func (s settled) Eval(view history.View) Finding {
 		cluster := s.lastLook(c, at)
 		for _, d := range cluster.Differences {
 			if !cluster.Has(model.Paused) {
-				finding.OK = finding.OK && d.Defect != nil
+				finding.OK = finding.OK && d.Defect != nil && !slices.Contains(s.Cured, d.Defect.ID)
 				finding.Rows = append(finding.Rows, Row{Subject: d.Object, State: fmt.Sprint("should have ", cluster.FailureDomains), Note: d.Message, Defect: defectID(d.Defect)})
 			}
 		}

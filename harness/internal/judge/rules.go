@@ -152,6 +152,8 @@ func (e *ending) judge(r rule) (result.Rule, error) {
 		e.warn("the rule %s is %s", r.name, reason)
 		return result.Rule{Name: r.name, Status: result.Skipped, Reason: reason}, nil
 	}
+	// A waiver must not count as needless because the breach was, this once, too brief to be sure of.
+	e.Strict = e.waived(r.name)
 	breaches, err := r.judge(e)
 	if err != nil {
 		if !errors.As(err, new(*Request)) {
@@ -168,7 +170,7 @@ func (e *ending) judge(r rule) (result.Rule, error) {
 		switch id := (breachID{r.name, b.Subject, b.Note, b.At.Sub(e.header.Began)}); {
 		case b.SetAside != "":
 			setAside = append(setAside, strings.TrimPrefix(b.Subject+": ", ": ")+b.SetAside)
-		case b.Defect != "" && !e.header.Fixed:
+		case e.excuses(b.Defect):
 			if defect = b.Defect; e.knownBugs == nil {
 				e.warn("the rule %s is broken by the known defect %s", r.name, b.Defect)
 			}
@@ -179,6 +181,8 @@ func (e *ending) judge(r rule) (result.Rule, error) {
 		}
 	}
 	switch {
+	case broken != nil && e.waived(r.name):
+		return result.Rule{Name: r.name, Status: result.Accepted, Reason: broken[0].Subject + ": " + broken[0].Note}, nil
 	case broken != nil:
 		return result.Rule{Name: r.name, Status: result.Failed}, verdictError{e.describe(r, broken)}
 	case brokenBefore:
@@ -202,10 +206,14 @@ func (e *ending) describe(r rule, breaches []Breach) *result.Failure {
 	}
 	failure := &result.Failure{
 		Blame: result.BlameProvider, Message: fmt.Sprintf("rule %s is broken by %s: %s\n%s", r.name, first.Subject, first.Note, moment),
-		Why: slices.Concat(
-			[]string{r.doc}, reconcileErrors(e.whole.Cut(history.Latest(first.At, e.Until)), e.header.Provider.Manager),
-			[]string{fmt.Sprintf("If the scenario breaks it on purpose, add waive: {%s: REASON}.", r.name)},
-		),
+		Why:   append([]string{r.doc}, reconcileErrors(e.whole.Cut(history.Latest(first.At, e.Until)), e.header.Provider.Manager)...),
+		Cause: fmt.Sprintf("rule %s: %s", r.name, impersonal(first.Subject+": "+first.Note, e.whole)),
+	}
+	if slices.Contains(e.header.Cured, first.Defect) {
+		failure.Why = append(failure.Why, fmt.Sprintf("This fits the known defect %s, which %s lists as fixed.", first.Defect, result.ConfigName))
+	}
+	if !e.header.BuiltIn {
+		failure.Why = append(failure.Why, fmt.Sprintf("If the scenario breaks it on purpose, add waive: {%s: REASON}.", r.name))
 	}
 	for _, b := range breaches[:min(len(breaches), 2*mostEvents)] {
 		b.Guarantee = r.name

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/capi-sim/simctl/harness/internal/behaviour"
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/result"
@@ -106,37 +106,10 @@ func set(names []string) string {
 	return "{" + strings.Join(slices.Sorted(slices.Values(names)), " ") + "}"
 }
 
-// add reports whether a value says anything. Times, generations and messages tell of the road and not of the state, and zero is as good as unset.
-func (f facts) add(path string, value any) bool {
-	children := map[string]any{}
-	switch v := value.(type) {
-	case map[string]any:
-		children = v
-	case []any:
-		for i, item := range v {
-			fields, _ := item.(map[string]any)
-			if o := history.Object(fields); strings.HasSuffix(path, ".conditions") {
-				children[o.Text("type")] = o.Text("status")
-			} else {
-				children[cmp.Or(o.Text("name"), strconv.Itoa(i))] = item
-			}
-		}
-	default:
-		text := fmt.Sprint(v)
-		if _, err := time.Parse(time.RFC3339, text); err == nil || v == nil || text == "" || text == "0" || v == false {
-			return false
-		}
-		f[path] = text
-		return true
-	}
-	var keys []string
-	for key, child := range children {
-		if key != "observedGeneration" && key != "message" && f.add(path+"."+key, child) {
-			keys = append(keys, key)
-		}
-	}
-	if keys != nil {
-		f[path] = set(keys)
-	}
-	return keys != nil
+// add notes each value, and the keys of each mapping and list.
+func (f facts) add(path string, value any) {
+	behaviour.Walker{
+		Leaf:   func(path, value string) { f[path] = value },
+		Branch: func(path string, keys []string) { f[path] = set(keys) },
+	}.Walk(path, value)
 }

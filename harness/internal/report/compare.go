@@ -89,11 +89,15 @@ func severity(s result.Status) int {
 	switch s {
 	case result.Passed, result.Fixed:
 		return 0
-	case result.KnownBug:
+	case result.KnownBug, result.Accepted:
 		return 1
 	default:
 		return 2
 	}
+}
+
+func bySeverity(a, b result.Scenario) int {
+	return cmp.Or(severity(a.Status)-severity(b.Status), cmp.Compare(a.Status, b.Status))
 }
 
 // worse reports whether a status is a step back. A failure in place of an error is new, and an error in place of a failure hides it.
@@ -103,9 +107,6 @@ func worse(before, after result.Status) bool {
 
 // compareVerdicts looks at the worst and the best of a scenario's repeats, and then at what a status can hide.
 func (c *Comparison) compareVerdicts(name string, before, after []result.Scenario) {
-	bySeverity := func(a, b result.Scenario) int {
-		return cmp.Or(severity(a.Status)-severity(b.Status), cmp.Compare(a.Status, b.Status))
-	}
 	was, is := slices.MaxFunc(before, bySeverity), slices.MaxFunc(after, bySeverity)
 	bestWas, bestIs := slices.MinFunc(before, bySeverity), slices.MinFunc(after, bySeverity)
 	worsened := func(what string, from, to result.Status) {

@@ -7,7 +7,7 @@ import (
 )
 
 // answers are the cells of the conformance table, from the best to the worst.
-var answers = []string{"yes", "no", "those judged", "known bug", "not run", "ERROR", "FAIL"}
+var answers = []string{"yes", "no", "those judged", "known bug", "accepted", "not run", "ERROR", "FAIL"}
 
 // conformance returns a table of what each provider does, after its header, or nil if no scenario has that label.
 // Each expectation that has a name is a row. Of several answers in one cell, as with --repeat, it has the worst.
@@ -67,6 +67,8 @@ func answer(status result.Status) string {
 		return "no"
 	case result.KnownBug:
 		return "known bug"
+	case result.Accepted:
+		return "accepted"
 	case result.Failed:
 		return "FAIL"
 	case result.Skipped:

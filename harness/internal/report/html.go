@@ -30,6 +30,9 @@ type page struct {
 	Counts   []count
 	Repeats  []repeated
 	Cards    []card
+	Changes  *changes
+	// Reruns run all that failed.
+	Reruns []string
 }
 
 // card is one run of a scenario.
@@ -52,36 +55,46 @@ type zoneColumn struct {
 	Machines []result.Placement
 }
 
-func writeHTML(w io.Writer, r *result.Report) error {
+func writeHTML(w io.Writer, r *result.Report, dir string) error {
 	tmpl, err := template.New("page").Funcs(template.FuncMap{
 		"unjudged": unjudged, "badge": func(s result.Status) string { return badges[known(s)].word },
-		"blameNote": blameNote,
-		"bound":     bound,
-		"broke":     broke,
-		"diffClass": diffClass,
-		"duration":  duration,
-		"took":      took,
-		"clocks":    clocks,
-		"known":     known,
-		"latency":   latency,
-		"location":  location,
-		"logClass":  logClass,
-		"misplaced": misplaced,
-		"offset":    offset,
-		"stepTitle": stepTitle,
-		"timing":    timing,
-		"title":     title,
-		"used":      used,
+		"onBase":     onBase,
+		"accepted":   accepted,
+		"toAccept":   toAccept,
+		"acceptHint": func() string { return acceptHint },
+		"link":       func(file string) string { return link(dir, file) },
+		"blameNote":  blameNote,
+		"bound":      bound,
+		"broke":      broke,
+		"diffClass":  diffClass,
+		"duration":   duration,
+		"took":       took,
+		"clocks":     clocks,
+		"known":      known,
+		"latency":    latency,
+		"location":   location,
+		"logClass":   logClass,
+		"misplaced":  misplaced,
+		"offset":     offset,
+		"stepTitle":  stepTitle,
+		"timing":     timing,
+		"title":      title,
+		"used":       used,
 	}).Parse(pageSource)
 	if err != nil {
 		return err
 	}
-	p := page{Report: r, Style: template.CSS(pageStyle), Verdict: verdict(r), Headline: headline(r), Counts: counts(r), Repeats: repeats(r)}
+	p := page{Report: r, Style: template.CSS(pageStyle), Verdict: verdict(r), Headline: headline(r), Counts: counts(r), Repeats: repeats(r), Reruns: rerunAll(r), Changes: changesOf(r, 0)}
+	seen, opened := causes{}, 0
 	for i, s := range failuresFirst(r.Scenarios) {
-		c := card{Scenario: s, ID: fmt.Sprintf("s%d", i+1), Gist: cmp.Or(bugs(s), strings.Join(s.Lacks, "; "), firstLine(s.Description)), Zones: zoneColumns(s.Placement)}
-		c.Open = broke(s.Status) && i < fewScenarios || len(r.Scenarios) == 1
-		if broke(s.Status) {
+		c := card{Scenario: s, ID: fmt.Sprintf("s%d", i+1), Gist: cmp.Or(strings.Join(accepted(s), "; "), bugs(s), strings.Join(s.Lacks, "; "), firstLine(s.Description)), Zones: zoneColumns(s.Placement)}
+		if c.Open = len(r.Scenarios) == 1; broke(s.Status) {
 			c.Gist = reason(s)
+			if earlier := seen.earlier(s); earlier != "" {
+				c.Gist = "same cause as " + earlier + ": " + c.Gist
+			} else {
+				c.Open, opened = opened < fewScenarios, opened+1
+			}
 		}
 		if c.Trimmed = s.Repeat > 1 && s.Status.OK(); !c.Trimmed {
 			c.Chart, c.Lives = newChart(c.ID, s), newLivesChart(s)

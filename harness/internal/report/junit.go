@@ -39,16 +39,21 @@ type junitProperty struct {
 	Value string `xml:"value,attr"`
 }
 
+type junitProperties struct {
+	Items []junitProperty `xml:"property"`
+}
+
 type junitCase struct {
-	Name      string        `xml:"name,attr"`
-	ClassName string        `xml:"classname,attr"`
-	File      string        `xml:"file,attr,omitempty"`
-	Line      int           `xml:"line,attr,omitempty"`
-	Time      string        `xml:"time,attr"`
-	Failure   *junitProblem `xml:"failure"`
-	Error     *junitProblem `xml:"error"`
-	Skipped   *junitProblem `xml:"skipped"`
-	Output    string        `xml:"system-out,omitempty"`
+	Name       string           `xml:"name,attr"`
+	ClassName  string           `xml:"classname,attr"`
+	File       string           `xml:"file,attr,omitempty"`
+	Line       int              `xml:"line,attr,omitempty"`
+	Time       string           `xml:"time,attr"`
+	Properties *junitProperties `xml:"properties"`
+	Failure    *junitProblem    `xml:"failure"`
+	Error      *junitProblem    `xml:"error"`
+	Skipped    *junitProblem    `xml:"skipped"`
+	Output     string           `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
@@ -59,7 +64,7 @@ type junitProblem struct {
 
 func junitTime(seconds float64) string { return fmt.Sprintf("%.3f", seconds) }
 
-func writeJUnit(w io.Writer, r *result.Report) error {
+func writeJUnit(w io.Writer, r *result.Report, _ string) error {
 	suite := junitSuite{Timestamp: r.StartedAt.UTC().Format(time.RFC3339)}
 	for _, c := range r.Components {
 		suite.Properties = append(suite.Properties, junitProperty{plain.Line(c.Name), plain.Line(c.Version)})
@@ -96,8 +101,11 @@ func writeJUnit(w io.Writer, r *result.Report) error {
 
 func junitCaseOf(s result.Scenario) junitCase {
 	c := junitCase{Name: plain.Line(title(s)), ClassName: plain.Line(cmp.Or(s.Provider, "simctl")), File: plain.Line(s.File), Line: s.Line, Time: junitTime(s.DurationSeconds)}
-	var body text
+	body := text{described: true}
 	body.scenario(s, true)
+	if s.Description != "" {
+		c.Properties = &junitProperties{[]junitProperty{{"description", oneLine(s.Description)}}}
+	}
 	problem := &junitProblem{Message: plain.Line(reason(s)), Body: body.String()}
 	if s.Failure != nil {
 		problem.Type = plain.Line(string(s.Failure.Blame))
@@ -109,6 +117,9 @@ func junitCaseOf(s result.Scenario) junitCase {
 		c.Error = problem
 	case result.Skipped:
 		c.Skipped = &junitProblem{Message: plain.Line(cmp.Or(strings.Join(s.Lacks, "; "), "not run"))}
+	case result.Accepted:
+		c.Skipped = &junitProblem{Message: "accepted: " + plain.Line(strings.Join(accepted(s), "; "))}
+		c.Output = body.String()
 	case result.KnownBug:
 		// JUnit has no status for an expected failure; skipped is the custom.
 		c.Skipped = &junitProblem{Message: "known bug: " + plain.Line(bugs(s))}

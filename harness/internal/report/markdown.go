@@ -17,7 +17,7 @@ const (
 	maxMarkdownCell     = 200
 )
 
-func writeMarkdown(w io.Writer, r *result.Report) error {
+func writeMarkdown(w io.Writer, r *result.Report, _ string) error {
 	var out text
 	out.printf("## simctl %s: %s\n\n", badges[verdict(r)].word, headline(r))
 	if line := clocks(r); line != "" {
@@ -28,8 +28,8 @@ func writeMarkdown(w io.Writer, r *result.Report) error {
 		body.failure(r.Failure)
 		out.fenced(body.String())
 	}
-	var rows [][]string
-	failures := 0
+	var rows, changes [][]string
+	failures, seen := 0, causes{}
 	for _, s := range failuresFirst(r.Scenarios) {
 		notes := slices.Concat(s.Lacks, s.Warnings)
 		if line := unjudged(s); line != "" {
@@ -37,7 +37,12 @@ func writeMarkdown(w io.Writer, r *result.Report) error {
 		}
 		if broke(s.Status) {
 			notes = append([]string{reason(s)}, notes...)
-			if failures++; failures <= maxMarkdownFailures {
+			if note := onBase(s); note != "" {
+				notes[0] = note + ": " + notes[0]
+			}
+			if earlier := seen.earlier(s); earlier != "" {
+				notes[0] = "same cause as " + earlier + ": " + notes[0]
+			} else if failures++; failures <= maxMarkdownFailures {
 				var body text
 				body.scenario(s, true)
 				out.fenced(body.String())
@@ -46,10 +51,25 @@ func writeMarkdown(w io.Writer, r *result.Report) error {
 			notes = append([]string{text}, notes...)
 		}
 		if s.Repeat == 0 || s.Status != result.Passed || len(notes) > 0 {
-			rows = append(rows, []string{string(known(s.Status)), code(title(s)), took(s), code(strings.Join(notes, "; "))})
+			rows = append(rows, []string{string(known(s.Status)), code(title(s)), took(s), code(strings.Join(notes, "; ")), code(oneLine(s.Description))})
+		}
+		for _, a := range s.Accepted {
+			if s.Repeat <= 1 {
+				changes = append(changes, []string{code(s.Name), code(a.Action()), code(oneLine(a.Reason)), code(a.At)})
+			}
 		}
 	}
-	out.markdownTable([]string{"Status", "Scenario", "Time", "Notes"}, rows)
+	out.markdownChanges(r)
+	if commands := rerunAll(r); commands != nil {
+		out.printf("To rerun what failed:\n\n")
+		out.fenced(strings.Join(commands, "\n"))
+	}
+	if lines := toAccept(failuresFirst(r.Scenarios)...); lines != "" {
+		out.printf("%s\n\n", acceptHint)
+		out.fenced(lines)
+	}
+	out.markdownTable([]string{"Accepted change", "How", "Reason", "Where"}, changes)
+	out.markdownTable([]string{"Status", "Scenario", "Time", "Notes", "Description"}, rows)
 
 	if rows = conformance(r); rows != nil {
 		for _, row := range rows {

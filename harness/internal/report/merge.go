@@ -23,7 +23,7 @@ func Merge(parts []Part) (*result.Report, error) {
 		return nil, err
 	}
 	parts = slices.SortedFunc(slices.Values(parts), func(a, b Part) int { return a.Shard.Index - b.Shard.Index })
-	merged := &result.Report{APIVersion: result.APIVersion, SimctlVersion: parts[0].SimctlVersion, StartedAt: parts[0].StartedAt}
+	merged := &result.Report{APIVersion: result.APIVersion, SimctlVersion: parts[0].SimctlVersion, StartedAt: parts[0].StartedAt, Base: mergeBases(parts)}
 	for _, part := range parts {
 		if part.StartedAt.Before(merged.StartedAt) {
 			merged.StartedAt = part.StartedAt
@@ -139,6 +139,8 @@ func foreign(a, b *result.Report) string {
 		return fmt.Sprintf("one is of %d shards and the other of %d", a.Shard.Count, b.Shard.Count)
 	case !slices.Equal(a.Shard.Selection, b.Shard.Selection):
 		return "they select different scenarios"
+	case (a.Base == nil) != (b.Base == nil), a.Base != nil && cmp.Or(a.Base.Commit, a.Base.Ref) != cmp.Or(b.Base.Commit, b.Base.Ref):
+		return "they were not compared with one base"
 	case a.SimctlVersion != b.SimctlVersion:
 		return fmt.Sprintf("they ran simctl %s and %s", a.SimctlVersion, b.SimctlVersion)
 	}

@@ -19,8 +19,9 @@ import (
 const JSONName = "report.json"
 
 var formats = []struct {
-	file  string
-	write func(io.Writer, *result.Report) error
+	file string
+	// write is given the folder too.
+	write func(io.Writer, *result.Report, string) error
 }{{JSONName, writeJSON}, {"junit.xml", writeJUnit}, {"report.html", writeHTML}, {"summary.md", writeMarkdown}}
 
 // Write writes report.json, junit.xml, report.html and summary.md into dir, which it creates.
@@ -29,7 +30,7 @@ func Write(dir string, r *result.Report) error {
 	var errs []error
 	for _, format := range formats {
 		var content bytes.Buffer
-		err := format.write(&content, r)
+		err := format.write(&content, r, dir)
 		if err == nil {
 			_, err = outdir.Reports(dir).Write(format.file, content.Bytes())
 		}
@@ -53,7 +54,7 @@ func Renamed(dir string) (sentences []string) {
 // JSONPath returns where a folder has its report.json.
 func JSONPath(dir string) string { return outdir.Reports(dir).Find(JSONName) }
 
-func writeJSON(w io.Writer, r *result.Report) error {
+func writeJSON(w io.Writer, r *result.Report, _ string) error {
 	// Repeats is derived on each write and never read, so that it cannot go stale in a merge.
 	file := struct {
 		result.Report

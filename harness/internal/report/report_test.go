@@ -49,12 +49,18 @@ func hostile(x string) *result.Report {
 	failure := &result.Failure{Blame: result.Blame(x), Message: x, Observed: []result.Observation{{Subject: x, State: x, Note: x}}, Events: entries, Why: []string{x}}
 	return &result.Report{
 		SimctlVersion: x, Failure: failure,
+		Base: &result.Base{
+			Ref: x, Problem: x, Verdicts: []result.VerdictChange{{Scenario: x, Rule: x, Before: result.Status(x)}}, Slower: []result.Slowdown{{Scenario: x, Step: x}},
+			Behaviour: []result.BehaviourChange{{Kind: x, Objects: []string{x}, Field: x, Before: []string{x}, Scenarios: []string{x}}},
+			Lines:     []result.ChangedLines{{File: x, From: 1, To: 1, Function: x}, {File: x, NotMeasured: x}},
+		},
 		Components:   []result.Component{{Name: x, Version: x, Source: x}},
 		Environments: []result.Environment{{Name: x, Provider: x, FeatureGates: map[string]bool{x: true}, Differences: []string{x}}},
 		Scenarios: []result.Scenario{{
 			Name: x, Description: x, File: x, Provider: x, Labels: []string{x}, Repeat: 1, Status: result.Status(x), Environment: x, Namespace: x,
 			Steps:   []result.Step{{Name: x, Summary: x, Status: result.KnownBug, KnownBug: x, Evidence: failure, ConvergenceSeconds: &seconds}},
 			Failure: failure, Warnings: []string{x}, Timeline: entries, Rerun: x,
+			Accepted: []result.Acceptance{{Waive: x, Reason: x, At: x}}, ToAccept: &result.Acceptance{Waive: x}, Evidence: failure, Base: &result.BaseVerdict{Status: result.Status(x)},
 			Lives:     []result.Life{{Placement: result.Placement{Namespace: x, Cluster: x, Machine: x, FailureDomain: x}, Phases: []result.Phase{{State: result.MachineState(x)}}}},
 			Placement: []result.Placement{{Namespace: x, Cluster: x, Machine: x, FailureDomain: x, CloudZone: x + "2"}},
 			Logs:      []result.LogExcerpt{{Component: x, Path: x, Lines: []string{x}}, {Component: x, Lines: []string{x}}},
@@ -177,6 +183,9 @@ func TestMarkdownKeepsTextInCode(t *testing.T) {
 		}
 		if fenced {
 			continue
+		}
+		if rest, ok := strings.CutPrefix(line, "### Compared with "); ok {
+			line = rest[:strings.LastIndex(rest, ": ")]
 		}
 		for cell := range strings.SplitSeq(strings.ReplaceAll(line, `\|`, ""), "|") {
 			cell = strings.TrimSpace(cell)

@@ -42,6 +42,7 @@ type Terminal struct {
 	planned int
 	failed  int
 	shown   map[string]bool
+	causes  causes
 	running []activity
 	// drawn is the number of lines that the live display takes up.
 	drawn int
@@ -59,7 +60,7 @@ type activity struct {
 
 // NewTerminal returns a Terminal that writes to w. NO_COLOR turns colour off.
 func NewTerminal(w io.Writer, o TerminalOptions) *Terminal {
-	t := &Terminal{w: w, options: o, began: time.Now(), shown: map[string]bool{}, atBreak: true}
+	t := &Terminal{w: w, options: o, began: time.Now(), shown: map[string]bool{}, causes: causes{}, atBreak: true}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		t.attach(os.Getenv, func() (int, int) {
 			width, height, err := term.GetSize(int(file.Fd()))
@@ -132,6 +133,11 @@ func (t *Terminal) finish(out *text, s result.Scenario) {
 	}
 	t.shown[title(s)] = true
 	if s.Status == result.Skipped && !s.Lacking() && !t.options.Verbose {
+		return
+	}
+	if earlier := t.causes.earlier(s); earlier != "" && !t.options.Verbose {
+		out.sameCause(s, earlier)
+		t.failed, t.atBreak = t.failed+1, false
 		return
 	}
 	if broke(s.Status) && !t.atBreak {

@@ -32,6 +32,7 @@ var badges = map[result.Status]struct {
 	result.Error:    {"ERROR", magenta},
 	result.KnownBug: {"KNOWN", yellow},
 	result.Fixed:    {"FIXED", cyan},
+	result.Accepted: {"ACCEPT", yellow},
 	result.Skipped:  {"SKIP", dim},
 }
 
@@ -42,6 +43,8 @@ const logTail = 5
 type text struct {
 	strings.Builder
 	colour bool
+	// described gives the description of every scenario, and not only of one that did not pass.
+	described bool
 }
 
 func (t *text) printf(format string, args ...any) { _, _ = fmt.Fprintf(t, format, args...) }
@@ -56,7 +59,7 @@ func (t *text) paint(s style, words string) string {
 
 func (t *text) badge(status result.Status) string {
 	b := badges[known(status)]
-	return t.paint(b.style, b.word) + strings.Repeat(" ", 6-len(b.word))
+	return t.paint(b.style, b.word) + strings.Repeat(" ", max(1, 6-len(b.word)))
 }
 
 // block writes text of any number of lines, each after the indent.
@@ -81,14 +84,27 @@ func (t *text) table(indent string, rows [][]string) {
 	}
 }
 
-// scenario writes one result. With detail, it lists the expectations that were met.
-func (t *text) scenario(s result.Scenario, detail bool) {
+func (t *text) heading(s result.Scenario) {
 	t.printf("%s%s  ", t.badge(s.Status), t.paint(bold, title(s)))
 	if where := location(s); broke(s.Status) && where != "" {
 		t.printf("%s  ", plain.Line(where))
 	}
 	t.printf("%s\n", t.paint(dim, "("+took(s)+")"))
-	if detail && s.Status.OK() {
+}
+
+// sameCause writes a failure whose cause has been shown for an earlier scenario.
+func (t *text) sameCause(s result.Scenario, earlier string) {
+	t.heading(s)
+	t.printf("  %s %s\n", t.paint(dim, "same cause as "+earlier+":"), clip(plain.Line(reason(s)), 160))
+}
+
+// scenario writes one result. With detail, it lists the expectations that were met.
+func (t *text) scenario(s result.Scenario, detail bool) {
+	t.heading(s)
+	if s.Description != "" && (t.described || broke(s.Status)) {
+		t.printf("  %s\n", t.paint(dim, oneLine(s.Description)))
+	}
+	if detail && s.Status.OK() && s.Evidence == nil {
 		var rows [][]string
 		for _, step := range s.Steps {
 			if times := timing(step); times != "" {
@@ -103,6 +119,15 @@ func (t *text) scenario(s result.Scenario, detail bool) {
 	} else if broke(s.Status) {
 		t.block("  ", reason(s))
 	}
+	if note := onBase(s); note != "" {
+		t.printf("  %s\n", t.paint(yellow, note))
+	}
+	for _, sentence := range accepted(s) {
+		t.printf("  %s %s\n", t.paint(yellow, "accepted:"), plain.Line(sentence))
+	}
+	if s.Evidence != nil {
+		t.printf("  %s %s\n", t.paint(dim, "it fails on:"), plain.Line(firstLine(s.Evidence.Message)))
+	}
 	for _, lack := range s.Lacks {
 		t.printf("  %s\n", t.paint(yellow, lack))
 	}
@@ -111,6 +136,10 @@ func (t *text) scenario(s result.Scenario, detail bool) {
 	}
 	for _, warning := range s.Warnings {
 		t.printf("  %s %s\n", t.paint(yellow, "warning"), plain.Line(warning))
+	}
+	if lines := toAccept(s); lines != "" {
+		t.block("  ", acceptHint)
+		t.block("    ", lines)
 	}
 	if broke(s.Status) {
 		t.pointers(s)
@@ -225,7 +254,8 @@ func (t *text) summary(r *result.Report) {
 		t.table("", rows)
 		t.printf("\n")
 	}
-	listed := map[string]bool{}
+	t.changes(r)
+	listed, seen := map[string]bool{}, causes{}
 	for _, s := range failuresFirst(r.Scenarios) {
 		if !broke(s.Status) || listed[s.Name] {
 			continue
@@ -234,12 +264,19 @@ func (t *text) summary(r *result.Report) {
 			t.printf("%s\n", t.paint(bold, "To rerun what failed:"))
 		}
 		listed[s.Name] = true
-		t.printf("  %s\n", t.paint(dim, "# "+s.Name+": "+clip(reason(s), 90)))
-		if s.Rerun != "" {
-			t.printf("  %s\n", plain.Line(s.Rerun))
+		if seen.earlier(s) == "" {
+			t.printf("  %s\n", t.paint(dim, "# "+s.Name+": "+clip(reason(s), 90)))
 		}
 	}
+	for _, command := range rerunAll(r) {
+		t.printf("  %s\n", command)
+	}
 	if len(listed) > 0 {
+		t.printf("\n")
+	}
+	if lines := toAccept(failuresFirst(r.Scenarios)...); lines != "" && len(listed) > 1 {
+		t.printf("%s\n", t.paint(bold, acceptHint))
+		t.block("", lines)
 		t.printf("\n")
 	}
 	if r.Failure != nil {

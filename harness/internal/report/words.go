@@ -12,7 +12,7 @@ import (
 )
 
 // statusOrder lists the statuses, those that need attention first.
-var statusOrder = []result.Status{result.Failed, result.Error, result.Fixed, result.KnownBug, result.Passed, result.Skipped}
+var statusOrder = []result.Status{result.Failed, result.Error, result.Fixed, result.Accepted, result.KnownBug, result.Passed, result.Skipped}
 
 // known maps a status that this version does not know, the zero value too, to an error.
 func known(s result.Status) result.Status {
@@ -191,6 +191,8 @@ func reason(s result.Scenario) string {
 	}
 	return firstLine(s.Failure.Message)
 }
+
+func oneLine(s string) string { return plain.Line(strings.Join(strings.Fields(s), " ")) }
 
 func firstLine(s string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")

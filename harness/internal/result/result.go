@@ -21,12 +21,16 @@ const (
 	KnownBug Status = "known-bug"
 	Fixed    Status = "fixed"
 	Skipped  Status = "skipped"
+	// Accepted is that of a scenario or a rule that failed, as an Acceptance says that it does.
+	Accepted Status = "accepted"
 	// Unmet is only that of a step: an optional expectation that did not come true.
 	Unmet Status = "unmet"
 )
 
 // OK reports whether the status lets a run succeed.
-func (s Status) OK() bool { return s == Passed || s == KnownBug || s == Fixed || s == Unmet }
+func (s Status) OK() bool {
+	return s == Passed || s == KnownBug || s == Fixed || s == Accepted || s == Unmet
+}
 
 // ConformanceLabel marks the scenarios whose named expectations make up a table of what each provider does.
 const ConformanceLabel = "conformance"
@@ -84,9 +88,11 @@ type Report struct {
 	// Failure is a problem of the whole run, such as a component that did not build.
 	Failure   *Failure   `json:"failure,omitempty"`
 	Scenarios []Scenario `json:"scenarios"`
+	// Base is set if the run was compared with one.
+	Base *Base `json:"base,omitempty"`
 }
 
-// ExitCode is 0 only if scenarios ran and each is passed, known-bug or fixed, or needs what the release or the platform lacks.
+// ExitCode is 0 only if scenarios ran and each is passed, known-bug, fixed or accepted, or needs what the release or the platform lacks.
 // A broken environment outranks bad input, which outranks a failed provider.
 func (r *Report) ExitCode() int {
 	code, ran, due := 0, 0, len(r.Scenarios)
@@ -179,6 +185,11 @@ type Scenario struct {
 	Steps       []Step `json:"steps"`
 	// Failure is set when the status is failed or error.
 	Failure *Failure `json:"failure,omitempty"`
+	// Accepted holds what the repository's config accepts of it, and Evidence the failure that this excused.
+	Accepted []Acceptance `json:"accepted,omitempty"`
+	Evidence *Failure     `json:"evidence,omitempty"`
+	// ToAccept would accept its failure. It is set if a built-in scenario fails on a checkout.
+	ToAccept *Acceptance `json:"toAccept,omitempty"`
 	// Lacks says what the release under test lacks: why the scenario was skipped, or else which steps were left out.
 	Lacks []string `json:"lacks,omitempty"`
 	// Unsupported is set if the lack is this platform's, and not the release's.
@@ -195,8 +206,12 @@ type Scenario struct {
 	// Lives has every Machine that the scenario had, even those that are gone, oldest first.
 	Lives []Life       `json:"lives,omitempty"`
 	Logs  []LogExcerpt `json:"logs,omitempty"`
-	// Rerun is a shell command, quoted, that runs this scenario again.
-	Rerun string `json:"rerun,omitempty"`
+	// Rerun is a shell command, quoted, that runs this scenario again, and RerunArgs its words.
+	Rerun     string   `json:"rerun,omitempty"`
+	RerunArgs []string `json:"rerunArgs,omitempty"`
+	// Base and Conduct are set if the run was compared with a base.
+	Base    *BaseVerdict `json:"base,omitempty"`
+	Conduct *Conduct     `json:"-"`
 	// Survey is set if explore asked for one, and the steps all passed.
 	Survey *Survey `json:"-"`
 }
@@ -232,7 +247,7 @@ type Step struct {
 type Rule struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
-	// Reason says why it was skipped, or which known bug broke it.
+	// Reason says why it was skipped, which known bug broke it, or what breach was accepted.
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -242,6 +257,8 @@ type Failure struct {
 	// Line is that of the failed step in the scenario's file.
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message"`
+	// Cause is the same for failures that have one cause, if the record points to one.
+	Cause string `json:"cause,omitempty"`
 	// Crashed is true if a manager exited or panicked.
 	Crashed bool `json:"crashed,omitempty"`
 	// Unfit is true if the run was set up so that no provider could pass. It is not saved.

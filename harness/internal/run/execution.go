@@ -34,10 +34,13 @@ func (u *run) execute(ctx context.Context, t *task, lease *pool.Lease[site]) boo
 	}
 	u.used(s.describe(t.blueprint))
 	x := s.begin(t)
-	if u.steps(ctx, x, t, lease) != nil {
+	if u.steps(ctx, x, t, lease) != nil && !t.scenario.MustFail() {
 		u.failed()
 	}
-	t.outcome = x.Conclude(u.Artifacts)
+	// Only the outcome tells whether what a repository accepts was needed.
+	if t.outcome = x.Conclude(u.Artifacts); t.outcome.Failure != nil {
+		u.failed()
+	}
 	if u.Keep && !t.outcome.Status.OK() && ctx.Err() == nil && s.Broken() == nil {
 		u.runner.keep(x, t, lease)
 		return true

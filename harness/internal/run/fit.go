@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/judge"
 	"github.com/capi-sim/simctl/harness/internal/release"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
@@ -58,7 +59,9 @@ func (f *fitter) fit(ctx context.Context, t *task) bool {
 	switch kept, lack := f.steps(ctx, &t.outcome); {
 	case f.loss != nil:
 		t.outcome.Lacks, t.outcome.Status, t.outcome.Failure = nil, result.Failed, f.loss
-		f.failed()
+		if judge.Accept(&t.outcome, t.scenario.Acceptable); t.outcome.Failure != nil {
+			f.failed()
+		}
 		return false
 	case lack != "":
 		t.outcome.Lacks = []string{lack}

@@ -19,6 +19,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/run/engine"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
+	"github.com/capi-sim/simctl/internal/plain"
 )
 
 // What a machine can carry without breaking time bounds, in scenarios without
@@ -42,12 +43,14 @@ type task struct {
 func (u *run) newTask(s *scenario.Scenario, repeat int) *task {
 	t := &task{scenario: s, outcome: result.Scenario{
 		Name: s.Name, Description: s.Description, File: s.At.File, Line: s.At.Line, Provider: s.Provider, Labels: s.Labels, Status: result.Skipped,
+		Accepted: slices.Clone(s.Accepted),
 	}}
 	if u.Repeat > 1 {
 		t.outcome.Repeat = repeat + 1
 	}
 	if u.Rerun != nil {
-		t.outcome.Rerun = u.Rerun(s)
+		t.outcome.RerunArgs = u.Rerun(s)
+		t.outcome.Rerun = plain.Command(t.outcome.RerunArgs...)
 	}
 	for i := range s.Steps {
 		t.outcome.Steps = append(t.outcome.Steps, skippedStep(&s.Steps[i]))

@@ -129,8 +129,8 @@ type Request struct {
 	Artifacts string
 	// Progress, if set, is called from many goroutines.
 	Progress func(result.Progress)
-	// Rerun, if set, returns the command that runs a scenario again.
-	Rerun func(*scenario.Scenario) string
+	// Rerun, if set, returns the words of the command that runs a scenario again.
+	Rerun func(*scenario.Scenario) []string
 }
 
 var errFailFast = errors.New("another scenario failed")
@@ -172,7 +172,7 @@ func (r *Runner) Run(ctx context.Context, request Request) *result.Report {
 	} else if ctx.Err() == nil {
 		report.Failure = result.FailureOf(err)
 		for _, t := range tasks {
-			if t.outcome.Failure != nil {
+			if t.outcome.Failure != nil || t.outcome.Status == result.Accepted {
 				continue
 			}
 			t.outcome.Lacks, t.outcome.Status = nil, report.Failure.Blame.Status()
@@ -244,7 +244,7 @@ func (u *run) perform(ctx context.Context, first []*task) []*task {
 // after returns the task that comes some repeats after another.
 func (u *run) after(t *task, repeats int) *task {
 	next := u.newTask(t.scenario, t.outcome.Repeat-1+repeats)
-	next.blueprint, next.outcome.Rerun, next.outcome.Lacks = t.blueprint, t.outcome.Rerun, t.outcome.Lacks
+	next.blueprint, next.outcome.Lacks = t.blueprint, t.outcome.Lacks
 	return next
 }
 

@@ -6,6 +6,7 @@ package scenario
 import (
 	"slices"
 
+	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
@@ -39,14 +40,19 @@ type Scenario struct {
 	Generic bool `json:"-"`
 	// Fixed says that the provider under test no longer has the scenario's known bugs.
 	Fixed bool `json:"-"`
+	// Cured are the IDs of the known defects that it no longer has, in any scenario.
+	Cured []string `json:"-"`
+	// Accepted holds what a repository's config accepts of it. Acceptable says that one could: it is built in, and runs a checkout.
+	Accepted   []result.Acceptance `json:"-"`
+	Acceptable bool                `json:"-"`
 	// Survey asks for more in its outcome.
 	Survey Survey `json:"-"`
 	// Needs is worked out by Validate.
 	Needs Needs `json:"-"`
 }
 
-// Survey says which parts of a result.Survey to fill in.
-type Survey struct{ State, CrashPoints bool }
+// Survey says which parts of a result.Survey to fill in, and whether to give a result.Conduct.
+type Survey struct{ State, CrashPoints, Conduct bool }
 
 // Needs is what a scenario asks of its environment.
 type Needs struct {
@@ -142,4 +148,9 @@ const (
 // HasKnownBug reports whether any expectation is marked as one.
 func (s *Scenario) HasKnownBug() bool {
 	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Expect() != nil && step.Expect().KnownBug != "" })
+}
+
+// MustFail reports whether a repository has skipped or replaced it. It still runs, to show that this is needed.
+func (s *Scenario) MustFail() bool {
+	return slices.ContainsFunc(s.Accepted, func(a result.Acceptance) bool { return a.Waive == "" })
 }

@@ -13,8 +13,11 @@ import (
 )
 
 // Schema returns the JSON Schema of a scenario, for editors. Validate checks more than it can.
-func (f Format) Schema() ([]byte, error) {
-	b := schemaBuilder{keys: f.Keys(), seen: map[reflect.Type]bool{}}
+func (f Format) Schema() ([]byte, error) { return SchemaOf[Scenario]("simctl scenario", f.Keys()...) }
+
+// SchemaOf returns the JSON Schema of a document that yamlfile.Decode reads with some keys.
+func SchemaOf[T any](title string, keys ...yamlfile.Key) ([]byte, error) {
+	b := schemaBuilder{keys: keys, seen: map[reflect.Type]bool{}}
 	b.Anonymous, b.ExpandedStruct = true, true
 	b.Mapper = func(t reflect.Type) *jsonschema.Schema {
 		if t == reflect.TypeFor[Duration]() {
@@ -22,9 +25,9 @@ func (f Format) Schema() ([]byte, error) {
 		}
 		return nil
 	}
-	root := b.Reflect(&Scenario{})
-	root.Title, b.definitions, b.ExpandedStruct = "simctl scenario", root.Definitions, false
-	b.complete(root, reflect.TypeFor[Scenario]())
+	root := b.Reflect(new(T))
+	root.Title, b.definitions, b.ExpandedStruct = title, root.Definitions, false
+	b.complete(root, reflect.TypeFor[T]())
 	delete(root.Definitions, "Added")
 	delete(root.Definitions, "Entry")
 	return json.MarshalIndent(root, "", "  ")

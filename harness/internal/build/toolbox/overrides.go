@@ -27,16 +27,10 @@ type Overrides map[string]Override
 
 // ParseOverrides checks what the user gave for each component: a folder, or a version.
 func ParseOverrides(given map[string]string, definitions map[string]*cloud.Definition) (Overrides, error) {
-	modules := map[string]string{scenario.CoreManager: coreModule}
-	for _, d := range definitions {
-		for _, name := range d.Managers(false)[1:] {
-			modules[d.Of(name).Family] = d.Of(name).Source.Module
-		}
-	}
 	overrides := Overrides{}
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		override, err := parseOverride(name, given[name], modules)
+		override, err := ParseOverride(name, given[name], definitions)
 		if err != nil {
 			problems = append(problems, fmt.Errorf("--provider %s=%s: %w", name, given[name], err))
 		}
@@ -45,7 +39,20 @@ func ParseOverrides(given map[string]string, definitions map[string]*cloud.Defin
 	return overrides, errors.Join(problems...)
 }
 
-func parseOverride(name, value string, modules map[string]string) (Override, error) {
+// Modules returns the module path of each component, which is empty if its definition names a checkout.
+func Modules(definitions map[string]*cloud.Definition) map[string]string {
+	modules := map[string]string{scenario.CoreManager: coreModule}
+	for _, d := range definitions {
+		for _, name := range d.Managers(false)[1:] {
+			modules[d.Of(name).Family] = d.Of(name).Source.Module
+		}
+	}
+	return modules
+}
+
+// ParseOverride is ParseOverrides for one component.
+func ParseOverride(name, value string, definitions map[string]*cloud.Definition) (Override, error) {
+	modules := Modules(definitions)
 	path, known := modules[name]
 	if !known {
 		return Override{}, fmt.Errorf("unknown component; %s", yamlfile.Suggest(name, slices.Collect(maps.Keys(modules))))

@@ -35,7 +35,9 @@ var coreLayouts = map[string]build.Layout{
 type Toolbox struct {
 	Cache *build.Cache
 	// Cover builds the managers under test to count statements: the provider's, and Cluster API's if that is overridden.
-	Cover     bool
+	Cover bool
+	// Probes holds those for the checkout of a component.
+	Probes    map[string]build.Probes
 	overrides Overrides
 
 	sources  memo[build.Origin, *build.Source]
@@ -125,6 +127,9 @@ func (t *Toolbox) render(ctx context.Context, d *cloud.Definition, name, version
 	}
 	_, overridden := t.overrides[source.Name]
 	layout.Name, layout.Cover = name, t.Cover && version == "" && (!core || overridden)
+	if source.Provenance == build.Checkout {
+		layout.Probes = t.Probes[source.Name]
+	}
 	m, err := t.Cache.Render(ctx, source, layout)
 	if err == nil && !core && d.Extension {
 		m.Config = m.Config.WithExtension(name)

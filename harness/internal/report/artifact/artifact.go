@@ -122,7 +122,7 @@ func Scrub(outcome *result.Scenario, secrets []string) {
 	for _, part := range []reflect.Value{
 		reflect.ValueOf(&outcome.Steps), reflect.ValueOf(outcome.Failure), reflect.ValueOf(&outcome.Warnings),
 		reflect.ValueOf(&outcome.Timeline), reflect.ValueOf(&outcome.Logs), reflect.ValueOf(&outcome.Description),
-		reflect.ValueOf(&outcome.Lacks), reflect.ValueOf(&outcome.Rules),
+		reflect.ValueOf(&outcome.Lacks), reflect.ValueOf(&outcome.Rules), reflect.ValueOf(outcome.Evidence),
 	} {
 		scrub(part, clean)
 	}

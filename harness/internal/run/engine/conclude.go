@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/capi-sim/simctl/harness/internal/behaviour"
 	"github.com/capi-sim/simctl/harness/internal/build"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
@@ -44,13 +45,30 @@ func (x *Execution) Conclude(artifacts string) result.Scenario {
 		}
 	}
 	folder := artifact.Folder{Root: artifacts, Name: artifact.FolderName(outcome.Name, outcome.Repeat), Secrets: x.secrets(record)}
-	judged := outcome.Status == result.KnownBug || outcome.Failure != nil && (outcome.Failure.Blame != result.BlameEnvironment || outcome.Failure.Observed != nil)
+	if x.scenario.Survey.Conduct {
+		outcome.Conduct = x.conduct(record, folder.Secrets)
+	}
+	judged := outcome.Status == result.KnownBug || outcome.Status == result.Accepted || outcome.Failure != nil && (outcome.Failure.Blame != result.BlameEnvironment || outcome.Failure.Observed != nil)
 	objects, err := c.Objects.Dump(x.judge.Shown(record), judged && artifacts != "")
 	if err := errors.Join(err, x.saveLogs(folder, &outcome), folder.SaveObjects(objects), folder.SaveRecord(x.header, record)); err != nil {
 		outcome.Warnings = append(outcome.Warnings, "artifacts are incomplete: "+err.Error())
 	}
 	artifact.Scrub(&outcome, folder.Secrets)
 	return outcome
+}
+
+func (x *Execution) conduct(record *history.Record, secrets []string) *result.Conduct {
+	c := &x.verbs
+	conduct := &result.Conduct{From: x.header.Began, To: record.Until}
+	for _, key := range record.AllKeys() {
+		if key.Namespace == "" {
+			conduct.ClusterScoped = append(conduct.ClusterScoped, key.Name)
+		}
+	}
+	if surveyed := c.Objects.Surveyed(record); surveyed != nil {
+		conduct.Behaviour = behaviour.Of(x.header, surveyed, c.Cloud.Mutates, secrets)
+	}
+	return conduct
 }
 
 func (x *Execution) saveLogs(folder artifact.Folder, outcome *result.Scenario) error {

@@ -78,6 +78,7 @@ func New(s *scenario.Scenario, planned result.Scenario, subject Subject, e *env.
 	hold := e.Clock.Hold()
 	x := &Execution{scenario: s, driver: driver, skippedBefore: hold.Skipped(), header: history.Header{
 		Began: hold.Now(), Scenario: planned, Provider: d.Recorded(), Waive: s.Waive, Fixed: s.Fixed, BuiltIn: s.BuiltIn, Supplied: subject.Supplied,
+		Cured: s.Cured, Acceptable: s.Acceptable,
 	}}
 	x.aborted, x.abort = context.WithCancelCause(context.Background())
 	x.judge = judge.New(&x.header, d.Plugin.Judging(d.Model))

@@ -53,6 +53,7 @@ type Store struct {
 	// former holds the releases of the provider that ran before this one.
 	former    []*release.Release
 	workloads workloads
+	survey    *survey
 }
 
 // Open makes a store of one that has its exported fields up to Base. broke is called if the record can no longer be trusted. It must be closed.
@@ -62,7 +63,11 @@ func (s *Store) Open(of *scenario.Scenario, claim func(history.Key), broke func(
 }
 
 // Close ends the watches.
-func (s *Store) Close() { s.recorder.Close() }
+func (s *Store) Close() {
+	if s.recorder.Close(); s.survey != nil {
+		s.survey.recorder.Close()
+	}
+}
 
 // Deleted reports whether a step has deleted an object, and does not hold it.
 func (s *Store) Deleted(key history.Key) bool { return s.deleted[key] && !s.held[key] }
@@ -101,6 +106,7 @@ func (s *Store) Namespace(ctx context.Context, field string) (string, error) {
 	if err := s.recordDefaults(ctx, name); err != nil {
 		return "", err
 	}
+	s.surveyNamespace(ctx, name)
 	object := &unstructured.Unstructured{Object: scenario.Object{"apiVersion": "v1", "kind": "Namespace", "metadata": scenario.Object{"name": name}}}
 	object.SetLabels(map[string]string{ScenarioLabel: s.Base})
 	resource, err := s.Resolve(ctx, "v1", "Namespace")

@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/capi-sim/simctl/fixtures"
@@ -27,6 +29,38 @@ type Entry struct {
 	doc yamlfile.Document
 	// shared is set if its file holds other scenarios too.
 	shared bool
+	// replaces names the built-in scenario in whose place a config runs it.
+	replaces string
+	// line is the one that it was asked for by, if any.
+	line int
+}
+
+func (e Entry) same(other Entry) bool {
+	return e.At.Line == other.At.Line && e.Provider == other.Provider && e.BuiltIn == other.BuiltIn && (e.At.File == other.At.File || !e.BuiltIn && absolute(e.At.File) == absolute(other.At.File))
+}
+
+// distinct keeps the first of the entries that are one scenario.
+func distinct(entries []Entry) (kept []Entry) {
+	for _, e := range entries {
+		if !slices.ContainsFunc(kept, func(k Entry) bool { return (k.Name == e.Name || k.replaces != "") && k.same(e) }) {
+			kept = append(kept, e)
+		}
+	}
+	return kept
+}
+
+func named(entries []Entry, name string) (Entry, bool) {
+	if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Name == name }); i >= 0 {
+		return entries[i], true
+	}
+	return Entry{}, false
+}
+
+func namesOf(entries []Entry) (names []string) {
+	for _, e := range entries {
+		names = append(names, e.Name)
+	}
+	return names
 }
 
 // Set is what a selection gives.
@@ -43,6 +77,10 @@ type Set struct {
 	Shard           *result.Shard
 
 	query Query
+	// whole holds the entries of all shards.
+	whole []Entry
+	// gate is nil without a config.
+	gate *gate
 }
 
 // Query says what to load.
@@ -54,6 +92,8 @@ type Query struct {
 	// Args are names of built-in scenarios, files and folders. With Suite, the catalogue is taken instead.
 	Args  []string
 	Suite string
+	// Config is the file of one, if any. The rest of the query overrides it, and with no Args its gate is selected.
+	Config string
 	// ProviderFiles hold more definitions.
 	ProviderFiles []string
 	// Providers maps a component to the folder or version that replaces its pin.
@@ -85,11 +125,18 @@ func load(q Query) (*Set, error) {
 	for _, d := range l.Definitions {
 		d.BuiltIn = true
 	}
-	for _, path := range slices.Concat(q.KeptProviderFiles, q.ProviderFiles) {
-		before := len(l.DefinitionFiles)
-		if l.file(path, false); len(l.DefinitionFiles) == before && l.problems == nil {
-			l.problems.Addf(yamlfile.Position{File: path, Line: 1}, "it holds no provider definition; one has kind: %s", cloud.Kind)
+	if q.Config != "" {
+		config, problems := readConfig(q.Config)
+		if problems != nil {
+			return nil, problems
 		}
+		l.gate = l.readGate(config)
+	}
+	for _, path := range slices.Concat(q.KeptProviderFiles, q.ProviderFiles) {
+		l.definitionFile(path)
+	}
+	if l.gate != nil {
+		l.gate.builtIn, l.gate.own = slices.DeleteFunc(l.forGate(l.builtIns()), func(e Entry) bool { return !l.runs(e) }), l.forGate(l.gate.own)
 	}
 	// A scenario beside a definition is not asked for just by that.
 	l.Entries = nil
@@ -101,7 +148,14 @@ func load(q Query) (*Set, error) {
 	maps.Copy(providers, q.Providers)
 	var err error
 	l.Overrides, err = toolbox.ParseOverrides(providers, l.Definitions)
-	l.instantiate()
+	if l.gate != nil {
+		if checkout := l.checkGate(); providers[l.gate.Provider] == "" {
+			l.Overrides[l.gate.Provider] = checkout
+		}
+	}
+	if l.instantiate(); l.gate != nil {
+		l.applyGate()
+	}
 	l.validate()
 	if err = errors.Join(usage, err, l.problems.Err()); err != nil {
 		return nil, err
@@ -120,21 +174,40 @@ type loader struct {
 	// read holds the files already read, and broken the providers whose definitions have problems.
 	read, broken map[string]bool
 	catalogue    []Entry
+	// seen holds the entries as they were before they were narrowed.
+	seen []Entry
+	// definitions counts the documents that are those, even if they were read before.
+	definitions int
 }
 
 func (l *loader) gather(q Query) error {
-	if q.Suite != "" {
-		if !slices.Contains(Suites, q.Suite) {
-			return fmt.Errorf("unknown suite %q; %s", q.Suite, yamlfile.Suggest(q.Suite, Suites))
-		}
-		l.Entries = slices.DeleteFunc(l.builtIns(), func(e Entry) bool { return q.Suite != "all" && !slices.Contains(e.Labels, q.Suite) })
-		return nil
+	switch {
+	case l.gate != nil && (q.Suite != "" || len(q.Args) == 0):
+		return l.gatherGate(q)
+	case q.Suite != "":
+		return l.gatherSuite(q.Suite)
 	}
 	var problems []error
 	for _, arg := range q.Args {
 		problems = append(problems, l.argument(arg))
 	}
 	return errors.Join(problems...)
+}
+
+func (l *loader) gatherSuite(suite string) error {
+	if !slices.Contains(Suites, suite) {
+		return fmt.Errorf("unknown suite %q; %s", suite, yamlfile.Suggest(suite, Suites))
+	}
+	l.Entries = slices.DeleteFunc(l.builtIns(), func(e Entry) bool { return suite != "all" && !slices.Contains(e.Labels, suite) })
+	return nil
+}
+
+func (l *loader) definitionFile(path string) {
+	if before := l.definitions; !l.read[absolute(path)] {
+		if l.file(path, false); l.definitions == before && l.problems == nil {
+			l.problems.Addf(yamlfile.Position{File: path, Line: 1}, "it holds no provider definition; one has kind: %s", cloud.Kind)
+		}
+	}
 }
 
 // Suites names the suites.
@@ -158,38 +231,71 @@ func (l *loader) builtIn(files fs.FS, pattern, root string) {
 	}
 }
 
-// argument adds a built-in scenario, a file or a folder. A name takes precedence over a path; ./NAME is the path.
+func isName(arg string) bool { return !strings.ContainsAny(arg, "/.") }
+
+// argument adds a scenario by its name or its place, a file or a folder. A name takes precedence over a path; ./NAME is the path.
 func (l *loader) argument(arg string) error {
-	var names []string
-	if !strings.ContainsAny(arg, "/.") {
-		for _, entry := range l.builtIns() {
-			if provider, ok := strings.CutPrefix(arg, entry.Name+"-"); ok && entry.Provider == scenario.AnyProvider && l.Definitions[provider] != nil {
-				entry = l.instance(entry, l.Definitions[provider])
-			}
-			if names = append(names, entry.Name); entry.Name != arg {
-				continue
-			}
-			if !l.read[arg] {
-				l.read[arg], l.Entries = true, append(l.Entries, entry)
-			}
-			return nil
+	var known []Entry
+	if isName(arg) {
+		if known = l.builtIns(); l.gate != nil {
+			known = append(known, l.gate.own...)
 		}
 	}
-	info, _ := os.Stat(arg)
-	switch {
-	case info == nil && slices.Contains(Suites, arg):
-		return fmt.Errorf("%q is a suite; use: simctl run suite %s", arg, arg)
-	case info == nil && names != nil:
-		return fmt.Errorf("no built-in scenario or file is named %q; %s", arg, yamlfile.Suggest(arg, names))
-	case info == nil || !info.IsDir():
-		l.file(arg, false)
-		return nil
+	entry, isKnown := named(known, arg)
+	for _, generic := range known {
+		if provider, ok := strings.CutPrefix(arg, generic.Name+"-"); ok && generic.Provider == scenario.AnyProvider && l.Definitions[provider] != nil {
+			entry, isKnown = l.instance(generic, l.Definitions[provider]), true
+		}
 	}
-	l.folder(arg)
+	switch _, err := os.Stat(arg); {
+	case isKnown:
+		l.Entries = append(l.Entries, entry)
+	case err == nil:
+		l.path(arg)
+	case slices.Contains(Suites, arg):
+		return fmt.Errorf("%q is a suite; use: simctl run suite %s", arg, arg)
+	case l.place(arg):
+	case known != nil:
+		return fmt.Errorf("no built-in scenario or file is named %q; %s", arg, yamlfile.Suggest(arg, namesOf(known)))
+	default:
+		l.path(arg)
+	}
 	return nil
 }
 
+var withLine = regexp.MustCompile(`^(.+?)(?::(\d+))?:?$`)
+
+// place adds what a failure prints as FILE:LINE, which is the scenario at that line, or all of a built-in FILE. It reports whether there is such a file.
+func (l *loader) place(arg string) bool {
+	parts := withLine.FindStringSubmatch(arg)
+	if parts == nil {
+		return false
+	}
+	file := parts[1]
+	line, _ := strconv.Atoi(parts[2])
+	entries := slices.DeleteFunc(l.builtIns(), func(e Entry) bool { return e.At.File != file })
+	if _, err := os.Stat(file); err == nil && !isFolder(file) {
+		others := l.Entries
+		l.Entries = nil
+		delete(l.read, absolute(file))
+		l.file(file, false)
+		delete(l.read, absolute(file))
+		entries, l.Entries = l.Entries, others
+	} else if len(entries) == 0 {
+		return false
+	}
+	for line > 0 && len(entries) > 1 && entries[1].At.Line <= line {
+		entries = entries[1:]
+	}
+	if line > 0 && len(entries) > 0 {
+		entries, entries[0].line = entries[:1], line
+	}
+	l.Entries = append(l.Entries, entries...)
+	return true
+}
+
 func (l *loader) definition(doc yamlfile.Document) {
+	l.definitions++
 	d, problems := cloud.Parse(doc, l.Clouds)
 	other := l.Definitions[d.Name]
 	switch {
@@ -230,6 +336,12 @@ func (l *loader) validate() {
 		} else {
 			first[entry.Name] = entry.At.Field("name")
 		}
+		for _, path := range entry.Needs.Manifests {
+			manifests[absolute(path)] = true
+		}
+	}
+	for _, entry := range l.unselected() {
+		l.problems = append(l.problems, l.Format.Validate(entry.Scenario)...)
 		for _, path := range entry.Needs.Manifests {
 			manifests[absolute(path)] = true
 		}

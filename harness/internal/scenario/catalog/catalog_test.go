@@ -258,7 +258,7 @@ func TestPropertyShardsCoverEachScenarioOnceAndEvenly(t *testing.T) {
 		for index := 1; index <= count; index++ {
 			random.Shuffle(len(entries), func(i, j int) { entries[i], entries[j] = entries[j], entries[i] })
 			shard := &Set{Entries: slices.Clone(entries)}
-			if err := shard.narrow(Query{Shard: fmt.Sprintf("%d/%d", index, count)}); err != nil {
+			if err := shard.cut(Query{Shard: fmt.Sprintf("%d/%d", index, count)}); err != nil {
 				t.Fatal(err)
 			}
 			total := 0.0
@@ -305,7 +305,7 @@ func TestPropertyDamagedScenariosNeverPanic(t *testing.T) {
 func TestFixedNamesScenariosWithKnownBugs(t *testing.T) {
 	query := Query{Core: steps.Vocabulary, Clouds: clouds, Args: []string{"capv-unpause", "capv-selector-removed"}, Fixed: []string{"capv-unpause"}}
 	set, err := Load(query)
-	if err != nil || fmt.Sprint(set.Entries[0].Arguments(), set.Entries[1].Fixed) != "[capv-unpause --fixed capv-unpause] false" {
+	if err != nil || fmt.Sprint(set.Arguments(set.Entries[0]), set.Entries[1].Fixed) != "[capv-unpause --fixed capv-unpause] false" {
 		t.Fatalf("got %v, %v", set, err)
 	}
 	for name, want := range map[string]string{"capv-unpase": `did you mean "capv-unpause"`, "zone-lifecycle": "has no effect", "capv-stale-condition": "has no effect"} {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/mod/semver"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -17,11 +18,54 @@ import (
 
 // absolute is the same for every path that leads to one file.
 func absolute(path string) string {
-	abs, _ := filepath.Abs(path)
+	abs := path
+	if !filepath.IsAbs(path) {
+		// The system takes .. from where the working folder really is, and $PWD may lead there through a link.
+		dir, _ := os.Getwd()
+		if target, err := filepath.EvalSymlinks(dir); err == nil {
+			dir = target
+		}
+		abs = filepath.Join(dir, path)
+	}
 	if target, err := filepath.EvalSymlinks(abs); err == nil {
 		return target
 	}
 	return abs
+}
+
+// Relative returns a path as seen from the working folder, so that a command that holds it works in another clone too.
+func Relative(path string) string { return relativeTo(".", path) }
+
+// relativeTo never returns what could be taken for a name, a version or a flag.
+func relativeTo(dir, path string) string {
+	if filepath.IsAbs(path) || dir != "." {
+		// A link in the last element stays, since the files that a scenario names are found beside that.
+		resolved := filepath.Join(absolute(filepath.Dir(path)), filepath.Base(path))
+		if isFolder(path) {
+			resolved = absolute(path)
+		}
+		if relative, err := filepath.Rel(absolute(dir), resolved); err == nil {
+			path = relative
+		}
+	}
+	if strings.HasPrefix(path, "-") || strings.HasPrefix(path, "~") || isName(path) || semver.IsValid(path) {
+		return "./" + path
+	}
+	return path
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// path adds a file or a folder.
+func (l *loader) path(path string) {
+	if isFolder(path) {
+		l.folder(path)
+	} else {
+		l.file(path, false)
+	}
 }
 
 // firstVisit is false for a file or folder that was reached before, by any path. So links cannot loop.
@@ -80,7 +124,7 @@ func ours(d yamlfile.Document) bool {
 // parse adds a file's documents. In a folder, a file that has nothing for simctl is passed over. Part of a file never is.
 func (l *loader) parse(path string, text []byte, builtIn, inFolder bool) {
 	documents, problems := yamlfile.Parse(path, text, yamlfile.Authored)
-	if inFolder && !slices.ContainsFunc(documents, ours) {
+	if inFolder && (!slices.ContainsFunc(documents, ours) || len(documents) == 1 && isConfig(documents[0])) {
 		l.unparsed = append(l.unparsed, problems...)
 		// It is still an error to name such a file.
 		delete(l.read, absolute(path))
@@ -99,6 +143,8 @@ func (l *loader) parse(path string, text []byte, builtIn, inFolder bool) {
 			l.problems = append(l.problems, yamlfile.Decode(d, s, l.Format.Keys()...)...)
 			s.BuiltIn = builtIn
 			l.Entries = append(l.Entries, Entry{Scenario: s, text: text, doc: d})
+		case isConfig(d):
+			l.problems.Addf(d.At(d.Root), "this is a config, and no scenario; name it with --config")
 		case kind != "" && ours(d):
 			l.problems.Addf(d.At(yamlfile.Child(d.Root, "kind")), "unknown kind %q; %s", kind, yamlfile.Suggest(kind, []string{scenario.Kind, cloud.Kind}))
 		case i > 0 && ours(documents[i-1]):

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,11 +10,14 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 )
 
-// checkSelection reports the flags that can have no effect on the selected scenarios, and marks those that are fixed.
+// checkSelection reports the flags that can have no effect on the selected scenarios, and marks those that are fixed or acceptable.
 func (s *Set) checkSelection(q Query) error {
 	var marked []string
 	for _, entry := range s.Entries {
-		entry.Fixed = slices.Contains(q.Fixed, entry.Name)
+		entry.Fixed = entry.Fixed || slices.Contains(q.Fixed, entry.Name)
+		for name, override := range s.Overrides {
+			entry.Acceptable = entry.Acceptable || entry.BuiltIn && !entry.Fixed && override.Checkout != "" && s.usesComponent([]*scenario.Scenario{entry.Scenario}, name)
+		}
 		if entry.HasKnownBug() {
 			marked = append(marked, entry.Name)
 		}
@@ -33,10 +35,7 @@ func (s *Set) checkSelection(q Query) error {
 }
 
 func (s *Set) checkOnly(q Query) error {
-	var names []string
-	for _, entry := range s.Entries {
-		names = append(names, entry.Name)
-	}
+	names := namesOf(s.Entries)
 	if i := slices.IndexFunc(q.Only, func(name string) bool { return !slices.Contains(names, name) }); i >= 0 {
 		return fmt.Errorf("--only: the selection has no scenario %q; %s", q.Only[i], yamlfile.Suggest(q.Only[i], names))
 	}
@@ -78,19 +77,4 @@ func (s *Set) usesFile(scenarios []*scenario.Scenario, file string) bool {
 		d := s.Definitions[sc.Provider]
 		return d != nil && absolute(d.At.File) == absolute(file)
 	})
-}
-
-// Flags returns the command-line flags that give the definitions and overrides which some scenarios use.
-func (s *Set) Flags(scenarios ...*scenario.Scenario) (flags []string) {
-	for _, name := range slices.Sorted(maps.Keys(s.Overrides)) {
-		if s.usesComponent(scenarios, name) {
-			flags = append(flags, "--provider", name+"="+cmp.Or(s.Overrides[name].Checkout, s.Overrides[name].Version))
-		}
-	}
-	for _, file := range slices.Compact(slices.Clone(s.DefinitionFiles)) {
-		if s.usesFile(scenarios, file) {
-			flags = append(flags, "--provider-file", file)
-		}
-	}
-	return flags
 }

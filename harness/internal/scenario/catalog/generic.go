@@ -22,13 +22,11 @@ func (l *loader) instantiate() {
 			continue
 		}
 		for _, d := range l.subjects() {
-			// The command line may name the scenario, and one of its instances too.
-			if instance := l.instance(entry, d); !entry.BuiltIn || !l.read[instance.Name] {
-				entries = append(entries, instance)
-			}
+			entries = append(entries, l.instance(entry, d))
 		}
 	}
-	l.Entries = entries
+	// A scenario may be asked for in two ways, such as by its name and by that of one of its instances.
+	l.Entries = distinct(entries)
 }
 
 // subjects returns the providers that the user has defined or replaced or, without any, the built-in ones. A suite of all sorts has them all.

@@ -49,7 +49,7 @@ func TestEachProviderGetsWhatItNeedsToSeeItsZones(t *testing.T) {
 		if selects != (e.Provider == "capv-govmomi") || gated != (e.Provider == "capv-supervisor") || (e.Needs.Unsupported != "") != (e.Provider == "capibm") {
 			t.Errorf("%s: selector %t, gate %t, unsupported %q", e.Name, selects, gated, e.Needs.Unsupported)
 		}
-		if got := e.Arguments(); !slices.Equal(got[1:], []string{"--only", e.Name}) {
+		if got := set.Arguments(e); !slices.Equal(got[1:], []string{"--only", e.Name}) {
 			t.Errorf("it is run again by %q", got)
 		}
 	}

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onsi/ginkgo/v2/types"
-
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -18,17 +16,6 @@ import (
 
 // maxShards is far more than any CI matrix allows.
 const maxShards = 10_000
-
-// Labels returns what a label filter sees of a scenario: its labels, its provider and that provider's family.
-func (s *Set) Labels(entry Entry) []string {
-	labels := slices.Clone(entry.Labels)
-	for _, label := range []string{entry.Provider, s.Definitions[entry.Provider].Family} {
-		if !slices.Contains(labels, label) {
-			labels = append(labels, label)
-		}
-	}
-	return labels
-}
 
 // Scenarios returns the set's scenarios.
 func (s *Set) Scenarios() []*scenario.Scenario {
@@ -39,38 +26,36 @@ func (s *Set) Scenarios() []*scenario.Scenario {
 	return all
 }
 
-func (s *Set) narrow(q Query) error {
-	if len(s.Entries) == 0 && !q.AllowEmpty {
+func (l *loader) narrow(q Query) error {
+	l.seen = slices.Clone(l.Entries)
+	if len(l.Entries) == 0 && !q.AllowEmpty {
 		return errors.New("no scenario found; name a built-in one (see `simctl list`), a file or a folder")
 	}
 	if len(q.Only) > 0 {
-		if err := s.checkOnly(q); err != nil {
+		if err := l.checkOnly(q); err != nil {
 			return err
 		}
-		s.Entries = slices.DeleteFunc(s.Entries, func(e Entry) bool { return !slices.Contains(q.Only, e.Name) })
+		l.Entries = slices.DeleteFunc(l.Entries, func(e Entry) bool { return !slices.Contains(q.Only, e.Name) })
 	}
 	if q.LabelFilter != "" {
-		matches, err := types.ParseLabelFilter(q.LabelFilter)
+		matches, err := l.labelFilter(q.LabelFilter)
 		if err != nil {
-			return fmt.Errorf("--label-filter %q is not valid; join labels with &&, ||, ! and parentheses", q.LabelFilter)
+			return fmt.Errorf("--label-filter %w", err)
 		}
-		var labels []string
-		for _, entry := range s.Entries {
-			labels = append(labels, s.Labels(entry)...)
-		}
-		for _, word := range strings.FieldsFunc(q.LabelFilter, func(r rune) bool { return strings.ContainsRune("&|!,() ", r) }) {
-			if meant := yamlfile.NearMiss(word, labels); meant != "" && !strings.EqualFold(meant, word) {
-				return fmt.Errorf("--label-filter: no scenario has the label %q; did you mean %q?", word, meant)
-			}
-		}
-		if s.Entries = slices.DeleteFunc(s.Entries, func(e Entry) bool { return !matches(s.Labels(e)) }); len(s.Entries) == 0 {
+		if l.Entries = slices.DeleteFunc(l.Entries, func(e Entry) bool { return !matches(l.Labels(e)) }); len(l.Entries) == 0 {
 			return fmt.Errorf("--label-filter %q matches no scenario; `simctl list` shows the labels", q.LabelFilter)
 		}
 	}
 	// This comes before the shard is cut, so that one command line serves every shard.
-	if err := s.checkSelection(q); err != nil {
+	if err := l.checkSelection(q); err != nil {
 		return err
 	}
+	l.whole = slices.Clone(l.Entries)
+	return l.cut(q)
+}
+
+// cut keeps the scenarios of the query's shard.
+func (s *Set) cut(q Query) error {
 	if q.Shard == "" {
 		return nil
 	}
@@ -108,7 +93,7 @@ func assign(entries []Entry, count int) map[string]int {
 	return shards
 }
 
-// Text returns a built-in scenario as it is written, with its comments.
+// Text returns a scenario as it is written, with its comments.
 func (e Entry) Text() string {
 	text, _ := yamlfile.Text(e.At.File, e.text)
 	lines := strings.SplitAfter(string(text), "\n")
@@ -122,24 +107,11 @@ func (e Entry) Text() string {
 	for end < len(lines) && !separator(lines[end]) {
 		end++
 	}
+	// A failure gives the line of its step in the whole file.
+	if i := slices.IndexFunc(e.Steps, func(step scenario.Step) bool { return step.At.Line == e.line }); i >= 0 && e.line <= len(lines) {
+		if indent, _, isItem := strings.Cut(lines[e.line-1], "- "); isItem && strings.TrimSpace(indent) == "" {
+			lines[e.line-1] = fmt.Sprintf("%s# line %d:\n%s", indent, e.line, lines[e.line-1])
+		}
+	}
 	return strings.Join(lines[begin:end], "")
-}
-
-// Arguments returns what selects the scenario alone on a command line.
-func (e Entry) Arguments() []string {
-	file := e.At.File
-	if strings.HasPrefix(file, "-") || !strings.ContainsAny(file, "/.") {
-		file = "./" + file
-	}
-	arguments := []string{file}
-	switch {
-	case e.BuiltIn:
-		arguments = []string{e.Name}
-	case e.shared:
-		arguments = append(arguments, "--only", e.Name)
-	}
-	if e.Fixed {
-		arguments = append(arguments, "--fixed", e.Name)
-	}
-	return arguments
 }
