@@ -23,7 +23,7 @@ linters:
             - {pkg: github.com/capi-sim/simctl/harness, desc: a simulator stands alone}
         pure:
           files:
-            - "**/harness/internal/{capi,explain,judge,model,report,result,scenario,schema,yamlfile}/**"
+            - "**/harness/internal/{behaviour,capi,explain,judge,model,report,result,scenario,schema,yamlfile}/**"
             - "**/harness/internal/{cloud,history}/*.go"
             - "!$test"
           deny:

@@ -11,7 +11,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The compiler then takes about a fifth less CPU. It is in no cache key.
 GO := GOGC=$${GOGC:-400} go
 
-.PHONY: build try test test-unit test-e2e test-released test-gcp test-kind kind-image specs lint docs records bench mutants dist image clean
+.PHONY: build try test test-unit test-e2e test-released test-base test-gcp test-kind kind-image specs lint docs records bench mutants dist image clean
 
 build:
 	$(GO) build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
@@ -37,6 +37,10 @@ test-e2e:
 RELEASED = $(shell sed -n 's/^name: //p' compat/testdata/scenarios/*.yaml compat/testdata/provider/zones.yaml)
 test-released: build
 	bin/simctl run compat/testdata/scenarios compat/testdata/provider $(addprefix --only=,$(filter-out capx-class-vcpu-sockets,$(RELEASED))) $(RUN_FLAGS)
+
+# Compares a checkout of each provider with itself, which must show no change in behaviour. Allow two hours on 2 cores.
+test-base:
+	$(MAKE) test-e2e E2E_FLAGS="-ginkgo.label-filter=itself -self-rounds=10 $(E2E_FLAGS)"
 
 # Runs the conformance suite on CAPG, from a module of its own.
 test-gcp:

@@ -33,7 +33,7 @@ type row func(*bench, context.Context) ([]figure, error)
 
 var rows = map[string]row{
 	"start": (*bench).start, "reuse": (*bench).reuse, "kuttl": (*bench).kuttl, "suite": (*bench).suite,
-	"fleet": (*bench).tenfold, "growth": (*bench).growth, "export": (*bench).export, "archive": (*bench).archive,
+	"fleet": (*bench).tenfold, "growth": (*bench).growth, "export": (*bench).export, "archive": (*bench).archive, "base": (*bench).base,
 }
 
 func main() {

@@ -55,8 +55,8 @@ func TestTheProwJobFindsWhatItInstalls(t *testing.T) {
 	container := config.Presubmits["kubernetes-sigs/cluster-api-provider-vsphere"][0].Spec.Containers[0]
 	cmd := exec.CommandContext(t.Context(), container.Command[0], append(container.Command[1:], container.Args...)...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = append(os.Environ(), "GOPATH="+t.TempDir(), "GOENV=off", "GOBIN=", "GOMODCACHE=", "GOFLAGS=-modcacherw", "GOSUMDB=off", "GOPRIVATE=", "GONOPROXY=", "GOPROXY="+standInProxy(t))
-	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "run suite pr --label-filter capv --provider capv=. ") {
+	cmd.Env = append(os.Environ(), "GOPATH="+t.TempDir(), "PULL_BASE_SHA=abc", "GOENV=off", "GOBIN=", "GOMODCACHE=", "GOFLAGS=-modcacherw", "GOSUMDB=off", "GOPRIVATE=", "GONOPROXY=", "GOPROXY="+standInProxy(t))
+	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "run --base abc ") {
 		t.Errorf("%v:\n%s", err, output)
 	}
 	if found := find(t, "go.mod", `(?m)^(replace|exclude)\b`); found != nil {

@@ -67,6 +67,14 @@ var _ = Describe("a checkout", Label("checkout"), Ordered, ContinueOnFailure, Se
 		Expect(readFile(checkout, controller)).To(Equal(before))
 	})
 
+	It("passes a change that it accepts, and only while it has that", Label("gate"), func(ctx context.Context) {
+		acceptAChange(ctx, checkout)
+	})
+
+	It("is told what a change does though no expectation looks at it, and which lines never ran", Label("gate", "periodic"), func(ctx context.Context) {
+		compareAChange(ctx, checkout)
+	})
+
 	const zoneHandler = "handler.EnqueueRequestsFromMapFunc(reconciler.deploymentZoneToCluster)"
 	DescribeTable("fails when its watch of deployment zones",
 		func(ctx context.Context, handler, scenario string) {

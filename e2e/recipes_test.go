@@ -17,7 +17,7 @@ var _ = Describe("recipes", Label("recipes"), func() {
 		script := exec.CommandContext(ctx, "../.github/actions/simctl/run.sh")
 		script.Env = append(os.Environ(), "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"), "RUNNER_TEMP="+dir, "ARTIFACTS="+dir+"/artifacts",
 			"GITHUB_OUTPUT="+dir+"/outputs", "GITHUB_STEP_SUMMARY="+dir+"/summary",
-			"INPUT_COMMAND="+command, "INPUT_PROVIDER=", "INPUT_LABEL_FILTER=", "INPUT_DOWNLOAD=false")
+			"INPUT_COMMAND="+command, "INPUT_BASE=", "INPUT_PROVIDER=", "INPUT_LABEL_FILTER=", "INPUT_DOWNLOAD=false")
 		output, _ := script.CombinedOutput()
 		Expect(readFile(dir, "outputs")).To(Equal(outputs), "%s", output)
 		Expect(readFile(dir, "summary")).To(ContainSubstring(summary))
@@ -27,6 +27,18 @@ var _ = Describe("recipes", Label("recipes"), func() {
 		Entry("list", "list", "exit-code=0\n", "## simctl exited with 0"),
 		Entry("bad input", "run no-such-scenario", "exit-code=2\n", "no-such-scenario"),
 	)
+
+	It("the action runs a repository's own gate against its base", func(ctx context.Context) {
+		dir := filepath.Dir(writeFile(".simctl.yaml", "{apiVersion: simctl/v1, kind: Config, provider: capv}"))
+		Expect(os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module "+capvModule), 0o600)).To(Succeed())
+		path, _ := filepath.Abs("../.github/actions/simctl/run.sh")
+		script := exec.CommandContext(ctx, path)
+		script.Dir, script.Env = dir, append(os.Environ(), "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"), "RUNNER_TEMP="+dir, "ARTIFACTS="+dir+"/artifacts",
+			"GITHUB_OUTPUT="+dir+"/outputs", "GITHUB_STEP_SUMMARY="+dir+"/summary",
+			"INPUT_COMMAND=", "INPUT_BASE=no such $(ref)", "INPUT_PROVIDER=", "INPUT_LABEL_FILTER=", "INPUT_DOWNLOAD=false")
+		Expect(script.Run()).NotTo(Succeed())
+		Expect(readFile(dir, "summary")).To(SatisfyAll(ContainSubstring("using .simctl.yaml"), ContainSubstring("--base no such $(ref): it is no folder")))
+	})
 
 	It("runs exported components with no Go and an empty cache", func(ctx context.Context) {
 		dir := GinkgoT().TempDir()

@@ -23,6 +23,7 @@ func followTutorial(ctx context.Context, checkout string) {
 	general := func(text string) string {
 		return strings.Join(strings.Fields(seconds.ReplaceAllString(text, "Ts")), " ")
 	}
+	commit(ctx, checkout)
 	failures := 0
 	for _, block := range example.FindAllStringSubmatch(readFile("../docs/tutorial.md"), -1) {
 		commands, shown := block[1], block[2]

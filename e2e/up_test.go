@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -87,5 +88,17 @@ var _ = Describe("an environment that stays up", Label("up"), Serial, func() {
 			_ = manager.Wait()
 		}()
 		Eventually(func() string { return in(ctx, "run", "--reuse", passing).Output }).Should(ContainSubstring("1 passed"))
+
+		By("stopping it, as a debugger does, for longer than a bound")
+		// The hold gives the spec time to stop it.
+		held := start(ctx, box.env(), "run", "--reuse", "--verbose", writeFile("held.yaml", supervisorScenario("held")+oneZone+`  - expect: {cluster: web, failureDomains: [a], holds: 3s}
+  - addZones: {names: [b]}
+  - expect: {cluster: web, failureDomains: [a, b], within: 3s}
+`))
+		Eventually(held).Should(gbytes.Say("4/6"))
+		Expect(manager.Process.Signal(syscall.SIGSTOP)).To(Succeed())
+		Consistently(held, "12s").ShouldNot(gbytes.Say("FAIL|ERROR|PASS"))
+		Expect(manager.Process.Signal(syscall.SIGCONT)).To(Succeed())
+		held.wait().exits(0)
 	})
 })

@@ -1,12 +1,15 @@
 name: simctl
-description: Run simctl scenarios against a provider's checkout, with cached components, reports and a job summary.
+description: Run the gate of a provider's .simctl.yaml on its checkout, with cached components, reports and a job summary.
 
 inputs:
   command:
-    description: What follows `simctl`. It is split at white space, and no shell reads it.
-    default: run suite pr
+    description: What follows `simctl`. It is split at white space, and no shell reads it. The default is `run` or, with no .simctl.yaml, `run suite pr`.
+    default: ""
+  base:
+    description: A git revision or a folder to compare the checkout with. For a pull request, give `HEAD^` here and a `fetch-depth` of 2 to the checkout.
+    default: ""
   provider:
-    description: NAME=DIR or NAME=VERSION, such as `capv=.`, one a line. Without it the pinned releases run.
+    description: NAME=DIR or NAME=VERSION, such as `capv=.`, one a line. It overrides .simctl.yaml; without either, the pinned releases run.
     default: ""
   label-filter:
     description: Selects scenarios by label, such as `capv && !known-bug`.
@@ -48,6 +51,16 @@ runs:
         key: simctl-${{ steps.build.outputs.key }}-${{ inputs.name }}
         restore-keys: simctl-${{ steps.build.outputs.key }}-
 
+    # The components' key is saved only once, so the runs of bases have one of their own.
+    - id: bases
+      name: Restore the base's runs
+      if: ${{ inputs.base != '' }}
+      uses: actions/cache/restore@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+      with:
+        path: ${{ steps.build.outputs.cache }}/bases/*.json*
+        key: simctl-bases-${{ steps.build.outputs.key }}-${{ inputs.name }}-${{ github.sha }}
+        restore-keys: simctl-bases-${{ steps.build.outputs.key }}-${{ inputs.name }}-
+
     - id: run
       name: Run simctl
       shell: bash
@@ -55,6 +68,7 @@ runs:
         ARTIFACTS: ${{ steps.build.outputs.artifacts }}
         SIMCTL_CACHE: ${{ steps.build.outputs.cache }}
         INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_BASE: ${{ inputs.base }}
         INPUT_PROVIDER: ${{ inputs.provider }}
         INPUT_LABEL_FILTER: ${{ inputs.label-filter }}
         INPUT_DOWNLOAD: ${{ inputs.download }}
@@ -67,6 +81,13 @@ runs:
       with:
         path: ${{ steps.build.outputs.cache }}
         key: ${{ steps.restore.outputs.cache-primary-key }}
+
+    - name: Save the base's runs
+      if: ${{ !cancelled() && steps.bases.outcome == 'success' && steps.bases.outputs.cache-hit != 'true' && steps.run.outputs.built == 'true' }}
+      uses: actions/cache/save@668228422ae6a00e4ad889ee87cd7109ec5666a7 # v5.0.4
+      with:
+        path: ${{ steps.build.outputs.cache }}/bases/*.json*
+        key: ${{ steps.bases.outputs.cache-primary-key }}
 
     - name: Upload reports
       if: ${{ always() && steps.build.outcome == 'success' }}

@@ -3,9 +3,13 @@
 set -euo pipefail
 
 read -ra args <<<"${INPUT_COMMAND//$'\n'/ }"
-if [[ ${#args[@]} -eq 0 ]]; then
-  echo "the command input is empty; try: run suite pr" >&2
-  exit 2
+if [[ ${#args[@]} -eq 0 && -e .simctl.yaml ]]; then
+  args=(run)
+elif [[ ${#args[@]} -eq 0 ]]; then
+  args=(run suite pr)
+fi
+if [[ -n $INPUT_BASE ]]; then
+  args+=("--base=$INPUT_BASE")
 fi
 while read -r provider; do
   if [[ -n $provider ]]; then
