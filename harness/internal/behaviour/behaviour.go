@@ -52,7 +52,7 @@ func Of(header history.Header, record *history.Record, mutates func(method strin
 	}
 	for id, n := range counts {
 		id.name = "all " + id.name
-		b.subject(id, settled).add(countField, strconv.Itoa(n), true, false)
+		b.subject(id, settled).add(countField, strconv.Itoa(n), moment{atEnd: true})
 	}
 	b.calls(record, mutates, settled, header.Status.OK() && header.Status != result.Accepted)
 	return b.sorted()
@@ -138,15 +138,21 @@ func (b *builder) subject(id subjectID, steady bool) subject {
 	return subject{b.subjects[id]}
 }
 
-func (s subject) add(field, value string, atEnd, rested bool) {
+// moment says when a value was seen.
+type moment struct{ first, atEnd, rested bool }
+
+func (s subject) add(field, value string, when moment) {
 	if s.Fields[field] == nil {
 		s.Fields[field] = &result.Values{}
 	}
 	v := s.Fields[field]
-	if v.Ever = with(v.Ever, value); rested {
+	if v.Ever = with(v.Ever, value); when.rested {
 		v.Rested = with(v.Rested, value)
 	}
-	if atEnd {
+	if when.first {
+		v.First = with(v.First, value)
+	}
+	if when.atEnd {
 		v.End = with(v.End, value)
 	}
 }
@@ -171,9 +177,9 @@ func (b *builder) object(key history.Key, id subjectID, steady bool) {
 			until = versions[i+1].At
 		}
 		restedAt := func(t time.Time) bool { return !t.After(until) && t.Sub(version.At) >= rest }
-		rested := atEnd && (steady || restedAt(until)) || slices.ContainsFunc(b.changes, restedAt)
-		s.add(existsField, "yes", atEnd, rested)
-		w := Walker{Reasons: true, Unordered: true, Leaf: func(path, value string) { s.add(b.text(path), b.value(path, value), atEnd, rested) }}
+		when := moment{first: i == 0, atEnd: atEnd, rested: atEnd && (steady || restedAt(until)) || slices.ContainsFunc(b.changes, restedAt)}
+		s.add(existsField, "yes", when)
+		w := Walker{Reasons: true, Unordered: true, Leaf: func(path, value string) { s.add(b.text(path), b.value(path, value), when) }}
 		for field, value := range redact.Object(version.Object) {
 			if field != "metadata" && field != "kind" {
 				w.Walk(field, value)
@@ -202,7 +208,7 @@ func (b *builder) calls(record *history.Record, mutates func(string) bool, settl
 	}
 	for _, e := range record.Latest().Events(history.Call) {
 		if s, counts := phases[e.At.After(b.steps.Until)]; counts && e.Error == "" && mutates(e.Text) && !login.MatchString(e.Text) {
-			s.add(b.text(e.Text), cmp.Or(b.value("id", e.Target), "called"), true, true)
+			s.add(b.text(e.Text), cmp.Or(b.value("id", e.Target), "called"), moment{atEnd: true, rested: true})
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 // A script has a line for each second: an object's next version, "gone KIND NAME", "call METHOD TARGET", "requeue KIND NAME"
 // or "step", at which the scenario changes something. What is in capitals and brackets is drawn anew for each run.
 const cluster = `
-{kind: Infra, metadata: {name: web, uid: <UUID>, creationTimestamp: "<TIME>"}, spec: {server: "127.0.0.1:<N>", endpoint: {port: <N>}}, status: {conditions: [{type: Ready, status: "False", reason: NoZones}]}}
+{kind: Infra, metadata: {name: web, uid: <UUID>, creationTimestamp: "<TIME>"}, spec: {server: "127.0.0.1:<N>", endpoint: {port: <N>}, variables: [{name: apiPort, value: <N>}]}, status: {conditions: [{type: Ready, status: "False", reason: NoZones}]}}
 step
 {kind: Infra, metadata: {name: web, finalizers: [<ORDER>], annotations: {seen: "at <TIME> in <NS>", hash: "<HEX>"}}, status: {conditions: [{type: Ready, status: "True", reason: Ready, message: <HEX>}]}}
 {apiVersion: cluster.x-k8s.io/v1, kind: Machine, metadata: {name: web-<CP>, labels: {cluster.x-k8s.io/control-plane: ""}}, spec: {failureDomain: <ZONE>}}
@@ -135,6 +135,13 @@ func TestARunThatGotFurtherByLuckIsNoChange(t *testing.T) {
 	)
 	if got := describe(Diff("s", play(t, 1, waiting+requeue), play(t, 2, waiting+ready))); got != "" {
 		t.Errorf("while the provider meant to go on: %s", got)
+	}
+	const vm = "{kind: InfraVM, metadata: {name: vm}, status: {ready: true}}\n"
+	probed := strings.Replace(vm, "status", "spec: {probe: tcp}, status", 1)
+	for want, further := range map[string]string{"": vm + waiting + ready + probed, "InfraVM [vm] spec.probe [] [tcp]": probed + waiting + ready} {
+		if got := describe(Diff("s", play(t, 1, vm+waiting+requeue), play(t, 2, further))); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 	changes := Diff("s", play(t, 1, waiting), play(t, 2, waiting+ready))
 	if !slices.ContainsFunc(changes, func(c result.BehaviourChange) bool { return c.Field == "status.conditions.Ready" }) {

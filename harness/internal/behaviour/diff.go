@@ -35,15 +35,17 @@ func Diff(scenario string, before, after result.Behaviour) (changes []result.Beh
 			}
 			continue
 		}
-		level := allLevel || slices.ContainsFunc(p.fields(), isStatus) && p.level()
+		level := slices.ContainsFunc(p.fields(), isStatus) && p.level()
 		for _, field := range p.fields() {
 			x, y := p.a.values(field), p.b.values(field)
+			// A later change to a spec follows some other object, so the subject's own status cannot vouch for that.
+			own := level && (strings.HasPrefix(field, "metadata.") || !slices.Equal(x.First, y.First))
 			switch lost, gained := p.a.restedAlone(field, p.b), p.b.restedAlone(field, p.a); {
 			case p.Core && isStatus(field) && !strings.HasPrefix(field, "status.failureDomain"):
 				// The rest of such a status follows the Machines at Cluster API's own pace.
 			case (steady || field == countField && allLevel) && !slices.Equal(x.End, y.End):
 				note(field, x.End, y.End)
-			case lost && gained, (lost || gained) && level && !isStatus(field):
+			case lost && gained, (lost || gained) && (allLevel || own) && !isStatus(field):
 				note(field, x.Rested, y.Rested)
 			}
 		}

@@ -47,7 +47,8 @@ func (m *masker) text(text string) string {
 func (m *masker) value(path, value string) string {
 	isID, known := m.identifiers[path]
 	if !known {
-		isID = identifier.MatchString(path)
+		// An item of a list may be a name and a value.
+		isID = identifier.MatchString(strings.TrimSuffix(path, ".value"))
 		m.identifiers[path] = isID
 	}
 	if value = m.text(value); isID {

@@ -10,7 +10,10 @@ import (
 // CompareWithBase fills in a report's Base, and that of its scenarios, from their runs on the base.
 func CompareWithBase(r *result.Report, onBase []result.Scenario) {
 	b, timing := r.Base, &Comparison{}
-	_, before := runsByName(&result.Report{Scenarios: onBase})
+	// A run that the environment spoiled says nothing of the base.
+	_, before := runsByName(&result.Report{Scenarios: slices.DeleteFunc(slices.Clone(onBase), func(s result.Scenario) bool {
+		return s.Failure != nil && s.Failure.Blame == result.BlameEnvironment
+	})})
 	names, after := runsByName(r)
 	for _, name := range names {
 		if before[name] == nil {

@@ -115,7 +115,7 @@ func changesOf(r *result.Report, most int) *changes {
 		parts = append(parts, fmt.Sprintf("%d of %s ran", ran, plural(measured, "changed line")))
 	}
 	if c.Gist = strings.Join(parts, ", "); b.NotCompared != nil && b.Problem == "" {
-		c.Notes = append(c.Notes, "Behaviour is not compared where a side did not get to the end of the steps: "+some(b.NotCompared))
+		c.Notes = append(c.Notes, "Behaviour is not compared where a side did not get to the end of the steps, or the base got no verdict: "+some(b.NotCompared))
 	}
 	for _, table := range []changeTable{verdicts, old, behaviour, slower, unreached, reached, unmeasured} {
 		if table.Rows != nil {

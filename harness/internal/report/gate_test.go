@@ -101,12 +101,13 @@ func conducting(s result.Scenario, reason string) result.Scenario {
 func TestEveryFormShowsTheComparisonWithABase(t *testing.T) {
 	elsewhere := failingAs("other", "3")
 	elsewhere.Steps = append([]result.Step{{Status: result.Passed}}, elsewhere.Steps...)
-	r := reportOf(conducting(passing("a", 9), "New"), conducting(passing("b", 1), "New"), failingAs("old", "1"), failingAs("new", "2"), failingAs("other", "3"))
+	r := reportOf(conducting(passing("a", 9), "New"), conducting(passing("b", 1), "New"), failingAs("old", "1"), failingAs("new", "2"), failingAs("other", "3"), passing("unlucky", 1))
+	unlucky := result.Scenario{Name: "unlucky", Status: result.Error, Failure: &result.Failure{Blame: result.BlameEnvironment}}
 	r.Base = &result.Base{Ref: "main", Commit: "0123456789abcdef", Lines: []result.ChangedLines{
 		{File: "x.go", From: 3, To: 4, Function: "unused"}, {File: "x.go", From: 9, To: 9, Function: "used", Ran: true, Scenarios: []string{"b"}}, {File: "role.yaml", NotMeasured: "it is not Go"},
 	}}
-	CompareWithBase(r, []result.Scenario{conducting(passing("a", 1), "Old"), conducting(passing("b", 1), "Old"), failingAs("old", "1"), passing("new", 1), elsewhere})
-	if got := fmt.Sprint(r.Base.Verdicts, r.Base.Behaviour, r.Base.NotCompared, len(r.Base.Slower)); got != "[{new  passed failed}] [{Zone [z-a z-b] status.reason [Old] [New] [a b]}] [new old other] 1" {
+	CompareWithBase(r, []result.Scenario{conducting(passing("a", 1), "Old"), conducting(passing("b", 1), "Old"), failingAs("old", "1"), passing("new", 1), elsewhere, unlucky})
+	if got := fmt.Sprint(r.Base.Verdicts, r.Base.Behaviour, r.Base.NotCompared, len(r.Base.Slower)); got != "[{new  passed failed}] [{Zone [z-a z-b] status.reason [Old] [New] [a b]}] [new old other unlucky] 1" {
 		t.Errorf("got %s", got)
 	}
 	for i, want := range []string{"", "", "it fails on the base too", "on the base it is passed", "it fails on the base too, but in another way"} {

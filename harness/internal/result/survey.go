@@ -40,7 +40,7 @@ type Subject struct {
 	Fields       map[string]*Values
 }
 
-// Values are those that a field had at the scenario's end, while it was at rest before any change, and ever. Each list is sorted.
+// Values are those that a field had when its object was made, at the scenario's end, while it was at rest before any change, and ever. Each list is sorted.
 type Values struct {
-	End, Rested, Ever []string `json:",omitempty"`
+	First, End, Rested, Ever []string `json:",omitempty"`
 }
