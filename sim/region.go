@@ -41,6 +41,8 @@ type VM struct {
 	UserData []byte
 	// Stopped is set if it has been asked not to run.
 	Stopped bool
+	// Bare is set if it is not meant to be a Node, like a bastion. It has no guest, and so no Address.
+	Bare bool
 
 	// Running and Address are set by the Region. A VM runs unless it is stopped, or its zone is down.
 	Running bool
@@ -238,6 +240,7 @@ func (r *Region) remove(v *vm) {
 func (r *Region) settle(v *vm) {
 	was := v.Running
 	switch v.Running = !v.Stopped && v.zone.state == Up; {
+	case v.Bare:
 	case v.Running && !was:
 		v.Address = r.session.Boot(workload.Guest{Name: v.Name, ProviderID: v.ProviderID, CloudInit: v.UserData})
 	case was && !v.Running:

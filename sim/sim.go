@@ -55,7 +55,7 @@ const (
 // Variables are the values of ${NAME} in a definition's templates and in scenarios. Each is anything that JSON can hold.
 type Variables = map[string]any
 
-// Cloud is one scenario's cloud. It may also implement [VMs], [Zones], [Inventory] and io.Closer.
+// Cloud is one scenario's cloud. It may also implement [VMs], [Zones], [Inventory], [Destroyer] and io.Closer.
 // Its methods may be called while a route is being answered.
 type Cloud interface {
 	// Variables tell the provider's objects how to reach it. They are read once.
@@ -88,6 +88,12 @@ type Zone struct {
 // Inventory is a Cloud that holds more than zones and VMs.
 type Inventory interface {
 	Resources() []Resource
+}
+
+// Destroyer is an Inventory from which a step can delete a Resource, behind the provider's back.
+type Destroyer interface {
+	// DestroyResource fails if the cloud would refuse, as for one that is in use.
+	DestroyResource(kind, name string) error
 }
 
 // Resource is something that a cloud holds, such as a port or a volume. None that a provider has made may outlive its clusters.

@@ -30,7 +30,7 @@ func TestValidateCloudSteps(t *testing.T) {
 		{"addCluster: {name: db, subnets: [{cidr: 10.251.0.1/24}]}", "not an IPv4 network"},
 		{"expect: {vpc: web-vpc, subnets: []}", ""},
 		{"expect: {vpc: wbe-vpc, subnets: []}", `"web-vpc"`},
-		{"delete: {object: {kind: CloudVPC, name: web-vpc}}", "only the provider can change"},
+		{"patch: {object: {kind: CloudVPC, name: web-vpc}, merge: {zone: a}}", "only the provider can change"},
 		{"expect: {subnets: []}", "one of cluster and vpc"},
 		{"expect: {cluster: web, vpc: web-vpc, failureDomains: []}", "vpc goes with subnets"},
 		{"expect: {cluster: web, subnets: [{name: a, zone: x}, {name: a, zone: x}]}", "twice"},

@@ -18,7 +18,7 @@ var Vocabulary = scenario.Vocabulary{Rules: judge.Rules(), Words: []yamlfile.Key
 	verbWord[Apply]("apply", "Creates or updates any objects."),
 	verbWord[Patch]("patch", "Changes an object with a JSON merge patch, a CloudVM's power, or whether a CloudZone is available."),
 	verbWord[Detour]("detour", "Gives a field another value, waits for the managers to be idle, and puts the old one back."),
-	verbWord[Delete]("delete", "Deletes an object, without waiting, or destroys a CloudVM."),
+	verbWord[Delete]("delete", "Deletes an object, without waiting, or destroys a CloudVM or another resource of the cloud."),
 	verbWord[Scale]("scale", "Sets the replicas of the control plane or of a worker pool."),
 	verbWord[Rollout]("rollout", "Replaces the Machines of the control plane or of a worker pool."),
 	verbWord[ApplyTemplate]("applyTemplate", "Applies a template: one that the provider ships, or your own."),
