@@ -5,16 +5,13 @@ import (
 	"net/http"
 	"net/netip"
 	"regexp"
-	"slices"
-	"strings"
 
-	"github.com/capi-sim/simctl/sim"
 	"github.com/capi-sim/simctl/sim/rest"
 )
 
 const (
 	computePath = "/compute/v2.1"
-	// defaultZone is what Nova calls the place of a host that is in no zone.
+	// defaultZone is what Nova and Cinder call the place of a host that is in no zone.
 	defaultZone = "nova"
 )
 
@@ -36,6 +33,7 @@ func (c *Cloud) computeRoutes() []rest.Route {
 		{Name: "ListAvailabilityZones", Pattern: "GET" + api + "/os-availability-zone", Handle: c.listZones},
 		{Name: "ListFlavors", Pattern: "GET" + api + "/flavors/detail", Handle: func(r *rest.Request) (rest.Reply, error) { return list(r, "flavors", []flavor{theFlavor}, nil) }},
 		{Name: "GetFlavor", Pattern: "GET" + api + "/flavors/{id}", Handle: func(r *rest.Request) (rest.Reply, error) { return show(r, "Flavor", "flavor", theFlavor) }},
+		{Name: "ListServerGroups", Pattern: "GET" + api + "/os-server-groups", Handle: func(r *rest.Request) (rest.Reply, error) { return list(r, "server_groups", c.groups, nil) }},
 		{Name: "ListServers", Pattern: "GET" + api + "/servers/detail", Handle: c.listServers},
 		{Name: "GetServer", Pattern: "GET" + api + "/servers/{id}", Handle: rest.With(c.requested, c.getServer)},
 		{Name: "CreateServer", Pattern: "POST" + api + "/servers", Handle: rest.WithBody(c.createServer), Slow: true},
@@ -64,18 +62,22 @@ type serverFault struct {
 }
 
 func (c *Cloud) detail(s *server) serverDetail {
-	d := serverDetail{resource: s.resource, Status: "ACTIVE", Zone: cmp.Or(s.zone.Name, defaultZone), Addresses: map[string][]address{}}
-	switch {
+	d := serverDetail{resource: s.resource, Status: "ACTIVE", Zone: cmp.Or(s.zone, defaultZone), Addresses: map[string][]address{}}
+	switch vm, _ := c.VM(s.ID); {
 	case s.phase == building:
 		d.Status = "BUILD"
 		return d
 	case s.phase == failed:
 		d.Status, d.Zone, d.Fault = "ERROR", "", &serverFault{http.StatusInternalServerError, "No valid host was found."}
-	case !s.running:
+	case s.errors > 0:
+		d.Status, d.Fault = "ERROR", &serverFault{http.StatusInternalServerError, "injected fault"}
+	case !vm.Running:
 		d.Status = "SHUTOFF"
 	}
 	for _, p := range c.portsOf(s) {
-		d.Addresses[Network] = append(d.Addresses[Network], address{p.FixedIPs[0].Address, 4, "fixed"})
+		for _, ip := range p.FixedIPs {
+			d.Addresses[p.network] = append(d.Addresses[p.network], address{ip.Address, 4, "fixed"})
+		}
 	}
 	return d
 }
@@ -96,7 +98,7 @@ func (c *Cloud) listServers(r *rest.Request) (rest.Reply, error) {
 func (c *Cloud) requested(r *rest.Request) (*server, error) {
 	s, err := find("Instance", r.PathValue("id"), c.servers...)
 	if err == nil {
-		r.Target, r.Zones = s.Name, []string{s.zone.Name}
+		r.Target, r.Zones = s.Name, []string{s.zone}
 	}
 	return s, err
 }
@@ -105,83 +107,21 @@ func (c *Cloud) getServer(_ *rest.Request, s *server) (rest.Reply, error) {
 	return reply(http.StatusOK, "server", c.detail(s))
 }
 
-type serverRequest struct {
-	Name, ImageRef, FlavorRef string
-	Zone                      string `json:"availability_zone"`
-	UserData                  []byte `json:"user_data"`
-	Networks                  []struct{ Port string }
-}
-
-func (c *Cloud) createServer(r *rest.Request, body struct{ Server serverRequest }) (rest.Reply, error) {
-	asked := body.Server
-	r.Target, r.Zones = asked.Name, []string{asked.Zone}
-	s := &server{resource: newResource(asked.Name), zone: c.zone(asked.Zone), userData: asked.UserData}
-	if asked.Zone == "" {
-		s.zone = noZone()
+// listZones has the available zones first, as Nova does.
+func (c *Cloud) listZones(*rest.Request) (rest.Reply, error) {
+	type info struct {
+		Name  string          `json:"zoneName"`
+		State map[string]bool `json:"zoneState"`
+		// Hosts is null in all but the administrator's list.
+		Hosts *struct{} `json:"hosts"`
 	}
-	ports, err := c.check(asked, s.zone)
-	if err != nil {
-		return rest.Reply{}, err
-	}
-	for _, p := range ports {
-		p.DeviceID = s.ID
-	}
-	c.servers = append(c.servers, s)
-	c.finish(r.Pending, func() { c.schedule(s) })
-
-	// The answer has neither the name nor the status.
-	type created struct {
-		ID    string `json:"id"`
-		Links []link `json:"links"`
-	}
-	self := c.url + computePath + "/servers/" + s.ID
-	return rest.Reply{Status: http.StatusAccepted, Header: http.Header{"Location": {self}}, Body: map[string]created{"server": {s.ID, []link{{"self", self}}}}}, nil
-}
-
-// check returns the ports of a server that can be made.
-func (c *Cloud) check(asked serverRequest, z *zone) (ports []*port, _ error) {
-	switch {
-	case strings.Contains(asked.Zone, ":"):
-		return nil, rest.Unmodelled("the choice of a host, as in %q", asked.Zone)
-	case z == nil || !z.Available:
-		return nil, badRequest("The requested availability zone is not available")
-	case asked.Name == "" || len(asked.Networks) == 0:
-		return nil, badRequest("a server needs a name and networks")
-	case asked.FlavorRef != theFlavor.ID:
-		return nil, badRequest("there is no flavor %q", asked.FlavorRef)
-	case asked.ImageRef == "":
-		return nil, rest.Unmodelled("servers that boot from a volume")
-	case asked.ImageRef != c.image.ID:
-		return nil, badRequest("there is no image %q", asked.ImageRef)
-	}
-	for _, network := range asked.Networks {
-		switch p, err := find("Port", network.Port, c.ports...); {
-		case network.Port == "":
-			return nil, rest.Unmodelled("ports that Nova makes")
-		case err != nil:
-			return nil, badRequest("%v", err)
-		case p.DeviceID != "" || slices.Contains(ports, p):
-			return nil, rest.Errorf(http.StatusConflict, "PortInUse", "port %s is in use", p.ID)
-		default:
-			ports = append(ports, p)
+	infos, zones := []info{}, c.Zones()
+	for _, available := range []bool{true, false} {
+		for _, z := range zones {
+			if z.Available == available {
+				infos = append(infos, info{Name: z.Name, State: map[string]bool{"available": available}})
+			}
 		}
 	}
-	return ports, nil
-}
-
-// schedule ends a server's building. The API does not know whether a zone's hosts are alive, and the scheduler does.
-func (c *Cloud) schedule(s *server) {
-	if s.phase = built; s.zone.state != sim.Up {
-		s.phase, s.zone = failed, noZone()
-		c.detach(s)
-	}
-	c.settle(s)
-}
-
-func (c *Cloud) deleteServer(r *rest.Request, s *server) (rest.Reply, error) {
-	c.finish(r.Pending, func() {
-		s.deleted = true
-		c.settle(s)
-	})
-	return rest.Reply{Status: http.StatusNoContent}, nil
+	return reply(http.StatusOK, "availabilityZoneInfo", infos)
 }

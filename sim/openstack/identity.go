@@ -60,11 +60,10 @@ type endpoint struct {
 	URL       string `json:"url"`
 }
 
-// catalog also lists services that have no routes here, so that a call to one is reported as the simulator's gap.
 func (c *Cloud) catalog() (services []service) {
 	for _, s := range [][3]string{
 		{"keystone", "identity", identityPath}, {"nova", "compute", computePath}, {"neutron", "network", networkPath}, {"glance", "image", imagePath},
-		{"cinder", "block-storage", "/volume/v3"}, {"octavia", "load-balancer", "/load-balancer"},
+		{"cinder", "block-storage", volumePath}, {"octavia", "load-balancer", balancerPath},
 	} {
 		services = append(services, service{resource{s[0], s[0]}, s[1], []endpoint{{"public", Region, Region, c.url + s[2]}, {"internal", Region, Region, c.url + s[2]}}})
 	}

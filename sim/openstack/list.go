@@ -56,3 +56,19 @@ func show[T listed](r *rest.Request, kind, name string, items ...T) (rest.Reply,
 	r.Target = item.identity().Name
 	return reply(http.StatusOK, name, item)
 }
+
+// deletion returns the handler that deletes the item which a request's path names.
+func deletion[T listed](kind string, items *[]T, status int, remove func(T) error) rest.Handler {
+	return func(r *rest.Request) (rest.Reply, error) {
+		item, err := find(kind, r.PathValue("id"), *items...)
+		if err != nil {
+			return rest.Reply{}, err
+		}
+		r.Target = item.identity().Name
+		return rest.Reply{Status: status}, remove(item)
+	}
+}
+
+func without[T comparable](items []T, item T) []T {
+	return slices.DeleteFunc(items, func(other T) bool { return other == item })
+}

@@ -1,5 +1,5 @@
-// Package openstack simulates as much of Keystone, Nova, Neutron and Glance as it takes
-// to list availability zones, and to create and delete servers on a network that exists.
+// Package openstack simulates as much of Keystone, Nova, Neutron, Glance, Cinder and Octavia as it takes to list
+// availability zones, and to put servers, volumes and load balancers in them, on networks that exist.
 package openstack
 
 import (
@@ -25,30 +25,41 @@ const (
 	Network = "private"
 	Flavor  = "m1.medium"
 	Image   = "node-image"
+	// OtherNetwork has the subnets other-a and other-b, and Network has private-subnet.
+	OtherNetwork = "other"
 )
 
-// Cloud is one region with one project, served over HTTP on loopback.
+// Cloud is one region with one project, served over HTTP on loopback. Its zones are Nova's.
 type Cloud struct {
+	*sim.Region
 	session           *sim.Session
 	url, password     string
 	userID, projectID string
 	tokens            sync.Map
 
-	network network
-	subnet  subnet
-	image   image
+	networks []network
+	subnets  []*subnet
+	groups   []resource
+	image    image
 
 	// The session's lock guards the rest.
-	zones   []*zone
-	servers []*server
-	ports   []*port
+	servers                    []*server
+	ports                      []*port
+	trunks                     []*trunk
+	volumes                    []*volume
+	balancers                  []*balancer
+	parts                      [len(partKinds)][]part
+	volumeZones, balancerZones []string
 }
 
 // Start serves a cloud that has no availability zone yet, until the session ends.
 func Start(session *sim.Session) (*Cloud, error) {
-	c := &Cloud{session: session, password: session.Secret(rand.Text()), userID: keystoneID(), projectID: keystoneID()}
+	c := &Cloud{Region: sim.NewRegion(session), session: session, password: session.Secret(rand.Text()), userID: keystoneID(), projectID: keystoneID()}
 	c.image = image{resource: newResource(Image), Status: "active", Visibility: "public", OS: "linux"}
-	c.makeNetwork()
+	c.groups = []resource{newResource("group-a"), newResource("group-b"), newResource("group-c")}
+	// A client that takes the first network is wrong.
+	c.addNetwork(OtherNetwork, "other-a", "other-b")
+	c.addNetwork(Network, Network+"-subnet")
 	endpoint, err := session.Serve(sim.API{Routes: c.routes(), Authorized: c.authorized, User: c.user, ErrorBody: errorBody, TLS: sim.NoTLS})
 	c.url = endpoint.URL
 	return c, err
@@ -60,20 +71,27 @@ func (c *Cloud) AuthURL() string { return c.url + identityPath }
 // Password is that of User.
 func (c *Cloud) Password() string { return c.password }
 
+// IDs returns those of the networks, subnets and server groups, by name.
+func (c *Cloud) IDs() map[string]string {
+	ids := map[string]string{}
+	for _, n := range c.networks {
+		ids[n.Name] = n.ID
+	}
+	for _, s := range c.subnets {
+		ids[s.Name] = s.ID
+	}
+	for _, g := range c.groups {
+		ids[g.Name] = g.ID
+	}
+	return ids
+}
+
 func (c *Cloud) routes() []rest.Route {
-	return slices.Concat(c.identityRoutes(), c.computeRoutes(), c.networkRoutes(), c.imageRoutes())
+	return slices.Concat(c.identityRoutes(), c.computeRoutes(), c.networkRoutes(), c.imageRoutes(), c.volumeRoutes(), c.balancerRoutes())
 }
 
 // Routes describes the operations that the simulator answers. Any other gets status 501.
 func Routes() []rest.Route { return new(Cloud).routes() }
-
-// change makes a change that no request asked for.
-func (c *Cloud) change(effect func() error) error {
-	defer c.session.OnChange()
-	c.session.Lock()
-	defer c.session.Unlock()
-	return effect()
-}
 
 // finish has a request's work take effect before the answer, unless a fault keeps it pending.
 func (c *Cloud) finish(pending time.Duration, effect func()) {
@@ -81,7 +99,11 @@ func (c *Cloud) finish(pending time.Duration, effect func()) {
 		effect()
 		return
 	}
-	c.session.After(pending, func() { _ = c.change(func() error { effect(); return nil }) })
+	c.session.After(pending, func() {
+		c.session.Lock()
+		defer c.session.Unlock()
+		effect()
+	})
 }
 
 // resource is what the objects of every service have.
@@ -127,7 +149,7 @@ func notFound(kind, id string) error {
 	return rest.Errorf(http.StatusNotFound, kind+"NotFound", "%s %s could not be found.", kind, id)
 }
 
-// computeFaults are Nova's names for refusals. Any other is a computeFault.
+// computeFaults are Nova's and Cinder's names for refusals. Any other is a computeFault.
 var computeFaults = map[int]string{
 	http.StatusBadRequest: "badRequest", http.StatusForbidden: "forbidden", http.StatusNotFound: "itemNotFound", http.StatusConflict: "conflictingRequest",
 	http.StatusTooManyRequests: "overLimit", http.StatusNotImplemented: "notImplemented", http.StatusServiceUnavailable: "serviceUnavailable",
@@ -145,7 +167,13 @@ func errorBody(r *http.Request, e *rest.Error) any {
 	case e.Status == http.StatusUnauthorized:
 	case strings.HasPrefix(r.URL.Path, networkPath):
 		return map[string]body{"NeutronError": {Type: e.Code, Message: e.Message}}
-	case strings.HasPrefix(r.URL.Path, computePath):
+	case strings.HasPrefix(r.URL.Path, balancerPath):
+		side := "Client"
+		if e.Status >= http.StatusInternalServerError {
+			side = "Server"
+		}
+		return map[string]string{"faultcode": side, "faultstring": e.Message}
+	case strings.HasPrefix(r.URL.Path, computePath), strings.HasPrefix(r.URL.Path, volumePath):
 		if !named {
 			name = "computeFault"
 		}

@@ -10,11 +10,14 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 	sdk "github.com/gophercloud/gophercloud/v2/openstack"
+	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/volumes"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/availabilityzones"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/servers"
 	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
 	"github.com/gophercloud/gophercloud/v2/openstack/image/v2/images"
+	"github.com/gophercloud/gophercloud/v2/openstack/loadbalancer/v2/listeners"
+	"github.com/gophercloud/gophercloud/v2/openstack/loadbalancer/v2/loadbalancers"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/networks"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/ports"
 	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/subnets"
@@ -53,8 +56,8 @@ func start(t *testing.T, changes ...func(*sim.Session)) fixture {
 		change(session)
 	}
 	c := must(openstack.Start(session))
-	c.AddZone("a")
-	c.AddZone("b")
+	must(c.AddZone(t.Context(), "a"))
+	must(c.AddZone(t.Context(), "b"))
 	provider, region := must(sdk.AuthenticatedClient(t.Context(), login(c))), gophercloud.EndpointOpts{Region: openstack.Region}
 	return fixture{t, c, session.Faults, must(sdk.NewIdentityV3(provider, region)), must(sdk.NewComputeV2(provider, region)), must(sdk.NewNetworkV2(provider, region)), must(sdk.NewImageV2(provider, region))}
 }
@@ -185,16 +188,80 @@ func TestOutage(t *testing.T) {
 	f.lists("+a +b")
 	f.has(f.create("new", "a"), "ERROR No valid host was found.")
 	f.ok(servers.Delete(t.Context(), f.nova, deleted).Err)
-	f.has(deleted, "SHUTOFF a")
+	f.has(deleted, "GONE")
 	f.has(kept, "SHUTOFF a")
 	f.has(other, "ACTIVE b")
-	if f.PowerOnVM(kept) == nil || len(f.Placements()) != 4 {
+	if f.PowerOnVM(kept) == nil || len(f.Placements()) != 3 {
 		t.Errorf("a server started, or was placed, in a zone that is down: %+v", f.Placements())
 	}
 	f.ok(f.SetZoneState("a", sim.Up))
 	f.has(kept, "ACTIVE a")
 	f.has(stopped, "SHUTOFF a")
-	f.has(deleted, "GONE")
+	f.holds("CloudServer", "kept@a stopped@a other@b new@a")
+}
+
+// holds compares the resources of a kind, each as NAME@ZONE.
+func (f fixture) holds(kind, want string) {
+	f.Helper()
+	var got []string
+	for _, r := range f.Resources() {
+		if r.Kind == kind {
+			got = append(got, r.Name+"@"+r.Zone)
+		}
+	}
+	if strings.Join(got, " ") != want {
+		f.Errorf("%s: got %v, want %q", kind, got, want)
+	}
+}
+
+func TestServerInErrorRecovers(t *testing.T) {
+	f := start(t)
+	web, db := f.create("web", "a"), f.create("db", "a")
+	_, end := f.PutInError("w")
+	f.has(web, "ERROR ainjected fault")
+	f.has(db, "ACTIVE a")
+	end()
+	f.has(web, "ACTIVE a")
+}
+
+func TestVolumes(t *testing.T) {
+	f := start(t)
+	f.AddVolumeZone("cold")
+	cinder, request := must(sdk.NewBlockStorageV3(f.nova.ProviderClient, gophercloud.EndpointOpts{})), f.request("web", "b")
+	create := func(name, zone, image string) volumes.CreateResult {
+		return volumes.Create(t.Context(), cinder, volumes.CreateOpts{Name: name, Size: 1, AvailabilityZone: zone, ImageID: image}, nil)
+	}
+	f.refused(create("root", "b", "").Err, http.StatusBadRequest, "Availability zone 'b' is invalid")
+	root, data := must(create("root", "cold", request.ImageRef).Extract()).ID, must(create("data", "", "").Extract()).ID
+	device := func(id string, index int) servers.BlockDevice {
+		return servers.BlockDevice{SourceType: servers.SourceVolume, DestinationType: servers.DestinationVolume, UUID: id, BootIndex: index, DeleteOnTermination: index == 0}
+	}
+	request.ImageRef, request.BlockDevice = "", []servers.BlockDevice{device(data, 0)}
+	f.refused(servers.Create(t.Context(), f.nova, request, nil).Err, http.StatusBadRequest, "not bootable")
+	request.BlockDevice = []servers.BlockDevice{device(root, 0), device(data, -1)}
+	id := must(servers.Create(t.Context(), f.nova, request, nil).Extract()).ID
+	f.holds("CloudVolume", "root@cold data@")
+	f.refused(volumes.Delete(t.Context(), cinder, data, nil).Err, http.StatusBadRequest, "in-use")
+	f.ok(f.DestroyVM(id))
+	f.holds("CloudVolume", "data@")
+	f.ok(f.DestroyResource("CloudVolume", "data"))
+	f.refused(volumes.Get(t.Context(), cinder, data).Err, http.StatusNotFound, "itemNotFound")
+}
+
+func TestLoadBalancers(t *testing.T) {
+	f := start(t)
+	f.AddBalancerZone("edge")
+	octavia := must(sdk.NewLoadBalancerV2(f.nova.ProviderClient, gophercloud.EndpointOpts{}))
+	request := loadbalancers.CreateOpts{Name: "api", VipSubnetID: f.IDs()["other-b"], AvailabilityZone: "a"}
+	f.refused(loadbalancers.Create(t.Context(), octavia, request).Err, http.StatusBadRequest, "availability zone")
+	request.AvailabilityZone = "edge"
+	id := must(loadbalancers.Create(t.Context(), octavia, request).Extract()).ID
+	listener := must(listeners.Create(t.Context(), octavia, listeners.CreateOpts{LoadbalancerID: id, Protocol: "TCP", ProtocolPort: 1}).Extract())
+	f.holds("CloudLoadBalancer", "api@edge")
+	f.refused(loadbalancers.Delete(t.Context(), octavia, id, nil).Err, http.StatusBadRequest, "cascade")
+	f.ok(loadbalancers.Delete(t.Context(), octavia, id, loadbalancers.DeleteOpts{Cascade: true}).Err)
+	f.refused(listeners.Get(t.Context(), octavia, listener.ID).Err, http.StatusNotFound, "faultstring")
+	f.holds("CloudPort", "")
 }
 
 func TestPendingWork(t *testing.T) {

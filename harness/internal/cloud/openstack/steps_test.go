@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/cloud/cloudtest"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/run/steps"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -44,6 +45,19 @@ func TestValidateZonesOfACloud(t *testing.T) {
 			}
 		case test.problem == "" || len(problems) != 1 || problems[0].At.Line != 7 || !strings.Contains(problems[0].Message, test.problem):
 			t.Errorf("%s: got %v, want %q", test.step, problems, test.problem)
+		}
+	}
+}
+
+func TestValidateOwnWords(t *testing.T) {
+	for step, want := range map[string]string{
+		"openstack: {}":                      "needs volumeZones",
+		"openstack: {volumeZones: ['']}":     "is empty",
+		"fault: {serverError: {prefix: ''}}": "prefix is empty",
+	} {
+		_, problems := cloudtest.Validate(t, Plugin, scenario.Provider{VMs: true}, step, "expect: {vms: {count: 0}}")
+		if len(problems) != 1 || problems[0].At.Line != 6 || !strings.Contains(problems[0].Message, want) {
+			t.Errorf("%s: got %v, want %q", step, problems, want)
 		}
 	}
 }
