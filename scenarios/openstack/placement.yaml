@@ -2,8 +2,8 @@ apiVersion: simctl/v1
 kind: Scenario
 name: capo-placement
 description: >-
-  The control plane keeps to the zones that its cluster names, a worker can go to any, and Nova is asked for no zone
-  for a Machine that has none.
+  The control plane keeps to the zones that its cluster names, and a worker can go to any. With
+  controlPlaneOmitAvailabilityZone, Nova is asked for no zone.
 labels: [pr, placement]
 provider: capo
 steps:
@@ -12,17 +12,16 @@ steps:
       name: web
       zones: [az-3]
       controlPlane: {replicas: 1}
-      workers:
-        - {name: pinned, replicas: 1, failureDomain: az-2}
-        - {name: plain, replicas: 1}
+      workers: [{name: pinned, replicas: 1, failureDomain: az-2}]
       patches:
         # A pool would wait 15 seconds for its control plane to be stable.
         MachineDeployment:
           metadata: {annotations: {machineset.cluster.x-k8s.io/skip-preflight-checks: ControlPlaneIsStable}}
+  - addCluster: {name: omit, controlPlane: {replicas: 1}, patches: {OpenStackCluster: {spec: {controlPlaneOmitAvailabilityZone: true}}}}
   - expect: {cluster: web, machines: {role: controlPlane, zones: {az-3: 1}, onlyEverIn: [az-3]}, within: 2m}
+  - name: no zone is open to this control plane, so one that ignored the flag could not be right by luck
+    expect: {object: {kind: CloudVM, where: "self.name.startsWith('omit-')"}, count: 1, cel: "self.zone == '' && self.poweredOn", within: 2m}
   - expect: {cluster: web, machines: {pool: pinned, zones: {az-2: 1}}, within: 3m}
-  - expect: {cluster: web, machines: {pool: plain, count: 1}, within: 3m}
-  - expect: {object: {kind: CloudVM, labels: {}}, count: 3, cel: "self.name.startsWith('web-plain-') == (self.zone == '')", within: 3m}
 ---
 apiVersion: simctl/v1
 kind: Scenario
@@ -83,3 +82,23 @@ steps:
         - {method: CreatePort, refused: true}
         - {method: CreateServer, zone: az-1}
   - expect: {vms: {count: 1}, holds: 2s}
+---
+apiVersion: simctl/v1
+kind: Scenario
+name: capo-move
+description: After clusterctl move, CAPO finds a Machine's server, port and volume again, and makes and deletes none.
+labels: [periodic, placement]
+provider: capo
+steps:
+  - addZones: {names: [north, south]}
+  - openstack: {volumeZones: [south]}
+  - addCluster:
+      name: shop
+      zones: [south]
+      controlPlane: {replicas: 1}
+      patches: {OpenStackMachineTemplate: {spec: {template: {spec: {rootVolume: {sizeGiB: 20, availabilityZone: {from: Machine}}}}}}}
+  - expect: {cluster: shop, machines: {zones: {south: 1}}, within: 3m}
+  - expect: {noCalls: [{method: CreateServer}, {method: DeleteServer}, {method: CreatePort}, {method: CreateVolume}], always: true}
+  - move: {}
+  - expect: {object: {kind: OpenStackServer, labels: {}}, count: 1, cel: self.status.ready, within: 60s}
+  - expect: {cluster: shop, machines: {zones: {south: 1}}, within: 60s}

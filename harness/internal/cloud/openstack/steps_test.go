@@ -55,7 +55,7 @@ func TestValidateOwnWords(t *testing.T) {
 		"openstack: {volumeZones: ['']}":     "is empty",
 		"fault: {serverError: {prefix: ''}}": "prefix is empty",
 	} {
-		_, problems := cloudtest.Validate(t, Plugin, scenario.Provider{VMs: true}, step, "expect: {vms: {count: 0}}")
+		_, problems := cloudtest.Validate(t, Plugin, scenario.Provider{}, step, "expect: {calls: [{method: CreatePort}]}")
 		if len(problems) != 1 || problems[0].At.Line != 6 || !strings.Contains(problems[0].Message, want) {
 			t.Errorf("%s: got %v, want %q", step, problems, want)
 		}
