@@ -2,8 +2,8 @@ apiVersion: simctl/v1
 kind: Scenario
 name: capx-element-unavailable
 description: >-
-  A Machine whose Prism Element is not available, or whose failure domain is missing or invalid, fails with that reason
-  before any VM is asked for.
+  A Machine whose Prism Element is not available, or whose failure domain, metro or site is missing or invalid, fails
+  with that reason before any VM is asked for.
 labels: [pr, placement]
 provider: capx
 steps:
@@ -11,6 +11,16 @@ steps:
   - {addZones: {names: [no-element], patches: {NutanixFailureDomain: {spec: {prismElementCluster: {name: nowhere}}}}}, immediately: true}
   - {addZones: {names: [no-subnet], patches: {NutanixFailureDomain: {spec: {subnets: [{type: name, name: nowhere}]}}}}, immediately: true}
   - {fault: {outage: {zones: [down]}, optional: true}, immediately: true}
+  - apply:
+      manifest: |
+        apiVersion: v1
+        kind: List
+        items:
+          - {apiVersion: &v infrastructure.cluster.x-k8s.io/v1beta1, kind: NutanixMetro, metadata: {name: broken}, spec: {failureDomains: [{name: no-element}, {name: down}]}}
+          - {apiVersion: *v, kind: NutanixMetro, metadata: {name: half}, spec: {failureDomains: [{name: down}, {name: missing}]}}
+          - {apiVersion: *v, kind: NutanixMetroSite, metadata: {name: broken}, spec: {metroRef: {name: broken}, preferredFailureDomain: {name: down}}}
+          - {apiVersion: *v, kind: NutanixMetroSite, metadata: {name: stranger}, spec: {metroRef: {name: broken}, preferredFailureDomain: {name: no-subnet}}}
+    immediately: true
   - addCluster: {name: web, zones: [down]}
   # Machines with no control plane, since none gets as far as a guest.
   - apply:
@@ -35,6 +45,10 @@ steps:
           - {<<: *infrastructure, metadata: {name: missing}}
           - {<<: *infrastructure, metadata: {name: no-metro}}
           - {<<: *infrastructure, metadata: {name: no-site}}
+          - {<<: *infrastructure, metadata: {name: both-bad}}
+          - {<<: *infrastructure, metadata: {name: half}}
+          - {<<: *infrastructure, metadata: {name: site-bad}}
+          - {<<: *infrastructure, metadata: {name: stranger}}
           - &machine
             apiVersion: cluster.x-k8s.io/v1beta2
             kind: Machine
@@ -49,14 +63,19 @@ steps:
           - {<<: *machine, metadata: {name: missing}, spec: {<<: *spec, failureDomain: missing, infrastructureRef: {<<: *ref, name: missing}}}
           - {<<: *machine, metadata: {name: no-metro}, spec: {<<: *spec, failureDomain: NutanixMetro/lost, infrastructureRef: {<<: *ref, name: no-metro}}}
           - {<<: *machine, metadata: {name: no-site}, spec: {<<: *spec, failureDomain: NutanixMetroSite/lost, infrastructureRef: {<<: *ref, name: no-site}}}
+          - {<<: *machine, metadata: {name: both-bad}, spec: {<<: *spec, failureDomain: NutanixMetro/broken, infrastructureRef: {<<: *ref, name: both-bad}}}
+          - {<<: *machine, metadata: {name: half}, spec: {<<: *spec, failureDomain: NutanixMetro/half, infrastructureRef: {<<: *ref, name: half}}}
+          - {<<: *machine, metadata: {name: site-bad}, spec: {<<: *spec, failureDomain: NutanixMetroSite/broken, infrastructureRef: {<<: *ref, name: site-bad}}}
+          - {<<: *machine, metadata: {name: stranger}, spec: {<<: *spec, failureDomain: NutanixMetroSite/stranger, infrastructureRef: {<<: *ref, name: stranger}}}
   - name: each is refused while it still has its template's element, and reports no zone
     expect:
       object: {kind: NutanixMachine, labels: {}}
-      count: 6
+      count: 10
       cel: >-
         self.status.failureMessage.contains({'down': 'the PE cluster down is not available', 'no-element': 'nowhere', 'no-subnet': 'nowhere',
         'missing': 'failure domain object "missing"', 'no-metro': 'NutanixMetro object by name "lost"',
-        'no-site': 'NutanixMetroSite object by name "lost"'}[self.metadata.name]) &&
+        'no-site': 'NutanixMetroSite object by name "lost"', 'both-bad': '', 'half': 'by name "missing"', 'site-bad': 'nowhere',
+        'stranger': 'no-subnet is not in the NutanixMetro broken'}[self.metadata.name]) &&
         self.spec.cluster.name == 'Default' && !has(self.status.failureDomain)
       within: 60s
   - expect: {noCalls: [{method: CreateVM}]}

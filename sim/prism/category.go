@@ -36,14 +36,9 @@ func (s *Server) categoryRoutes() []rest.Route {
 	return []rest.Route{
 		{Name: "ListCategories", Pattern: "GET" + path, Handle: s.categories.list(&category{})},
 		{Name: "CreateCategory", Pattern: "POST" + path, Handle: rest.WithBody(s.createCategory)},
-		{Name: "GetCategory", Pattern: "GET" + path + "/{id}", Handle: rest.With(s.categories.get, getCategory)},
+		{Name: "GetCategory", Pattern: "GET" + path + "/{id}", Handle: rest.With(s.categories.get, unchanging[*category])},
 		{Name: "DeleteCategory", Pattern: "DELETE" + path + "/{id}", Handle: rest.With(s.categories.get, s.deleteCategory)},
 	}
-}
-
-// getCategory has an ETag, without which the SDK deletes nothing. A category never changes here.
-func getCategory(_ *rest.Request, c *category) (rest.Reply, error) {
-	return rest.Reply{Status: http.StatusOK, Header: http.Header{"Etag": {`"0"`}}, Body: envelope[*category]{Data: c}}, nil
 }
 
 func (s *Server) createCategory(r *rest.Request, c category) (rest.Reply, error) {
@@ -61,6 +56,9 @@ func (s *Server) createCategory(r *rest.Request, c category) (rest.Reply, error)
 func (s *Server) deleteCategory(_ *rest.Request, c *category) (rest.Reply, error) {
 	if v := rest.First(s.vms, func(v *vm) bool { return slices.Contains(v.Categories, reference{c.ID}) }); v != nil {
 		return rest.Reply{}, invalid("category %s is in use by VM %s", c.label(), v.Name)
+	}
+	if p := rest.First(s.policies, func(p *policy) bool { return slices.Contains(p.CategoryIDs, c.ID) }); p != nil {
+		return rest.Reply{}, invalid("category %s is in use by protection policy %s", c.label(), p.Name)
 	}
 	s.categories.remove(c)
 	return rest.Reply{Status: http.StatusNoContent}, nil

@@ -1,5 +1,5 @@
 // Package prism simulates as much of Nutanix Prism Central as it takes to
-// validate failure domains and to create, power and delete virtual machines.
+// validate failure domains, to set up a metro, and to create, power and delete virtual machines.
 package prism
 
 import (
@@ -38,11 +38,18 @@ type Server struct {
 	categories table[*category]
 	vms        table[*vm]
 	tasks      table[*task]
+	containers table[*container]
+	managers   table[*domainManager]
+	policies   table[*policy]
+	plans      table[*plan]
+	// requests holds the task that each request ID has started.
+	requests map[string]*task
 }
 
 // Start serves an empty Prism Central until the session ends.
 func Start(session *sim.Session) (*Server, error) {
 	s := &Server{session: session, cookie: rand.Text(), states: map[string]sim.ZoneState{}, endpoint: Endpoint{User: "admin", Password: session.Secret(rand.Text())}}
+	s.requests, s.managers = map[string]*task{}, table[*domainManager]{{named{header: newHeader("prism.v4.config.DomainManager")}}}
 	endpoint, err := session.Serve(sim.API{Routes: s.routes(), Authorized: s.authorized, User: s.user, ErrorBody: errorBody, TLS: sim.SelfSignedTLS})
 	s.endpoint.Endpoint = endpoint
 	return s, err
@@ -55,7 +62,8 @@ func (s *Server) routes() []rest.Route {
 	return slices.Concat([]rest.Route{
 		{Name: "GetCurrentUser", Pattern: "GET /api/nutanix/v3/users/me", Handle: s.currentUser},
 		{Name: "GetVersion", Pattern: "OPTIONS /api/{namespace}/unversioned/info", Handle: version},
-	}, versioned(slices.Concat(s.inventoryRoutes(), s.categoryRoutes(), s.vmRoutes(), s.taskRoutes())))
+		{Name: "GetTaskV3", Pattern: "GET /api/nutanix/v3/tasks/{id}", Handle: rest.With(s.tasks.get, getTaskV3)},
+	}, s.planRoutes(), versioned(s.idempotent(slices.Concat(s.inventoryRoutes(), s.categoryRoutes(), s.vmRoutes(), s.taskRoutes(), s.policyRoutes()))))
 }
 
 // versions are the minor versions of the API that are served, oldest first. They are answered alike,

@@ -51,8 +51,8 @@ func start(t *testing.T, changes ...func(*sim.Session)) *central {
 	c := &central{t: t, faults: session.Faults}
 	session.OnCall = func(call rest.Call) { c.lastCall.Store(&call) }
 	c.Server = must(prism.Start(session))
-	c.AddElement("pe-1", "net-1")
-	c.AddElement("pe-2", "net-2")
+	c.AddElement("pe-1", "", "net-1")
+	c.AddElement("pe-2", "", "net-2")
 
 	e := c.Endpoint()
 	host, port := e.Address.Addr().String(), int(e.Address.Port())
@@ -140,7 +140,7 @@ func TestVMLifecycle(t *testing.T) {
 	id := c.await(c.vms.CreateVm(vm))
 	made := c.Placements()[0]
 	equal(t, fmt.Sprint(made.ID, made.Name, made.Zone, made.PoweredOn), fmt.Sprint(*id, "node", "pe-2", false))
-	equal(t, changes.Load(), 3) // Two calls, and a task.
+	equal(t, changes.Load() >= 3, true) // Two calls, and a task before it shows as done.
 
 	stale := c.ifMatch(id)
 	c.await(c.vms.AddVmCustomAttributes(id, &ahv.UpdateCustomAttributesParams{CustomAttributes: []string{"a:b"}}, stale))
@@ -165,6 +165,28 @@ func TestVMNeedsASubnetOfItsElement(t *testing.T) {
 	equal(t, c.RemoveElement("pe-1"), nil)
 	c.refused(errorOf(c.vms.CreateVm(vm)), 400, "no cluster")
 	equal(t, must(c.subnets.ListSubnets(nil, nil, nameIs("net-1"), nil, nil, nil)).GetData(), nil)
+}
+
+func TestSubnetsOfSeveralElements(t *testing.T) {
+	c := start(t)
+	equal(t, c.AddSubnet("listed", "", "pe-2"), nil)
+	equal(t, c.AddSubnet("overlay", ""), nil)
+	listed := must(c.subnets.ListSubnets(nil, nil, nameIs("listed"), nil, nil, nil)).GetData().([]networks.Subnet)[0]
+	equal(t, fmt.Sprint(listed.ClusterReference, listed.ClusterReferenceList), "<nil> ["+c.ElementID("pe-2")+"]")
+	c.refused(errorOf(c.vms.CreateVm(c.newVM("pe-1", "listed"))), 400, "cluster pe-1 has no subnet")
+	c.await(c.vms.CreateVm(c.newVM("pe-2", "listed")))
+	c.await(c.vms.CreateVm(c.newVM("pe-1", "overlay")))
+	equal(t, c.running(), "pe-2[listed] false pe-1[overlay] false ")
+}
+
+func TestRequestIDMakesARequestIdempotent(t *testing.T) {
+	c := start(t)
+	vm := c.newVM("pe-1", "net-1")
+	c.vms.ApiClient.AddDefaultHeader("NTNX-Request-Id", "7e0f1b0c-3c55-4f0e-9d0b-0a1d2c3b4a59")
+	equal(t, *c.await(c.vms.CreateVm(vm)), *c.await(c.vms.CreateVm(vm)))
+	equal(t, len(c.Placements()), 1)
+	c.vms.ApiClient.AddDefaultHeader("NTNX-Request-Id", "again")
+	c.refused(errorOf(c.vms.CreateVm(vm)), 400, "must be a UUID")
 }
 
 func TestGuestThatCannotBootIsReported(t *testing.T) {

@@ -47,14 +47,18 @@ type metadata struct {
 	Total int `json:"totalAvailableResults"`
 }
 
-// entity is a stored object, which is also its own wire form.
-type entity interface {
-	comparable
+type described interface {
 	id() string
 	// label names the object in messages.
 	label() string
 	// zone names the Prism Element that the object is in, if any.
 	zone() string
+}
+
+// entity is a stored object, which is also its own wire form.
+type entity interface {
+	comparable
+	described
 	// fields returns what a $filter can test.
 	fields() fields
 }
@@ -86,6 +90,11 @@ func (t *table[T]) show(r *rest.Request) (rest.Reply, error) {
 		return rest.Reply{}, err
 	}
 	return rest.OK(envelope[T]{Data: o})
+}
+
+// unchanging shows an object that never changes. It has an ETag, without which the SDK deletes nothing.
+func unchanging[T entity](_ *rest.Request, o T) (rest.Reply, error) {
+	return rest.Reply{Status: http.StatusOK, Header: http.Header{"Etag": {`"0"`}}, Body: envelope[T]{Data: o}}, nil
 }
 
 // list returns a handler for filtered pages. example says which fields exist.
@@ -134,11 +143,15 @@ func errorBody(r *http.Request, e *rest.Error) any {
 	}
 	namespace, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/api/"), "/")
 	if namespace == "nutanix" {
+		type reason struct {
+			Message string `json:"message"`
+			Reason  string `json:"reason"`
+		}
 		return struct {
-			State    string    `json:"state"`
-			Code     int       `json:"code"`
-			Messages []message `json:"message_list"`
-		}{"ERROR", e.Status, []message{{Message: e.Message}}}
+			State    string   `json:"state"`
+			Code     int      `json:"code"`
+			Messages []reason `json:"message_list"`
+		}{"ERROR", e.Status, []reason{{e.Message, strings.ToUpper(e.Code)}}}
 	}
 	return envelope[*response]{Data: &response{namespace + ".v4.error.ErrorResponse", []message{{e.Message, strings.ToUpper(e.Code)}}}}
 }

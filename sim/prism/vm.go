@@ -19,13 +19,22 @@ func (s *Server) Placements() []sim.Placement {
 	for i, v := range s.vms {
 		placements[i] = sim.Placement{
 			ID: v.ID, Name: v.Name, Zone: v.elementName, Cluster: v.elementName, Location: "Prism Element " + v.elementName, PoweredOn: v.Power == powerOn, Networks: slices.Clone(v.subnetNames),
-			IDs: map[string]string{v.elementName: v.Element.ID},
+			IDs: map[string]string{v.elementName: v.Element.ID}, Datastores: v.containerNames, Groups: v.categoryNames,
 		}
 		for j, name := range v.subnetNames {
 			placements[i].IDs[name] = v.NICs[j].Network.Subnet.ID
 		}
 	}
 	return placements
+}
+
+// Attributes calls visit with the name and the custom attributes of each VM.
+func (s *Server) Attributes(visit func(vm string, attributes []string)) {
+	s.session.Lock()
+	defer s.session.Unlock()
+	for _, v := range s.vms {
+		visit(v.Name, append([]string{}, v.Attributes...))
+	}
 }
 
 const powerOn, powerOff = "ON", "OFF"
@@ -41,10 +50,10 @@ type vm struct {
 	Categories []reference `json:"categories,omitempty"`
 	Attributes []string    `json:"customAttributes,omitempty"`
 
-	elementName string
-	cloudInit   []byte
-	revision    int
-	subnetNames []string
+	elementName                                string
+	cloudInit                                  []byte
+	revision                                   int
+	subnetNames, containerNames, categoryNames []string
 	// interrupted is set while an outage keeps the VM off. Server.working guards it.
 	interrupted bool
 }
@@ -67,7 +76,8 @@ type vmRequest struct {
 	vm
 	Disks []struct {
 		BackingInfo struct {
-			DataSource struct{ Reference struct{ ImageExtID string } }
+			DataSource       struct{ Reference struct{ ImageExtID string } }
+			StorageContainer reference
 		}
 	}
 	GuestCustomization struct {
@@ -112,13 +122,21 @@ func (s *Server) createVM(r *rest.Request, body vmRequest) (rest.Reply, error) {
 	for _, n := range v.NICs {
 		v.subnetNames = append(v.subnetNames, s.subnets.find(n.Network.Subnet.ID).Name)
 	}
-	return s.startTask(r, "kVmCreate", v, func() error {
+	for _, c := range v.Categories {
+		v.categoryNames = append(v.categoryNames, s.categories.find(c.ID).label())
+	}
+	for _, disk := range body.Disks {
+		if c := s.containers.find(disk.BackingInfo.StorageContainer.ID); c != nil {
+			v.containerNames = append(v.containerNames, c.ElementName+"/"+c.Name)
+		}
+	}
+	return accepted(s.startTask(r, "kVmCreate", v, func() error {
 		if err := s.reach(v, sim.Up); err != nil {
 			return err
 		}
 		s.update(v, func() { s.vms = append(s.vms, v) })
 		return nil
-	})
+	}))
 }
 
 func (s *Server) checkReferences(v *vmRequest) error {
@@ -127,7 +145,7 @@ func (s *Server) checkReferences(v *vmRequest) error {
 		return invalid("there is no cluster %q", v.Element.ID)
 	}
 	for _, n := range v.NICs {
-		if subnet := s.subnets.find(n.Network.Subnet.ID); subnet == nil || subnet.Element != e.ID {
+		if subnet := s.subnets.find(n.Network.Subnet.ID); subnet == nil || !subnet.reaches(e) {
 			return invalid("cluster %s has no subnet %q", e.Name, n.Network.Subnet.ID)
 		}
 	}
@@ -139,6 +157,10 @@ func (s *Server) checkReferences(v *vmRequest) error {
 	for _, disk := range v.Disks {
 		if id := disk.BackingInfo.DataSource.Reference.ImageExtID; id != "" && s.images.find(id) == nil {
 			return invalid("there is no image %q", id)
+		}
+		id := disk.BackingInfo.StorageContainer.ID
+		if c := s.containers.find(id); id != "" && (c == nil || c.Element != e.ID) {
+			return invalid("cluster %s has no storage container %q", e.Name, id)
 		}
 	}
 	return nil
@@ -157,7 +179,7 @@ func (s *Server) changeVM(operation string, worst sim.ZoneState, effect func(*vm
 		case tag != v.etag():
 			return rest.Reply{}, rest.Errorf(http.StatusPreconditionFailed, "VM_ETAG_MISMATCH", "VM %s has changed since it was read", v.Name)
 		}
-		return s.startTask(r, operation, v, func() error {
+		return accepted(s.startTask(r, operation, v, func() error {
 			s.session.Lock()
 			gone := s.vms.find(v.ID) == nil
 			s.session.Unlock()
@@ -169,7 +191,7 @@ func (s *Server) changeVM(operation string, worst sim.ZoneState, effect func(*vm
 			}
 			effect(v)
 			return nil
-		})
+		}))
 	}
 }
 
@@ -188,11 +210,18 @@ func (s *Server) addAttributes(r *rest.Request, body struct{ CustomAttributes []
 	})(r)
 }
 
+// bareAddress is that of a VM with no cloud-init data, which runs its image and becomes no Node.
+const bareAddress = "203.0.113.254"
+
 // powerOn shows the guest's address only once the guest is up, so that its Node is there when Cluster API looks.
 func (s *Server) powerOn(v *vm) {
 	v.interrupted = false
 	s.update(v, func() { v.Power = powerOn })
-	if ip := s.session.Boot(workload.Guest{Name: v.Name, ProviderID: v.providerID(), CloudInit: v.cloudInit}); ip != "" {
+	ip := bareAddress
+	if len(v.cloudInit) > 0 {
+		ip = s.session.Boot(workload.Guest{Name: v.Name, ProviderID: v.providerID(), CloudInit: v.cloudInit})
+	}
+	if ip != "" {
 		s.update(v, func() { v.learn([]address{{ip}}) })
 	}
 }

@@ -12,10 +12,27 @@ import (
 )
 
 // locate implements judge.Locate. As in CAPX's getFailureDomainSpec, a domain in the NutanixCluster's
-// deprecated list comes before a NutanixFailureDomain of its name.
+// deprecated list comes before a NutanixFailureDomain of its name. A metro is in both its
+// domains, and so is a site of it, since CAPX takes the other when the preferred one fails its checks.
 func locate(view history.View, machine history.Object, domain string, vm history.VM) judge.Fit {
 	last := func(kind, name string) history.Object {
 		return view.Last(history.Key{Kind: kind, Namespace: machine.Key().Namespace, Name: name})
+	}
+	if kind, name := nutanixTarget(domain); kind.Name != nutanixDomainKind.Name {
+		if kind.Name == metroSiteKind.Name {
+			name = last(kind.Name, name).Text("spec", "metroRef", "name")
+		}
+		var metro judge.Fit
+		for _, reference := range last(metroKind.Name, name).Items("spec", "failureDomains") {
+			switch one := fitDomain(last(nutanixDomainKind.Name, reference.Text("name")), vm); {
+			case !one.Known:
+			case one.Outside == "" && (!metro.Known || metro.Outside != "" || one.Lacks == nil), !metro.Known:
+				metro = one
+			case metro.Outside != "":
+				metro.Outside += " or " + one.Outside
+			}
+		}
+		return metro
 	}
 	cluster := last(capi.ClusterKind, machine.Text("spec", "clusterName"))
 	for _, legacy := range last("NutanixCluster", cluster.Text("spec", "infrastructureRef", "name")).Items("spec", "failureDomains") {
@@ -23,10 +40,14 @@ func locate(view history.View, machine history.Object, domain string, vm history
 			return fit(legacy.Map("cluster"), legacy.Items("subnets"), vm)
 		}
 	}
-	if object := last("NutanixFailureDomain", domain); object != nil {
-		return fit(object.Map("spec", "prismElementCluster"), object.Items("spec", "subnets"), vm)
+	return fitDomain(last(nutanixDomainKind.Name, domain), vm)
+}
+
+func fitDomain(domain history.Object, vm history.VM) judge.Fit {
+	if domain == nil {
+		return judge.Fit{}
 	}
-	return judge.Fit{}
+	return fit(domain.Map("spec", "prismElementCluster"), domain.Items("spec", "subnets"), vm)
 }
 
 func fit(element history.Object, subnets []history.Object, vm history.VM) judge.Fit {

@@ -17,15 +17,19 @@ const (
 	// defaultElement is in no zone, so a VM is in one only if CAPX put it there. No zone can have this name.
 	defaultElement = "Default"
 	image          = "node-image"
+
 	categoryKind   = "CloudCategory"
+	attributesKind = "CloudCustomAttributes"
+	policyKind     = "CloudProtectionPolicy"
+	planKind       = "CloudRecoveryPlan"
 )
 
 // Plugin is Nutanix.
 var Plugin = &cloud.Plugin{
-	Plugin: sim.Plugin{Name: "prism", Title: "Prism Central", Routes: prism.Routes(), Kinds: []string{sim.VMKind, categoryKind}, Open: open},
+	Plugin: sim.Plugin{Name: "prism", Title: "Prism Central", Routes: prism.Routes(), Kinds: []string{sim.VMKind, categoryKind, attributesKind, policyKind, planKind}, Open: open},
 	Model:  capx, Locate: locate, Explore: generators,
 	Vocabulary: scenario.Vocabulary{Words: []yamlfile.Key{
-		scenario.Word[Prism](scenario.Verbs, "prism", "Adds or removes a Prism Element in Prism Central."),
+		scenario.Word[Prism](scenario.Verbs, "prism", "Adds or removes a Prism Element, or adds a subnet, in Prism Central."),
 	}},
 }
 
@@ -35,7 +39,7 @@ func open(_ context.Context, session *sim.Session) (sim.Cloud, error) {
 		return nil, err
 	}
 	c := &instance{server}
-	c.addElement(defaultElement)
+	c.addElement(defaultElement, "")
 	c.AddImage(image)
 	return c, nil
 }
@@ -45,7 +49,7 @@ type instance struct{ *prism.Server }
 
 func subnetOf(element string) string { return element + "-subnet" }
 
-func (c *instance) addElement(name string) { c.AddElement(name, subnetOf(name)) }
+func (c *instance) addElement(name, id string) { c.AddElement(name, id, subnetOf(name)) }
 
 // Variables have the names that CAPX's shipped templates use.
 func (c *instance) Variables() sim.Variables {
@@ -73,7 +77,7 @@ func (c *instance) Settings() map[string]string {
 }
 
 func (c *instance) AddZone(_ context.Context, name string) (sim.Variables, error) {
-	c.addElement(name)
+	c.addElement(name, "")
 	return sim.Variables{"ZONE_ELEMENT": name, "ZONE_ELEMENT_UUID": c.ElementID(name), "ZONE_SUBNET": subnetOf(name)}, nil
 }
 
@@ -91,6 +95,18 @@ func (c *instance) Placements() []sim.Placement {
 func (c *instance) Resources() (resources []sim.Resource) {
 	for _, name := range c.Categories() {
 		resources = append(resources, sim.Resource{Kind: categoryKind, Name: name})
+	}
+	c.Attributes(func(vm string, attributes []string) {
+		resources = append(resources, sim.Resource{Kind: attributesKind, Name: vm, Fields: map[string]any{"values": attributes}})
+	})
+	policies, plans := c.Metro()
+	for _, p := range policies {
+		resources = append(resources, sim.Resource{Kind: policyKind, Name: p.Name, Fields: map[string]any{"elements": p.Elements, "categories": p.Categories}})
+	}
+	for _, p := range plans {
+		resources = append(resources, sim.Resource{
+			Kind: planKind, Name: p.Name, Zone: p.Primary, Fields: map[string]any{"elements": p.Elements, "subnets": p.Subnets, "categories": p.Categories},
+		})
 	}
 	return resources
 }

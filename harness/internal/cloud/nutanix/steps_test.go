@@ -22,6 +22,10 @@ func TestValidateCloudSteps(t *testing.T) {
 		{"prism: {removeElement: pe-1}", ""},
 		{"prism: {removeElement: pe-2}", `"pe-1"`},
 		{"prism: {}", "exactly one"},
+		{"prism: {addSubnet: net, elements: [pe-1], uuid: 00000000-0000-4000-8000-00000000000a}", ""},
+		{"prism: {addSubnet: net, elements: [pe-2]}", `"pe-1"`},
+		{"prism: {addSubnet: net, uuid: a}", "not a UUID"},
+		{"prism: {addElement: pe-2, elements: [pe-1]}", "goes with addSubnet"},
 		{"fault: {prism: {route: CreateVM, status: 500, pending: 1s}}", "remove status or pending"},
 	} {
 		problems := validateCloudStep(t, test.step)
