@@ -105,6 +105,9 @@ func (d *deletion) finish(what string, w ruleWait) ([]Breach, error) {
 	for i, b := range breaches {
 		if d.header.Provider.Role(b.Object.Kind) == history.CloudRole {
 			breaches[i].Note = fmt.Sprintf("after %s, it is still in the cloud", window.Within)
+			if m := d.cloud.Model; len(m) > 0 && m[0].Leaked != nil {
+				breaches[i].Defect = defectID(m[0].Leaked(out.record.Latest().Last(b.Object)))
+			}
 		}
 		breaches[i].SetAside = d.stumbled(b.Object, failures)
 	}

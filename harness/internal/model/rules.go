@@ -25,6 +25,8 @@ type Rules struct {
 	Traces []Trace
 	// Stuck, if set, returns the known defect that keeps a deleted Machine from going, or nil.
 	Stuck func(view history.View, machine history.Object) *Defect
+	// Leaked, if set, returns the known defect that leaves an object of the cloud behind its cluster, or nil.
+	Leaked func(resource history.Object) *Defect
 	// Judge indexes an input once, and returns what gives the verdicts on each cluster's zones.
 	Judge func(*World) func(*Subject)
 }

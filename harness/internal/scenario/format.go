@@ -50,6 +50,8 @@ type Vocabulary struct {
 	Method func(name string, refused bool) error
 	// ClaimCluster is set if an environment's scenarios share the cloud's names. It claims those of a new cluster.
 	ClaimCluster func(v *Validator, at yamlfile.Position, name string, fields yamlfile.Added)
+	// NamingKinds can hold those names too, beside the provider's infrastructure cluster.
+	NamingKinds []string
 }
 
 // Rule is something that every scenario is held to.

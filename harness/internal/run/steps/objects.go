@@ -142,7 +142,7 @@ func (c *Context) each(ctx context.Context, ref *scenario.ObjectRef, refusal, do
 // writesFreely notes a free-form write to an object. If the object can hold cloud
 // names, they cannot be claimed one by one, so the whole account is.
 func writesFreely(v *scenario.Validator, kind string) {
-	if v.Cloud.ClaimCluster != nil && slices.Contains(v.Provider.ClusterKinds, kind) {
+	if v.Cloud.ClaimCluster != nil && (slices.Contains(v.Provider.ClusterKinds, kind) || slices.Contains(v.Cloud.NamingKinds, kind)) {
 		v.Needs.Exclusive = true
 	}
 }
