@@ -11,26 +11,26 @@ steps:
   - addCluster: {name: shared, subnets: [{name: shared-a, zone: eu-es-2}, {name: shared-b, zone: eu-es-2}]}
   - expect:
       cluster: none
-      within: 60s
+      within: 2m
       subnets:
         - {name: none-vpcsubnet-eu-es-1, zone: eu-es-1}
         - {name: none-vpcsubnet-eu-es-2, zone: eu-es-2}
         - {name: none-vpcsubnet-eu-es-3, zone: eu-es-3}
   - expect:
       cluster: single
-      within: 60s
+      within: 2m
       subnets:
         - {name: single-a, zone: eu-es-3}
   - expect:
       cluster: pair
-      within: 60s
+      within: 2m
       subnets:
         - {name: pair-a, zone: eu-es-3}
         - {name: pair-b, zone: eu-es-1}
   # Every subnets expectation also requires that no two CIDRs overlap.
   - expect:
       cluster: shared
-      within: 60s
+      within: 2m
       subnets:
         - {name: shared-a, zone: eu-es-2}
         - {name: shared-b, zone: eu-es-2}

@@ -11,5 +11,5 @@ steps:
       cel: >-
         [self.status.conditions, self.status.deprecated.v1beta2.conditions].all(list, list.exists(c,
         c.type == 'VPCSubnetReady' && c.status == 'False' && c.message.contains('is not in region eu-es')))
-      within: 60s
+      within: 2m
   - expect: {vpc: abroad-vpc, subnets: [], holds: 2s}

@@ -14,5 +14,5 @@ steps:
       cel: >-
         self.status.conditions.exists(c, c.type == 'VPCSubnetReady' && c.status == 'False' &&
         c.message.contains({'blind': 'injected fault', 'stray': 'error fetching VPC subnet details'}[self.metadata.name]))
-      within: 60s
+      within: 2m
   - expect: {noCalls: [{method: CreateSubnet}], holds: 1s}

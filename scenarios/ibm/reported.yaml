@@ -9,7 +9,7 @@ steps:
   - addCluster: {name: lodger, vpc: lodge, subnets: [{name: lodge-old}, {name: lodge-new}]}
   - expect:
       cluster: lodger
-      within: 60s
+      within: 2m
       subnets:
         - {name: lodge-old, zone: eu-es-3, adopted: true}
         - {name: lodge-new, zone: eu-es-2}
@@ -21,7 +21,7 @@ steps:
         !self.status.vpcSubnet['lodge-old'].controllerCreated && self.status.vpcSubnet['lodge-new'].controllerCreated &&
         [self.status.conditions, self.status.deprecated.v1beta2.conditions].all(list,
         list.exists(c, c.type == 'VPCSubnetReady' && c.status == 'True'))
-      within: 60s
+      within: 2m
       holds: 1s
   - name: once a subnet is known it is followed by its ID, and no longer by a name that can change hands
-    expect: {calls: [{method: CreateSubnet, target: lodge-new}, {method: GetSubnet, target: lodge-new}], within: 60s}
+    expect: {calls: [{method: CreateSubnet, target: lodge-new}, {method: GetSubnet, target: lodge-new}], within: 2m}

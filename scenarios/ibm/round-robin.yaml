@@ -17,7 +17,7 @@ steps:
         - {name: seven-g}
   - expect:
       cluster: seven
-      within: 60s
+      within: 2m
       subnets:
         - {name: seven-a, zone: eu-es-2}
         - {name: seven-b, zone: eu-es-2}

@@ -2,6 +2,7 @@ package ibmcloud
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/capi-sim/simctl/sim/rest"
 )
@@ -11,10 +12,22 @@ type balancer struct {
 	resource
 	public  bool
 	subnets table[*subnet]
+	// goneAt is set once its deletion has begun.
+	goneAt time.Time
+}
+
+// balancerGoesIn is how long a load balancer is delete_pending. Clients count on seeing that state.
+const balancerGoesIn = 50 * time.Second
+
+// standing returns the load balancers that are not yet gone.
+func (c *Cloud) standing() table[*balancer] {
+	c.balancers = c.balancers.where(func(b *balancer) bool { return b.goneAt.IsZero() || c.clock.Now().Before(b.goneAt) })
+	return c.balancers
 }
 
 type balancerWire struct {
 	reference
+	CRN      string      `json:"crn"`
 	Hostname string      `json:"hostname"`
 	Public   bool        `json:"is_public"`
 	Status   string      `json:"provisioning_status"`
@@ -24,8 +37,12 @@ type balancerWire struct {
 
 // wire gives a host name that can never resolve: Cluster API takes it as the control plane's endpoint.
 func (b *balancer) wire() balancerWire {
+	status := b.state("create_pending", "active")
+	if !b.goneAt.IsZero() {
+		status = "delete_pending"
+	}
 	return balancerWire{
-		b.reference(), b.id[:8] + "." + b.scope + ".lb.invalid", b.public, b.state("create_pending", "active"),
+		b.reference(), b.crn(), b.id[:8] + "." + b.scope + ".lb.invalid", b.public, status,
 		wires(b.subnets, (*subnet).reference), b.group.reference(),
 	}
 }
@@ -40,11 +57,11 @@ func (c *Cloud) balancerRoutes() []rest.Route {
 }
 
 func (c *Cloud) balancer(r *rest.Request) (*balancer, error) {
-	return c.balancers.in(regionOf(r)).get(r, "load balancer", r.PathValue("id"))
+	return c.standing().in(regionOf(r)).get(r, "load balancer", r.PathValue("id"))
 }
 
 func (c *Cloud) listBalancers(r *rest.Request) (rest.Reply, error) {
-	return collection(r, "load_balancers", c.balancers.in(regionOf(r)), (*balancer).wire)
+	return collection(r, "load_balancers", c.standing().in(regionOf(r)), (*balancer).wire)
 }
 
 type newBalancer struct {
@@ -55,7 +72,7 @@ type newBalancer struct {
 
 func (c *Cloud) createBalancer(r *rest.Request, body newBalancer, g *group) (rest.Reply, error) {
 	region := regionOf(r)
-	if err := checkName(c.balancers.in(region), "load balancer", body.Name); err != nil {
+	if err := checkName(c.standing().in(region), "load balancer", body.Name); err != nil {
 		return rest.Reply{}, err
 	}
 	if len(body.Subnets) == 0 {
@@ -71,11 +88,13 @@ func (c *Cloud) createBalancer(r *rest.Request, body newBalancer, g *group) (res
 			return rest.Reply{}, invalid("subnets %s and %s are in different VPCs", b.subnets[0].name, s.name)
 		}
 	}
-	c.balancers = append(c.balancers, b)
+	b.kind, c.balancers = "load-balancer", append(c.balancers, b)
 	return created(b.wire())
 }
 
 func (c *Cloud) deleteBalancer(_ *rest.Request, b *balancer) (rest.Reply, error) {
-	c.balancers.remove(b)
+	if b.goneAt.IsZero() {
+		b.goneAt = c.clock.Now().Add(balancerGoesIn)
+	}
 	return rest.Reply{Status: http.StatusAccepted}, nil
 }

@@ -1,6 +1,5 @@
-// Package ibmcloud simulates as much of IBM Cloud as it takes to provision and
-// delete a PowerVS cluster: IAM, the resource controller, PowerVS, VPC and
-// Transit Gateway.
+// Package ibmcloud simulates as much of IBM Cloud as it takes to provision and delete a PowerVS cluster, or a VPC
+// cluster and its instances: IAM, the resource controller, tags, PowerVS, VPC and Transit Gateway.
 package ibmcloud
 
 import (
@@ -18,16 +17,20 @@ type Cloud struct {
 	http.Handler
 	clock *clock.Clock
 
-	mu          sync.Mutex
-	serial      int
-	groups      table[*group]
-	workspaces  table[*workspace]
-	dhcpServers table[*dhcpServer]
-	vpcs        table[*vpc]
-	subnets     table[*subnet]
-	balancers   table[*balancer]
-	gateways    table[*gateway]
-	connections table[*connection]
+	mu             sync.Mutex
+	serial         int
+	groups         table[*group]
+	workspaces     table[*workspace]
+	dhcpServers    table[*dhcpServer]
+	vpcs           table[*vpc]
+	subnets        table[*subnet]
+	balancers      table[*balancer]
+	gateways       table[*gateway]
+	connections    table[*connection]
+	publicGateways table[*publicGateway]
+	instances      table[*instance]
+	volumes        table[*volume]
+	tags           []reference
 }
 
 // New returns an empty account. The Owner of a call is the name of a resource group, and only calls are told to OnChange.
@@ -38,22 +41,8 @@ func New(hooks rest.Hooks) *Cloud {
 }
 
 func (c *Cloud) routes() []rest.Route {
-	return slices.Concat(c.iamRoutes(), c.resourceRoutes(), c.powerRoutes(), c.vpcRoutes(), c.subnetRoutes(), c.balancerRoutes(), c.gatewayRoutes())
-}
-
-// Inventory names what a resource group has besides subnets, oldest first.
-type Inventory struct {
-	VPCs, Workspaces, DHCPServers, LoadBalancers, TransitGateways, GatewayConnections []string
-}
-
-// Inventory returns that of a resource group.
-func (c *Cloud) Inventory(resourceGroup string) Inventory {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return Inventory{
-		Workspaces: c.workspaces.names(resourceGroup), DHCPServers: c.dhcpServers.names(resourceGroup), LoadBalancers: c.balancers.names(resourceGroup),
-		VPCs: c.vpcs.names(resourceGroup), TransitGateways: c.gateways.names(resourceGroup), GatewayConnections: c.connections.names(resourceGroup),
-	}
+	return slices.Concat(c.iamRoutes(), c.resourceRoutes(), c.powerRoutes(), c.vpcRoutes(), c.subnetRoutes(), c.balancerRoutes(), c.gatewayRoutes(),
+		c.publicGatewayRoutes(), c.instanceRoutes(), c.volumeRoutes(), c.tagRoutes())
 }
 
 // Routes describes the operations that the simulator answers. Any other gets status 501.

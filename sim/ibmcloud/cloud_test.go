@@ -76,6 +76,13 @@ func TestWhatIsInUseCannotBeDeleted(t *testing.T) {
 	wantError(t, deleteSubnet(), "used by load balancer lb")
 	wantError(t, deleteGateway(), "still has connection link")
 	must(a.vpc.DeleteLoadBalancer(&vpcv1.DeleteLoadBalancerOptions{ID: balancer.ID}))
+	equal(t, *got(a.vpc.GetLoadBalancer(&vpcv1.GetLoadBalancerOptions{ID: balancer.ID})).ProvisioningStatus, "delete_pending")
+	wantError(t, deleteSubnet(), "used by load balancer lb")
+	if err := a.clock.Share(t.TempDir()); err != nil {
+		t.Skip(err)
+	}
+	defer a.clock.Close()
+	a.clock.Sleep(t.Context(), time.Minute)
 	equal(t, deleteSubnet(), nil)
 	wantError(t, deleteVPC(), "attached to a transit gateway")
 	must(gateways.DeleteTransitGatewayConnection(gateways.NewDeleteTransitGatewayConnectionOptions(*gateway.ID, *connection.ID)))
@@ -85,9 +92,44 @@ func TestWhatIsInUseCannotBeDeleted(t *testing.T) {
 	equal(t, a.lastCall().Status, http.StatusNotFound)
 }
 
+func TestWhatIsInAZoneKeepsToIt(t *testing.T) {
+	a := newAccount(t)
+	vpc, group := got(a.createVPC("net")), &vpcv1.ResourceGroupIdentity{ID: &a.group}
+	subnet := got(a.createSubnet(vpc, "a", "eu-es-2", "", 256))
+	gateway := got(a.vpc.CreatePublicGateway(&vpcv1.CreatePublicGatewayOptions{VPC: &vpcv1.VPCIdentity{ID: vpc.ID}, Zone: &vpcv1.ZoneIdentity{Name: new("eu-es-1")}, ResourceGroup: group}))
+	wantError(t, refusal(a.vpc.SetSubnetPublicGateway(a.vpc.NewSetSubnetPublicGatewayOptions(*subnet.ID, &vpcv1.PublicGatewayIdentity{ID: gateway.ID}))), "is in eu-es-1")
+	create := func(zone, host string) (*vpcv1.Instance, *core.DetailedResponse, error) {
+		return a.vpc.CreateInstance(a.vpc.NewCreateInstanceOptions(&vpcv1.InstancePrototype{
+			Name: new("node"), ResourceGroup: group, Zone: &vpcv1.ZoneIdentity{Name: &zone}, Image: &vpcv1.ImageIdentity{ID: new(ibmcloud.Image)},
+			PrimaryNetworkInterface: &vpcv1.NetworkInterfacePrototype{Subnet: &vpcv1.SubnetIdentity{ID: subnet.ID}},
+			PlacementTarget:         &vpcv1.InstancePlacementTargetPrototype{ID: &host},
+		}))
+	}
+	wantError(t, refusal(create("eu-es-1", "eu-es-1-host-id")), "is in zone eu-es-2")
+	wantError(t, refusal(create("eu-es-2", "eu-es-1-host-id")), "no placement target")
+	instance := got(create("eu-es-2", "eu-es-2-host-id"))
+	equal(t, *instance.PrimaryNetworkInterface.PrimaryIP.Address, "10.251.64.4")
+	equal(t, a.Placements("team")[0].Host, "eu-es-2-host")
+	attach := func(zone string) error {
+		volume := got(a.vpc.CreateVolume(a.vpc.NewCreateVolumeOptions(&vpcv1.VolumePrototype{
+			Profile: &vpcv1.VolumeProfileIdentity{Name: new("general-purpose")}, Zone: &vpcv1.ZoneIdentity{Name: &zone}, ResourceGroup: group,
+		})))
+		options := a.vpc.NewCreateInstanceVolumeAttachmentOptions(*instance.ID, &vpcv1.VolumeAttachmentPrototypeVolume{ID: volume.ID})
+		return refusal(a.vpc.CreateInstanceVolumeAttachment(options.SetDeleteVolumeOnInstanceDelete(true)))
+	}
+	wantError(t, attach("eu-es-3"), "is in eu-es-3")
+	equal(t, attach("eu-es-2"), nil)
+	must(a.vpc.DeleteInstance(a.vpc.NewDeleteInstanceOptions(*instance.ID)))
+	var left string
+	for _, r := range a.Resources("team") {
+		left += r.Kind + "@" + r.Zone + " "
+	}
+	equal(t, left, "CloudVPC@ CloudSubnet@eu-es-2 CloudPublicGateway@eu-es-1 CloudVolume@eu-es-3 ")
+}
+
 func TestUnmodelledRouteIsReported(t *testing.T) {
 	a := newAccount(t)
-	wantError(t, refusal(a.vpc.ListInstances(&vpcv1.ListInstancesOptions{})), "no route GET eu-es.iaas.cloud.ibm.com/v1/instances")
+	wantError(t, refusal(a.vpc.ListKeys(&vpcv1.ListKeysOptions{})), "no route GET eu-es.iaas.cloud.ibm.com/v1/keys")
 	equal(t, a.lastCall().Unmodelled, true)
 	equal(t, a.lastCall().Status, http.StatusNotImplemented)
 }

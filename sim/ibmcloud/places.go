@@ -3,6 +3,7 @@ package ibmcloud
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ var datacenters = map[string][]string{
 
 // services maps each host to the name that stands for it in route patterns.
 var services = func() map[string]string {
-	m := map[string]string{"iam" + domain: "iam", "resource-controller" + domain: "resources", "transit" + domain: "transit"}
+	m := map[string]string{"iam" + domain: "iam", "resource-controller" + domain: "resources", "transit" + domain: "transit", "tags.global-search-tagging" + domain: "tags"}
 	for region := range published {
 		m[region+vpcSuffix] = "vpc"
 	}
@@ -68,6 +69,25 @@ func AddressPrefix(region, zone string) (netip.Prefix, error) {
 		return netip.Prefix{}, fmt.Errorf("zone %q is not in region %s, which has %s", zone, region, strings.Join(zonesOf(region), ", "))
 	}
 	return netip.PrefixFrom(netip.AddrFrom4([4]byte{10, published[region], byte(64 * i), 0}), 18), nil
+}
+
+// checkZone refuses a zone of another region than the request's.
+func checkZone(r *rest.Request, zone string) error {
+	if _, err := AddressPrefix(regionOf(r), zone); err != nil {
+		return invalid("%v", err)
+	}
+	return nil
+}
+
+func listZones(r *rest.Request) (rest.Reply, error) {
+	var zones []map[string]string
+	for _, zone := range zonesOf(r.PathValue("region")) {
+		zones = append(zones, map[string]string{"name": zone, "status": "available"})
+	}
+	if zones == nil {
+		return rest.Reply{}, rest.Errorf(http.StatusNotFound, "not_found", "region does not exist: %s", r.PathValue("region"))
+	}
+	return rest.OK(map[string]any{"zones": zones})
 }
 
 func isDatacenter(zone string) bool {

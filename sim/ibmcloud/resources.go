@@ -14,8 +14,8 @@ const (
 
 type group struct{ resource }
 
-// AddResourceGroup creates a resource group, unless it exists.
-func (c *Cloud) AddResourceGroup(name string) {
+// AddResourceGroup creates a resource group, unless it exists, and returns its ID.
+func (c *Cloud) AddResourceGroup(name string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.groups.named(name) == nil {
@@ -23,6 +23,7 @@ func (c *Cloud) AddResourceGroup(name string) {
 		g.resource = c.newResource(name, "", g, 0)
 		c.groups = append(c.groups, g)
 	}
+	return c.groups.named(name).id
 }
 
 // RemoveResourceGroup deletes a resource group and everything in it.
@@ -33,7 +34,10 @@ func (c *Cloud) RemoveResourceGroup(name string) {
 	c.connections.removeGroup(g)
 	c.gateways.removeGroup(g)
 	c.balancers.removeGroup(g)
+	c.volumes.removeGroup(g)
+	c.instances.removeGroup(g)
 	c.subnets.removeGroup(g)
+	c.publicGateways.removeGroup(g)
 	c.vpcs.removeGroup(g)
 	c.dhcpServers.removeGroup(g)
 	for _, w := range c.workspaces {

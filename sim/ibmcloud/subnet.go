@@ -1,6 +1,7 @@
 package ibmcloud
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
@@ -29,14 +30,15 @@ type Subnet struct {
 // subnet has its region as its scope.
 type subnet struct {
 	resource
-	vpc   *vpc
-	zone  string
-	cidr  netip.Prefix
-	added bool
+	vpc     *vpc
+	zone    string
+	cidr    netip.Prefix
+	gateway *publicGateway
 }
 
 type subnetWire struct {
 	reference
+	CRN       string    `json:"crn"`
 	Status    string    `json:"status"`
 	CIDR      string    `json:"ipv4_cidr_block"`
 	Addresses int       `json:"total_ipv4_address_count"`
@@ -47,7 +49,7 @@ type subnetWire struct {
 
 func (s *subnet) wire() subnetWire {
 	return subnetWire{
-		s.reference(), s.state("pending", "available"), s.cidr.String(), 1 << (32 - s.cidr.Bits()),
+		s.reference(), s.crn(), s.state("pending", "available"), s.cidr.String(), 1 << (32 - s.cidr.Bits()),
 		reference{Name: s.zone}, s.vpc.reference(), s.group.reference(),
 	}
 }
@@ -64,7 +66,7 @@ func (c *Cloud) Subnets() []Subnet {
 }
 
 // AddSubnet creates a subnet in an existing VPC of its resource group. It
-// reads the names, the zone and the CIDR; without a CIDR the subnet gets 256 addresses.
+// reads the names, the zone, the CIDR and any ID; without a CIDR the subnet gets 256 addresses.
 // A CIDR outside the region's prefixes becomes a further prefix of the
 // VPC, as when its owner brings their own addresses.
 func (c *Cloud) AddSubnet(want Subnet) error {
@@ -79,7 +81,7 @@ func (c *Cloud) AddSubnet(want Subnet) error {
 	if err != nil {
 		return err
 	}
-	s.added = true
+	s.added, s.id = true, cmp.Or(want.ID, s.id)
 	if own {
 		v.brought = append(v.brought, &zonePrefix{resource{id: s.id + "-prefix", name: s.zone, serial: len(zonesOf(v.scope)) + len(v.brought)}, s.cidr.String()})
 	}
@@ -117,7 +119,7 @@ func (c *Cloud) addSubnet(v *vpc, g *group, spec subnetSpec) (*subnet, error) {
 		return nil, err
 	}
 	s := &subnet{resource: c.newResource(spec.name, v.scope, g, spec.pending), vpc: v, zone: spec.zone, cidr: spec.cidr}
-	c.subnets = append(c.subnets, s)
+	s.kind, c.subnets = "subnet", append(c.subnets, s)
 	return s, nil
 }
 
@@ -181,6 +183,7 @@ func (c *Cloud) listSubnets(r *rest.Request) (rest.Reply, error) {
 type newSubnet struct {
 	newObject
 	VPC, Zone reference
+	Gateway   *reference   `json:"public_gateway"`
 	CIDR      netip.Prefix `json:"ipv4_cidr_block"`
 	Addresses uint         `json:"total_ipv4_address_count"`
 }
@@ -196,10 +199,17 @@ func (c *Cloud) createSubnet(r *rest.Request, body newSubnet, g *group) (rest.Re
 	if body.Zone.Name == "" {
 		body.Zone.Name = zoneContaining(v.scope, body.CIDR)
 	}
+	var gateway *publicGateway
+	if body.Gateway != nil {
+		if gateway, err = c.gatewayFor(r, v, body.Zone.Name, body.Gateway.ID); err != nil {
+			return rest.Reply{}, err
+		}
+	}
 	s, err := c.addSubnet(v, g, subnetSpec{body.Name, body.Zone.Name, body.CIDR, body.Addresses, r.Pending, false})
 	if err != nil {
 		return rest.Reply{}, err
 	}
+	s.gateway = gateway
 	return created(s.wire())
 }
 
@@ -214,8 +224,11 @@ func zoneContaining(region string, cidr netip.Prefix) string {
 }
 
 func (c *Cloud) deleteSubnet(_ *rest.Request, s *subnet) (rest.Reply, error) {
-	if b := c.balancers.first(func(b *balancer) bool { return slices.Contains(b.subnets, s) }); b != nil {
+	if b := c.standing().first(func(b *balancer) bool { return slices.Contains(b.subnets, s) }); b != nil {
 		return rest.Reply{}, conflict("subnet_in_use", "subnet %s is used by load balancer %s", s.name, b.name)
+	}
+	if i := c.instances.first(func(i *instance) bool { return i.subnet == s }); i != nil {
+		return rest.Reply{}, conflict("subnet_in_use", "subnet %s is used by instance %s", s.name, i.name)
 	}
 	c.subnets.remove(s)
 	return deleted()

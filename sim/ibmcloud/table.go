@@ -1,6 +1,7 @@
 package ibmcloud
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -20,20 +21,29 @@ const (
 // resource is what every object in the account has.
 type resource struct {
 	id, name string
-	group    *group
+	// kind is its type in a CRN, if it is of the VPC service.
+	kind  string
+	group *group
 	// scope is where the object is visible and its name unique: a region, a parent's ID, or nothing.
 	scope string
 	// serial orders objects by creation, and is their token in a paged list.
 	serial  int
 	clock   *clock.Clock
 	readyAt time.Time
+	tags    []string
+	// added is set if no call to the API made it.
+	added bool
 }
 
 func (r *resource) base() *resource { return r }
 
+// crn is that of an object of the VPC service.
+func (r *resource) crn() string { return crn("is", r.scope, ":"+r.kind+":"+r.id) }
+
+// newResource makes up a name if it is given none.
 func (c *Cloud) newResource(name, scope string, g *group, pending time.Duration) resource {
 	c.serial++
-	return resource{id: uuid.NewString(), name: name, group: g, scope: scope, serial: c.serial, clock: c.clock, readyAt: c.clock.Now().Add(pending)}
+	return resource{id: uuid.NewString(), name: cmp.Or(name, "unnamed-"+strconv.Itoa(c.serial)), group: g, scope: scope, serial: c.serial, clock: c.clock, readyAt: c.clock.Now().Add(pending)}
 }
 
 // state returns one of two words, by whether the object is ready yet.
@@ -68,14 +78,7 @@ func (t table[T]) in(scope string) table[T] {
 	return t.where(func(o T) bool { return o.base().scope == scope })
 }
 
-func (t table[T]) names(resourceGroup string) (names []string) {
-	for _, o := range t {
-		if o.base().group.name == resourceGroup {
-			names = append(names, o.base().name)
-		}
-	}
-	return names
-}
+func (t table[T]) bases() table[*resource] { return wires(t, T.base) }
 
 func (t table[T]) first(match func(T) bool) T { return rest.First(t, match) }
 

@@ -26,8 +26,6 @@ type vpcWire struct {
 	SecurityGroup reference `json:"default_security_group"`
 }
 
-func (v *vpc) crn() string { return crn("is", v.scope, ":vpc:"+v.id) }
-
 func (v *vpc) wire() vpcWire {
 	return vpcWire{v.reference(), v.crn(), v.state("pending", "available"), v.group.reference(), reference{ID: v.securityGroupID}}
 }
@@ -43,7 +41,10 @@ func (c *Cloud) AddVPC(resourceGroup, region, name string) error {
 	if zonesOf(region) == nil {
 		return fmt.Errorf("there is no region %q", region)
 	}
-	_, err := c.addVPC(g, region, name, 0)
+	v, err := c.addVPC(g, region, name, 0)
+	if err == nil {
+		v.added = true
+	}
 	return err
 }
 
@@ -52,12 +53,13 @@ func (c *Cloud) addVPC(g *group, region, name string, pending time.Duration) (*v
 		return nil, err
 	}
 	v := &vpc{resource: c.newResource(name, region, g, pending), securityGroupID: uuid.NewString()}
-	c.vpcs = append(c.vpcs, v)
+	v.kind, c.vpcs = "vpc", append(c.vpcs, v)
 	return v, nil
 }
 
 func (c *Cloud) vpcRoutes() []rest.Route {
 	return []rest.Route{
+		{Name: "ListRegionZones", Pattern: "GET vpc/v1/regions/{region}/zones", Handle: listZones},
 		{Name: "ListVPCs", Pattern: "GET vpc/v1/vpcs", Handle: c.listVPCs},
 		{Name: "CreateVPC", Pattern: "POST vpc/v1/vpcs", Handle: creating(c, c.createVPC), Slow: true},
 		{Name: "GetVPC", Pattern: "GET vpc/v1/vpcs/{id}", Handle: show(c.vpc, (*vpc).wire)},
@@ -95,6 +97,9 @@ func (c *Cloud) createVPC(r *rest.Request, body newVPC, g *group) (rest.Reply, e
 func (c *Cloud) deleteVPC(_ *rest.Request, v *vpc) (rest.Reply, error) {
 	if subnets := c.subnetsOf(v); len(subnets) > 0 {
 		return rest.Reply{}, conflict("vpc_in_use", "VPC %s still has subnet %s", v.name, subnets[0].name)
+	}
+	if g := c.publicGateways.first(func(g *publicGateway) bool { return g.vpc == v }); g != nil {
+		return rest.Reply{}, conflict("vpc_in_use", "VPC %s still has public gateway %s", v.name, g.name)
 	}
 	if err := c.checkDetached(v.crn(), v.name); err != nil {
 		return rest.Reply{}, err

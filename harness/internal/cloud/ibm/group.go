@@ -3,10 +3,10 @@ package ibm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net/netip"
 	"slices"
-	"sync"
 
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -14,26 +14,16 @@ import (
 	"github.com/capi-sim/simctl/sim/ibmcloud"
 )
 
-// The kinds of which only names are recorded.
-const (
-	workspaceKind  = "CloudWorkspace"
-	dhcpKind       = "CloudDHCPServer"
-	balancerKind   = "CloudLoadBalancer"
-	gatewayKind    = "CloudTransitGateway"
-	connectionKind = "CloudGatewayConnection"
-)
-
 // group is one scenario's resource group, named after its namespace.
 type group struct {
-	session *sim.Session
-	driver  *driver
-	name    string
-	// added holds the names of the VPCs that steps made.
-	added sync.Map
+	session  *sim.Session
+	driver   *driver
+	name, id string
 }
 
+// Variables put the PowerVS zone in another region than the VPC, so that a provider which confuses the two is not right by luck.
 func (g *group) Variables() sim.Variables {
-	return sim.Variables{"IBM_RESOURCE_GROUP": g.name, "IBM_REGION": region, "IBM_POWERVS_ZONE": "mad02"}
+	return sim.Variables{"IBM_RESOURCE_GROUP": g.name, "IBM_RESOURCE_GROUP_ID": g.id, "IBM_REGION": region, "IBM_POWERVS_ZONE": "lon06", "IBM_IMAGE": ibmcloud.Image}
 }
 
 // AddZone is never called, since no definition of this cloud has zones.
@@ -48,7 +38,7 @@ func (g *group) ClusterVariables(name string, fields yamlfile.Added) sim.Variabl
 	var subnets []any
 	for _, s := range asked {
 		subnet := scenario.Object{}
-		for key, value := range map[string]string{"name": s.Name, "zone": s.Zone, "cidr": s.CIDR} {
+		for key, value := range map[string]string{"name": s.Name, "zone": s.Zone, "cidr": s.CIDR, "id": s.ID} {
 			if value != "" {
 				subnet[key] = value
 			}
@@ -71,12 +61,15 @@ func (g *group) sources(vpc string, asked []Subnet) sim.Variables {
 		}
 		return scenario.Object{"type": "Provision", "provision": scenario.Object{"name": name}}
 	}
-	network := source(vpc, slices.Contains(g.driver.account.Inventory(g.name).VPCs, vpc))
+	network := source(vpc, slices.ContainsFunc(g.Resources(), func(r sim.Resource) bool { return r.Kind == cloudVPCKind && r.Name == vpc }))
 	network["region"] = region
 	variables := sim.Variables{"IBM_VPC_SOURCE": network, "IBM_SUBNET_SOURCES": nil}
 	var subnets []any
 	for _, s := range asked {
 		subnet := source(s.Name, slices.ContainsFunc(g.driver.account.Subnets(), func(o ibmcloud.Subnet) bool { return o.Name == s.Name && o.VPC == vpc }))
+		if s.ID != "" {
+			subnet = scenario.Object{"type": "Reference", "reference": scenario.Object{"id": s.ID}}
+		}
 		if s.Zone != "" {
 			subnet["zone"] = s.Zone
 		}
@@ -88,40 +81,35 @@ func (g *group) sources(vpc string, asked []Subnet) sim.Variables {
 
 func (g *group) addSubnet(vpc string, s Subnet) error {
 	cidr, _ := netip.ParsePrefix(s.CIDR) // Validated, or empty for any.
-	return g.driver.account.AddSubnet(ibmcloud.Subnet{Name: s.Name, ResourceGroup: g.name, VPC: vpc, Zone: s.Zone, CIDR: cidr})
+	return g.driver.account.AddSubnet(ibmcloud.Subnet{ID: s.ID, Name: s.Name, ResourceGroup: g.name, VPC: vpc, Zone: s.Zone, CIDR: cidr})
 }
 
-func (g *group) Resources() (resources []sim.Resource) {
-	held := g.driver.account.Inventory(g.name)
-	for kind, names := range map[string][]string{
-		cloudVPCKind: held.VPCs, workspaceKind: held.Workspaces, dhcpKind: held.DHCPServers,
-		balancerKind: held.LoadBalancers, gatewayKind: held.TransitGateways, connectionKind: held.GatewayConnections,
-	} {
-		for _, name := range names {
-			_, added := g.added.Load(name)
-			resources = append(resources, sim.Resource{Kind: kind, Name: name, Preexisting: added && kind == cloudVPCKind})
-		}
-	}
-	for _, s := range g.driver.account.Subnets() {
-		if s.ResourceGroup == g.name {
-			// Its name is one that reports can show.
-			resources = append(resources, sim.Resource{
-				Kind: subnetKind, Name: s.VPC + "/" + s.Zone + "/" + s.Name, Zone: s.Zone, Preexisting: s.Added,
-				Fields: map[string]any{"id": s.ID, "name": s.Name, "vpc": s.VPC, "vpcID": s.VPCID, "cidr": s.CIDR.String()},
-			})
-		}
-	}
-	slices.SortStableFunc(resources, func(a, b sim.Resource) int { return cmp.Compare(a.Kind, b.Kind) })
-	return resources
+func (g *group) Resources() []sim.Resource { return g.driver.account.Resources(g.name) }
+
+func (g *group) Placements() []sim.Placement { return g.driver.account.Placements(g.name) }
+
+func (g *group) PowerOffVM(id string) error { return g.driver.account.PowerOffVM(id) }
+
+func (g *group) PowerOnVM(id string) error { return g.driver.account.PowerOnVM(id) }
+
+func (g *group) DestroyVM(id string) error { return g.driver.account.DestroyVM(id) }
+
+func (*group) SetZoneState(string, sim.ZoneState) error {
+	return errors.New("the simulator of IBM Cloud does not model outages")
 }
 
-// Abandon frees the scenario's names at once. CAPIBM would take two minutes of fixed requeues to.
-func (g *group) Abandon() { g.driver.account.RemoveResourceGroup(g.name) }
+// Abandon frees the names of PowerVS clusters at once. CAPIBM would take minutes of fixed requeues to.
+// It never finishes deleting an IBMVPCCluster or an IBMVPCMachine whose objects are gone, so those are left to it.
+func (g *group) Abandon() {
+	if len(g.Placements()) == 0 && slices.ContainsFunc(g.Resources(), func(r sim.Resource) bool { return r.Kind == ibmcloud.WorkspaceKind }) {
+		g.driver.account.RemoveResourceGroup(g.name)
+	}
+}
 
 func (g *group) Close() error {
 	g.driver.mu.Lock()
 	delete(g.driver.groups, g.name)
 	g.driver.mu.Unlock()
-	g.Abandon()
+	g.driver.account.RemoveResourceGroup(g.name)
 	return nil
 }

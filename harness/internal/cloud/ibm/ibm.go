@@ -24,7 +24,7 @@ import (
 var Plugin = &cloud.Plugin{
 	Plugin: sim.Plugin{
 		Name: "ibmcloud", Title: "IBM Cloud", Routes: ibmcloud.Routes(),
-		Kinds: []string{subnetKind, cloudVPCKind, workspaceKind, dhcpKind, balancerKind, gatewayKind, connectionKind},
+		Kinds: ibmcloud.Kinds(),
 	},
 	NewDriver: New, IsLookup: func(string) bool { return false }, DeletesWithin: 10 * time.Minute, Unsupported: cloud.ByHostName(),
 	Model: capibm, Conditions: []judge.Condition{vpcSubnets{}, clusterSubnets{}},
@@ -32,7 +32,7 @@ var Plugin = &cloud.Plugin{
 		"one-subnet":  {"vpcSubnets": []scenario.Object{{"zone": ibmZones[0]}}},
 		"two-subnets": {"vpcSubnets": []scenario.Object{{"zone": ibmZones[0]}, {"zone": ibmZones[1]}}},
 	},
-	Vocabulary: scenario.Vocabulary{ClaimCluster: claimCluster, Method: checkMethod, Words: []yamlfile.Key{
+	Vocabulary: scenario.Vocabulary{ClaimCluster: claimCluster, NamingKinds: []string{vpcKind.Name, "IBMVPCMachine", "IBMVPCMachineTemplate"}, Method: checkMethod, Words: []yamlfile.Key{
 		scenario.Word[AddVPC](scenario.Verbs, "addVPC", "Creates a VPC and its subnets in IBM Cloud."),
 		scenario.Word[Subnets](scenario.Claims, "subnets", "The provisioned cluster, or the VPC, has exactly these subnets in the cloud, and no two overlap."),
 		scenario.Word[ClusterVPC](scenario.ClusterFields, "vpc", "The VPC to adopt or create. The default is NAME-vpc."),
@@ -68,7 +68,7 @@ func (d *driver) Handler(host string) http.Handler {
 func (d *driver) Open(_ context.Context, session *sim.Session) (sim.Cloud, error) {
 	g := &group{driver: d, session: session, name: session.Namespace}
 	session.Faults = &d.faults
-	d.account.AddResourceGroup(g.name)
+	g.id = d.account.AddResourceGroup(g.name)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.groups[g.name] = g

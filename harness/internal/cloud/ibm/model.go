@@ -29,6 +29,8 @@ var (
 		Summary: "CAPIBM v0.14.0 takes what it made just before a crash for somebody else's, and never deletes it"}
 	removedSubnetKept = &model.Defect{ID: "removed-subnet-kept",
 		Summary: "CAPIBM v0.14.0 keeps a subnet that is removed from vpcSubnets, until the cluster is deleted"}
+	networkNotDeleted = &model.Defect{ID: "vpc-network-not-deleted",
+		Summary: "CAPIBM v0.14.0 deletes nothing that it made for an IBMVPCCluster with spec.network"}
 
 	powerVSTraces = []model.Trace{{
 		Defect: ownershipLost, Cause: `crash after .*`, Shows: result.Fact{Kind: powerVSKind.Name, Path: `status\.\S+\.controllerCreated`, Value: `unset|false`},
@@ -39,10 +41,18 @@ var (
 	}}
 )
 
+// leaked goes by tags, since CAPIBM tags no network but that of an IBMVPCCluster with spec.network. A CloudVM shows none.
+func leaked(resource history.Object) *model.Defect {
+	if len(resource.Texts("tags")) > 0 {
+		return networkNotDeleted
+	}
+	return nil
+}
+
 const spreadsSubnets = "CAPIBM publishes none, and spreads subnets instead"
 
 var capibm = model.Model{
-	{Provider: "capibm", Kind: powerVSKind, Instead: spreadsSubnets, Judge: judgePowerVS, Traces: powerVSTraces},
+	{Provider: "capibm", Kind: powerVSKind, Instead: spreadsSubnets, Judge: judgePowerVS, Traces: powerVSTraces, Leaked: leaked},
 	{Provider: "capibm", Kind: vpcKind, Instead: spreadsSubnets, Judge: func(*model.World) func(*model.Subject) { return judgeVPC }},
 }
 

@@ -30,6 +30,7 @@ type Subnet struct {
 	Name string `json:"name,omitempty"`
 	Zone string `json:"zone,omitempty" doc:"Such as eu-es-1."`
 	CIDR string `json:"cidr,omitempty"`
+	ID   string `json:"id,omitempty" doc:"addVPC gives it this ID, and addCluster asks for it by this."`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -51,6 +52,7 @@ func (a *AddVPC) Validate(v *scenario.Validator) {
 	v.CreateOnce(a.At.Field("name"), trackedVPC, "", a.Name)
 	for i, s := range a.Subnets {
 		claimName(v, s.At.Field("name"), "subnet", s.Name)
+		claimID(v, s)
 		checkCIDR(v, s.At, s.CIDR)
 		if zone := slices.Index(ibmZones, s.Zone); zone < 0 {
 			v.Addf(s.At.Field("zone"), "%q is not a zone of %s; %s", s.Zone, region, yamlfile.Suggest(s.Zone, ibmZones))
@@ -63,8 +65,8 @@ func (a *AddVPC) Validate(v *scenario.Validator) {
 			}
 		}
 		for _, earlier := range a.Subnets[:i] {
-			if earlier.Name == s.Name || overlap(earlier.CIDR, s.CIDR) {
-				v.Addf(s.At, "this subnet's name or CIDR clashes with that on line %d; change one of them", earlier.At.Line)
+			if earlier.Name == s.Name || s.ID != "" && earlier.ID == s.ID || overlap(earlier.CIDR, s.CIDR) {
+				v.Addf(s.At, "this subnet's ID, name or CIDR clashes with that on line %d; change one of them", earlier.At.Line)
 			}
 		}
 	}
@@ -73,7 +75,6 @@ func (a *AddVPC) Validate(v *scenario.Validator) {
 // Perform implements cloud.Verb.
 func (a *AddVPC) Perform(_ context.Context, c sim.Cloud) error {
 	g := c.(*group)
-	g.added.Store(a.Name, nil)
 	if err := g.driver.account.AddVPC(g.name, region, a.Name); err != nil {
 		return err
 	}
@@ -112,6 +113,12 @@ func claimName(v *scenario.Validator, at yamlfile.Position, kind, name string) {
 	v.Claim("IBM "+kind, name)
 }
 
+func claimID(v *scenario.Validator, s Subnet) {
+	if s.ID != "" {
+		claimName(v, s.At.Field("id"), "subnet ID", s.ID)
+	}
+}
+
 func checkCIDR(v *scenario.Validator, at yamlfile.Position, text string) {
 	if cidr, err := netip.ParsePrefix(text); at.Has("cidr") && (err != nil || !cidr.Addr().Is4() || cidr != cidr.Masked() || cidr.Bits() > 29) {
 		v.Addf(at.Field("cidr"), "%q is not an IPv4 network of at least 8 addresses; write one such as 10.251.0.0/24", text)
@@ -141,6 +148,7 @@ func claimCluster(v *scenario.Validator, at yamlfile.Position, name string, fiel
 	}
 	for i, s := range subnets {
 		claimName(v, s.At.Field("name"), "subnet", cmp.Or(s.Name, fmt.Sprintf("%s-vpcsubnet-%d", name, i)))
+		claimID(v, s)
 		checkCIDR(v, s.At, s.CIDR)
 	}
 	if len(subnets) == 0 {

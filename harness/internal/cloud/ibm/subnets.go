@@ -11,6 +11,7 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/judge"
+	"github.com/capi-sim/simctl/sim/ibmcloud"
 )
 
 // vpcSubnets is true when a VPC, which may have been deleted since, holds exactly the wanted subnets, and no two overlap.
@@ -192,8 +193,8 @@ func subnetFinding(view history.View, rows []judge.Row) judge.Finding {
 
 // The kinds that subnets and VPCs are recorded as.
 const (
-	subnetKind   = "CloudSubnet"
-	cloudVPCKind = "CloudVPC"
+	subnetKind   = ibmcloud.SubnetKind
+	cloudVPCKind = ibmcloud.VPCKind
 )
 
 // recorded is a subnet as its cloud sees it.
