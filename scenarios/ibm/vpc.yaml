@@ -64,6 +64,14 @@ steps:
   - clearFaults: {}
 
   - {patch: {object: *cluster, merge: {spec: {region: null}}, rejected: Required value}, immediately: true}
+  - apply:
+      manifest: "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: IBMVPCCluster, metadata: {name: nowhere}, spec: {resourceGroup: any}}"
+      rejected: "spec.region: Required value"
+    immediately: true
+  - apply:
+      manifest: "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: IBMVPCMachine, metadata: {name: nowhere}, spec: {image: {name: any}}}"
+      rejected: "spec.zone: Required value"
+    immediately: true
   - patch: {object: *cluster, merge: {spec: {zone: us-east-3}}}
   - patch: {object: *cluster, merge: {spec: {zone: null}}}
   - name: a cluster that has its subnet gets no other

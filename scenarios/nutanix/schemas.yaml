@@ -72,3 +72,24 @@ steps:
   - {patch: {object: *site, merge: {spec: {metroRef: null}}, rejected: Required value}, immediately: true}
   - {patch: {object: *site, merge: {spec: {preferredFailureDomain: {name: north}}}, rejected: preferredFailureDomain is immutable}, immediately: true}
   - {patch: {object: *site, merge: {spec: {preferredFailureDomain: null}}, rejected: Required value}, immediately: true}
+
+  - apply:
+      manifest: "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: NutanixFailureDomain, metadata: {name: empty}, spec: {}}"
+      rejected: "spec.subnets: Required value"
+    immediately: true
+  - apply:
+      manifest: "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: NutanixMetro, metadata: {name: empty}, spec: {}}"
+      rejected: "spec.failureDomains: Required value"
+    immediately: true
+  - apply:
+      manifest: "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: NutanixMetroSite, metadata: {name: empty}, spec: {}}"
+      rejected: "spec.metroRef: Required value"
+    immediately: true
+  - apply:
+      manifest: "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: NutanixVirtualHADomain, metadata: {name: empty}, spec: {}}"
+      rejected: "spec.metroRef: Required value"
+    immediately: true
+  - apply:
+      manifest: "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: NutanixVirtualHADomain, metadata: {name: nameless}, spec: {metroRef: {name: ''}}}"
+      rejected: "must not be empty"
+    immediately: true

@@ -12,7 +12,6 @@ import (
 	"github.com/IBM/platform-services-go-sdk/resourcemanagerv2"
 	"github.com/IBM/vpc-go-sdk/vpcv1"
 
-	"github.com/capi-sim/simctl/internal/clock"
 	"github.com/capi-sim/simctl/sim/ibmcloud"
 	"github.com/capi-sim/simctl/sim/rest"
 )
@@ -26,7 +25,6 @@ type account struct {
 	group   string
 	changes atomic.Int32
 	faults  rest.Faults
-	clock   clock.Clock
 
 	mu    sync.Mutex
 	calls []rest.Call
@@ -34,7 +32,7 @@ type account struct {
 
 func newAccount(t *testing.T) *account {
 	a := &account{t: t}
-	a.Cloud = ibmcloud.New(rest.Hooks{Clock: &a.clock, Faults: &a.faults, OnChange: func() { a.changes.Add(1) }, OnCall: func(call rest.Call) {
+	a.Cloud = ibmcloud.New(rest.Hooks{Faults: &a.faults, OnChange: func() { a.changes.Add(1) }, OnCall: func(call rest.Call) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.calls = append(a.calls, call)

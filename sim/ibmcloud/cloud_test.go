@@ -78,11 +78,7 @@ func TestWhatIsInUseCannotBeDeleted(t *testing.T) {
 	must(a.vpc.DeleteLoadBalancer(&vpcv1.DeleteLoadBalancerOptions{ID: balancer.ID}))
 	equal(t, *got(a.vpc.GetLoadBalancer(&vpcv1.GetLoadBalancerOptions{ID: balancer.ID})).ProvisioningStatus, "delete_pending")
 	wantError(t, deleteSubnet(), "used by load balancer lb")
-	if err := a.clock.Share(t.TempDir()); err != nil {
-		t.Skip(err)
-	}
-	defer a.clock.Close()
-	a.clock.Sleep(t.Context(), time.Minute)
+	a.AgeDeletions()
 	equal(t, deleteSubnet(), nil)
 	wantError(t, deleteVPC(), "attached to a transit gateway")
 	must(gateways.DeleteTransitGatewayConnection(gateways.NewDeleteTransitGatewayConnectionOptions(*gateway.ID, *connection.ID)))

@@ -79,7 +79,7 @@ func (c *Cloud) check(body serverRequest) error {
 	switch asked := body.Server; {
 	case strings.Contains(asked.Zone, ":"):
 		return rest.Unmodelled("the choice of a host, as in %q", asked.Zone)
-	case asked.Zone != "" && !slices.Contains(c.Zones(), sim.Zone{Name: asked.Zone, Available: true}):
+	case asked.Zone != "" && !slices.ContainsFunc(c.Zones(), func(z sim.Zone) bool { return z.Name == asked.Zone && z.Available }):
 		return badRequest("The requested availability zone is not available")
 	case asked.Name == "" || len(asked.Networks) == 0:
 		return badRequest("a server needs a name and networks")

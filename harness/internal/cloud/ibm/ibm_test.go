@@ -38,7 +38,7 @@ func TestScenariosShareTheAccountButNotTheirHistories(t *testing.T) {
 
 	const host = "eu-es.iaas.cloud.ibm.com"
 	for range 2 {
-		d.Handler(host).ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "https://"+host+"/v1/instances", nil))
+		d.Handler(host).ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "https://"+host+"/v1/keys", nil))
 	}
 	if warnings := latest(&second).Events(history.Gap); len(warnings) != 1 {
 		t.Errorf("an unknown route, called twice, gave warnings %v", warnings)
