@@ -106,20 +106,25 @@ func (s *Session) Serve(api API) (Endpoint, error) {
 }
 
 func (t TLS) config() (config *tls.Config, trusted []byte, err error) {
-	var authority pki.Pair
+	var pair, authority pki.Pair
 	switch t {
 	case NoTLS:
 		return nil, nil, nil
+	case SelfSignedTLS:
+		pair, err = selfSigned()
+		authority = pair
 	case TrustedTLS:
-		authority, err = pki.CloudAuthority()
+		if authority, err = pki.CloudAuthority(); err == nil {
+			pair, err = authority.Issue("127.0.0.1")
+		}
 	}
-	pair, issueErr := authority.Issue("127.0.0.1")
 	certificate, tlsErr := pair.TLS()
-	if trusted = authority.Cert; trusted == nil {
-		trusted = pair.Cert
-	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, trusted, cmp.Or(err, issueErr, tlsErr)
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, authority.Cert, cmp.Or(err, tlsErr)
 }
+
+// selfSigned is the same for every session. Some clients, such as Nutanix's of API v3, keep one set of trusted
+// certificates for their whole process, so with one each, a scenario would break the others' calls.
+var selfSigned = sync.OnceValues(func() (pki.Pair, error) { return pki.Pair{}.Issue("127.0.0.1") })
 
 // Handler returns what Serve answers with, or nil.
 func (s *Session) Handler() http.Handler { return s.handler }
