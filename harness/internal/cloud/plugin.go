@@ -36,8 +36,9 @@ type Plugin struct {
 	SharedZone *SharedZone
 	// Lacks, if set, names the verbs of the core that cannot work for a provider.
 	Lacks func(scenario.Provider) []string
-	// Locate compares a VM with a failure domain. It may read the definition's zones and infrastructure cluster.
-	Locate judge.Locate
+	// Locate compares a VM with a failure domain. It may read the definition's zones and infrastructure cluster, and the kinds of LocateReads.
+	Locate      judge.Locate
+	LocateReads []string
 	// Conditions has the zero value of each type that its claims give as their condition.
 	Conditions []judge.Condition
 	// DeletesWithin is set if its providers' own delays make the deletion of a cluster take minutes.

@@ -58,6 +58,8 @@ type Survey struct{ State, CrashPoints, Conduct bool }
 type Needs struct {
 	// Kubeadm asks for the kubeadm bootstrap and control-plane managers.
 	Kubeadm bool
+	// Machines is set if a step applies one. With Kubeadm there may be some anyway.
+	Machines bool
 	// Clusterctl asks for the clusterctl binary.
 	Clusterctl bool
 	// Sibling asks for a second management cluster.

@@ -27,7 +27,7 @@ const (
 // Plugin is Nutanix.
 var Plugin = &cloud.Plugin{
 	Plugin: sim.Plugin{Name: "prism", Title: "Prism Central", Routes: prism.Routes(), Kinds: []string{sim.VMKind, categoryKind, attributesKind, policyKind, planKind}, Open: open},
-	Model:  capx, Locate: locate, Explore: generators,
+	Model:  capx, Locate: locate, LocateReads: []string{metroKind.Name, metroSiteKind.Name}, Explore: generators,
 	Vocabulary: scenario.Vocabulary{Words: []yamlfile.Key{
 		scenario.Word[Prism](scenario.Verbs, "prism", "Adds or removes a Prism Element, or adds a subnet, in Prism Central."),
 	}},

@@ -41,19 +41,27 @@ func (s *Store) Scope(ctx context.Context, apiVersion, kind, namespace string) (
 }
 
 // DomainKinds returns the kinds that can define the scenario's failure domains.
-func (s *Store) DomainKinds() []string {
+func (s *Store) DomainKinds(ctx context.Context) []string {
 	kinds := append(s.Definition.ZoneKinds(), s.Definition.InfrastructureKind())
 	if s.scenario.Needs.Exclusive {
 		kinds = append(kinds, cloud.Kinds(s.Definition.SharedZoneObjects())...)
+	}
+	for _, kind := range s.Definition.Plugin.LocateReads {
+		// An older release may lack it.
+		if _, err := s.Client.Resolve(ctx, "", kind); err == nil {
+			kinds = append(kinds, kind)
+		}
 	}
 	return kinds
 }
 
 // recordDefaults starts recording what every report shows of a namespace.
 func (s *Store) recordDefaults(ctx context.Context, namespace string) error {
-	kinds := append(s.DomainKinds(), capi.ClusterKind)
+	kinds := append(s.DomainKinds(ctx), capi.ClusterKind)
 	if s.scenario.Needs.Kubeadm {
 		kinds = append(kinds, capi.MachineKind, "KubeadmControlPlane", "MachineDeployment")
+	} else if s.scenario.Needs.Machines {
+		kinds = append(kinds, capi.MachineKind)
 	}
 	for _, kind := range kinds {
 		scope, err := s.Scope(ctx, "", kind, namespace)

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/capi"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
@@ -120,6 +121,7 @@ func (a *Apply) add(v *scenario.Validator, at yamlfile.Position, node *yaml.Node
 func applies(v *scenario.Validator, object scenario.Object) {
 	kind, namespace, name := identify(object)
 	writesFreely(v, kind)
+	v.Needs.Machines = v.Needs.Machines || kind == capi.MachineKind
 	if apiVersion, _ := object["apiVersion"].(string); strings.HasPrefix(kind, "Kubeadm") || kind == "ClusterClass" || strings.HasPrefix(apiVersion, "controlplane.") {
 		v.Needs.Kubeadm = true
 	}

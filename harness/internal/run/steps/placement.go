@@ -153,7 +153,7 @@ func (m *Machines) condition(ctx context.Context, c *Context, e *scenario.Expect
 // locator returns what resolves the failure domains of a namespace's Machines.
 func (c *Context) locator(ctx context.Context, namespace string) (judge.Locator, error) {
 	var l judge.Locator
-	for _, kind := range c.Objects.DomainKinds() {
+	for _, kind := range c.Objects.DomainKinds(ctx) {
 		scope, err := c.Objects.Scope(ctx, "", kind, namespace)
 		if err != nil {
 			return l, err
