@@ -29,4 +29,4 @@ steps:
       absent: true
       holds: 1s
       knownBug: reconcileDeleteV2 only removes the finalizer.
-      instead: {object: {kind: CloudSubnet, labels: {}}, count: 3, cel: self.vpc == 'east-vpc'}
+      instead: {cel: "self.tags == ['east']"}
