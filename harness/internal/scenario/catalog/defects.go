@@ -6,6 +6,7 @@ var defects = map[string]string{
 	"capibm-ownership-lost":           "ownership-lost-in-crash",
 	"capibm-subnet-cidr":              "subnet-cidr-ignored",
 	"capibm-subnet-of-other-vpc":      "subnet-adopted-across-vpcs",
+	"capibm-vpc-network-not-deleted":  "vpc-network-not-deleted",
 	"capv-availability-zone-added":    "availability-zones-not-watched",
 	"capv-selector-removed":           "selector-removal-keeps-domains",
 	"capv-stale-condition":            "stale-failure-domains-condition",
