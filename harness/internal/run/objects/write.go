@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capi-sim/simctl/harness/internal/build"
+	"github.com/capi-sim/simctl/harness/internal/cloud"
 	"github.com/capi-sim/simctl/harness/internal/env/kube"
 	"github.com/capi-sim/simctl/harness/internal/history"
 	"github.com/capi-sim/simctl/harness/internal/report/artifact"
@@ -175,13 +176,13 @@ func Failed(doing string, t Target, err error) error {
 }
 
 // patched returns an object with the patch for its kind, if there is one, applied.
-func (s *Store) patched(ctx context.Context, object scenario.Object, patches map[string]scenario.Object, strict bool) (scenario.Object, error) {
+func (s *Store) patched(ctx context.Context, object scenario.Object, patches map[string]scenario.Object, strict bool, more []cloud.Variables) (scenario.Object, error) {
 	u := unstructured.Unstructured{Object: object}
 	patch, ok := patches[u.GetKind()]
 	if !ok {
 		return object, nil
 	}
-	patch = s.Variables().Object(patch)
+	patch = cloud.Variables{}.With(more...).With(s.Variables()).Object(patch)
 	if strict {
 		if err := s.CheckFieldsOf(ctx, object, patch); err != nil {
 			return nil, err
@@ -202,11 +203,12 @@ func (s *Store) patched(ctx context.Context, object scenario.Object, patches map
 	return u.Object, result.Blamed(result.BlameInput, err)
 }
 
-// CreateAll creates objects in order, each with its patch. With strict, a patch that does not fit its kind is bad input.
-func (s *Store) CreateAll(ctx context.Context, namespace string, objects []scenario.Object, patches map[string]scenario.Object, strict bool) ([]Target, error) {
+// CreateAll creates objects in order, each with its patch, which may use more variables than the scenario's.
+// With strict, a patch that does not fit its kind is bad input.
+func (s *Store) CreateAll(ctx context.Context, namespace string, objects []scenario.Object, patches map[string]scenario.Object, strict bool, more ...cloud.Variables) ([]Target, error) {
 	targets := make([]Target, len(objects))
 	for i, object := range objects {
-		object, err := s.patched(ctx, object, patches, strict)
+		object, err := s.patched(ctx, object, patches, strict, more)
 		if err != nil {
 			return nil, err
 		}

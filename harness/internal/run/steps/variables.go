@@ -27,6 +27,10 @@ func (c *Context) ValidateAtRuntime(ctx context.Context, step *scenario.Step, fi
 	if err = cmp.Or(err, json.Unmarshal(data, &tree)); err != nil {
 		return err
 	}
+	if _, zones := step.Action().(*AddZones); zones {
+		// The cloud names a zone's variables only as it makes the zone, so the verb checks these.
+		delete(tree.(map[string]any), "patches")
+	}
 	err = unknownVariable(known, tree, false)
 	for _, use := range traits.Uses {
 		if err == nil && fields {

@@ -33,7 +33,7 @@ type AddZones struct {
 	Names     []string          `json:"names"`
 	Labels    map[string]string `json:"labels,omitempty" doc:"Go on the object that offers the zone, such as the Zone or the VSphereDeploymentZone."`
 	Namespace string            `json:"namespace,omitempty"`
-	Patches   Patches           `json:"patches,omitempty" doc:"A JSON merge patch for each kind, applied before the object is created."`
+	Patches   Patches           `json:"patches,omitempty" doc:"A JSON merge patch for each kind, applied before the object is created. It may use ${NAME} and the zone's other variables."`
 	Cloud     yamlfile.Added    `json:"+addZones,omitzero"`
 
 	At yamlfile.Position `json:"-"`
@@ -49,6 +49,7 @@ func (a *AddZones) Validate(v *scenario.Validator) {
 	a.Patches.validate(v, a.At, v.Provider.ZoneKinds)
 	v.Added(a.At, scenario.ZoneFields, a.Cloud)
 	v.CreateZones(a.At, v.Provider.ZoneKinds, a.Namespace, a.Names)
+	a.noteRenamed(v)
 	if kind := v.Provider.ZoneKind(); v.Provider.InCloud(kind) {
 		if merge, ok := a.Patches[kind]; ok {
 			checkCloudWrite(v, a.At.Field("patches"), kind, merge)
@@ -58,6 +59,22 @@ func (a *AddZones) Validate(v *scenario.Validator) {
 			v.Claim("zone", name)
 		}
 		v.Needs.Exclusive = v.Needs.Exclusive || !v.Provider.ZonesIsolated
+	}
+}
+
+// noteRenamed notes the objects to which a patch gives another name than their zone's.
+func (a *AddZones) noteRenamed(v *scenario.Validator) {
+	for kind, patch := range a.Patches {
+		_, _, pattern := identify(patch)
+		if pattern == "" {
+			continue
+		}
+		for _, zone := range a.Names {
+			name := cloud.Variables{"NAME": zone}.Text(pattern)
+			if v.Create(a.At, kind, a.Namespace, name); v.Provider.ZonesClusterScoped {
+				v.Claim("zone", name)
+			}
+		}
 	}
 }
 
@@ -162,12 +179,17 @@ func (a *AddZones) Run(ctx context.Context, c *Context) error {
 	}
 	// The cloud goes first, so that the writes follow each other closely.
 	kind, zones := c.Objects.Definition.ZoneKind(), make([][]scenario.Object, len(a.Names))
+	variables := make([]cloud.Variables, len(a.Names))
 	for i, name := range a.Names {
-		variables, err := c.makeZone(ctx, name, a)
-		if err != nil {
+		if variables[i], err = c.makeZone(ctx, name, a); err != nil {
 			return err
 		}
-		zones[i] = render(c.Objects.Definition.ZoneObjects(), variables)
+		for _, kind := range slices.Sorted(maps.Keys(a.Patches)) {
+			if err := unknownVariable(variables[i], a.Patches[kind], false); err != nil {
+				return err
+			}
+		}
+		zones[i] = render(c.Objects.Definition.ZoneObjects(), variables[i])
 		if err := c.makeWay(ctx, c.Objects.Zones[c.Objects.ZoneKey(a.Namespace, name)]); err != nil {
 			return err
 		}
@@ -183,7 +205,7 @@ func (a *AddZones) Run(ctx context.Context, c *Context) error {
 	}
 	for i, name := range a.Names {
 		addLabels(zones[i][len(zones[i])-1], a.Labels)
-		if c.Objects.Zones[c.Objects.ZoneKey(a.Namespace, name)], err = c.Objects.CreateAll(ctx, namespace, zones[i], a.Patches, true); err != nil {
+		if c.Objects.Zones[c.Objects.ZoneKey(a.Namespace, name)], err = c.Objects.CreateAll(ctx, namespace, zones[i], a.Patches, true, variables[i]); err != nil {
 			return err
 		}
 	}
