@@ -96,7 +96,7 @@ func (o *Operator) reconcile(ctx context.Context, name cache.ObjectName) error {
 		}
 	}
 	problem := o.run(ctx, object, o.vms[name])
-	if err := o.report(ctx, object, o.vms[name], problem); err != nil || problem != nil {
+	if err := cmp.Or(o.label(ctx, object, o.vms[name].zone), o.report(ctx, object, o.vms[name], problem)); err != nil || problem != nil {
 		return errors.Join(problem, err)
 	}
 	if object.Spec.GroupName != "" {
@@ -166,6 +166,14 @@ func (o *Operator) cloudInit(ctx context.Context, object *virtualMachine) ([]byt
 		}
 	}
 	return nil, fmt.Errorf("the Secret %s has no key %q", ref.Name, ref.Key)
+}
+
+// label gives a VirtualMachine that named no zone the one that its VM was made in.
+func (o *Operator) label(ctx context.Context, object *virtualMachine, zone string) error {
+	if zone == "" || object.Labels[corev1.LabelTopologyZone] != "" {
+		return nil
+	}
+	return o.patch(ctx, object, map[string]any{"metadata": map[string]any{"labels": map[string]string{corev1.LabelTopologyZone: zone}}})
 }
 
 // report writes the state of a VM, and what holds it up, to its object's status.

@@ -73,9 +73,12 @@ type Operator struct {
 	running  sync.WaitGroup
 }
 
-// Install creates what CAPV expects to find once in a Supervisor: the address
-// of its API server. That makes CAPV reconcile every cluster, so do it before there are any.
+// Install creates what CAPV expects to find once in a Supervisor: the address of its API server, and
+// VM Operator's rules for updates. The address makes CAPV reconcile every cluster, so do it before there are any.
 func Install(ctx context.Context, client dynamic.Interface) error {
+	if err := installPolicy(ctx, client); err != nil {
+		return err
+	}
 	const kubeconfig = "apiVersion: v1\nkind: Config\nclusters:\n- name: \"\"\n  cluster: {server: \"https://192.0.2.254:6443\"}\n"
 	return ensure(ctx, client.Resource(configMaps).Namespace(metav1.NamespacePublic), map[string]any{
 		"apiVersion": "v1", "kind": "ConfigMap",

@@ -125,7 +125,11 @@ func TestVMLandsInItsZone(t *testing.T) {
 			w := newWorld(t)
 			test.setUp(w)
 			w.run(test.label, ClassName, "boot")
-			got := w.await(booted).Status
+			vm := w.await(booted)
+			if label := vm.Labels["topology.kubernetes.io/zone"]; label != "z" {
+				t.Errorf("the zone label is %q", label)
+			}
+			got := vm.Status
 			if got.Zone != "z" || got.PowerState != "PoweredOn" || !meta.IsStatusConditionTrue(got.Conditions, conditionCreated) {
 				t.Errorf("the status is %+v", got)
 			}

@@ -56,7 +56,7 @@ func (s *Server) admit(method *simulator.Method) (fault types.BaseMethodFault) {
 	return fault
 }
 
-// checkDatacenter refuses a datastore or a network that the datacenter of a new VM's folder lacks.
+// checkDatacenter refuses a datastore or a network that the datacenter of a new VM's folder lacks, and a datastore in maintenance.
 func (s *Server) checkDatacenter(folder types.ManagedObjectReference, datastore string, changes []types.BaseVirtualDeviceConfigSpec) (fault types.BaseMethodFault) {
 	entity, ok := s.registry().Get(folder).(mo.Entity)
 	for ok && entity.Reference().Type != "Datacenter" && entity.Entity().Parent != nil {
@@ -66,8 +66,9 @@ func (s *Server) checkDatacenter(folder types.ManagedObjectReference, datastore 
 	if !ok {
 		return &types.InvalidArgument{InvalidProperty: "folder"}
 	}
+	var found *simulator.Datastore
 	s.locked(dc, func(ctx *simulator.Context) {
-		if ctx.Map.FindByName(datastore, dc.Datastore) == nil {
+		if found, _ = ctx.Map.FindByName(datastore, dc.Datastore).(*simulator.Datastore); found == nil {
 			fault = &types.InvalidDatastore{Name: datastore}
 			return
 		}
@@ -81,7 +82,10 @@ func (s *Server) checkDatacenter(folder types.ManagedObjectReference, datastore 
 			}
 		}
 	})
-	return fault
+	if fault != nil {
+		return fault
+	}
+	return s.checkMaintenance(found)
 }
 
 // chooseHost returns the first host of a pool's cluster that has a datastore and is up. asked, if set, is the only choice.

@@ -3,6 +3,7 @@ package vcenter_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/pbm"
 	pbmtypes "github.com/vmware/govmomi/pbm/types"
+	"github.com/vmware/govmomi/vapi/cluster"
+	vapi "github.com/vmware/govmomi/vapi/rest"
 	"github.com/vmware/govmomi/vapi/tags"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -229,4 +232,47 @@ func TestCallsNameTheirZonesAndFaults(t *testing.T) {
 	server.inject(rest.Fault{Route: "Login", Status: 500, Hits: &misses})
 	about("starts", func() { _, _ = vm.PowerOn(ctx); must(vm.PowerOn(ctx)) }, "a")
 	equal(t, "faults", fmt.Sprint(calls[0].Error == "SystemError", calls[1].Error != "", hits.Load(), misses.Load()), "true false 1 0")
+}
+
+func TestDatastoreInMaintenanceTakesNoVM(t *testing.T) {
+	ctx, server := t.Context(), start(t)
+	a, c := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a"})), admin(t, server)
+	check(server.SetMaintenance("a", true))
+	var seen mo.Datastore
+	datastore := must(c.Datastore(ctx, a.DatastoreID))
+	check(datastore.Properties(ctx, datastore.Reference(), []string{"summary"}, &seen))
+	equal(t, "the mode", seen.Summary.MaintenanceMode, "inMaintenance")
+	equal(t, "a clone is refused", fault.Is(errorOf(c.place(ctx, "vm", a.Placement)), &types.InvalidDatastoreState{}), true)
+	check(server.SetMaintenance("a", false))
+	must(c.place(ctx, "vm", a.Placement))
+	equal(t, "maintenance is refused with a VM on it", server.SetMaintenance("a", true) != nil, true)
+}
+
+func TestClusterModuleHoldsOnlyVMsOfItsCluster(t *testing.T) {
+	ctx, server := t.Context(), start(t)
+	a, c := must(server.AddZone(ctx, vcenter.ZoneSpec{Name: "a"})), admin(t, server)
+	equal(t, "the version", c.vim.ServiceContent.About.Version, "8.0.3")
+	modules := cluster.NewManager(c.rest)
+	equal(t, "a module of no cluster is refused", errorOf(modules.CreateModule(ctx, must(c.Folder(ctx, a.Folder)))) != nil, true)
+	id := must(modules.CreateModule(ctx, must(c.ClusterComputeResource(ctx, a.ComputeCluster))))
+	equal(t, "the list", fmt.Sprint(must(modules.ListModules(ctx))), fmt.Sprint([]cluster.ModuleSummary{{Cluster: a.ClusterID, Module: id}}))
+	one, two, outside := must(c.place(ctx, "one", a.Placement)), must(c.place(ctx, "two", a.Placement)), must(c.place(ctx, "outside", server.Defaults().Placement))
+	shown := func() string {
+		module := server.Resources()[0]
+		return fmt.Sprint(module.Name == id, " ", module.Zone, " ", module.Fields, " ", len(must(modules.ListModuleMembers(ctx, id))))
+	}
+	equal(t, "two of the cluster are added", must(modules.AddModuleMembers(ctx, id, one, two)), true)
+	equal(t, "a member is added", must(modules.AddModuleMembers(ctx, id, one)), false)
+	equal(t, "one of another cluster is added", must(modules.AddModuleMembers(ctx, id, outside)), false)
+	equal(t, "one that is no member is removed", must(modules.RemoveModuleMembers(ctx, id, outside)), false)
+	equal(t, "the module", shown(), "true a map[cluster:a-cluster members:[one two]] 2")
+	equal(t, "a member is removed", must(modules.RemoveModuleMembers(ctx, id, one)), true)
+	check(must(two.Destroy(ctx)).Wait(ctx))
+	equal(t, "the emptied module", shown(), "true a map[cluster:a-cluster members:[]] 0")
+	check(modules.DeleteModule(ctx, id))
+	equal(t, "modules", len(server.Resources()), 0)
+	equal(t, "it is not found", vapi.IsStatusError(errorOf(modules.ListModuleMembers(ctx, id)), http.StatusNotFound), true)
+	equal(t, "that is no gap in the simulator", slices.ContainsFunc(server.takeCalls(), func(c rest.Call) bool { return c.Unmodelled }), false)
+	server.DropSessions()
+	equal(t, "a session is needed", vapi.IsStatusError(errorOf(modules.ListModules(ctx)), http.StatusUnauthorized), true)
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/simulator/vpx"
-	clustersim "github.com/vmware/govmomi/vapi/cluster/simulator"
 	vapisim "github.com/vmware/govmomi/vapi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -27,6 +26,9 @@ const (
 	Username = "administrator@vsphere.local"
 	Password = "vcsim-Passw0rd"
 )
+
+// The release that it claims to be, 8.0 Update 3. The simulator's own, 6.5, had no cluster modules.
+const version, build = "8.0.3", "24022515"
 
 // Server is one running vCenter. Its methods may be called concurrently.
 type Server struct {
@@ -45,6 +47,7 @@ type Server struct {
 
 	machines *machines
 	policies *policies
+	modules  *modules
 	// owners holds the name of a zone under the ID and the path of each object that is that zone's alone.
 	owners sync.Map
 
@@ -95,7 +98,11 @@ func Start(ctx context.Context, session *sim.Session) (*Server, error) {
 func (s *Server) assemble() {
 	starting.Lock()
 	defer starting.Unlock()
-	s.service = simulator.New(simulator.NewServiceInstance(simulator.NewContext(), vpx.ServiceContent, vpx.RootFolder))
+	content := vpx.ServiceContent
+	about := &content.About
+	about.Version, about.ApiVersion, about.Build = version, version+".0", build
+	about.FullName = about.Name + " " + version + " build-" + build
+	s.service = simulator.New(simulator.NewServiceInstance(simulator.NewContext(), content, vpx.RootFolder))
 	registry := s.registry()
 	registry.Handler = s.intercept
 	registry.SessionManager().ValidLogin = s.validLogin
@@ -115,7 +122,7 @@ func (s *Server) assemble() {
 	for _, pattern := range patterns {
 		s.service.Handle(pattern, rest)
 	}
-	clustersim.New(registry, own).Register(s.service, registry)
+	s.modules = newModules(s)
 
 	// Only NewServer completes the routes, but its listener has no place for faults or an observer.
 	s.service.Listen = &url.URL{Host: "127.0.0.1:0"}

@@ -44,8 +44,8 @@ type Zone struct {
 	Region string
 	// HostGroup and VMGroup are tied by an affinity rule. They are empty unless the zone is a host group.
 	HostGroup, VMGroup string
-	// The managed object IDs of the compute cluster, the pool and the folder.
-	ClusterID, PoolID, FolderID string
+	// The managed object IDs of the compute cluster, the pool, the folder, the datastore and the network.
+	ClusterID, PoolID, FolderID, DatastoreID, NetworkID string
 }
 
 type zone struct {
@@ -165,9 +165,8 @@ func (s *Server) dedicate(z *zone, dc *datacenter) error {
 	if err != nil {
 		return err
 	}
-	z.FolderID = folder.Self.Value
-	network := s.addNetwork(dc, z.host, path.Base(z.Network))
-	s.own(z, z.Datastore, datastore.Value, z.Folder, z.FolderID, z.Network, network.Value)
+	z.FolderID, z.DatastoreID, z.NetworkID = folder.Self.Value, datastore.Value, s.addNetwork(dc, z.host, path.Base(z.Network)).Value
+	s.own(z, z.Datastore, z.DatastoreID, z.Folder, z.FolderID, z.Network, z.NetworkID)
 	return nil
 }
 

@@ -135,6 +135,10 @@ func (c *cluster) admit(ctx context.Context, setup kubeadmSetup) error {
 	if c.etcd.quorum().Err() != nil {
 		return fmt.Errorf("the cluster at %s cannot be joined: etcd has no quorum", setup.endpoint)
 	}
+	// The phase check-etcd asks every member for its status.
+	if name := c.etcd.stopped(); name != "" && setup.role == joinControlPlane {
+		return fmt.Errorf("the control plane at %s cannot be joined: the etcd member %s does not answer", setup.endpoint, name)
+	}
 	id, password, _ := strings.Cut(setup.token, ".")
 	var token corev1.Secret
 	err := c.objects.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: "bootstrap-token-" + id}, &token)

@@ -79,6 +79,16 @@ func (e *etcd) stop(id uint64) {
 	}
 }
 
+// stopped names a member that is not up, if there is one.
+func (e *etcd) stopped() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if m := rest.First(e.members, func(m *member) bool { return !m.up }); m != nil {
+		return m.name
+	}
+	return ""
+}
+
 func (e *etcd) member(id uint64) *member {
 	return rest.First(e.members, func(m *member) bool { return m.id == id })
 }

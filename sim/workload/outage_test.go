@@ -87,6 +87,16 @@ func TestLostMemberIsRemediated(t *testing.T) {
 	equal(t, "Pods of a and b", fmt.Sprint(f.podsOn("a"), f.podsOn("b")), "0 4")
 }
 
+func TestControlPlaneCannotBeJoinedWithADeadMember(t *testing.T) {
+	f := newControlPlane(t)
+	f.Shutdown("test://a")
+	wantError(t, errorOf(f.Boot(t.Context(), f.guest("d", joinControlPlane))), "the etcd member a does not answer")
+	f.boot("w", worker)
+	must(pb.NewClusterClient(f.etcd("b", f.etcdCA)).MemberRemove(t.Context(), &pb.MemberRemoveRequest{ID: 1}))
+	f.boot("d", joinControlPlane)
+	equal(t, "d", f.health("d"), well)
+}
+
 func TestQuorumIsLostAndRegained(t *testing.T) {
 	f := newControlPlane(t)
 	ctx := t.Context()

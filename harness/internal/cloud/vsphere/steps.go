@@ -11,6 +11,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
 	"github.com/capi-sim/simctl/sim"
@@ -41,12 +42,14 @@ func (z *VCenterZone) ValidateField(v *scenario.Validator, _ yamlfile.Position) 
 
 // VCenter makes one lasting change in the scenario's vCenter.
 type VCenter struct {
-	DetachTag    string       `json:"detachTag,omitempty" doc:"Takes this zone's tag off its compute cluster or hosts."`
-	AttachTag    string       `json:"attachTag,omitempty" doc:"Puts this zone's tag on its compute cluster or hosts."`
-	RemovePool   string       `json:"removePool,omitempty" doc:"Destroys this zone's resource pool."`
-	RestorePool  string       `json:"restorePool,omitempty" doc:"Creates this zone's resource pool again."`
-	DropSessions bool         `json:"dropSessions,omitempty" doc:"Ends every session, as a restart of vCenter does."`
-	SetUser      *VCenterUser `json:"setUser,omitempty" doc:"Adds a user, or changes its password."`
+	DetachTag        string       `json:"detachTag,omitempty" doc:"Takes this zone's tag off its compute cluster or hosts."`
+	AttachTag        string       `json:"attachTag,omitempty" doc:"Puts this zone's tag on its compute cluster or hosts."`
+	RemovePool       string       `json:"removePool,omitempty" doc:"Destroys this zone's resource pool."`
+	RestorePool      string       `json:"restorePool,omitempty" doc:"Creates this zone's resource pool again."`
+	BeginMaintenance string       `json:"beginMaintenance,omitempty" doc:"Puts this zone's datastore, which must have no VM, into maintenance."`
+	EndMaintenance   string       `json:"endMaintenance,omitempty" doc:"Takes this zone's datastore out of maintenance."`
+	DropSessions     bool         `json:"dropSessions,omitempty" doc:"Ends every session, as a restart of vCenter does."`
+	SetUser          *VCenterUser `json:"setUser,omitempty" doc:"Adds a user, or changes its password."`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -64,7 +67,10 @@ type change struct{ name, value string }
 // changes returns each key that is set, with what it names.
 func (c *VCenter) changes() []change {
 	var set []change
-	for _, given := range []change{{"detachTag", c.DetachTag}, {"attachTag", c.AttachTag}, {"removePool", c.RemovePool}, {"restorePool", c.RestorePool}} {
+	for _, given := range []change{
+		{"detachTag", c.DetachTag}, {"attachTag", c.AttachTag}, {"removePool", c.RemovePool}, {"restorePool", c.RestorePool},
+		{"beginMaintenance", c.BeginMaintenance}, {"endMaintenance", c.EndMaintenance},
+	} {
 		if given.value != "" {
 			set = append(set, given)
 		}
@@ -90,7 +96,7 @@ func (c *VCenter) Validate(v *scenario.Validator) {
 	changes := c.changes()
 	switch {
 	case len(changes) != 1:
-		v.Addf(c.At, "a vcenter step needs exactly one of: detachTag, attachTag, removePool, restorePool, dropSessions, setUser")
+		v.Addf(c.At, "a vcenter step needs exactly one of: detachTag, attachTag, removePool, restorePool, beginMaintenance, endMaintenance, dropSessions, setUser")
 	case c.SetUser != nil:
 		if c.SetUser.Name == "" || c.SetUser.Password == "" {
 			v.Addf(c.SetUser.At, "setUser needs a name and a password; fill in both")
@@ -112,6 +118,10 @@ func (c *VCenter) Perform(ctx context.Context, in sim.Cloud) error {
 		return s.vcenter.RemovePool(c.RemovePool)
 	case c.RestorePool != "":
 		return s.vcenter.RestorePool(c.RestorePool)
+	case c.BeginMaintenance != "":
+		return result.Blamed(result.BlameInput, s.vcenter.SetMaintenance(c.BeginMaintenance, true))
+	case c.EndMaintenance != "":
+		return s.vcenter.SetMaintenance(c.EndMaintenance, false)
 	case c.DropSessions:
 		s.vcenter.DropSessions()
 	case c.SetUser != nil:

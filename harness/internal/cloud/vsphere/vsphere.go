@@ -24,13 +24,13 @@ import (
 
 // Plugin is vSphere.
 var Plugin = &cloud.Plugin{
-	Plugin:    sim.Plugin{Name: "vsphere", Title: "vCenter", Kinds: []string{sim.VMKind}},
+	Plugin:    sim.Plugin{Name: "vsphere", Title: "vCenter", Kinds: []string{sim.VMKind, vcenter.ModuleKind}},
 	NewDriver: New, Source: "vcenter", IsLookup: isLookup, Model: capv, Locate: locate, Explore: generators,
 	SharedZone: availabilityZones, Lacks: lacks,
 	Vocabulary: scenario.Vocabulary{
 		Method: checkMethod, ClusterScoped: []string{"ClusterVirtualMachineImage"}, PrivateKinds: []string{"VSphereClusterIdentity"},
 		Words: []yamlfile.Key{
-			scenario.Word[VCenter](scenario.Verbs, "vcenter", "Changes a tag, a pool, the sessions or a user in vCenter."),
+			scenario.Word[VCenter](scenario.Verbs, "vcenter", "Changes a tag, a pool, a datastore, the sessions or a user in vCenter."),
 			scenario.Word[VCenterFault](scenario.Faults, "vcenter", "A fault in the scenario's vCenter."),
 			scenario.Word[VCenterZone](scenario.ZoneFields, "vcenter", "What the zones are in vCenter, for capv-govmomi."),
 		},
@@ -68,7 +68,7 @@ func (d *driver) Open(ctx context.Context, session *sim.Session) (sim.Cloud, err
 	if c.vcenter, err = vcenter.Start(ctx, session); err != nil {
 		return nil, err
 	}
-	c.VMs = c.vcenter
+	c.VMs, c.Inventory = c.vcenter, c.vcenter
 	if d.supervisor {
 		if err := d.startOperator(ctx, c); err != nil {
 			return nil, errors.Join(fmt.Errorf("start the VM Operator stand-in: %w", err), c.Close())
@@ -80,6 +80,7 @@ func (d *driver) Open(ctx context.Context, session *sim.Session) (sim.Cloud, err
 // instance is one scenario's cloud.
 type instance struct {
 	sim.VMs
+	sim.Inventory
 	session *sim.Session
 	vcenter *vcenter.Server
 	// operator is nil in govmomi mode.
@@ -144,6 +145,7 @@ func (c *instance) AddZoneWith(ctx context.Context, name string, fields yamlfile
 		"ZONE_DATACENTER": zone.Datacenter, "ZONE_COMPUTE_CLUSTER": zone.ComputeCluster, "ZONE_RESOURCE_POOL": zone.ResourcePool,
 		"ZONE_FOLDER": zone.Folder, "ZONE_DATASTORE": zone.Datastore, "ZONE_NETWORK": zone.Network,
 		"ZONE_CLUSTER_ID": zone.ClusterID, "ZONE_POOL_ID": zone.PoolID, "ZONE_FOLDER_ID": zone.FolderID,
+		"ZONE_DATASTORE_ID": zone.DatastoreID, "ZONE_NETWORK_ID": zone.NetworkID,
 	}
 	if spec.HostGroup {
 		variables["ZONE_REGION_TYPE"], variables["ZONE_TYPE"] = "ComputeCluster", "HostGroup"
