@@ -119,3 +119,6 @@ func (m *Mirror) Sync() {
 	}
 	m.last = current
 }
+
+// UpdateMachine is the Text of a call with which a runtime extension is told to update a Machine in place. Its Target is NAMESPACE/NAME.
+const UpdateMachine = "UpdateMachine"

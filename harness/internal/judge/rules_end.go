@@ -81,7 +81,22 @@ func (e *ending) vmsPlaced() ([]Breach, error) {
 	if !slices.Contains(e.header.Provider.CloudKinds, history.VMKind) {
 		return notJudged("the provider has no cloud with VMs")
 	}
-	return e.Placements(Locator{Locate: e.cloud.Locate}), nil
+	breaches := e.Placements(Locator{Locate: e.cloud.Locate})
+	for i, b := range breaches {
+		if e.rezoned(b.Object) {
+			breaches[i].SetAside = "its failure domain was updated in place by an extension, which moves no VM"
+		}
+	}
+	return breaches, nil
+}
+
+// rezoned reports whether a Machine was updated in place, and has another failure domain than it began with.
+func (e *ending) rezoned(machine history.Key) bool {
+	end := e.Latest()
+	return end.Born(machine).Get(machine).Text("spec", "failureDomain") != end.Last(machine).Text("spec", "failureDomain") &&
+		slices.ContainsFunc(end.Events(history.Call), func(call history.Event) bool {
+			return call.Text == history.UpdateMachine && call.Target == machine.Namespace+"/"+machine.Name
+		})
 }
 
 // rbacKinds are those that give a manager its rights.

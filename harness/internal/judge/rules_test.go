@@ -187,7 +187,19 @@ func TestZonesWatched(t *testing.T) {
 }
 
 func TestVMsPlaced(t *testing.T) {
+	// rezone gives m, whose VM is in west, the zone east, after an extension has updated some Machine.
+	rezone := func(from, updated string) func(*run) {
+		return func(r *run) {
+			r.web()
+			r.addMachine("m", from, "west")
+			r.Add(history.Event{Type: history.Call, Text: history.UpdateMachine, Target: machine(updated).Namespace + "/" + updated})
+			r.set(machine("m"), "spec: {failureDomain: east}")
+		}
+	}
 	checkVerdicts(t, map[string]verdictCase{
+		"given another zone in place":            {passes, "vms-placed skipped: Machine m: its failure domain was updated in place", rezone("west", "m")},
+		"updated in place, and misplaced before": {byProvider, "rule vms-placed is broken by Machine m", rezone("east", "m")},
+		"another Machine was updated":            {byProvider, "rule vms-placed is broken by Machine m", rezone("west", "n")},
 		"elsewhere, and gone since": {byProvider, "rule vms-placed is broken by Machine m: the VM is not in east, which is place east", func(r *run) {
 			r.web()
 			r.addMachine("m", "east", "west")

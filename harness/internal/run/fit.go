@@ -246,7 +246,7 @@ func (f *fitter) lacks(ctx context.Context, need release.Need) (first string) {
 }
 
 // coreFeatures are to Cluster API what a definition's features are to its provider.
-var coreFeatures = []scenario.Feature{{Kind: "Machine", Field: "status.failureDomain", Since: "v1.13"}}
+var coreFeatures = []scenario.Feature{{Kind: "Machine", Field: "status.failureDomain", Since: "v1.13"}, {Gate: "InPlaceUpdates", Since: "v1.12"}}
 
 // gap says what a manager's release lacks of a need, if anything, and notes a loss.
 func (f *fitter) gap(ctx context.Context, manager string, need release.Need) (string, release.Gap) {

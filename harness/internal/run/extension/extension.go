@@ -1,5 +1,5 @@
 // Package extension serves a Cluster API runtime extension on loopback, with a
-// patch hook and lifecycle hooks, and records its calls.
+// patch hook, lifecycle hooks and those of an update in place, and records its calls.
 package extension
 
 import (
@@ -36,7 +36,9 @@ type Options struct {
 	// Edits are what the patch hook does, with Variables substituted.
 	Edits     []scenario.Edit
 	Variables cloud.Variables
-	// History takes each call of a hook. Its target is the Cluster, as NAMESPACE/NAME.
+	// InPlace has it serve the hooks of an update in place.
+	InPlace bool
+	// History takes each call of a hook. Its target is the Cluster, or what is updated in place, as NAMESPACE/NAME.
 	History *history.History
 }
 
@@ -102,8 +104,10 @@ func (s *Server) Block(hook string, hits *atomic.Int64) (end func()) {
 	}
 }
 
-// Hooks names every hook that a server has.
-func Hooks() []string { return slices.Concat([]string{patchHook}, BlockingHooks, otherHooks) }
+// Hooks names every hook that a server can have.
+func Hooks() []string {
+	return slices.Concat([]string{patchHook}, BlockingHooks, otherHooks, inPlaceHooks)
+}
 
 // handlerName turns GeneratePatches into generate-patches.
 func handlerName(hook string) string {
@@ -121,6 +125,9 @@ func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	discovery := response{Status: success}
 	for _, hook := range Hooks() {
+		if !s.options.InPlace && slices.Contains(inPlaceHooks, hook) {
+			continue
+		}
 		h := handler{Name: handlerName(hook), RequestHook: hookName{hooksVersion, hook}, TimeoutSeconds: timeoutSeconds}
 		discovery.Handlers = append(discovery.Handlers, h)
 		mux.HandleFunc("POST /"+hooksVersion+"/"+strings.ToLower(hook)+"/"+h.Name, func(w http.ResponseWriter, r *http.Request) {
@@ -140,14 +147,18 @@ func (s *Server) call(hook string, body io.Reader) response {
 	var in request
 	out := response{Status: success}
 	err := json.NewDecoder(body).Decode(&in)
-	if err == nil && hook == patchHook {
+	switch {
+	case err != nil:
+	case hook == patchHook:
 		out.Items, err = s.patches(in.Items)
+	case hook == canUpdateMachine, hook == canUpdateMachineSet:
+		out.offer, err = offerFor(in.Current, in.Desired)
 	}
 	if err != nil {
 		out = response{Status: "Failure", Message: err.Error()}
 		s.options.History.Add(history.Event{Type: history.Warning, Source: "extension", Text: hook + " failed: " + err.Error()})
 	}
-	s.options.History.Add(history.Event{Type: history.Call, Source: "extension", Text: hook, Target: in.cluster(), Error: out.Message})
+	s.options.History.Add(history.Event{Type: history.Call, Source: "extension", Text: hook, Target: in.target(), Error: out.Message})
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

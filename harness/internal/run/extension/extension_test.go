@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -68,5 +69,39 @@ func TestServer(t *testing.T) {
 		if e.Target != "n/web" || (e.Error != "") != (i == 1) {
 			t.Errorf("call %d is %+v", i, e)
 		}
+	}
+}
+
+func TestUpdateInPlace(t *testing.T) {
+	var calls history.History
+	post := func(inPlace bool, path, body string) string {
+		s, answer := &Server{options: Options{History: &calls, InPlace: inPlace}}, httptest.NewRecorder()
+		s.routes().ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/"+hooksVersion+path, strings.NewReader(body)))
+		return answer.Body.String()
+	}
+	for _, inPlace := range []bool{false, true} {
+		if got := post(inPlace, "/discovery", ""); strings.Contains(got, "UpdateMachine") != inPlace {
+			t.Errorf("with InPlace %t, discovery gives %s", inPlace, got)
+		}
+	}
+	side := func(spec, format string) string {
+		return `{"machineSet": {"metadata": {"namespace": "n", "name": "set"}, "spec": {"template": {"spec": {` + spec + `}}}},
+			"bootstrapConfigTemplate": {"spec": {"format": "` + format + `"}}}`
+	}
+	for desired, want := range map[string]string{`"failureDomain": "b", "version": "v2"`: `"b"`, `"version": "v1"`: "null"} {
+		var out response
+		body := `{"current": ` + side(`"failureDomain": "a", "version": "v1"`, "x") + `, "desired": ` + side(desired, "y") + `}`
+		if err := json.Unmarshal([]byte(post(true, "/canupdatemachineset/can-update-machine-set", body)), &out); err != nil {
+			t.Fatal(err)
+		}
+		if got := string(out.MachineSet.Patch); got != `{"spec":{"template":{"spec":{"failureDomain":`+want+`}}}}` {
+			t.Errorf("for %s it offers %s", desired, got)
+		}
+		if got := string(out.BootstrapConfigTemplate.Patch); got != `{"spec":{"format":"y"}}` || out.BootstrapConfig != nil {
+			t.Errorf("for the bootstrap configuration it offers %s and %v", got, out.BootstrapConfig)
+		}
+	}
+	if got := calls.Record().Latest().Events(history.Call)[0].Target; got != "n/set" {
+		t.Errorf("the target is %s", got)
 	}
 }

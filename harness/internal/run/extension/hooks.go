@@ -10,12 +10,14 @@ import (
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 )
 
-const success = "Success"
+const success, mergePatch = "Success", "JSONMergePatch"
 
 // request holds what is read of any hook's request.
 type request struct {
-	// Cluster comes with a lifecycle hook, and the rest with the patch hook.
+	// Cluster comes with a lifecycle hook, Current and Desired with one of an update in place, and the rest with the patch hook.
 	Cluster   history.Object `json:"cluster"`
+	Current   updated        `json:"current"`
+	Desired   updated        `json:"desired"`
 	Variables []struct {
 		Name  string          `json:"name"`
 		Value json.RawMessage `json:"value"`
@@ -35,6 +37,7 @@ type response struct {
 	RetryAfterSeconds int       `json:"retryAfterSeconds,omitempty"`
 	Handlers          []handler `json:"handlers,omitempty"`
 	Items             []patch   `json:"items,omitempty"`
+	offer
 }
 
 type handler struct {
@@ -49,14 +52,19 @@ type hookName struct {
 }
 
 type patch struct {
-	UID       string `json:"uid"`
+	UID       string `json:"uid,omitempty"`
 	PatchType string `json:"patchType"`
 	Patch     []byte `json:"patch"`
 }
 
-// cluster returns NAMESPACE/NAME of the Cluster that the request is about.
-func (r request) cluster() string {
-	metadata := r.Cluster.Map("metadata")
+// target returns NAMESPACE/NAME of the Cluster, the Machine or the MachineSet that the request is about.
+func (r request) target() string {
+	var metadata history.Object
+	for _, object := range []history.Object{r.Cluster, r.Desired.Machine, r.Desired.MachineSet} {
+		if object != nil {
+			metadata = object.Map("metadata")
+		}
+	}
 	for _, variable := range r.Variables {
 		var builtin history.Object
 		if variable.Name == "builtin" && json.Unmarshal(variable.Value, &builtin) == nil {
@@ -92,7 +100,7 @@ func (s *Server) patches(items []item) ([]patch, error) {
 		if err != nil {
 			return nil, err
 		}
-		patches = append(patches, patch{UID: item.UID, PatchType: "JSONMergePatch", Patch: data})
+		patches = append(patches, patch{UID: item.UID, PatchType: mergePatch, Patch: data})
 	}
 	return patches, nil
 }

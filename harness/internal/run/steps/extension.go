@@ -76,7 +76,8 @@ func (*AddExtension) Traits() Traits { return Traits{NoIdleWait: true} }
 
 // Run starts a server that lasts until the scenario's clusters are gone, since their deletion calls it.
 func (a *AddExtension) Run(ctx context.Context, c *Context) error {
-	server, err := extension.Start(ctx, extension.Options{Edits: a.Edits, Variables: c.Objects.Variables(), History: c.History})
+	core, _ := c.Managers.Env.Spec(scenario.CoreManager)
+	server, err := extension.Start(ctx, extension.Options{Edits: a.Edits, Variables: c.Objects.Variables(), InPlace: core.Gates["InPlaceUpdates"], History: c.History})
 	if err != nil {
 		return err
 	}
