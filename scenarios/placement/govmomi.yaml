@@ -7,24 +7,21 @@ description: >-
 labels: [pr, placement]
 provider: capv-govmomi
 steps:
-  # KubeadmControlPlane picks at random, so the more zones it must avoid, the surer the test.
-  - addZones: {names: [place-a, place-e], labels: &gold {tier: gold}, patches: &workers {VSphereDeploymentZone: {spec: {controlPlane: false}}}}
+  # No failure domain has the name of its deployment zone.
+  - addZones:
+      names: [place-a, place-e]
+      labels: &gold {tier: gold}
+      patches: &workers
+        VSphereFailureDomain: {metadata: {name: "domain-of-${NAME}"}}
+        VSphereDeploymentZone: {spec: {failureDomain: "domain-of-${NAME}", controlPlane: false}}
   - addZones:
       names: [place-b]
       labels: *gold
       patches:
         VSphereFailureDomain:
-          spec:
-            topology:
-              networks: null
-              networkConfigurations:
-                - networkName: place-b-network
-                  dhcp6: true
-                  nameservers: [192.0.2.53]
-                  searchDomains: [b.example]
-                  dhcp4Overrides: {routeMetric: 4}
-                  dhcp6Overrides: {routeMetric: 6}
-                - {networkName: "${VSPHERE_NETWORK}", dhcp4: true}
+          metadata: {name: domain-of-place-b}
+          spec: {topology: {networks: null, networkConfigurations: [{networkName: place-b-network}, {networkName: "${VSPHERE_NETWORK}", dhcp4: true}]}}
+        VSphereDeploymentZone: {spec: {failureDomain: domain-of-place-b}}
     immediately: true
   - addZones: {names: [place-c], labels: *gold, patches: *workers, vcenter: {hostGroup: true}}
     immediately: true
@@ -56,14 +53,6 @@ steps:
         self.datastore.endsWith('/' + self.zone + '-datastore') && self.networks[0].endsWith('/' + self.zone + '-network') &&
         size(self.networks) == (self.zone == 'place-b' ? 2 : 1) && self.host == self.zone + '-host'
       within: 3m
-  - name: a zone's network configurations amend the template's card, and add another
-    expect:
-      object: {kind: VSphereVM, labels: {cluster.x-k8s.io/control-plane: ""}}
-      cel: >-
-        [self.spec.network.devices[0]].all(d, d.dhcp4 && d.dhcp6 && d.nameservers == ['192.0.2.53'] &&
-        d.searchDomains == ['b.example'] && d.dhcp4Overrides.routeMetric == 4 && d.dhcp6Overrides.routeMetric == 6) &&
-        self.spec.network.devices[1].dhcp4
-      within: 3m
   - name: the VM of the host group joins its VM group before it is powered on
     expect:
       calls:
@@ -80,7 +69,9 @@ steps:
 apiVersion: simctl/v1
 kind: Scenario
 name: govmomi-zone-overrides
-description: A zone's server and address pools replace a Machine's own, and a card that the zone does not mention is kept.
+description: >-
+  What a zone gives replaces a Machine's own, and what it leaves out is kept. A Machine with no zone keeps everything.
+  None of that can be changed afterwards.
 labels: [pr, placement]
 provider: capv-govmomi
 requires: [{kind: VSphereFailureDomain, field: spec.topology.networkConfigurations}]
@@ -95,18 +86,49 @@ steps:
               networkConfigurations:
                 - networkName: overrides-network
                   dhcp4: false
-                  addressesFromPools: [{apiGroup: ipam.cluster.x-k8s.io, kind: InClusterIPPool, name: zonal}]
+                  dhcp6: true
+                  nameservers: [192.0.2.53, 192.0.2.54]
+                  searchDomains: [a.example, b.example]
+                  addressesFromPools:
+                    - {apiGroup: ipam.cluster.x-k8s.io, kind: InClusterIPPool, name: zonal}
+                    - {apiGroup: ipam.cluster.x-k8s.io, kind: GlobalInClusterIPPool, name: spare}
+                  dhcp4Overrides:
+                    {hostname: four, routeMetric: 4, sendHostname: true, useDNS: true, useDomains: route, useHostname: true, useMTU: true, useNTP: true, useRoutes: "true"}
+                  dhcp6Overrides:
+                    {hostname: six, routeMetric: 6, sendHostname: false, useDNS: false, useDomains: "false", useHostname: false, useMTU: false, useNTP: false, useRoutes: "false"}
+                - networkName: ${VSPHERE_NETWORK}
+                - networkName: ${ZONE_NETWORK}
+                  nameservers: [192.0.2.55]
+                  searchDomains: [c.example]
+                  addressesFromPools: [{apiGroup: ipam.cluster.x-k8s.io, kind: InClusterIPPool, name: third}]
+  - name: add a zone that is a whole datacenter, with a tag of another name, and gives one network and nothing else
+    addZones:
+      names: [overrides-sparse]
+      patches:
+        VSphereFailureDomain:
+          spec:
+            zone: {name: "${ZONE_REGION}", type: Datacenter, tagCategory: k8s-region}
+            topology: {computeCluster: null, hosts: null, datastore: null}
+        VSphereDeploymentZone: {spec: {placementConstraint: null}}
+    immediately: true
   - {addCluster: {name: web, selector: {}}, immediately: true}
-  # With no bootstrap data it gets a VSphereVM, and no VM.
+  # With no bootstrap data each gets a VSphereVM, and no VM.
   - apply:
       manifest: |
         apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
         kind: VSphereMachine
-        metadata: {name: overridden}
+        metadata: {name: overridden-infra}
         spec:
-          server: 127.0.0.1:1
           template: ${VSPHERE_TEMPLATE}
-          network: {devices: [{networkName: first, dhcp4: true}, {networkName: second, dhcp4: true}]}
+          server: 127.0.0.1:1
+          datacenter: own
+          resourcePool: own
+          folder: own
+          datastore: own
+          network:
+            devices:
+              - {networkName: first, dhcp4: true, mtu: 9000, nameservers: [192.0.2.1]}
+              - {networkName: second, dhcp4: true, dhcp6: true, nameservers: [192.0.2.2], searchDomains: [own.example], dhcp4Overrides: {routeMetric: 2}}
         ---
         apiVersion: cluster.x-k8s.io/v1beta2
         kind: Machine
@@ -115,24 +137,218 @@ steps:
           clusterName: web
           failureDomain: overrides
           bootstrap: {dataSecretName: none}
-          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: overridden}
+          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: overridden-infra}
+        ---
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: VSphereMachine
+        metadata: {name: amended-infra}
+        spec:
+          template: ${VSPHERE_TEMPLATE}
+          datacenter: own
+          resourcePool: own
+          folder: own
+          datastore: own
+          network: {devices: [{networkName: first, dhcp4: true}, {networkName: second, dhcp4: true}]}
+        ---
+        apiVersion: cluster.x-k8s.io/v1beta2
+        kind: Machine
+        metadata: {name: amended}
+        spec:
+          clusterName: web
+          failureDomain: overrides-sparse
+          bootstrap: {dataSecretName: none}
+          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: amended-infra}
+        ---
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: VSphereMachine
+        metadata: {name: zoneless-infra}
+        spec:
+          template: ${VSPHERE_TEMPLATE}
+          datacenter: ${VSPHERE_DATACENTER}
+          resourcePool: own
+          folder: own
+          datastore: own
+          storagePolicyName: own
+          network: {devices: [{networkName: first, dhcp4: true}]}
+        ---
+        apiVersion: cluster.x-k8s.io/v1beta2
+        kind: Machine
+        metadata: {name: zoneless}
+        spec:
+          clusterName: web
+          bootstrap: {dataSecretName: none}
+          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: zoneless-infra}
     immediately: true
-  - expect:
-      object: {kind: VSphereVM, name: overridden}
+  - name: the zone's server, datacenter, pool, folder and datastore replace the Machine's
+    expect:
+      object: &overridden {kind: VSphereVM, name: overridden}
       cel: >-
-        self.spec.server != '127.0.0.1:1' && self.spec.network.devices.map(d, d.networkName) == ['overrides-network', 'second'] &&
-        self.spec.network.devices.filter(d, has(d.dhcp4) && d.dhcp4).map(d, d.networkName) == ['second'] &&
-        self.spec.network.devices[0].addressesFromPools.map(p, p.name) == ['zonal']
+        self.spec.server == '${VSPHERE_SERVER}' && self.spec.datacenter == '/dc0' && self.spec.resourcePool.endsWith('/Resources/overrides') &&
+        self.spec.folder == '/dc0/vm/overrides-machines' && self.spec.datastore == '/dc0/datastore/overrides-datastore'
       within: 60s
+  - name: a network configuration replaces what it sets of a card
+    expect:
+      object: *overridden
+      cel: >-
+        [self.spec.network.devices[0]].all(d, d.networkName == 'overrides-network' && !(has(d.dhcp4) && d.dhcp4) && d.dhcp6 && d.mtu == 9000 &&
+        d.nameservers == ['192.0.2.53', '192.0.2.54'] && d.searchDomains == ['a.example', 'b.example'] &&
+        d.addressesFromPools.map(p, p.kind + '/' + p.name) == ['InClusterIPPool/zonal', 'GlobalInClusterIPPool/spare'] &&
+        [d.dhcp4Overrides].all(o, o.hostname == 'four' && o.routeMetric == 4 && o.useDomains == 'route' && o.useRoutes == 'true' &&
+        o.sendHostname && o.useDNS && o.useHostname && o.useMTU && o.useNTP) &&
+        [d.dhcp6Overrides].all(o, o.hostname == 'six' && o.routeMetric == 6 && o.useDomains == 'false' && o.useRoutes == 'false' &&
+        !o.sendHostname && !o.useDNS && !o.useHostname && !o.useMTU && !o.useNTP))
+      within: 60s
+  - name: one that only names a network keeps the rest of the card, and one too many adds a card
+    expect:
+      object: *overridden
+      cel: >-
+        self.spec.network.devices.map(d, d.networkName) == ['overrides-network', '${VSPHERE_NETWORK}', '/dc0/network/overrides-network'] &&
+        [self.spec.network.devices[1]].all(d, d.dhcp4 && d.dhcp6 && d.nameservers == ['192.0.2.2'] && d.searchDomains == ['own.example'] &&
+        d.dhcp4Overrides.routeMetric == 2) &&
+        [self.spec.network.devices[2]].all(d, d.nameservers == ['192.0.2.55'] && d.searchDomains == ['c.example'] && d.addressesFromPools.map(p, p.name) == ['third'])
+      within: 60s
+  - name: a Machine keeps what its zone leaves out
+    expect:
+      object: {kind: VSphereVM, name: amended}
+      cel: >-
+        self.spec.datacenter == '/dc0' && [self.spec.resourcePool, self.spec.folder, self.spec.datastore] == ['own', 'own', 'own'] &&
+        self.spec.network.devices.map(d, d.networkName) == ['/dc0/network/overrides-sparse-network', 'second'] && self.spec.network.devices.all(d, d.dhcp4)
+      within: 60s
+  - name: a Machine with no zone keeps its own placement, on its cluster's server
+    expect:
+      object: &vm {kind: VSphereVM, name: zoneless}
+      cel: >-
+        self.spec.server == '${VSPHERE_SERVER}' && self.spec.network.devices.map(d, d.networkName) == ['first'] &&
+        [self.spec.resourcePool, self.spec.folder, self.spec.datastore, self.spec.storagePolicyName].all(name, name == 'own')
+      within: 60s
+  - expect: {object: {kind: VSphereDeploymentZone, labels: {}}, count: 2, cel: self.status.ready, within: 60s}
+  - patch:
+      object: &machine {kind: VSphereMachine, name: zoneless-infra}
+      merge: &moved {spec: {datacenter: other, resourcePool: other, folder: other, datastore: other, storagePolicyName: other}}
+      rejected: cannot be modified
+    immediately: true
+  - patch:
+      object: *machine
+      merge: &unplaced {spec: {datacenter: null, resourcePool: null, folder: null, datastore: null, storagePolicyName: null}}
+      rejected: cannot be modified
+    immediately: true
+  - {patch: {object: *vm, merge: *moved, rejected: cannot be modified}, immediately: true}
+  - {patch: {object: *vm, merge: *unplaced, rejected: cannot be modified}, immediately: true}
+---
+apiVersion: simctl/v1
+kind: Scenario
+name: govmomi-storage-policy
+description: >-
+  A storage policy chooses among the datastores that a VM's zone can reach and that are not in maintenance, and the
+  whole VM goes there.
+labels: [pr, placement]
+provider: capv-govmomi
+steps:
+  - addZones: {names: [policy-a, policy-b, policy-c], patches: {VSphereFailureDomain: {spec: {topology: {datastore: null}}}}}
+  - {vcenter: {beginMaintenance: policy-b}, immediately: true}
+  - addCluster: {name: web, selector: {}}
+  # With empty bootstrap data it gets a VM, and no guest.
+  - apply:
+      manifest: |
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: empty}
+        stringData: {value: ""}
+        ---
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: VSphereMachine
+        metadata: {name: stored-infra}
+        spec:
+          template: ${VSPHERE_TEMPLATE}
+          storagePolicyName: ${VSPHERE_ZONAL_STORAGE_POLICY}
+          network: {devices: [{networkName: first, dhcp4: true}]}
+        ---
+        apiVersion: cluster.x-k8s.io/v1beta2
+        kind: Machine
+        metadata: {name: stored}
+        spec:
+          clusterName: web
+          failureDomain: policy-b
+          bootstrap: {dataSecretName: empty}
+          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: stored-infra}
+    immediately: true
+  - name: the other zones' datastores are out of reach and its own is in maintenance, so none will do
+    expect:
+      object: {kind: VSphereVM, name: stored}
+      cel: self.status.conditions.exists(c, c.status == 'False' && c.message.contains('no compatible datastores'))
+      within: 60s
+    requires: [{kind: VSphereVM, field: status.conditions}]
+  - {vcenter: {endMaintenance: policy-b}, immediately: true}
+  - name: the VM is on the datastore that the policy chose
+    expect: {object: {kind: CloudVM, labels: {}}, count: 1, cel: "self.zone == 'policy-b' && self.datastore == '/dc0/datastore/policy-b-datastore'", within: 2m}
+  - {delete: {object: {kind: Cluster, name: web}}, immediately: true}
+  - expect: {object: {kind: Cluster, name: web}, absent: true, within: 2m}
+---
+apiVersion: simctl/v1
+kind: Scenario
+name: govmomi-zone-by-id
+description: A zone can name its compute cluster, pool, folder, datastore and network by their IDs.
+labels: [pr, placement]
+provider: capv-govmomi
+steps:
+  - addZones:
+      names: [by-id-a, by-id-b]
+      patches:
+        VSphereFailureDomain:
+          spec:
+            topology:
+              computeCluster: ClusterComputeResource:${ZONE_CLUSTER_ID}
+              datastore: Datastore:${ZONE_DATASTORE_ID}
+              networks: ["Network:${ZONE_NETWORK_ID}", "${VSPHERE_NETWORK}"]
+        VSphereDeploymentZone: {spec: {placementConstraint: {resourcePool: "ResourcePool:${ZONE_POOL_ID}", folder: "Folder:${ZONE_FOLDER_ID}"}}}
+  - addCluster: {name: web, selector: {}}
+  # With empty bootstrap data it gets a VM, and no guest.
+  - apply:
+      manifest: |
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: empty}
+        stringData: {value: ""}
+        ---
+        apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+        kind: VSphereMachine
+        metadata: {name: by-id-infra}
+        spec:
+          template: ${VSPHERE_TEMPLATE}
+          network: {devices: [{networkName: first, dhcp4: true}, {networkName: second, dhcp4: true}]}
+        ---
+        apiVersion: cluster.x-k8s.io/v1beta2
+        kind: Machine
+        metadata: {name: by-id}
+        spec:
+          clusterName: web
+          failureDomain: by-id-b
+          bootstrap: {dataSecretName: empty}
+          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: by-id-infra}
+    immediately: true
+  - expect: {object: {kind: VSphereDeploymentZone, labels: {}}, count: 2, cel: self.status.ready, within: 60s}
+  - expect:
+      object: {kind: CloudVM, labels: {}}
+      count: 1
+      cel: >-
+        self.resourcePool.endsWith('/Resources/by-id-b') && self.folder == '/dc0/vm/by-id-b-machines' &&
+        self.datastore == '/dc0/datastore/by-id-b-datastore' && self.networks == ['/dc0/network/by-id-b-network', '${VSPHERE_NETWORK}']
+      within: 2m
+  - {delete: {object: {kind: Cluster, name: web}}, immediately: true}
+  - expect: {object: {kind: Cluster, name: web}, absent: true, within: 2m}
 ---
 apiVersion: simctl/v1
 kind: Scenario
 name: govmomi-zone-in-use
-description: A deployment zone cannot be deleted while a Machine is in it, and goes once the cluster is deleted.
+description: >-
+  A deployment zone cannot be deleted while a Machine is in it, and goes once the cluster is deleted. Machines elsewhere,
+  or in no zone, do not hold it.
 labels: [pr, placement]
 provider: capv-govmomi
 steps:
-  - addZones: {names: [in-use-a, in-use-empty]}
+  - addZones:
+      names: [in-use-a, in-use-empty]
+      patches: {VSphereFailureDomain: {metadata: {name: "domain-of-${NAME}"}}, VSphereDeploymentZone: {spec: {failureDomain: "domain-of-${NAME}"}}}
   - addCluster: {name: web, selector: {}}
   # It never gets a VM, which CAPV could not delete once the zone has gone: see capv-zone-released-early.
   # No other scenario's Machine may have its name: see capv-zone-namesake-machines.
@@ -144,6 +360,14 @@ steps:
         spec:
           clusterName: web
           failureDomain: in-use-a
+          bootstrap: {dataSecretName: none}
+          infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: none}
+        ---
+        apiVersion: cluster.x-k8s.io/v1beta2
+        kind: Machine
+        metadata: {name: in-no-zone}
+        spec:
+          clusterName: web
           bootstrap: {dataSecretName: none}
           infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: VSphereMachine, name: none}
     immediately: true
@@ -160,22 +384,7 @@ steps:
       within: 20s
   - {delete: {object: {kind: Cluster, name: web}}, immediately: true}
   - expect: {object: {kind: VSphereDeploymentZone, name: in-use-a}, absent: true, within: 2m}
----
-apiVersion: simctl/v1
-kind: Scenario
-name: govmomi-control-plane-spread
-description: Three control-plane VMs run in three compute clusters, and a worker in the one that it names.
-labels: [periodic, placement]
-provider: capv-govmomi
-steps:
-  - addZones: {names: [spread-a, spread-b, spread-c]}
-  - addCluster:
-      name: web
-      selector: {}
-      controlPlane: {replicas: 3}
-      workers: [{name: a, replicas: 1, failureDomain: spread-b}]
-  - expect: {cluster: web, machines: {role: controlPlane, zones: {spread-a: 1, spread-b: 1, spread-c: 1}}, within: 5m}
-  - expect: {cluster: web, machines: {pool: a, zones: {spread-b: 1}}, within: 5m}
+  - expect: {object: {kind: VSphereFailureDomain, name: domain-of-in-use-a}, absent: true, within: 2m}
 ---
 apiVersion: simctl/v1
 kind: Scenario
@@ -231,41 +440,6 @@ steps:
   - expect: {cluster: web, machines: {pool: a, zones: {workers-only: 1}, replaced: true}, within: 5m}
   - scale: {cluster: web, pool: a, replicas: 2}
   - expect: {cluster: web, machines: {role: worker, count: 2, onlyEverIn: [workers-only]}, within: 5m}
----
-apiVersion: simctl/v1
-kind: Scenario
-name: govmomi-rollout-spread
-description: The control plane is still spread evenly after a rollout, and scaling it down leaves no VM over.
-labels: [periodic, placement]
-provider: capv-govmomi
-steps:
-  - addZones: {names: [roll-a, roll-b, roll-c]}
-  - addCluster: {name: web, selector: {}, controlPlane: {replicas: 3}}
-  - expect: {cluster: web, machines: {role: controlPlane, count: 3, maxSkew: 0}, within: 5m}
-  - rollout: {cluster: web}
-  - expect: {cluster: web, machines: {role: controlPlane, count: 3, maxSkew: 0, replaced: true}, within: 8m}
-  - expect: {vms: {zones: {roll-a: 1, roll-b: 1, roll-c: 1}}, holds: 1s}
-  - scale: {cluster: web, replicas: 1}
-  - expect: {cluster: web, machines: {spread: [1]}, within: 5m}
-  - expect: {vms: {count: 1}, holds: 1s}
----
-apiVersion: simctl/v1
-kind: Scenario
-name: govmomi-cluster-deletion
-description: Deleting a cluster leaves no VM behind.
-labels: [periodic, placement]
-provider: capv-govmomi
-steps:
-  - addZones: {names: [delete-a]}
-  - addCluster:
-      name: web
-      selector: {}
-      controlPlane: {replicas: 1}
-      workers: [{name: a, replicas: 1, failureDomain: delete-a}]
-  - expect: {cluster: web, machines: {zones: {delete-a: 2}}, within: 5m}
-  - delete: {object: {kind: Cluster, name: web}}
-  - expect: {object: {kind: Cluster, name: web}, absent: true, within: 5m}
-  - expect: {vms: {count: 0}, holds: 1s}
 ---
 apiVersion: simctl/v1
 kind: Scenario

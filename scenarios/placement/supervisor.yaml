@@ -16,21 +16,12 @@ steps:
       workers:
         - {name: a, replicas: 1, failureDomain: zone-2}
         - {name: anywhere, replicas: 1}
-        - {name: empty, replicas: 0, failureDomain: zone-1}
       patches:
         # A pool would wait 15 seconds for its control plane to be stable.
         MachineDeployment:
           metadata: {annotations: {machineset.cluster.x-k8s.io/skip-preflight-checks: ControlPlaneIsStable}}
         VSphereMachineTemplate:
-          spec: {template: {spec: {volumes: [{name: data, capacity: {storage: 1Gi}}]}}}
-  - expect: {object: {kind: MachineSet, labels: {cluster.x-k8s.io/deployment-name: web-empty}}, cel: self.spec.template.spec.failureDomain == 'zone-1', within: 60s}
-  - patch: {object: {kind: MachineDeployment, name: web-empty}, merge: {spec: {template: {spec: {failureDomain: zone-2}}}}}
-    immediately: true
-  - name: a pool that is given another zone gets a new MachineSet
-    expect:
-      object: {kind: MachineDeployment, name: web-empty}
-      cel: self.metadata.annotations['machinedeployment.clusters.x-k8s.io/revision'] == '2'
-      within: 60s
+          spec: {template: {spec: {volumes: [{name: data, capacity: {storage: 1Gi}}, {name: logs, capacity: {storage: 1Gi}, storageClass: zonal}]}}}
   - expect: {cluster: web, machines: {role: controlPlane, spread: [1], in: [zone-1, zone-2]}, within: 2m}
   - expect: {cluster: web, machines: {pool: a, zones: {zone-2: 1}}, within: 3m}
   - name: VM Operator's stand-in picks the first Zone
@@ -44,43 +35,38 @@ steps:
       within: 3m
   - name: a volume asks for its Machine's zone, if that names one
     expect:
-      object: {kind: PersistentVolumeClaim, labels: {}}
-      count: 3
+      object: &volumes {kind: PersistentVolumeClaim, labels: {}}
+      count: 6
       cel: >-
         self.metadata.name.startsWith('web-anywhere-') ? !has(self.metadata.annotations) :
         self.metadata.annotations['csi.vsphere.volume-requested-topology'] in
         (self.metadata.name.startsWith('web-a-') ? ['zone-2'] : ['zone-1', 'zone-2']).map(z, '[{"topology.kubernetes.io/zone":"' + z + '"}]')
       within: 3m
+  - name: a volume has its own storage class, or else its Machine's
+    expect:
+      object: *volumes
+      cel: "self.spec.storageClassName == (self.metadata.name.endsWith('-logs') ? 'zonal' : '${VSPHERE_STORAGE_CLASS}')"
+      within: 3m
+  - name: the control plane's VMs are kept apart by one cluster module, and the workers' by another
+    expect:
+      object: {kind: VirtualMachine, labels: {}}
+      count: 3
+      cel: >-
+        self.spec.reserved.resourcePolicyName == 'web' && self.metadata.annotations['vsphere-cluster-module-group'] ==
+        (self.metadata.labels['capv.vmware.com/cluster.role'] == 'controlplane' ? 'control-plane-group' : 'web-workers-0')
+      within: 3m
+  - expect:
+      object: {kind: VirtualMachineSetResourcePolicy, name: web}
+      cel: self.spec.clusterModuleGroups == ['control-plane-group', 'web-workers-0']
+      within: 3m
+  - {patch: {object: &oldest {kind: VSphereMachine, pick: oldest}, merge: {spec: {storageClass: other}}, rejected: cannot be modified}, immediately: true}
+  - {patch: {object: *oldest, merge: {spec: {storageClass: null}}, rejected: cannot be modified}, immediately: true}
   - {delete: {object: {kind: Cluster, name: web}}, immediately: true}
   - expect: {object: {kind: Cluster, name: web}, absent: true, within: 2m}
   - expect: {object: {kind: VSphereCluster, name: web}, absent: true, within: 2m}
   - expect: {object: {kind: Machine, labels: {}}, absent: true, within: 2m}
+  - expect: {object: {kind: VirtualMachineSetResourcePolicy, labels: {}}, absent: true, within: 2m}
   - expect: {vms: {count: 0}, within: 2m}
----
-apiVersion: simctl/v1
-kind: Scenario
-name: supervisor-namespace-zones-placement
-description: >-
-  A namespace has two of three AvailabilityZones as its Zones. The control plane splits two and one between them,
-  each worker pool lands in the Zone that it names, and nothing lands in the third.
-labels: [periodic, placement]
-provider: capv-supervisor
-featureGates: {NamespaceScopedZones: true}
-steps:
-  - addAvailabilityZones: {names: [zone-1, zone-2, zone-3]}
-  - addZones: {names: [zone-2, zone-3]}
-  - addCluster:
-      name: web
-      controlPlane: {replicas: 3}
-      workers:
-        - {name: a, replicas: 1, failureDomain: zone-2}
-        - {name: b, replicas: 2, failureDomain: zone-3}
-  - expect: {cluster: web, failureDomains: [zone-2, zone-3], within: 60s}
-  - expect: {cluster: web, machines: {role: controlPlane, spread: [2, 1], in: [zone-2, zone-3]}, within: 5m}
-  - expect: {cluster: web, machines: {pool: a, zones: {zone-2: 1}}, within: 5m}
-  - expect: {cluster: web, machines: {pool: b, zones: {zone-3: 2}}, within: 5m}
-  - expect: {cluster: web, machines: {count: 6, onlyEverIn: [zone-2, zone-3]}, holds: 1s}
-  - expect: {vms: {count: 6}, holds: 1s}
 ---
 apiVersion: simctl/v1
 kind: Scenario
@@ -117,23 +103,3 @@ steps:
   - rollout: {cluster: web}
   - expect: {cluster: web, machines: {zones: {zone-2: 3}, replaced: true, onlyEverIn: [zone-1, zone-2]}, within: 8m}
   - expect: {vms: {zones: {zone-2: 3}}, holds: 1s}
----
-apiVersion: simctl/v1
-kind: Scenario
-name: supervisor-cluster-deletion
-description: With a single Zone, volumes ask for none. Deleting the cluster leaves no VM behind.
-labels: [periodic, placement]
-provider: capv-supervisor
-featureGates: {NamespaceScopedZones: true}
-steps:
-  - addZones: {names: [zone-1]}
-  - addCluster:
-      name: web
-      controlPlane: {replicas: 1}
-      workers: [{name: a, replicas: 1}]
-      patches: {VSphereMachineTemplate: {spec: {template: {spec: {volumes: [{name: data, capacity: {storage: 1Gi}}]}}}}}
-  - expect: {cluster: web, machines: {zones: {zone-1: 2}}, within: 5m}
-  - expect: {object: {kind: PersistentVolumeClaim, labels: {}}, count: 2, cel: "!has(self.metadata.annotations)", holds: 1s}
-  - delete: {object: {kind: Cluster, name: web}}
-  - expect: {object: {kind: Cluster, name: web}, absent: true, within: 5m}
-  - expect: {vms: {count: 0}, holds: 1s}

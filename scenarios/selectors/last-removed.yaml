@@ -16,3 +16,6 @@ steps:
   - releaseZones: {names: [last]}
   - expect: {cluster: web, failureDomains: [], within: 10s}
   - expect: {cluster: db, namespace: team-b, failureDomains: [], within: 10s}
+  - name: the deprecated condition goes with the last zone
+    requires: [{kind: VSphereCluster, field: status.conditions}]
+    expect: {object: {kind: VSphereCluster, name: web}, cel: "!self.status.deprecated.v1beta1.conditions.exists(c, c.type == 'FailureDomainsAvailable')", within: 10s}

@@ -10,6 +10,7 @@ steps:
   - addZones:
       names: [server-other]
       patches: {VSphereDeploymentZone: {spec: {server: "https://${VSPHERE_SERVER}/sdk"}}}
+  - {addZones: {names: [server-none], patches: {VSphereDeploymentZone: {spec: {server: null}}}}, immediately: true}
   - addCluster: {name: web, selector: {}}
   - expect: {object: {kind: VSphereDeploymentZone, name: server-other}, cel: self.status.ready, within: 60s}
   - expect: {cluster: web, failureDomains: [server-same], within: 60s, holds: 2s}

@@ -7,7 +7,11 @@ description: >-
 labels: [pr, selectors]
 provider: capv-govmomi
 steps:
-  - addZones: {names: [owner-a, owner-bereft]}
+  - addZones: {names: [owner-a]}
+  - addZones:
+      names: [owner-bereft]
+      patches: {VSphereFailureDomain: {metadata: {name: domain-of-owner}}, VSphereDeploymentZone: {spec: {failureDomain: domain-of-owner}}}
+    immediately: true
   - addZones:
       names: [owner-b]
       patches: {VSphereDeploymentZone: {spec: {failureDomain: owner-a, placementConstraint: null}}}
@@ -16,9 +20,11 @@ steps:
       cel: size(self.metadata.ownerReferences) == 2
       within: 60s
   - patch: {object: *shared, merge: {spec: {topology: {datastore: other}}}, rejected: immutable}
+  - {patch: {object: *shared, merge: {spec: {topology: {datastore: null, networks: null}}}, rejected: immutable}, immediately: true}
+  - {patch: {object: *shared, merge: {spec: {region: {name: other}, zone: {name: other}}}, rejected: immutable}, immediately: true}
   # This one has a single owner. Two overwrite each other's references, and need several rounds of reconciles.
   - expect:
-      object: &single {kind: VSphereFailureDomain, name: owner-bereft}
+      object: &single {kind: VSphereFailureDomain, name: domain-of-owner}
       cel: &owned has(self.metadata.ownerReferences) && size(self.metadata.ownerReferences) == 1
       within: 60s
   - patch: {object: *single, merge: {metadata: {ownerReferences: null}}}

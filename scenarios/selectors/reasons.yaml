@@ -66,10 +66,21 @@ steps:
       vcenter: {hostGroup: true}
       patches: {VSphereFailureDomain: {spec: {topology: {hosts: {vmGroupName: nowhere}}}}}
     immediately: true
+  - addZones:
+      names: [why-host-group]
+      labels: {condition: FailureDomainValidated, reason: ZoneMisconfigured}
+      vcenter: {hostGroup: true}
+      patches: {VSphereFailureDomain: {spec: {topology: {hosts: {hostGroupName: nowhere}}}}}
+    immediately: true
+  - addZones:
+      names: [why-category]
+      labels: {condition: FailureDomainValidated, reason: ZoneMisconfigured}
+      patches: {VSphereFailureDomain: {spec: {zone: {tagCategory: k8s-region}}}}
+    immediately: true
   - {addZones: {names: [why-good]}, immediately: true}
   - expect:
       object: {kind: VSphereDeploymentZone, labels: {}}
-      count: 13
+      count: 15
       cel: >-
         !has(self.metadata.labels) || !self.status.ready &&
         self.status.conditions.exists(c, c.type == self.metadata.labels.condition && c.status == 'False' && c.reason == self.metadata.labels.reason) &&

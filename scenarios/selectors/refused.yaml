@@ -2,7 +2,7 @@ apiVersion: simctl/v1
 kind: Scenario
 name: selector-failure-domain-refused
 description: The webhook refuses a VSphereFailureDomain whose types and topology contradict each other.
-labels: [periodic, selectors]
+labels: [pr, selectors]
 provider: capv-govmomi
 steps:
   - apply:

@@ -9,7 +9,7 @@ steps:
   - addZones: {names: [zone-1]}
   - addZones: {names: [zone-1, zone-3], namespace: team-b}
   - addCluster: {name: web}
-  - addCluster: {name: db}
+  - addCluster: {name: db, patches: {VSphereCluster: {metadata: {name: db-infra}}, Cluster: {spec: {infrastructureRef: {name: db-infra}}}}}
   - addCluster: {name: web, namespace: team-b}
   - expect: {cluster: web, failureDomains: [zone-1], within: 60s}
   - expect: {cluster: db, failureDomains: [zone-1], within: 60s}

@@ -49,7 +49,7 @@
     - {file: internal/controllers/machine/machine_controller_phases.go, find: m.Status.FailureDomain =, put: _ =}
 - pull: 13059
   fault: A worker that is updated in place keeps its old zone when its pool's has changed.
-  filter: placement || classes
+  filter: capo && placement
   edits:
     - {file: internal/controllers/machineset/machineset_controller.go, func: completeMoveMachine, match: 's\.machineSet\S+FailureDomain', put: currentMachine.Spec.FailureDomain}
 - pull: 5479
@@ -71,7 +71,7 @@
     - {file: &contract internal/contract/infrastructure_cluster.go, find: sort.Strings, put: sort.StringsAreSorted}
 - pull: 12416
   fault: A Cluster's zones are out of order if its provider's list is, or if they were written through v1beta1.
-  filter: capo
+  filter: capv-govmomi && selectors
   edits:
     - {file: *contract, find: slices.SortFunc, put: slices.IsSortedFunc}
     - {file: api/core/v1beta1/conversion.go, find: sort.Strings, put: sort.StringsAreSorted}
