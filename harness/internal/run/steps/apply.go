@@ -109,7 +109,12 @@ func (a *Apply) add(v *scenario.Validator, at yamlfile.Position, node *yaml.Node
 		return
 	}
 	a.Objects = append(a.Objects, object)
-	applies(v, object)
+	if a.Rejected != "" && v.Tracks(kind) && v.ClusterScoped(kind) {
+		// A zone that is refused disturbs no other scenario.
+		v.Claim("zone", name)
+	} else {
+		applies(v, object)
+	}
 	if a.Rejected == "" {
 		v.Create(at, kind, namespace, name)
 	} else {
