@@ -6,7 +6,7 @@ description: >-
   made in the adopted VPC goes with the cluster.
 labels: [pr, subnets]
 provider: capibm
-requires: [{kind: IBMPowerVSCluster, field: status.vpcSubnet}]
+requires: [{kind: IBMPowerVSCluster, field: status.vpcSubnet}, {kind: IBMPowerVSCluster, field: status.initialization}]
 steps:
   - addVPC:
       name: manor

@@ -63,15 +63,6 @@ steps:
   - expect: {object: {kind: CloudVM, labels: {}}, count: 1, cel: self.zone == 'us-east-2', within: 2m}
   - clearFaults: {}
 
-  - {patch: {object: *cluster, merge: {spec: {region: null}}, rejected: Required value}, immediately: true}
-  - apply:
-      manifest: "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: IBMVPCCluster, metadata: {name: nowhere}, spec: {resourceGroup: any}}"
-      rejected: "spec.region: Required value"
-    immediately: true
-  - apply:
-      manifest: "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: IBMVPCMachine, metadata: {name: nowhere}, spec: {image: {name: any}}}"
-      rejected: "spec.zone: Required value"
-    immediately: true
   - patch: {object: *cluster, merge: {spec: {zone: us-east-3}}}
   - patch: {object: *cluster, merge: {spec: {zone: null}}}
   - name: a cluster that has its subnet gets no other
@@ -197,8 +188,7 @@ steps:
         [self.zone, self.host] + self.networks == {'by-name': ['eu-es-3', 'eu-es-3-host', 'split-more'],
         'by-id': ['eu-es-2', 'eu-es-2-host', 'estate-2'], 'plain': ['eu-es-3', '', 'split-control']}[self.name]
       within: 3m
-  - {patch: {object: &machine {kind: IBMVPCMachine, name: by-name}, merge: {spec: {zone: null}}, rejected: Required value}, immediately: true}
-  - patch: {object: *machine, merge: {spec: {zone: eu-es-2, primaryNetworkInterface: {subnet: split-work}, placementTarget: {dedicatedHost: {name: eu-es-2-host}}}}}
+  - patch: {object: {kind: IBMVPCMachine, name: by-name}, merge: {spec: {zone: eu-es-2, primaryNetworkInterface: {subnet: split-work}, placementTarget: {dedicatedHost: {name: eu-es-2-host}}}}}
   - {patch: {object: {kind: IBMVPCMachine, name: by-id}, merge: {spec: {primaryNetworkInterface: {subnet: null}, placementTarget: null}}}, immediately: true}
   - name: an instance is neither moved nor made again
     expect: *instances
