@@ -46,7 +46,7 @@ func newShow() *cobra.Command {
 			for i, s := range scenarios {
 				texts[i] = s.YAML()
 			}
-			cmd.Print(strings.Join(texts, "---\n"))
+			cmd.Print(strings.Join(slices.Compact(texts), "---\n"))
 			return err
 		},
 	}

@@ -49,8 +49,11 @@ func setup(ctx context.Context, selection Selection, names []string, export stri
 	}
 	known := []string{build.Etcd, build.APIServer, build.ControllerManager, build.KindName, scenario.CoreManager}
 	for _, name := range slices.Sorted(maps.Keys(set.Definitions)) {
-		if family := set.Definitions[name].Family; !slices.Contains(known, family) {
-			known = append(known, family)
+		d := set.Definitions[name]
+		for _, manager := range d.Managers(false)[1:] {
+			if family := d.Of(manager).Family; !slices.Contains(known, family) {
+				known = append(known, family)
+			}
 		}
 	}
 	for _, name := range names {
@@ -112,7 +115,7 @@ func setUp(ctx context.Context, builds *errgroup.Group, tools *toolbox.Toolbox, 
 		builds.Go(func() error { return toolbox.Err(tools.Clusterctl(ctx)) })
 	}
 	for _, d := range set.Definitions {
-		if d.Family == name {
+		if d.Of(name) != nil {
 			builds.Go(func() error { return setUpProvider(ctx, tools, d) })
 		}
 	}

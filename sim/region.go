@@ -165,6 +165,9 @@ func (r *Region) CreateVM(asked VM) (err error) {
 	case v.zone.state != Up:
 		return v.zone.reach(Up)
 	}
+	if r.session.Guests == nil {
+		return rest.Unmodelled("VMs, since its plugin's Kinds lack sim.VMKind")
+	}
 	r.vms = append(r.vms, v)
 	r.settle(v)
 	return nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -38,8 +39,7 @@ type Session struct {
 	// Warn puts something that went wrong, and that the cloud does not notice, in the scenario's report.
 	Warn func(error)
 
-	server  loopback.Server
-	handler http.Handler
+	server loopback.Server
 	// secrets holds what Secret was given.
 	secrets sync.Map
 }
@@ -85,7 +85,7 @@ type Endpoint struct {
 
 // Serve answers on a free loopback port, and at the plugin's Hosts, until the scenario is over. A session has one API.
 func (s *Session) Serve(api API) (Endpoint, error) {
-	if s.handler != nil {
+	if s.Handler() != nil {
 		return Endpoint{}, errors.New("a session serves one API; put all the routes in it")
 	}
 	config, trusted, err := api.TLS.config()
@@ -100,8 +100,8 @@ func (s *Session) Serve(api API) (Endpoint, error) {
 	if config != nil {
 		listener, scheme = tls.NewListener(listener, config), "https://"
 	}
-	s.handler = rest.NewServer(rest.API{Routes: api.Routes, Authorized: api.Authorized, User: api.User, ErrorBody: api.ErrorBody, State: s, Hooks: s.Hooks})
-	s.server.Serve(listener, s.handler.ServeHTTP)
+	routes := rest.NewServer(rest.API{Routes: api.Routes, Authorized: api.Authorized, User: api.User, ErrorBody: api.ErrorBody, State: s, Hooks: s.Hooks})
+	s.server.Serve(listener, routes.ServeHTTP)
 	return Endpoint{URL: scheme + address.String(), Address: address, Certificate: trusted}, nil
 }
 
@@ -114,6 +114,9 @@ func (t TLS) config() (config *tls.Config, trusted []byte, err error) {
 		pair, err = selfSigned()
 		authority = pair
 	case TrustedTLS:
+		if runtime.GOOS == "darwin" {
+			return nil, nil, errors.New("on macOS, Go ignores SSL_CERT_FILE, so a manager cannot be told to trust it; use Linux, or another TLS")
+		}
 		if authority, err = pki.CloudAuthority(); err == nil {
 			pair, err = authority.Issue("127.0.0.1")
 		}
@@ -127,7 +130,7 @@ func (t TLS) config() (config *tls.Config, trusted []byte, err error) {
 var selfSigned = sync.OnceValues(func() (pki.Pair, error) { return pki.Pair{}.Issue("127.0.0.1") })
 
 // Handler returns what Serve answers with, or nil.
-func (s *Session) Handler() http.Handler { return s.handler }
+func (s *Session) Handler() http.Handler { return s.server.Handler() }
 
 // Now returns the environment's time, which runs ahead of that of package time.
 func (s *Session) Now() time.Time { return s.Clock.Now() }

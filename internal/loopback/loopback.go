@@ -80,6 +80,14 @@ func (s *Server) Serve(listener net.Listener, handler http.HandlerFunc) {
 	s.Go(func() { _ = s.http.Serve(listener) }) // It returns only on Close.
 }
 
+// Handler returns what Serve answers with, or nil. It too turns requests away after Close.
+func (s *Server) Handler() http.Handler {
+	if s.http == nil {
+		return nil
+	}
+	return s.http.Handler
+}
+
 // Go starts work that Close waits for. After Close it does nothing.
 func (s *Server) Go(work func()) {
 	if s.busy.TryRLock() {

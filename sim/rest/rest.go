@@ -227,6 +227,12 @@ func (s *Server) answer(route Route, w http.ResponseWriter, r *Request) (reply R
 	}
 	s.api.State.Lock()
 	defer s.api.State.Unlock()
+	defer func() {
+		// It is the simulator's fault, like a route that it lacks, and never the provider's.
+		if cause := recover(); cause != nil {
+			err = Errorf(http.StatusNotImplemented, "not_implemented", "the simulator's route %s panicked: %v", route.Name, cause)
+		}
+	}()
 	if reply, err = route.Handle(r); err != nil || reply.Body == nil {
 		return reply, nil, err
 	}

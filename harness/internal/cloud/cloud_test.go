@@ -35,6 +35,9 @@ func (c *toy) Variables() sim.Variables { return sim.Variables{"URL": c.url, "SI
 
 func (c *toy) routes() []rest.Route {
 	return []rest.Route{{Name: "Make", Pattern: "POST /{kind}", Handle: func(r *rest.Request) (rest.Reply, error) {
+		if r.PathValue("kind") == "panic" {
+			panic("a bug")
+		}
 		c.Add(sim.Resource{Kind: r.PathValue("kind"), Name: "disk", Fields: map[string]any{"size": 8}})
 		return rest.Reply{}, nil
 	}}}
@@ -88,6 +91,9 @@ func TestBadPlugins(t *testing.T) {
 }
 
 func TestACloudIsServedAndRecorded(t *testing.T) {
+	if why := cloud.ByHostName(); why != "" {
+		t.Skip(why)
+	}
 	d := &cloud.Definition{Plugin: register(t, toyPlugin())}
 	driver, roots := d.Driver(nil), x509.NewCertPool()
 	var earlier, h history.History
@@ -105,7 +111,7 @@ func TestACloudIsServedAndRecorded(t *testing.T) {
 		t.Fatal(err)
 	}
 	_ = response.Body.Close()
-	for _, kind := range []string{"CloudDisk", "CloudUnlisted"} {
+	for _, kind := range []string{"CloudDisk", "CloudUnlisted", "panic"} {
 		driver.Handler("toy.invalid").ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "https://toy.invalid/"+kind, nil))
 	}
 
@@ -114,7 +120,7 @@ func TestACloudIsServedAndRecorded(t *testing.T) {
 	for _, disk := range view.List(history.Scope{Kind: "CloudDisk"}) {
 		disks = append(disks, fmt.Sprint(disk.Name(), " ", disk["size"]))
 	}
-	if !slices.Equal(disks, []string{"disk 8", "disk#2 8"}) || len(view.Events(history.Call)) != 3 || len(view.Events(history.Gap)) != 1 {
+	if !slices.Equal(disks, []string{"disk 8", "disk#2 8"}) || len(view.Events(history.Call)) != 4 || len(view.Events(history.Gap)) != 2 {
 		t.Errorf("recorded %q and %v", disks, h.Record().Events)
 	}
 	if driver.Handler("other.invalid") != nil || len(earlier.Record().Events) > 0 {

@@ -38,8 +38,8 @@ func (j *Judge) cause(e expectation, out waited) (result.Blame, string) {
 			}
 		}
 	}
-	// A known bug may be the very reason that a fault has had no effect yet.
-	if e.KnownBug != "" {
+	// A known bug, or what the provider need not do, may be the very reason that a fault has had no effect yet.
+	if e.KnownBug != "" || e.Optional {
 		return result.BlameProvider, ""
 	}
 	if unused := j.unusedFault(r); unused != nil {
@@ -55,7 +55,7 @@ func leftStopped(manager string) string {
 // needs reports whether a condition that is false may need a manager's work to become true.
 func (j *Judge) needs(c Condition, view history.View, manager string) bool {
 	domains, ok := c.(FailureDomains)
-	if !ok || manager == j.header.Provider.Manager {
+	if !ok || manager != scenario.CoreManager && !scenario.OnlyForMachines(manager) {
 		return true
 	}
 	// Cluster API only adopts the infrastructure cluster, and copies its list.

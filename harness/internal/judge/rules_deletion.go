@@ -111,6 +111,13 @@ func (d *deletion) finish(what string, w ruleWait) ([]Breach, error) {
 		}
 		breaches[i].SetAside = d.stumbled(b.Object, failures)
 	}
+	if i := slices.IndexFunc(breaches, func(b Breach) bool { return b.SetAside != "" }); i >= 0 {
+		for k, b := range breaches {
+			if d.isResource(b.Object) {
+				breaches[k].SetAside = cmp.Or(b.SetAside, breaches[i].SetAside)
+			}
+		}
+	}
 	for _, row := range gone.Eval(out.record.Latest()).Rows {
 		if why := d.stays(row.Object); why != "" {
 			breaches = append(breaches, Breach{Row: row, SetAside: why})
@@ -205,9 +212,13 @@ func (d *deletion) resources() (scopes []history.Scope) {
 	return scopes
 }
 
+func (d *deletion) isResource(key history.Key) bool {
+	return key.Kind != history.VMKind && d.header.Provider.Role(key.Kind) == history.CloudRole
+}
+
 // stays returns why an object need not go, or "".
 func (d *deletion) stays(key history.Key) string {
-	if key.Kind != history.VMKind && d.header.Provider.Role(key.Kind) == history.CloudRole {
+	if d.isResource(key) {
 		return d.resourcesStay
 	}
 	return d.setAside[key]
@@ -232,7 +243,7 @@ func (d *deletion) hindrance(cluster history.Key, parts []history.Key, stopped [
 		return "a known bug has left its mark"
 	}
 	for _, manager := range stopped {
-		if machines || manager == d.header.Provider.Manager || manager == scenario.CoreManager {
+		if machines || !scenario.OnlyForMachines(manager) {
 			return manager + " was stopped"
 		}
 	}

@@ -151,6 +151,12 @@ func TestNothingOutlivesTheClusters(t *testing.T) {
 		"it goes late":          {passes, "deletions-finish passed", holds(false, func(r *run) { r.after(20*time.Second, func() { r.Put(port, nil) }) })},
 		"it was there before":   {passes, "deletions-finish passed", holds(true, nothing)},
 		"a step deleted it all": {byProvider, broken, holds(false, func(r *run) { r.remove(cluster("web")); r.Put(infra("web"), nil) })},
+		"a cluster stumbles on a step's edit": {passes, "deletions-finish skipped & CloudPort p: a step changed Secret web-login", holds(false, func(r *run) {
+			r.create(named("Secret", "web-login"), "")
+			r.patch(named("Secret", "web-login"), "data: {key: bad}")
+			r.stuck = map[history.Key]bool{infra("web"): true}
+			r.after(10*time.Second, func() { r.reconciled(infra("web"), time.Minute, "bad key") })
+		})},
 		"a cluster may stay": {passes, "deletions-finish skipped: CloudPort p: it may belong to Cluster web", holds(false, func(r *run) {
 			r.patch(infra("web"), "metadata: {finalizers: [toy, mine]}")
 		})},

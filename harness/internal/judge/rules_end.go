@@ -185,7 +185,7 @@ func (e *ending) catchUp(rule string, condition func(...pair) Condition) (breach
 }
 
 // agreeing is true when each Cluster has the failure domains of its infrastructure cluster. Cluster API copies those only
-// from one that is provisioned, and only to a Cluster that is neither paused nor being deleted.
+// from one that is provisioned to a Cluster that is not paused, and while neither is being deleted.
 type agreeing []pair
 
 func (a agreeing) Scopes() (scopes []history.Scope) {
@@ -198,7 +198,8 @@ func (a agreeing) Scopes() (scopes []history.Scope) {
 func (a agreeing) Eval(view history.View) (finding Finding) {
 	for _, c := range a {
 		cluster, infrastructure := view.Get(c.cluster), view.Get(c.infrastructure)
-		due := cluster != nil && !cluster.Deleting() && !cluster.Bool("spec", "paused") && !model.AnnotatedPaused(cluster) && capi.Provisioned(infrastructure)
+		due := cluster != nil && !cluster.Deleting() && !cluster.Bool("spec", "paused") && !model.AnnotatedPaused(cluster) &&
+			capi.Provisioned(infrastructure) && !infrastructure.Deleting()
 		if got, want := model.RecordedDomains(cluster), model.RecordedDomains(infrastructure); due && !maps.Equal(got, want) {
 			note := fmt.Sprintf("it lists %s, but %s lists %s", withFlags(got), c.infrastructure, withFlags(want))
 			finding.Rows = append(finding.Rows, Row{Object: c.cluster, Subject: c.cluster.String(), State: fmt.Sprint(capi.DomainNames(cluster)), Note: note})
@@ -223,7 +224,7 @@ func (e *ending) heldUp(c pair) string {
 	for _, d := range e.felt() {
 		switch {
 		case d.over, d.crash:
-		case d.manager == "" || d.manager == e.header.Provider.Manager || d.manager == scenario.CoreManager:
+		case !scenario.OnlyForMachines(d.manager):
 			return "it is behind because " + d.String()
 		}
 	}

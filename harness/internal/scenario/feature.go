@@ -94,7 +94,7 @@ func (s *Scenario) Tests(manager string) bool {
 
 // FirstVersion returns the release that a manager starts on, or nothing for the one under test.
 func (s *Scenario) FirstVersion(manager string) string {
-	if manager == BootstrapManager || manager == ControlPlaneManager {
+	if OnlyForMachines(manager) {
 		manager = CoreManager
 	}
 	return s.StartWith[manager]

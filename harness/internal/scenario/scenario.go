@@ -147,6 +147,11 @@ const (
 	ControlPlaneManager = "kubeadm-control-plane"
 )
 
+// OnlyForMachines reports whether a manager has no part in a cluster without Machines.
+func OnlyForMachines(manager string) bool {
+	return manager == BootstrapManager || manager == ControlPlaneManager
+}
+
 // HasKnownBug reports whether any expectation is marked as one.
 func (s *Scenario) HasKnownBug() bool {
 	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Expect() != nil && step.Expect().KnownBug != "" })

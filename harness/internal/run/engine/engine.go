@@ -77,7 +77,7 @@ func New(s *scenario.Scenario, planned result.Scenario, subject Subject, e *env.
 	d, h := subject.Release.Definition, &history.History{Clock: e.Clock}
 	hold := e.Clock.Hold()
 	x := &Execution{scenario: s, driver: driver, skippedBefore: hold.Skipped(), header: history.Header{
-		Began: hold.Now(), Scenario: planned, Provider: d.Recorded(), Waive: s.Waive, Fixed: s.Fixed, BuiltIn: s.BuiltIn, Supplied: subject.Supplied,
+		Began: hold.Now(), Scenario: planned, Provider: d.Recorded(), Waive: s.Waive, Fixed: s.Fixed, BuiltIn: s.BuiltIn && d.BuiltIn, Supplied: subject.Supplied,
 		Cured: s.Cured, Acceptable: s.Acceptable,
 	}}
 	x.aborted, x.abort = context.WithCancelCause(context.Background())

@@ -21,6 +21,9 @@ type Class struct {
 	At yamlfile.Position `json:"-"`
 }
 
+// ofClassKind is the kind under which the validator notes the clusters that have a class.
+const ofClassKind = "Cluster of a class"
+
 func (a *AddCluster) validateClass(v *scenario.Validator) {
 	for _, pool := range a.Workers {
 		if a.Class == nil && pool.Class != "" {
@@ -32,6 +35,7 @@ func (a *AddCluster) validateClass(v *scenario.Validator) {
 	if a.Class == nil {
 		return
 	}
+	v.Create(a.At, ofClassKind, a.Namespace, a.Name)
 	v.Name(a.Class.At.Field("name"), "class", a.Class.Name)
 	v.Namespace(a.Class.At, a.Class.Namespace)
 	needsGate(v, a.At.Field("class"), "ClusterTopology")

@@ -2,9 +2,12 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 
 	"github.com/capi-sim/simctl/harness/internal/cloud"
+	"github.com/capi-sim/simctl/harness/internal/history"
+	"github.com/capi-sim/simctl/harness/internal/result"
 	"github.com/capi-sim/simctl/harness/internal/run/objects"
 	"github.com/capi-sim/simctl/harness/internal/scenario"
 	"github.com/capi-sim/simctl/harness/internal/yamlfile"
@@ -28,6 +31,9 @@ func (s *SetZones) Validate(v *scenario.Validator) {
 	v.Supports(s.At.Field("zones"), s.Zones == nil || v.Provider.ZoneList, "zones")
 	v.Namespace(s.At, s.Namespace)
 	v.Cluster(s.At.Field("cluster"), s.Namespace, s.Cluster)
+	if v.Created[v.PlaceOf(ofClassKind, s.Namespace)][s.Cluster] != nil {
+		v.Addf(s.At.Field("cluster"), "the class of %q makes its infrastructure cluster; patch the Cluster's variables instead", s.Cluster)
+	}
 }
 
 // Traits implements Verb.
@@ -40,11 +46,15 @@ func (s *SetZones) Run(ctx context.Context, c *Context) error {
 	if err != nil {
 		return err
 	}
-	resource, err := c.Objects.Resolve(ctx, "", d.InfrastructureKind())
+	template := history.Object(d.Cluster[len(d.Cluster)-1])
+	resource, err := c.Objects.Resolve(ctx, template.Text("apiVersion"), d.InfrastructureKind())
 	if err != nil {
 		return err
 	}
-	patch, t := fieldsSetBy(d.Cluster[len(d.Cluster)-1], variables), objects.Target{Resource: resource, Namespace: namespace, Name: s.Cluster}
+	patch, t := fieldsSetBy(template, variables), objects.Target{Resource: resource, Namespace: namespace, Name: s.Cluster}
+	if len(patch) == 0 && variables["ZONES"] != nil {
+		return result.Blamed(result.BlameInput, fmt.Errorf("in %s, no field of the %s outside a list is just ${ZONES} or ${ZONE_REFS}; use patch instead", d.At.File, d.InfrastructureKind()))
+	}
 	patch["metadata"] = scenario.Object{"annotations": scenario.Object{"simctl.x-k8s.io/zones-set": strconv.Itoa(c.Step)}}
 	if err := c.Objects.Patch(ctx, t, patch); err != nil {
 		return err

@@ -25,6 +25,8 @@ import (
 type Entry struct {
 	*scenario.Scenario
 	text []byte
+	// implied is set if it was written for any provider, and nothing asked for this one.
+	implied bool
 	// doc is what it was decoded from.
 	doc yamlfile.Document
 	// shared is set if its file holds other scenarios too.

@@ -21,8 +21,11 @@ func (l *loader) instantiate() {
 			entries = append(entries, entry)
 			continue
 		}
-		for _, d := range l.subjects() {
-			entries = append(entries, l.instance(entry, d))
+		subjects, chosen := l.subjects()
+		for _, d := range subjects {
+			instance := l.instance(entry, d)
+			instance.implied = !chosen && l.query.Suite != Conformance && !slices.Contains(l.query.Only, instance.Name)
+			entries = append(entries, instance)
 		}
 	}
 	// A scenario may be asked for in two ways, such as by its name and by that of one of its instances.
@@ -30,7 +33,7 @@ func (l *loader) instantiate() {
 }
 
 // subjects returns the providers that the user has defined or replaced or, without any, the built-in ones. A suite of all sorts has them all.
-func (l *loader) subjects() []*cloud.Definition {
+func (l *loader) subjects() (_ []*cloud.Definition, areChosen bool) {
 	var all, chosen []*cloud.Definition
 	for _, name := range slices.Sorted(maps.Keys(l.Definitions)) {
 		d := l.Definitions[name]
@@ -39,13 +42,11 @@ func (l *loader) subjects() []*cloud.Definition {
 			chosen = append(chosen, d)
 		}
 	}
-	if chosen == nil || l.mixedSuite() {
-		return all
+	if chosen == nil || l.query.Suite != "" && l.query.Suite != Conformance {
+		return all, false
 	}
-	return chosen
+	return chosen, true
 }
-
-func (l *loader) mixedSuite() bool { return l.query.Suite != "" && l.query.Suite != Conformance }
 
 // instance decodes a scenario again, since validation completes its steps for one provider.
 func (l *loader) instance(entry Entry, d *cloud.Definition) Entry {
@@ -63,7 +64,7 @@ func (l *loader) instance(entry Entry, d *cloud.Definition) Entry {
 	return entry
 }
 
-// dropUnsupported takes what a provider cannot run out of a suite of all sorts. Anywhere else it was asked for, and is reported as skipped.
+// dropUnsupported takes out what a provider cannot run, unless that was asked for. It is then reported as skipped.
 func (l *loader) dropUnsupported() {
-	l.Entries = slices.DeleteFunc(l.Entries, func(e Entry) bool { return l.mixedSuite() && e.Needs.Unsupported != "" })
+	l.Entries = slices.DeleteFunc(l.Entries, func(e Entry) bool { return e.implied && e.Needs.Unsupported != "" })
 }

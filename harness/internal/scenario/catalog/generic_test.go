@@ -15,9 +15,10 @@ func TestAScenarioForAnyProviderRunsOnThoseThatAreMeant(t *testing.T) {
 		want  string
 	}{
 		"the suite":           {Query{Suite: Conformance}, "capibm capo capv-govmomi capv-supervisor capx"},
-		"by name":             {Query{Args: []string{"conformance-zones"}}, "capibm capo capv-govmomi capv-supervisor capx"},
+		"by name":             {Query{Args: []string{"conformance-zones"}}, "capo capv-govmomi capv-supervisor capx"},
 		"one, by its name":    {Query{Args: []string{"conformance-zones-capv-govmomi"}}, "capv-govmomi"},
-		"both":                {Query{Args: []string{"conformance-zones-capo", "conformance-zones"}}, "capibm capo capv-govmomi capv-supervisor capx"},
+		"one that cannot run": {Query{Args: []string{"conformance-zones-capibm"}}, "capibm"},
+		"both":                {Query{Args: []string{"conformance-zones-capo", "conformance-zones"}}, "capo capv-govmomi capv-supervisor capx"},
 		"a replaced provider": {Query{Suite: Conformance, Providers: map[string]string{"capv": "v1.14.0"}}, "capv-govmomi capv-supervisor"},
 		"a definition":        {Query{Suite: Conformance, ProviderFiles: []string{example}}, "example"},
 		"all that can run":    {Query{Suite: "all", ProviderFiles: []string{example}}, "capo capv-govmomi capv-supervisor capx example"},
@@ -46,7 +47,7 @@ func TestEachProviderGetsWhatItNeedsToSeeItsZones(t *testing.T) {
 	}
 	for _, e := range set.Entries {
 		selects, gated := e.Steps[1].Action().(*steps.AddCluster).Selector != nil, e.FeatureGates["NamespaceScopedZones"]
-		if selects != (e.Provider == "capv-govmomi") || gated != (e.Provider == "capv-supervisor") || (e.Needs.Unsupported != "") != (e.Provider == "capibm") {
+		if selects != (e.Provider == "capv-govmomi") || gated != (e.Provider == "capv-supervisor") || e.Provider == "capibm" {
 			t.Errorf("%s: selector %t, gate %t, unsupported %q", e.Name, selects, gated, e.Needs.Unsupported)
 		}
 		if got := set.Arguments(e); !slices.Equal(got[1:], []string{"--only", e.Name}) {
