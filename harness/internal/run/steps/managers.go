@@ -88,11 +88,12 @@ func (m *StartManager) start() scenario.Start {
 
 func (m *StartManager) validateChanges(v *scenario.Validator) {
 	v.Needs.Starts = append(v.Needs.Starts, m.start())
-	if m.Version == "" {
+	switch {
+	case m.Version == "":
 		v.Gates(m.At.Field("featureGates"), m.FeatureGates)
-	} else if slices.Contains(v.Provider.Others, m.Name) {
+	case slices.Contains(v.Provider.Others, m.Name):
 		v.Addf(m.At.Field("version"), "only the provider and Cluster API can change their release; remove version")
-	} else if semver.Canonical(m.Version) != m.Version {
+	case semver.Canonical(m.Version) != m.Version:
 		v.Addf(m.At.Field("version"), "%q is not a version; write it in full, such as v1.16.1", m.Version)
 	}
 }
