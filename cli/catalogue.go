@@ -41,7 +41,11 @@ func newShow() *cobra.Command {
 	return &cobra.Command{
 		Use: "show NAME|FILE[:LINE]", Short: "Print a scenario's YAML, given its name or the place that a failure prints", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			// A config is read only for the repository's own, since it may name the very file that this is to fill.
 			scenarios, err := harness.Load(harness.Selection{Scenarios: args})
+			if config := harness.FindConfig(); err != nil && config != "" {
+				scenarios, err = harness.Load(harness.Selection{Scenarios: args, Config: config})
+			}
 			texts := make([]string, len(scenarios))
 			for i, s := range scenarios {
 				texts[i] = s.YAML()

@@ -52,7 +52,9 @@ func TestInitWritesAConfigThatLintsAndReplacesNone(t *testing.T) {
 				t.Errorf("no %q in:\n%s", part, written)
 			}
 		}
-		simctl(0, "ok: ", "lint")
+		if simctl(0, "ok: ", "lint"); files["test/simctl/s.yaml"] != "" {
+			simctl(0, "provider: example", "show", "simctl/s.yaml:3")
+		}
 		edited := string(written) + "accept: []\nfixd: []\n"
 		if err := os.WriteFile("../.simctl.yaml", []byte(edited), 0o600); err != nil {
 			t.Fatal(err)
