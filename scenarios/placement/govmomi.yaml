@@ -7,7 +7,7 @@ description: >-
 labels: [pr, placement]
 provider: capv-govmomi
 steps:
-  # No failure domain has the name of its deployment zone.
+  # The failure domains have other names than their deployment zones.
   - addZones:
       names: [place-a, place-e]
       labels: &gold {tier: gold}
