@@ -13,7 +13,9 @@ import (
 
 // Region holds zones, VMs and other resources, and boots each VM's guest as a Node of its cluster. A Cloud that embeds one
 // implements Zones, VMs and Inventory, and needs only Variables and routes. It is safe for concurrent use.
-// A route may return its errors, which have a fitting status.
+//
+// A route may return its errors. They have status 404 for an unknown VM or zone, 409 for an ID that is taken, 400 for a zone
+// that is not available, and 503 for one that is down.
 type Region struct {
 	session *Session
 

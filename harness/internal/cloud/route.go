@@ -58,6 +58,8 @@ func (f *RouteFault) Validate(v *scenario.Validator) {
 	switch err := KnownRoute(f.Route, routes); {
 	case err != nil:
 		v.Addf(f.At.Field("route"), "%v", err)
+	case f.Pending > 0 && slow == nil:
+		v.Addf(f.At.Field("pending"), "no route of %s is marked Slow, so nothing can be pending; use latency", f.Cloud)
 	case f.Pending > 0 && !slices.Contains(slow, f.Route):
 		v.Addf(f.At.Field("pending"), "%s starts nothing that could be pending; use latency, or one of: %s", f.Route, strings.Join(slow, ", "))
 	}

@@ -91,7 +91,7 @@ func (p Placed) idle() string {
 	case !p.VM.PoweredOn:
 		return "the VM is powered off"
 	case p.Machine.Text("status", "nodeRef", "name") == "":
-		return "no Node yet"
+		return "no Node yet has its provider ID, " + p.Machine.Text("spec", "providerID")
 	}
 	return ""
 }

@@ -126,10 +126,10 @@ func changesOf(r *result.Report, most int) *changes {
 }
 
 func lineRange(l result.ChangedLines) string {
-	switch {
-	case l.From == 0:
+	switch l.From {
+	case 0:
 		return l.File
-	case l.From == l.To:
+	case l.To:
 		return fmt.Sprintf("%s:%d", l.File, l.From)
 	}
 	return fmt.Sprintf("%s:%d-%d", l.File, l.From, l.To)

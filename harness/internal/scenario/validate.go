@@ -138,7 +138,7 @@ func (v *Validator) header(providers map[string]Provider) {
 	var known bool
 	if v.Provider, known = providers[s.Provider]; !known {
 		if s.At.Has("provider") {
-			v.Addf(s.At.Field("provider"), "unknown provider %q; %s", s.Provider, yamlfile.Suggest(s.Provider, slices.Collect(maps.Keys(providers))))
+			v.Addf(s.At.Field("provider"), "unknown provider %q; %s (--provider-file adds your own)", s.Provider, yamlfile.Suggest(s.Provider, slices.Collect(maps.Keys(providers))))
 		}
 		return
 	}

@@ -43,7 +43,7 @@ func (a *AddCluster) validateClass(v *scenario.Validator) {
 		v.Addf(a.At.Field("class"), "every class has a control plane; add controlPlane: {replicas: 1}")
 	}
 	if a.Class.Generate {
-		v.Supports(a.Class.At.Field("generate"), v.Provider.Machines, "Machines")
+		v.Supports(a.Class.At.Field("generate"), v.Provider.Machines, "Machines (it has no machineTemplate)")
 		if a.Class.Variables != nil {
 			v.Addf(a.Class.At.Field("variables"), "a generated class has no variables; remove them")
 		}

@@ -63,11 +63,11 @@ func (a *AddCluster) Validate(v *scenario.Validator) {
 	if v.Scenario.Generic && v.Provider.Selector && a.Selector == nil && (a.Class == nil || a.Class.Generate) {
 		a.Selector = &Selector{}
 	} else if a.Selector != nil {
-		v.Supports(a.At.Field("selector"), v.Provider.Selector, "selector")
+		v.Supports(a.At.Field("selector"), v.Provider.Selector, "selector (its cluster has no ${SELECTOR})")
 		a.Selector.validate(v)
 	}
 	if a.Zones != nil {
-		v.Supports(a.At.Field("zones"), v.Provider.ZoneList, "zones")
+		v.Supports(a.At.Field("zones"), v.Provider.ZoneList, "zones (its cluster has neither ${ZONES} nor ${ZONE_REFS})")
 	}
 	a.validateMachines(v)
 	if v.Added(a.At, scenario.ClusterFields, a.Cloud) && v.Cloud.ClaimCluster != nil {
@@ -183,5 +183,6 @@ func (c *Context) clusterVariables(ctx context.Context, namespace string, step *
 	}
 	ofCloud, err := c.Cloud.AddCluster(step.Name, step.Cloud)
 	c.Objects.SetEndpoint(namespace, step.Name, objects.EndpointOf(ofCloud))
-	return c.Objects.Variables().With(variables, zones, ofCloud), err
+	d, all := c.Objects.Definition, c.Objects.Variables().With(variables, zones, ofCloud)
+	return all, cmp.Or(err, c.checkTemplates(all, slices.Concat(d.Namespace, d.Cluster, []scenario.Object{d.ClusterSpec, d.MachineTemplate})...))
 }

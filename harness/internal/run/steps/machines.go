@@ -69,7 +69,7 @@ func (a *AddCluster) validateMachines(v *scenario.Validator) {
 	if a.ControlPlane == nil && len(a.Workers) == 0 {
 		return
 	}
-	v.Supports(a.At, v.Provider.Machines || a.Class != nil, "Machines")
+	v.Supports(a.At, v.Provider.Machines || a.Class != nil, "Machines (it has no machineTemplate)")
 	v.Needs.Kubeadm = true
 	if a.ControlPlane == nil {
 		v.Addf(a.At.Field("workers"), "workers need a control plane to join; add controlPlane: {replicas: 1}")

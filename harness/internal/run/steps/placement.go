@@ -105,7 +105,7 @@ func perZone(counts map[string]int) string {
 // Validate implements scenario.Claim.
 func (m *Machines) Validate(v *scenario.Validator, e *scenario.Expect) {
 	e.AboutCluster(v, "machines")
-	v.Supports(m.At, v.Provider.Machines && v.Provider.VMs, "the machines expectation, which needs a cloud with VMs")
+	v.Supports(m.At, v.Provider.Machines && v.Provider.VMs, "the machines expectation, which needs a cloud with VMs and a machineTemplate")
 	roles := []string{RoleControlPlane, RoleWorker}
 	switch {
 	case m.At.Has("role") && !slices.Contains(roles, m.Role):

@@ -43,6 +43,16 @@ func (c *Context) ValidateAtRuntime(ctx context.Context, step *scenario.Step, fi
 	return err
 }
 
+// checkTemplates reports a misspelt variable in some of a definition's templates, which the provider would be blamed for.
+func (c *Context) checkTemplates(known cloud.Variables, templates ...scenario.Object) error {
+	for _, template := range templates {
+		if err := unknownVariable(known, template, true); err != nil && !c.Objects.Definition.BuiltIn {
+			return fmt.Errorf("%s: %w", c.Objects.Definition.At, err)
+		}
+	}
+	return nil
+}
+
 // clusterVariableNames are those of a step that makes a cluster, and templateVariableNames those of one that renders a template.
 var (
 	clusterVariableNames  = []string{"NAME", "ENDPOINT_HOST", "ENDPOINT_PORT", "SELECTOR", "ZONES", "ZONE_REFS"}

@@ -163,7 +163,8 @@ func (c *Context) makeZone(ctx context.Context, name string, step *AddZones) (cl
 	if err != nil {
 		return nil, fmt.Errorf("making zone %s in the cloud: %w", name, err)
 	}
-	return c.Objects.Variables().With(variables, cloud.Variables{"NAME": name, "NAMESPACE": c.Objects.NamespaceOf(step.Namespace)}), nil
+	all := c.Objects.Variables().With(variables, cloud.Variables{"NAME": name, "NAMESPACE": c.Objects.NamespaceOf(step.Namespace)})
+	return all, c.checkTemplates(all, c.Objects.Definition.ZoneObjects()...)
 }
 
 // Traits implements Verb.
