@@ -148,8 +148,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # A multiple of four gives each shard one component, and so few control runs.
-        shard: [1, 2, 3, 4, 5, 6, 7, 8]
+        # A multiple of five gives each shard one component, and so few control runs.
+        shard: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -162,6 +162,8 @@ jobs:
           path: ~/.cache/simctl
           key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/apiserver/*', 'fixtures/controllers/*', 'fixtures/agent/**') }}
       - run: make mutants MUTANTS_FLAGS="-all -seed ${{ github.run_number }} -shard ${{ matrix.shard }}/${{ strategy.job-total }}"
+      - if: ${{ !cancelled() }}
+        run: make mutants MUTANTS_FLAGS="-history -shard ${{ matrix.shard }}/${{ strategy.job-total }}"
       - if: ${{ always() }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
