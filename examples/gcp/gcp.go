@@ -9,7 +9,9 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -41,6 +43,7 @@ func eligible(cluster *unstructured.Unstructured, zone sim.Zone) sim.Eligibility
 // cloud is one scenario's project. Its Region has the zones and the VMs.
 type cloud struct {
 	*sim.Region
+	session   *sim.Session
 	variables sim.Variables
 	// objects holds every other resource by its path, and members the instances of each instance group.
 	objects map[string]object
@@ -48,7 +51,7 @@ type cloud struct {
 }
 
 func open(_ context.Context, session *sim.Session) (sim.Cloud, error) {
-	c := &cloud{Region: sim.NewRegion(session), objects: map[string]object{}, members: map[string][]string{}}
+	c := &cloud{Region: sim.NewRegion(session), session: session, objects: map[string]object{}, members: map[string][]string{}}
 	endpoint, err := session.Serve(sim.API{Routes: c.routes(), Authorized: hasToken})
 	key, keyErr := serviceAccountKey(endpoint.URL + "/token")
 	c.variables = sim.Variables{
@@ -59,6 +62,17 @@ func open(_ context.Context, session *sim.Session) (sim.Cloud, error) {
 
 // Variables implements sim.Cloud.
 func (c *cloud) Variables() sim.Variables { return c.variables }
+
+// RemoveZone also forgets the zone's instance groups.
+func (c *cloud) RemoveZone(name string) error {
+	c.session.Lock()
+	defer c.session.Unlock()
+	if err := c.Region.RemoveZone(name); err != nil {
+		return err
+	}
+	maps.DeleteFunc(c.objects, func(path string, _ object) bool { return strings.Contains(path, "/zones/"+name+"/") })
+	return nil
+}
 
 var privateKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
 
