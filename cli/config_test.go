@@ -19,9 +19,9 @@ func TestInitWritesAConfigThatLintsAndReplacesNone(t *testing.T) {
 	}
 	own := strings.Replace(string(definition), "{module: sigs.k8s.io/cluster-api-provider-vsphere, version: v1.16.1}", "{checkout: ../..}", 1)
 	for want, files := range map[string]map[string]string{
-		"provider: capv\n": {"go.mod": "module example.com/fork/cluster-api-provider-vsphere", "test/go.mod": "module example.com/fork/cluster-api-provider-vsphere/test"},
-		"provider: capi\n": {"go.mod": "module sigs.k8s.io/cluster-api", "test/README": ""},
-		"provider: example\n & \nscenarios: [\"test/simctl\"]": {"go.mod": "module example.com/mine", "test/simctl/p.yaml": own, "test/simctl/s.yaml": string(scenario),
+		"provider: capv\nsuite: pr\n": {"go.mod": "module example.com/fork/cluster-api-provider-vsphere", "test/go.mod": "module example.com/fork/cluster-api-provider-vsphere/test"},
+		"provider: capi\n":            {"go.mod": "module sigs.k8s.io/cluster-api", "test/README": ""},
+		"provider: example\nsuite: conformance\n & \nscenarios: [\"test/simctl\"]": {"go.mod": "module example.com/mine", "test/simctl/p.yaml": own, "test/simctl/s.yaml": string(scenario),
 			"config/supervisor/kustomization.yaml": "", "config/deployments/integration-tests/crds/a.yaml": "",
 		},
 		"": {"go.mod": "module example.com/mine", "test/README": ""},

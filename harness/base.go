@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -112,7 +113,8 @@ func (c *comparison) complete(ctx context.Context, r *run.Runner, cache *build.C
 		}
 		before = append(before, runs...)
 	}
-	if outcome.Interrupted = ctx.Err() != nil; outcome.Interrupted {
+	// A timeout that ends the base's run leaves the checkout's verdict standing.
+	if outcome.Interrupted = errors.Is(ctx.Err(), context.Canceled); outcome.Interrupted {
 		outcome.Failure = result.FailureOf(context.Cause(ctx))
 	}
 	report.CompareWithBase(outcome, before)

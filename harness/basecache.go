@@ -37,7 +37,9 @@ func newBaseCache(c *comparison, cache *build.Cache) baseCache {
 	delete(others, c.component)
 	if self, err := ownDigest(); err == nil && len(c.set.Checkouts()) == 1 {
 		o := c.options
-		saved.common = fmt.Sprint(self, c.component, c.identity, others, o.Backend.flags(), clockFlags(o.Clock), max(1, o.Repeat))
+		_, downloaded := os.Stat(cache.AssetsDir())
+		saved.common = fmt.Sprint(self, c.component, c.identity, others, o.Backend.flags(), clockFlags(o.Clock), max(1, o.Repeat),
+			os.Getenv("GOFLAGS"), os.Getenv("KUBEBUILDER_ASSETS"), downloaded == nil)
 	}
 	return saved
 }

@@ -154,6 +154,10 @@ func (s *server) prepare(r *request, progress func(result.Progress)) (perform fu
 
 	query := r.Run.query()
 	query.KeptProviders, query.KeptProviderFiles = s.providers, s.providerFiles
+	if query.Config != "" && !r.Reuse {
+		// The config's checkout must not lose to what an earlier command ran.
+		query.KeptProviders = nil
+	}
 	set, err := load(query)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,6 @@
 apiVersion: simctl/v1
 kind: Scenario
-name: supervisor-auto-placement-turned-on
+name: supervisor-auto-placement
 description: >-
   Volumes ask for no zone where there is only one. Once NodeAutoPlacement is turned on, a pool that is running keeps its
   zone as it grows, and new pools are placed apart from it and from one another.
@@ -86,3 +86,24 @@ steps:
     immediately: true
   - expect: {cluster: web, failureDomains: [zone-1, zone-2, zone-3, zone-4], within: 30s}
 ---
+apiVersion: simctl/v1
+kind: Scenario
+name: supervisor-zone-of-other-namespace
+description: >-
+  Today, without NamespaceScopedZones, an AvailabilityZone that lists only other namespaces is offered. Its VM is
+  refused until the namespace is listed.
+labels: [periodic, placement]
+provider: capv-supervisor
+steps:
+  - addAvailabilityZones: {names: [zone-1]}
+  - patch: {object: {kind: AvailabilityZone, name: zone-1}, merge: {spec: {namespaces: {"${NAMESPACE}": null, someone-else: {}}}}}
+  - addCluster: {name: web, controlPlane: {replicas: 1}}
+  - expect: {cluster: web, failureDomains: [zone-1], within: 60s}
+  - expect:
+      object: {kind: VirtualMachine, labels: {}}
+      cel: self.status.conditions.exists(c, c.status == 'False' && c.message.contains('does not list the namespace'))
+      within: 3m
+  - expect: {vms: {count: 0}, holds: 1s}
+  - delete: {object: {kind: AvailabilityZone, name: zone-1}}
+  - addAvailabilityZones: {names: [zone-1]}
+  - expect: {cluster: web, machines: {zones: {zone-1: 1}}, within: 3m}

@@ -3,9 +3,13 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/capi-sim/simctl/harness/internal/result"
 )
+
+// waivedPrefix begins the reason of a rule that the scenario itself waives.
+const waivedPrefix = "waived: "
 
 // Accept holds an outcome to what its repository accepts of it: what that excuses must have failed, and nothing else may.
 // With suggest, a failure that is left gets the acceptance that would excuse it.
@@ -15,7 +19,10 @@ func Accept(s *result.Scenario, suggest bool) {
 		return
 	}
 	for _, a := range s.Accepted {
-		needed := slices.ContainsFunc(s.Rules, func(r result.Rule) bool { return r.Name == a.Waive && r.Status == result.Accepted })
+		// A rule that could not be judged, this once, does not show that its waiver is needless.
+		needed := slices.ContainsFunc(s.Rules, func(r result.Rule) bool {
+			return r.Name == a.Waive && (r.Status == result.Accepted || r.Status == result.Skipped && !strings.HasPrefix(r.Reason, waivedPrefix))
+		})
 		if s.Status.OK() && !needed && !a.Optional {
 			s.Status, s.Failure = result.BlameInput.Status(), unneeded(s.Name, a)
 		}

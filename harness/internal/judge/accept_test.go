@@ -35,9 +35,15 @@ func TestWhatIsAcceptedMustFailAndNothingElseMay(t *testing.T) {
 		r.patch(zone("east"), "spec: {broken: true}")
 	}
 	checkVerdicts(t, map[string]verdictCase{
-		"a skip of a failure":                  {accepted, "!" + needless, accepting(skip, missesZone)},
-		"a skip of a broken rule":              {accepted, "!" + needless, accepting(skip, breaksRule)},
-		"a replacement":                        {accepted, "!" + needless, accepting(result.Acceptance{Replace: "a.yaml"}, missesZone)},
+		"a skip of a failure":     {accepted, "!" + needless, accepting(skip, missesZone)},
+		"a skip of a broken rule": {accepted, "!" + needless, accepting(skip, breaksRule)},
+		"a replacement":           {accepted, "!" + needless, accepting(result.Acceptance{Replace: "a.yaml"}, missesZone)},
+		"a skip of a stall": {byEnvironment, "did not answer", accepting(skip, func(r *run) {
+			r.web()
+			r.create(zone("west"), "")
+			r.stall(0, time.Hour)
+			r.expect(domains("web", "east", "west"), bounds{})
+		})},
 		"a skip of a pass":                     {byInput, needless, accepting(skip, works)},
 		"a base need not fail":                 {passes, "!" + needless, accepting(result.Acceptance{Optional: true}, works)},
 		"a waiver":                             {passes, "domains-stay accepted: ToyCluster web: it lost east & deletions-finish passed", accepting(waiver, breaksRule)},
@@ -48,6 +54,18 @@ func TestWhatIsAcceptedMustFailAndNothingElseMay(t *testing.T) {
 		"but fails nothing without":            {passes, "domains-stay passed", briefly},
 		"a built-in scenario cannot be edited": {byProvider, "!add waive", func(r *run) { r.header.BuiltIn = true; breaksRule(r) }},
 	})
+}
+
+func TestAWaiverOfARuleThatWasNotJudgedMayBeNeeded(t *testing.T) {
+	for reason, want := range map[string]bool{"the manager was stopped": true, waivedPrefix + "on purpose": false} {
+		s := result.Scenario{
+			Status: result.Passed, Accepted: []result.Acceptance{{Waive: "writes-stop"}},
+			Rules: []result.Rule{{Name: "writes-stop", Status: result.Skipped, Reason: reason}},
+		}
+		if Accept(&s, false); s.Status.OK() != want {
+			t.Errorf("%s: got %s", reason, s.Status)
+		}
+	}
 }
 
 func TestASkipExcusesNoCrashAndNoBrokenMachine(t *testing.T) {

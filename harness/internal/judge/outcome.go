@@ -46,7 +46,10 @@ func (j *Judge) Outcome(r *history.Record) result.Scenario {
 	if out.Failure != nil {
 		out.Status = out.Failure.Blame.Status()
 	}
-	Accept(&out, j.header.Acceptable)
+	// A stalled machine shows nothing of a change, but a change may call what a simulator lacks.
+	if out.Failure == nil || out.Failure.Blame != result.BlameEnvironment || unanswered(r) != "" {
+		Accept(&out, j.header.Acceptable)
+	}
 	if was := j.header.Status; j.header.Redacted && was != out.Status {
 		out.Status, out.Failure = result.Error, result.FailureOf(fmt.Errorf("the run gave the status %s, which may rest on credentials that were left out of its record", was))
 	}

@@ -148,7 +148,7 @@ func (e *ending) checkSteps() error {
 // judge returns a rule's outcome, and an error unless the scenario can go on.
 func (e *ending) judge(r rule) (result.Rule, error) {
 	if reason, waived := e.header.Waive[r.name]; waived {
-		reason = "waived: " + strings.TrimSpace(reason)
+		reason = waivedPrefix + strings.TrimSpace(reason)
 		e.warn("the rule %s is %s", r.name, reason)
 		return result.Rule{Name: r.name, Status: result.Skipped, Reason: reason}, nil
 	}

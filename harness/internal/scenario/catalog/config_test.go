@@ -90,6 +90,7 @@ func TestFlagsOverrideAConfig(t *testing.T) {
 		"[s] [own/s.yaml --provider capv=./v1.2.3]":                                       {LabelFilter: "mine", Providers: map[string]string{"capv": other}},
 		"[s] [own/s.yaml --provider capv=v1.15.0]":                                        {Only: []string{"s"}, Providers: map[string]string{"capv": "v1.15.0"}},
 		"[capx-class-vcpu-sockets] [capx-class-vcpu-sockets]":                             {Args: []string{"capx-class-vcpu-sockets"}},
+		"[zone-lifecycle zone-lifecycle-replacement] [zone-lifecycle]":                    {Args: []string{"zone-lifecycle"}, Only: []string{"zone-lifecycle"}},
 		"[capv-deleting-zone-offered] [capv-deleting-zone-offered]":                       {Suite: "periodic", Only: []string{"capv-deleting-zone-offered"}},
 		"[zone-lifecycle-replacement] [zone-lifecycle --only zone-lifecycle-replacement]": {Args: []string{"zone-lifecycle"}, Only: []string{"zone-lifecycle-replacement"}},
 	} {
@@ -136,38 +137,47 @@ accept: [{scenario: conformance-zones-capv-govmomi, replace: own/other.yaml, rea
 func TestBadConfigs(t *testing.T) {
 	item := func(fields string) string { return configHead + "accept:\n  - {" + fields + "}\n" }
 	const skip = "scenario: zone-lifecycle, skip: true, reason: r"
+	definition, err := os.ReadFile("../../../../examples/provider/provider.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
 	dir := repository(t, "")
+	write(t, dir, "p.yaml", string(definition))
+	write(t, dir, "capx.yaml", strings.Replace(valid, "capv-supervisor", "capx", 1))
 	for text, want := range map[string]string{
 		"":                                ":1: the file is empty",
 		configHead + "---\n" + configHead: ":5: a config is one document",
 		"apiVersion: simctl/v2\nnew: key": `:1: unknown apiVersion "simctl/v2"`,
 		"kind: Config\nprovider: capv":    `:1: the document needs "apiVersion"`,
-		strings.Replace(configHead, "capv", "capx", 1):                                  ":1: . is no checkout of capx",
-		strings.Replace(configHead, "capv", "capv-govmomi", 1):                          `:3: provider "capv-govmomi": unknown component`,
-		configHead + "checkout: own":                                                    ":4: own is no checkout of capv",
-		configHead + "suit: pr":                                                         `:4: unknown key "suit" in the document; did you mean "suite"`,
-		configHead + "suite: nightly":                                                   `:4: unknown suite "nightly"`,
-		configHead + "labelFilter: '!zone-lifecycle'":                                   ":4: labelFilter \"!zone-lifecycle\": no scenario has the label",
-		configHead + "labelFilter: capx":                                                `:4: labelFilter "capx" matches no scenario`,
-		configHead + "scenarios: [gone/]":                                               `:4: there is no file or folder "gone/"`,
-		configHead + "scenarios: [empty]":                                               ":4: empty holds no scenario",
-		configHead + "scenarios: [zone-lifecyle]":                                       `did you mean "zone-lifecycle"`,
-		configHead + "providerFiles: [own/s.yaml]":                                      "own/s.yaml:1: it holds no provider definition",
-		configHead + "fixed: [zone-lifecycle]":                                          `:4: no scenario of capv that has a known bug is named "zone-lifecycle"`,
-		configHead + "fixed: [unpause-not-watched]":                                     `did you mean "capv-unpause"`,
-		configHead + "fixed: [capx-class-vcpu-sockets]":                                 ":4: no scenario of capv that",
-		item("scenario: zone-lifecycle, skip: true"):                                    `:5: an item of accept needs "reason"`,
-		item("scenario: zone-lifecycle, skip: true, reason: ' '"):                       ":5: the reason is empty",
-		item("scenario: zone-lifecycle, skip: false, reason: r"):                        ":5: an item of accept has exactly one of",
-		item(skip + ", waive: claims-last"):                                             ":5: an item of accept has exactly one of",
-		item(skip) + "  - {scenario: zone-lifecycle, waive: claims-last, reason: r}":    ":6: line 5 already accepts",
-		item("scenario: zone-lifecyle, skip: true, reason: r"):                          `:5: no built-in scenario of capv is named "zone-lifecyle"; did you mean`,
-		item("scenario: capx-class-vcpu-sockets, skip: true, reason: r"):                ":5: no built-in scenario of capv",
-		item("scenario: s, skip: true, reason: r") + "scenarios: [own/s.yaml]":          ":5: s is the repository's own; change own/s.yaml",
-		item("scenario: zone-lifecycle, waive: domain-stay, reason: r"):                 `:5: unknown rule "domain-stay"; did you mean`,
-		item("scenario: zone-lifecycle, replace: gone.yaml, reason: r"):                 `:5: there is no file or folder "gone.yaml"`,
-		item("scenario: zone-lifecycle, replace: go.mod, reason: r"):                    "go.mod:1: this is not a scenario",
-		item("scenario: capv-unpause, skip: true, reason: r") + "fixed: [capv-unpause]": ":5: capv-unpause is listed as fixed",
+		strings.Replace(configHead, "capv", "capx", 1):                                           ":1: . is no checkout of capx",
+		strings.Replace(configHead, "capv", "capv-govmomi", 1):                                   `:3: provider "capv-govmomi": unknown component`,
+		configHead + "checkout: own":                                                             ":4: own is no checkout of capv",
+		configHead + "suit: pr":                                                                  `:4: unknown key "suit" in the document; did you mean "suite"`,
+		configHead + "suite: nightly":                                                            `:4: unknown suite "nightly"`,
+		configHead + "labelFilter: '!zone-lifecycle'":                                            ":4: labelFilter \"!zone-lifecycle\": no scenario has the label",
+		configHead + "labelFilter: capx":                                                         `:4: labelFilter "capx" matches no scenario`,
+		configHead + "scenarios: [gone/]":                                                        `:4: there is no file or folder "gone/"`,
+		configHead + "scenarios: [empty]":                                                        ":4: empty holds no scenario",
+		configHead + "scenarios: [zone-lifecyle]":                                                `did you mean "zone-lifecycle"`,
+		configHead + "providerFiles: [own/s.yaml]":                                               "own/s.yaml:1: it holds no provider definition",
+		configHead + "providerFiles: [p.yaml]":                                                   "and not the checkout; give it family: capv",
+		strings.Replace(configHead, "capv", "example", 1) + "providerFiles: [p.yaml]\nsuite: pr": ":5: no scenario of the suite pr runs example",
+		configHead + "fixed: [zone-lifecycle]":                                                   `:4: no scenario of capv that has a known bug is named "zone-lifecycle"`,
+		configHead + "fixed: [unpause-not-watched]":                                              `did you mean "capv-unpause"`,
+		configHead + "fixed: [capx-class-vcpu-sockets]":                                          ":4: no scenario of capv that",
+		item("scenario: zone-lifecycle, skip: true"):                                             `:5: an item of accept needs "reason"`,
+		item("scenario: zone-lifecycle, skip: true, reason: ' '"):                                ":5: the reason is empty",
+		item("scenario: zone-lifecycle, skip: false, reason: r"):                                 ":5: an item of accept has exactly one of",
+		item(skip + ", waive: claims-last"):                                                      ":5: an item of accept has exactly one of",
+		item(skip) + "  - {scenario: zone-lifecycle, waive: claims-last, reason: r}":             ":6: line 5 already accepts",
+		item("scenario: zone-lifecyle, skip: true, reason: r"):                                   `:5: no built-in scenario of capv is named "zone-lifecyle"; did you mean`,
+		item("scenario: capx-class-vcpu-sockets, skip: true, reason: r"):                         ":5: no built-in scenario of capv",
+		item("scenario: s, skip: true, reason: r") + "scenarios: [own/s.yaml]":                   ":5: s is the repository's own; change own/s.yaml",
+		item("scenario: zone-lifecycle, waive: domain-stay, reason: r"):                          `:5: unknown rule "domain-stay"; did you mean`,
+		item("scenario: zone-lifecycle, replace: gone.yaml, reason: r"):                          `:5: there is no file or folder "gone.yaml"`,
+		item("scenario: zone-lifecycle, replace: capx.yaml, reason: r"):                          ":5: capx.yaml holds a scenario that does not run capv",
+		item("scenario: zone-lifecycle, replace: go.mod, reason: r"):                             "go.mod:1: this is not a scenario",
+		item("scenario: capv-unpause, skip: true, reason: r") + "fixed: [capv-unpause]":          ":5: capv-unpause is listed as fixed",
 	} {
 		write(t, dir, result.ConfigName, text)
 		if _, err := loadGate(Query{}); err == nil || !strings.Contains(err.Error(), want) || result.BlameOf(err) != result.BlameInput {

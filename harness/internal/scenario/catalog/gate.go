@@ -115,6 +115,11 @@ func (l *loader) checkGate() toolbox.Override {
 	} else if err != nil {
 		l.problems.Addf(g.At.Field("checkout"), "%s is no checkout of %s: %v", g.path(g.Checkout), g.Provider, err)
 	}
+	for _, d := range l.Definitions {
+		if module := toolbox.Modules(l.Definitions)[g.Provider]; !d.BuiltIn && module != "" && d.Source.Module == module && !slices.Contains(d.Managers(false), g.Provider) {
+			l.problems.Addf(d.At.Field("name"), "this would run a release of %s, and not the checkout; give it family: %s", module, g.Provider)
+		}
+	}
 	builtIns := g.builtIn
 	var rules []string
 	for _, rule := range l.Format.Rules() {
@@ -129,6 +134,10 @@ func (l *loader) checkGate() toolbox.Override {
 			l.problems.Addf(a.At.Field("scenario"), "no built-in scenario of %s is named %q; %s", g.Provider, a.Scenario, yamlfile.Suggest(a.Scenario, namesOf(builtIns)))
 		case a.Waive != "" && !slices.Contains(rules, a.Waive):
 			l.problems.Addf(a.At.Field("waive"), "unknown rule %q; %s", a.Waive, yamlfile.Suggest(a.Waive, rules))
+		case a.Replace != "" && slices.ContainsFunc(g.replacements[a.Scenario], func(e Entry) bool {
+			return l.Definitions[e.Provider] != nil && !l.runs(e)
+		}):
+			l.problems.Addf(a.At.Field("replace"), "%s holds a scenario that does not run %s", a.Replace, g.Provider)
 		case a.Waive == "" && slices.Contains(g.Fixed, a.Scenario):
 			l.problems.Addf(a.At, "%s is listed as fixed, and so must pass; remove it there or here", a.Scenario)
 		}
@@ -159,6 +168,13 @@ func (l *loader) gatherGate(q Query) error {
 		l.query.Suite = suite
 	}
 	l.Entries = slices.DeleteFunc(l.forGate(l.Entries), func(e Entry) bool { return !l.runs(e) })
+	if _, known := toolbox.Modules(l.Definitions)[g.Provider]; known && len(l.Entries) == 0 && (q.Suite != "" || g.At.Has("suite")) {
+		at := g.At.Field("suite")
+		if q.Suite != "" {
+			at = g.At.Field("provider")
+		}
+		l.problems.Addf(at, "no scenario of the suite %s runs %s; the suite %s is for any provider", suite, g.Provider, Conformance)
+	}
 	if matches, err := l.labelFilter(g.LabelFilter); err == nil && q.LabelFilter == "" && g.LabelFilter != "" {
 		if l.Entries = slices.DeleteFunc(l.Entries, func(e Entry) bool { return !matches(l.Labels(e)) }); len(l.Entries) == 0 && q.Suite == "" {
 			l.problems.Addf(g.At.Field("labelFilter"), "labelFilter %q matches no scenario of the suite; `simctl list` shows the labels", g.LabelFilter)

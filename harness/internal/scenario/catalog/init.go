@@ -23,7 +23,7 @@ const configTemplate = `# What "simctl run" checks in this repository. "simctl l
 apiVersion: simctl/v1
 kind: Config
 provider: %s
-suite: pr
+suite: %s
 
 # The repository's own scenarios and provider definitions.
 %s
@@ -54,7 +54,7 @@ func NewConfig(q Query) (file, text string, err error) {
 		}
 		modules = append(modules, modfile.ModulePath(mod))
 		if provider := set.componentIn(dir, modfile.ModulePath(mod)); provider != "" {
-			return filepath.Join(dir, result.ConfigName), fmt.Sprintf(configTemplate, provider, set.scenariosKey(dir, own.Args)), nil
+			return filepath.Join(dir, result.ConfigName), fmt.Sprintf(configTemplate, provider, set.suiteFor(provider), set.scenariosKey(dir, own.Args)), nil
 		}
 	}
 	err = errors.New("there is no go.mod here; run this in the checkout of a provider")
@@ -78,6 +78,16 @@ func (s *Set) componentIn(dir, module string) string {
 		}
 	}
 	return ""
+}
+
+// suiteFor returns the suite to start with: pr has scenarios only for the built-in providers.
+func (s *Set) suiteFor(component string) string {
+	for _, d := range s.Definitions {
+		if d.BuiltIn && slices.Contains(d.Managers(false), component) {
+			return defaultSuite
+		}
+	}
+	return Conformance
 }
 
 func (s *Set) scenariosKey(dir string, args []string) string {

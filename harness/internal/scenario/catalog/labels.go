@@ -35,6 +35,9 @@ func (l *loader) labelFilter(filter string) (types.LabelFilter, error) {
 		return nil, fmt.Errorf("%q is not valid; join labels with &&, ||, ! and parentheses", filter)
 	}
 	entries := slices.Concat(l.builtIns(), l.seen, l.Entries, l.unselected())
+	if l.gate != nil {
+		entries = append(entries, l.gate.builtIn...)
+	}
 	var labels []string
 	for _, entry := range entries {
 		labels = append(labels, l.Labels(entry)...)

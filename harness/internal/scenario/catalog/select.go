@@ -46,6 +46,13 @@ func (l *loader) narrow(q Query) error {
 			return fmt.Errorf("--label-filter %q matches no scenario; `simctl list` shows the labels", q.LabelFilter)
 		}
 	}
+	// A scenario that is replaced checks nothing without its replacement.
+	for _, e := range l.seen {
+		_, kept := named(l.Entries, e.Name)
+		if _, replaced := named(l.Entries, e.replaces); replaced && !kept {
+			l.Entries = append(l.Entries, e)
+		}
+	}
 	// This comes before the shard is cut, so that one command line serves every shard.
 	if err := l.checkSelection(q); err != nil {
 		return err
