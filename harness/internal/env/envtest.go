@@ -193,7 +193,9 @@ func (e *Environment) startProgram(program build.Program, cause func() error, ar
 	if err != nil {
 		return nil, err
 	}
-	p, err := e.cache.Group.Start(process.Spec{Path: program.Path, Args: args, Env: append(e.ChildEnv(), controlPlaneGC), Dir: e.Dir, Stdout: log, Stderr: log})
+	// These have little to do, and on several threads spend a third of their CPU looking for work.
+	settings := append(e.ChildEnv(), controlPlaneGC, "GOMAXPROCS=1")
+	p, err := e.cache.Group.Start(process.Spec{Path: program.Path, Args: args, Env: settings, Dir: e.Dir, Stdout: log, Stderr: log})
 	if err == nil {
 		e.Clock.Follow(p.PID())
 		e.watchProgram(program.Name, p.Done(), p.Kill, cause)

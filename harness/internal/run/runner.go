@@ -250,6 +250,9 @@ func (u *run) after(t *task, repeats int) *task {
 
 func rank(t *task) int {
 	switch needs := t.scenario.Needs; {
+	case needs.Kubeadm:
+		// It would be left to run alone at the end, with a core idle.
+		return 0
 	case needs.Disposable:
 		return 2
 	case needs.Exclusive:
