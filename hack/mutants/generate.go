@@ -21,8 +21,8 @@ type mutant struct {
 	Diff string `json:"diff"`
 
 	component, filter string
-	// fault and missed are those of a reversal.
-	fault, missed string
+	// fault, scenario and missed are those of a reversal.
+	fault, scenario, missed string
 	// texts are the whole files with the fault in them, by path.
 	texts func() (map[string][]byte, error)
 }

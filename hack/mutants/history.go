@@ -23,7 +23,9 @@ type reversal struct {
 	Part string `json:"part"`
 	// Fault is what then goes wrong.
 	Fault string `json:"fault"`
-	// Filter selects the scenarios to run.
+	// Scenario is the one that is meant to catch it. It runs alone first, which is quicker.
+	Scenario string `json:"scenario"`
+	// Filter selects the scenarios that run if that one passes.
 	Filter string `json:"filter"`
 	// Edits are made in turn.
 	Edits []edit `json:"edits"`
@@ -75,7 +77,7 @@ func reverse(component string, s source) (mutants []mutant, err error) {
 func (r reversal) mutant(component string, s source) (m mutant, err error) {
 	texts := map[string][]byte{}
 	m = mutant{
-		ID: strings.TrimSuffix(fmt.Sprintf("%s/%d-%s", component, r.Pull, r.Part), "-"), component: component, filter: r.Filter, fault: r.Fault, missed: r.Missed,
+		ID: strings.TrimSuffix(fmt.Sprintf("%s/%d-%s", component, r.Pull, r.Part), "-"), component: component, filter: r.Filter, fault: r.Fault, scenario: r.Scenario, missed: r.Missed,
 		texts: func() (map[string][]byte, error) { return texts, nil },
 	}
 	if r.Pull <= 0 || r.Fault == "" || r.Filter == "" || len(r.Edits) == 0 {

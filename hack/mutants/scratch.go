@@ -128,8 +128,13 @@ func (b *bench) try(ctx context.Context, m mutant, suite string) (r result, err 
 			return r, nil
 		}
 	}
-	r.Verdict, r.Evidence, err = untilFailure(ctx, b.simctl, "run", "suite", suite, "--fail-fast", "--label-filter="+m.filter,
-		"--provider", m.component+"="+dir, "--artifacts", filepath.Join(b.dir, "artifacts"))
+	args := []string{"run", "suite", suite, "--fail-fast", "--label-filter=" + m.filter, "--provider", m.component + "=" + dir, "--artifacts", filepath.Join(b.dir, "artifacts")}
+	if m.scenario != "" {
+		if r.Verdict, r.Evidence, err = untilFailure(ctx, b.simctl, append(args, "--only="+m.scenario)...); r.Verdict != survived {
+			return r, err
+		}
+	}
+	r.Verdict, r.Evidence, err = untilFailure(ctx, b.simctl, args...)
 	return r, err
 }
 

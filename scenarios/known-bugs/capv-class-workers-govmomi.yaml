@@ -18,6 +18,8 @@ steps:
       cluster: web
       variables: {CLUSTER_CLASS_NAME: quick, WORKER_MACHINE_COUNT: 1}
       edits: [{kind: ClusterResourceSet, omit: true}]
+  # While the control plane starts, the pool is put off, and that replaces the error in the condition.
+  - expect: {cluster: web, machines: {role: controlPlane, count: 1}, within: 3m}
   - name: Cluster API has made the pool, or has been refused for the empty list
     expect:
       object: {kind: Cluster, name: web}

@@ -22,6 +22,8 @@ steps:
         variables: {controlPlaneIpAddr: "${ENDPOINT_HOST}", controlPlanePort: "${ENDPOINT_PORT}", kubeVipPodManifest: unused}
       controlPlane: {replicas: 1}
       workers: [{name: a, class: quick-worker, replicas: 1}]
+  # While the control plane starts, the pool is put off, and that replaces the error in the condition.
+  - expect: {cluster: web, machines: {role: controlPlane, zones: {zone-1: 1}}, within: 3m}
   - name: Cluster API has made the pool, or has been refused for the empty list
     expect:
       object: {kind: Cluster, name: web}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -46,11 +47,16 @@ func Object(object map[string]any) map[string]any {
 func isCredential(name string, v any) bool {
 	switch v := v.(type) {
 	case string:
-		return v != "" && credentialName.MatchString(name)
+		return v != "" && namesCredential(name)
 	case int64, float64:
-		return credentialName.MatchString(name)
+		return namesCredential(name)
 	}
 	return false
+}
+
+func namesCredential(name string) bool {
+	lower := strings.ToLower(name)
+	return slices.ContainsFunc(credentialEnds, func(end string) bool { return strings.HasSuffix(lower, end) }) && credentialName.MatchString(name)
 }
 
 func blank(data any) any {
@@ -103,12 +109,15 @@ func content(s string) string {
 			return Mark
 		}
 	}
-	return bootstrapToken.ReplaceAllString(Text(yamlValues(s), nil), Mark)
+	if s = Text(yamlValues(s), nil); !strings.Contains(s, ".") {
+		return s
+	}
+	return bootstrapToken.ReplaceAllString(s, Mark)
 }
 
 // yamlValues removes the value of each credential in YAML text, with the lines indented under it.
 func yamlValues(s string) string {
-	if !strings.Contains(s, ":") {
+	if !mayAssign(strings.ToLower(s)) {
 		return s
 	}
 	var out strings.Builder

@@ -25,6 +25,9 @@ const ShortestSecret = 6
 const credentialWord = `(?:password|passwd|passphrase|passcode|(?:admin|[-_])pass|[-_]pwd|token|key[-_]?data|` +
 	`(?:api|private|secret|access|account|certificate|encryption|signing)[-_]?key|[\w-]secret|(?-i:\bsecret|\bSECRET))`
 
+// credentialEnds are the ways in which that can end, in lower case. Looking for them first spares most text the patterns.
+var credentialEnds = []string{"password", "passwd", "passphrase", "passcode", "pass", "pwd", "token", "key", "data", "secret"}
+
 // A rule's pattern has one group, which is the credential. It is tried only on text that its hint accepts, which is far cheaper.
 type rule struct {
 	hint    func(string) bool
@@ -42,7 +45,7 @@ func named(pattern string) rule {
 
 // mayAssign reports whether a line in lower case has the end of a credentialWord, and then what could give it a value.
 func mayAssign(line string) bool {
-	for _, end := range []string{"password", "passwd", "passphrase", "passcode", "pass", "pwd", "token", "key", "data", "secret"} {
+	for _, end := range credentialEnds {
 		for _, rest, found := strings.Cut(line, end); found; _, rest, found = strings.Cut(rest, end) {
 			if next := strings.TrimLeft(rest, " \t\\\"'"); strings.HasPrefix(next, ":") || strings.HasPrefix(next, "=") || strings.Contains(line, "--") {
 				return true
