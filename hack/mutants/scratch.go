@@ -177,7 +177,8 @@ func (t *transcript) Write(p []byte) (int, error) {
 
 var (
 	compileError = regexp.MustCompile(`\S+\.go:\d+:\d+: .*`)
-	firstFailure = regexp.MustCompile(`(?m)^FAIL .*(\n.*)?`)
+	// firstFailure takes the first paragraph, which has the scenario's description and then what failed.
+	firstFailure = regexp.MustCompile(`(?m)^FAIL .*(\n .*)*`)
 )
 
 // read judges a run by its exit code: only 1 blames the provider.

@@ -114,13 +114,13 @@ func TestNothingCountsUnlessTheControlPasses(t *testing.T) {
 
 func TestARunEndsAtItsFirstFailure(t *testing.T) {
 	for script, want := range map[string]verdict{
-		`printf 'PASS  x\nFAIL  y\n  why\n'; exec sleep 60`: caught,
+		`printf 'PASS  x\nFAIL  y\n  about\n  why\n\n  more\n'; exec sleep 60`: caught,
 		`echo '  FAIL is in a message'`:                     survived,
 		`echo 'ERROR y'; exit 3`:                            "",
 	} {
 		start := time.Now()
 		v, evidence, err := untilFailure(t.Context(), "sh", "-c", script)
-		if v != want || errors.Is(err, errNoVerdict) != (want == "") || (evidence == "FAIL y why") != (want == caught) || time.Since(start) > 30*time.Second {
+		if v != want || errors.Is(err, errNoVerdict) != (want == "") || (evidence == "FAIL y about why") != (want == caught) || time.Since(start) > 30*time.Second {
 			t.Errorf("%s: %q, %q, %v, after %s", script, v, evidence, err, time.Since(start))
 		}
 	}

@@ -31,7 +31,9 @@ steps:
   - expect: {object: *cluster, cel: self.status.ready && self.status.subnet.zone == 'us-east-2', within: 2m}
   - expect: &subnet {object: {kind: CloudSubnet, labels: {}}, count: 1, cel: "self.zone == 'us-east-2' && self.cidr == '10.241.64.0/18' && self.publicGateway", within: 2m}
   - expect: {object: {kind: CloudLoadBalancer, name: east-lb}, cel: "self.subnets == ['east-subnet']", within: 2m}
-  # CAPIBM reads the IDs of its new volumes back from its cache, which only a cloud as slow as a real one gives time to catch up.
+  # CAPIBM makes a volume twice if its cache is behind just before or after it makes one: see capibm-volume-made-twice.
+  # A cloud as slow as a real one gives the cache time to catch up.
+  - {fault: {ibmcloud: {route: CreateInstance, pending: 50s}}, immediately: true}
   - {fault: {ibmcloud: {route: AttachTag, latency: 2s}}, immediately: true}
   - apply:
       manifest: |
@@ -58,9 +60,9 @@ steps:
           bootstrap: {dataSecretName: empty}
           infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: IBMVPCMachine, name: worker}
     immediately: true
-  - expect: {object: {kind: CloudVolume, labels: {}}, count: 1, cel: self.zone == 'us-east-2' && self.instance == 'worker', within: 2m}
-  - expect: {object: {kind: Machine, name: worker}, cel: has(self.spec.providerID), within: 2m}
-  - expect: {object: {kind: CloudVM, labels: {}}, count: 1, cel: self.zone == 'us-east-2', within: 2m}
+  - expect: {object: {kind: CloudVolume, labels: {}}, count: 1, cel: self.zone == 'us-east-2' && self.instance == 'worker', within: 3m}
+  - expect: {object: {kind: Machine, name: worker}, cel: has(self.spec.providerID), within: 3m}
+  - expect: {object: {kind: CloudVM, labels: {}}, count: 1, cel: self.zone == 'us-east-2', within: 3m}
   - clearFaults: {}
 
   - patch: {object: *cluster, merge: {spec: {zone: us-east-3}}}

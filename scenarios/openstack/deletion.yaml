@@ -104,3 +104,23 @@ steps:
   - expect: {object: {kind: CloudVolume, labels: {}}, absent: true, within: 2m}
   - expect: {object: {kind: CloudPort, labels: {}}, absent: true, within: 2m}
   - clearFaults: {}
+
+  # A deletion that is tried again no longer finds its server in ERROR, so this one meets no fault.
+  - {fault: {outage: {zones: [dead]}}, immediately: true}
+  - apply:
+      manifest: |
+        apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+        kind: OpenStackServer
+        metadata: {name: failed}
+        spec:
+          availabilityZone: dead
+          identityRef: {name: cloud-config, cloudName: openstack}
+          flavor: ${OPENSTACK_FLAVOR}
+          image: {filter: {name: "${OPENSTACK_IMAGE_NAME}"}}
+          sshKeyName: ""
+          ports: [{network: {filter: {name: "${OPENSTACK_NETWORK_NAME}"}}}]
+    immediately: true
+  - expect: {object: &failed {kind: OpenStackServer, name: failed}, cel: self.status.instanceState == 'ERROR' && size(self.status.resources.ports) == 1, within: 2m}
+  - {delete: {object: *failed}, immediately: true}
+  - expect: {object: {kind: CloudPort, labels: {}}, absent: true, within: 2m}
+  - clearFaults: {}

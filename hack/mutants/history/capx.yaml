@@ -44,7 +44,7 @@
     - {file: *site, find: oldSelf, put: self}
 - pull: 550
   fault: A NutanixMachine whose VM exists already neither reports its domain nor is checked against it.
-  scenario: capx-placement
+  scenario: capx-domain-moved
   filter: capx
   edits:
     - {file: &machine controllers/nutanixmachine_controller.go, find: r.checkFailureDomainStatus(rctx), put: error(nil)}
