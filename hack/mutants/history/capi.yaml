@@ -15,7 +15,7 @@
     - {file: *plane, func: FailureDomainWithMostMachines, find: Domains) > 0, put: Domains) < 0}
 - pull: 2768
   fault: The control plane shrinks only in its fullest zone, and is stuck if no Machine there may be removed.
-  scenario: control-plane-zones
+  scenario: control-plane-rollout-zones
   filter: capx && placement
   edits:
     - {file: *plane, func: FailureDomainWithMostMachines, find: "notInFailureDomains :=", put: "eligibleMachines = c.Machines; $0"}
@@ -77,7 +77,7 @@
     - {file: *phases, match: '\S+ = \S+FailureDomain\{\}', put: ""}
 - pull: 12083
   fault: Zones that a provider gives as a map reach the Cluster in a random order, so its status is written again and again.
-  scenario: capo-availability-zones
+  scenario: class-zones
   filter: capo
   edits:
     - {file: &contract internal/contract/infrastructure_cluster.go, find: sort.Strings, put: sort.StringsAreSorted}
