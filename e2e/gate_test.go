@@ -47,6 +47,7 @@ func compareAChange(ctx context.Context, checkout string) {
 	commit(ctx, checkout)
 	editFile(filepath.Join(checkout, clusterReconciler), "infrav1.VSphereClusterVCenterAvailableReason,", `"Reachable",`)
 	editFile(filepath.Join(checkout, "pkg/services/vimmachine.go"), "if vm.Labels == nil {\n", "vm.SetAnnotations(map[string]string{\"team\": \"a\"})\nif vm.Labels == nil {\n")
+	editFile(filepath.Join(checkout, "pkg/services/govmomi/vcenter/clone.go"), "DeviceChange:      deviceSpecs,", `DeviceChange: deviceSpecs, Annotation: "managed",`)
 	editFile(filepath.Join(checkout, "main.go"), "func main() {", "func neverCalled() { println() }\n\nfunc main() {")
 	const head = "apiVersion: simctl/v1\nkind: Scenario\nprovider: capv-govmomi\n"
 	scenarios := writeFile("two.yaml", head+`name: bare
@@ -67,6 +68,7 @@ steps:
 		Expect(output).To(SatisfyAll(
 			MatchRegexp(`VSphereCluster web +status.conditions.VCenterAvailable.reason +Available +Reachable +bare, with-vm\n`),
 			MatchRegexp(`VSphereVM web-\* in a +metadata.annotations.team +- +a +with-vm\n`),
+			MatchRegexp(`CloudVM web-\* in a +settings.annotation +\S+ +managed +with-vm\n`),
 			MatchRegexp(`no scenario ran\n.*\n +main.go:\d+(-\d+)? +neverCalled\n`),
 			MatchRegexp(`vimmachine.go:\d+ +\S+ +with-vm\n`),
 		))

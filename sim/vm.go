@@ -33,6 +33,9 @@ type Placement struct {
 	Groups []string
 	// IDs holds the cloud's own ID of its Cluster and of each of its other places, under the name or path given here.
 	IDs map[string]string
+	// Settings are what else the VM was given, such as its size or its annotation, under the cloud's own names.
+	// Reports show them, so leave out its user data.
+	Settings map[string]string
 }
 
 // ZoneState is how much of a zone works.

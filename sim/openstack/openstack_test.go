@@ -156,8 +156,12 @@ func TestZones(t *testing.T) {
 func TestServersAndPorts(t *testing.T) {
 	f := start(t)
 	request := f.request("web", "b")
+	request.Metadata, request.Tags = map[string]string{"team": "a"}, []string{"y", "x"}
 	id := must(servers.Create(t.Context(), f.nova, request, nil).Extract()).ID
 	f.refused(servers.Create(t.Context(), f.nova, request, nil).Err, http.StatusConflict, "in use")
+	if got := f.Placements()[0].Settings; got["metadata.team"] != "a" || got["tags"] != "x,y" {
+		t.Errorf("got the settings %v", got)
+	}
 	f.has(f.create("web-2", ""), "ACTIVE nova")
 	if p := f.Placements(); len(p) != 2 || p[0].Zone != "b" || p[1].Zone != "" || !p[0].PoweredOn || !slices.Equal(p[0].Networks, []string{openstack.Network}) {
 		t.Errorf("got %+v", p)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/capi-sim/simctl/sim"
@@ -27,7 +28,9 @@ type server struct {
 	zone  string
 	group string
 	hints map[string]any
-	phase phase
+	// settings are as in sim.Placement.
+	settings map[string]string
+	phase    phase
 	// errors counts the faults that keep it in ERROR.
 	errors int
 }
@@ -37,6 +40,10 @@ type serverRequest struct {
 		Name, ImageRef, FlavorRef string
 		Zone                      string `json:"availability_zone"`
 		UserData                  []byte `json:"user_data"`
+		Description               string
+		ConfigDrive               bool `json:"config_drive"`
+		Metadata                  map[string]string
+		Tags                      []string
 		Networks                  []struct{ Port string }
 		Devices                   []blockDevice `json:"block_device_mapping_v2"`
 	}
@@ -52,6 +59,10 @@ func (c *Cloud) createServer(r *rest.Request, body serverRequest) (rest.Reply, e
 		return rest.Reply{}, err
 	}
 	s := &server{resource: newResource(asked.Name), zone: asked.Zone, group: group, hints: body.Hints}
+	s.settings = map[string]string{"description": asked.Description, "config_drive": strconv.FormatBool(asked.ConfigDrive), "tags": strings.Join(slices.Sorted(slices.Values(asked.Tags)), ",")}
+	for key, value := range asked.Metadata {
+		s.settings["metadata."+key] = value
+	}
 	c.servers = append(c.servers, s)
 	for _, p := range ports {
 		p.DeviceID = s.ID
@@ -156,7 +167,7 @@ func (c *Cloud) Placements() []sim.Placement {
 	for i := range placements {
 		p := &placements[i]
 		s, _ := find("Instance", p.ID, c.servers...)
-		p.Cluster = cmp.Or(p.Zone, defaultZone)
+		p.Cluster, p.Settings = cmp.Or(p.Zone, defaultZone), s.settings
 		p.Location = "availability zone " + p.Cluster
 		for _, port := range c.portsOf(s) {
 			p.Networks = append(p.Networks, port.network)

@@ -136,10 +136,11 @@ func TestVMLifecycle(t *testing.T) {
 	c := start(t, func(h *sim.Session) { h.OnChange = func() { changes.Add(1) } })
 	category := must(c.categories.CreateCategory(&config.Category{Key: new("cluster"), Value: new("web")})).GetData().(config.Category)
 	vm := c.newVM("pe-2", "net-2")
-	vm.Categories = []ahv.CategoryReference{{ExtId: category.ExtId}}
+	vm.Categories, vm.Description, vm.NumSockets = []ahv.CategoryReference{{ExtId: category.ExtId}}, new("managed"), new(2)
 	id := c.await(c.vms.CreateVm(vm))
 	made := c.Placements()[0]
 	equal(t, fmt.Sprint(made.ID, made.Name, made.Zone, made.PoweredOn), fmt.Sprint(*id, "node", "pe-2", false))
+	equal(t, made.Settings["description"]+" "+made.Settings["numSockets"], "managed 2")
 	equal(t, changes.Load() >= 3, true) // Two calls, and a task before it shows as done.
 
 	stale := c.ifMatch(id)

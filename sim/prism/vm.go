@@ -20,6 +20,9 @@ func (s *Server) Placements() []sim.Placement {
 		placements[i] = sim.Placement{
 			ID: v.ID, Name: v.Name, Zone: v.elementName, Cluster: v.elementName, Location: "Prism Element " + v.elementName, PoweredOn: v.Power == powerOn, Networks: slices.Clone(v.subnetNames),
 			IDs: map[string]string{v.elementName: v.Element.ID}, Datastores: v.containerNames, Groups: v.categoryNames,
+			Settings: map[string]string{
+				"description": v.Description, "numSockets": strconv.Itoa(v.Sockets), "numCoresPerSocket": strconv.Itoa(v.Cores), "memorySizeBytes": strconv.FormatInt(v.Memory, 10),
+			},
 		}
 		for j, name := range v.subnetNames {
 			placements[i].IDs[name] = v.NICs[j].Network.Subnet.ID
@@ -41,14 +44,15 @@ const powerOn, powerOff = "ON", "OFF"
 
 type vm struct {
 	named
-	Element    reference   `json:"cluster"`
-	Sockets    int         `json:"numSockets,omitempty"`
-	Cores      int         `json:"numCoresPerSocket,omitempty"`
-	Memory     int64       `json:"memorySizeBytes,omitempty"`
-	Power      string      `json:"powerState"`
-	NICs       []nic       `json:"nics,omitempty"`
-	Categories []reference `json:"categories,omitempty"`
-	Attributes []string    `json:"customAttributes,omitempty"`
+	Element     reference   `json:"cluster"`
+	Description string      `json:"description,omitempty"`
+	Sockets     int         `json:"numSockets,omitempty"`
+	Cores       int         `json:"numCoresPerSocket,omitempty"`
+	Memory      int64       `json:"memorySizeBytes,omitempty"`
+	Power       string      `json:"powerState"`
+	NICs        []nic       `json:"nics,omitempty"`
+	Categories  []reference `json:"categories,omitempty"`
+	Attributes  []string    `json:"customAttributes,omitempty"`
 
 	elementName                                string
 	cloudInit                                  []byte

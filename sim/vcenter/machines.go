@@ -1,6 +1,7 @@
 package vcenter
 
 import (
+	"cmp"
 	"encoding/base64"
 	"maps"
 	"slices"
@@ -87,8 +88,8 @@ func seatCards(changes []types.BaseVirtualDeviceConfigSpec, unit int32) {
 	}
 }
 
-// adopt takes note of a new VM. The simulator drops a clone's extra configuration and instance
-// UUID, which vCenter keeps, so they are put in here, before the clone's task ends.
+// adopt takes note of a new VM. The simulator drops a clone's annotation, size, extra configuration and
+// instance UUID, which vCenter keeps, so they are put in here, before the clone's task ends.
 func (m *machines) adopt(vm *simulator.VirtualMachine) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -98,6 +99,9 @@ func (m *machines) adopt(vm *simulator.VirtualMachine) {
 	key := cloneKey{*vm.Parent, vm.Name}
 	if asked := m.clones[key]; asked != nil {
 		vm.Config.ExtraConfig = append(vm.Config.ExtraConfig, asked.ExtraConfig...)
+		vm.Config.Annotation = asked.Annotation
+		size := &vm.Config.Hardware
+		size.NumCPU, size.MemoryMB = cmp.Or(asked.NumCPUs, size.NumCPU), cmp.Or(int32(asked.MemoryMB), size.MemoryMB)
 		if asked.InstanceUuid != "" {
 			vm.Config.InstanceUuid, vm.Summary.Config.InstanceUuid = asked.InstanceUuid, asked.InstanceUuid
 		}

@@ -33,7 +33,8 @@ func (c *client) place(ctx context.Context, name string, to vcenter.Placement) (
 	folder := must(c.Folder(ctx, to.Folder))
 	info, err := must(template.Clone(ctx, folder, name, types.VirtualMachineCloneSpec{
 		Config: &types.VirtualMachineConfigSpec{
-			ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "hello"}},
+			Annotation: "managed", NumCPUs: 3, MemoryMB: 512,
+			ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "hello"}, &types.OptionValue{Key: "disk.enableUUID", Value: "true"}},
 			DeviceChange: []types.BaseVirtualDeviceConfigSpec{
 				&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationEdit, Device: devices.SelectByType((*types.VirtualDisk)(nil))[0]},
 				&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationRemove, Device: devices.SelectByType((*types.VirtualEthernetCard)(nil))[0]},
@@ -87,6 +88,7 @@ func TestVMShowsWhatItWasGiven(t *testing.T) {
 		got := placementOf(server, name)
 		equal(t, name, fmt.Sprintln(got.Zone, got.Host, got.ResourcePool, got.Folder, got.Datastores, got.Networks),
 			fmt.Sprintln(zone, zone+"-host", to.ResourcePool, to.Folder, []string{to.Datastore}, []string{to.Network}))
+		equal(t, "settings", fmt.Sprint(got.Settings), "map[annotation:managed extraConfig.disk.enableUUID:true memoryMB:512 numCPU:3]")
 		equal(t, "the host that a client sees", must(must(vm.HostSystem(ctx)).ObjectName(ctx)), got.Host)
 		check(must(vm.Destroy(ctx)).Wait(ctx))
 	}

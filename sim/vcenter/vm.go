@@ -2,9 +2,11 @@ package vcenter
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -33,6 +35,7 @@ func (s *Server) placementOf(vm *simulator.VirtualMachine) sim.Placement {
 	}
 	s.locked(vm, func(*simulator.Context) {
 		p.ID, p.Name, p.PoweredOn = vm.Config.Uuid, vm.Name, running(vm)
+		p.Settings = settingsOf(vm.Config)
 		p.Host, p.Folder, p.ResourcePool = path.Base(s.pathOf(vm.Runtime.Host)), note(vm.Parent), note(vm.ResourcePool)
 		for _, datastore := range vm.Datastore {
 			p.Datastores = append(p.Datastores, note(&datastore))
@@ -49,6 +52,18 @@ func (s *Server) placementOf(vm *simulator.VirtualMachine) sim.Placement {
 		p.IDs[p.Cluster] = cluster.Self.Value
 	}
 	return p
+}
+
+// settingsOf leaves out the extra configuration that is for the guest, which has the bootstrap data, and the simulator's own.
+func settingsOf(config *types.VirtualMachineConfigInfo) map[string]string {
+	settings := map[string]string{"annotation": config.Annotation, "numCPU": fmt.Sprint(config.Hardware.NumCPU), "memoryMB": fmt.Sprint(config.Hardware.MemoryMB)}
+	for _, option := range config.ExtraConfig {
+		o := option.GetOptionValue()
+		if group, _, _ := strings.Cut(o.Key, "."); !slices.Contains([]string{"guestinfo", "SET", "govcsim"}, group) {
+			settings["extraConfig."+o.Key] = fmt.Sprint(o.Value)
+		}
+	}
+	return settings
 }
 
 // pathOf returns the inventory path of an object, or nothing if there is no such object.

@@ -90,7 +90,7 @@ func (r *recorder) objects(simulator sim.Cloud) (objects []history.Object) {
 			objects = append(objects, history.VM{
 				ID: p.ID, Name: p.Name, Zone: p.Zone, Location: p.Location, PoweredOn: p.PoweredOn,
 				Cluster: p.Cluster, Host: p.Host, ResourcePool: p.ResourcePool, Folder: p.Folder, Datastore: cmp.Or(p.Datastores...),
-				Networks: p.Networks, Groups: p.Groups, IDs: p.IDs,
+				Networks: p.Networks, Groups: p.Groups, IDs: p.IDs, Settings: p.Settings,
 			}.Object())
 		}
 	}

@@ -26,20 +26,16 @@ type VM struct {
 	// Datastore is the one that holds its configuration.
 	Datastore        string
 	Networks, Groups []string
-	IDs              map[string]string
+	IDs, Settings    map[string]string
 }
 
 // Object returns the form in which the VM is recorded.
 func (vm VM) Object() Object {
-	ids := map[string]any{}
-	for name, id := range vm.IDs {
-		ids[name] = id
-	}
 	return Object{
 		"kind": VMKind, "metadata": map[string]any{"name": vm.ID},
 		"name": vm.Name, "zone": vm.Zone, "location": vm.Location, "poweredOn": vm.PoweredOn,
 		"cluster": vm.Cluster, "host": vm.Host, "resourcePool": vm.ResourcePool, "folder": vm.Folder, "datastore": vm.Datastore,
-		"networks": list(vm.Networks), "groups": list(vm.Groups), "ids": ids,
+		"networks": list(vm.Networks), "groups": list(vm.Groups), "ids": mapping(vm.IDs), "settings": mapping(vm.Settings),
 	}
 }
 
@@ -51,16 +47,27 @@ func list(texts []string) []any {
 	return items
 }
 
+func mapping(texts map[string]string) map[string]any {
+	fields := map[string]any{}
+	for name, text := range texts {
+		fields[name] = text
+	}
+	return fields
+}
+
 // VMOf reads a recorded VM.
 func VMOf(o Object) VM {
-	ids := map[string]string{}
-	for name := range o.Map("ids") {
-		ids[name] = o.Text("ids", name)
+	texts := func(field string) map[string]string {
+		found := map[string]string{}
+		for name := range o.Map(field) {
+			found[name] = o.Text(field, name)
+		}
+		return found
 	}
 	return VM{
 		ID: o.Name(), Name: o.Text("name"), Zone: o.Text("zone"), Location: o.Text("location"), PoweredOn: o.Bool("poweredOn"),
 		Cluster: o.Text("cluster"), Host: o.Text("host"), ResourcePool: o.Text("resourcePool"), Folder: o.Text("folder"), Datastore: o.Text("datastore"),
-		Networks: o.Texts("networks"), Groups: o.Texts("groups"), IDs: ids,
+		Networks: o.Texts("networks"), Groups: o.Texts("groups"), IDs: texts("ids"), Settings: texts("settings"),
 	}
 }
 
