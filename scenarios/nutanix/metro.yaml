@@ -115,6 +115,8 @@ steps:
   - {prism: {addElement: west}, immediately: true}
   - {addZones: {names: [dead]}, immediately: true}
   - {fault: {outage: {zones: [dead]}}, immediately: true}
+  # CAPX changes its choice if its cache is behind its own write: see capx-metro-choice-changed.
+  - {fault: {api: {manager: capx, kind: NutanixMachine, delayWrites: 1s}}, immediately: true}
   - apply:
       manifest: |
         apiVersion: v1
@@ -216,7 +218,7 @@ steps:
   - {patch: {object: {kind: NutanixVirtualHADomain, name: web-pair}, merge: {spec: {metroRef: null}}, rejected: Required value}, immediately: true}
   - {delete: {object: {kind: NutanixMetro, name: pair}}, immediately: true}
   - {delete: {object: {kind: NutanixMetroSite, name: second}}, immediately: true}
-  - {fault: {prism: {route: DeleteVM, pending: 5s, times: 1}}, immediately: true}
+  - {fault: {prism: {route: DeleteVM, pending: 20s, times: 1}}, immediately: true}
   - {delete: {object: {kind: Machine, name: set-2}}, immediately: true}
   - expect: {calls: [{method: DeleteVM, target: set-2}], within: 60s}
   - apply:
@@ -252,6 +254,8 @@ labels: [periodic, placement]
 provider: capx
 steps:
   - addZones: {names: [pe-1, pe-2, pe-3]}
+  # See capx-metro-choice-changed.
+  - {fault: {api: {manager: capx, kind: NutanixMachine, delayWrites: 1s}}, immediately: true}
   - apply:
       manifest: |
         apiVersion: v1

@@ -33,6 +33,7 @@ type Fault struct {
 	DelayEvents  time.Duration
 	BreakWatches bool
 	FailWrites   bool
+	DelayWrites  time.Duration
 	// OnEffect is told each time the fault has an effect, such as "dropped MODIFIED zone-3".
 	OnEffect func(effect string)
 	// Landed, if set, is told of each write to any resource, after the API server has accepted it and before the manager knows.
@@ -150,6 +151,12 @@ func onlyJSON(accept string) string {
 }
 
 var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// resourceOfAnswer passes over any path that the target's URL has.
+func resourceOfAnswer(response *http.Response) schema.GroupResource {
+	path := response.Request.URL.Path
+	return resourceOf(path[max(0, strings.Index(path, "/api")):])
+}
 
 // resourceOf returns the resource that a request's path names, if any.
 func resourceOf(path string) schema.GroupResource {

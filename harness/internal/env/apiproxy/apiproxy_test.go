@@ -110,6 +110,21 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestOnlyTheAnswerToAWriteOfTheResourceIsDelayed(t *testing.T) {
+	const delay = 100 * time.Millisecond
+	r := newRig(t)
+	r.inject(Fault{DelayWrites: delay})
+	r.call(http.MethodGet, zonesPath)
+	r.call(http.MethodPost, podsPath)
+	began := time.Now()
+	if status, _ := r.call(http.MethodPatch, zonesPath+"/a/status"); status != http.StatusOK || time.Since(began) < delay {
+		t.Errorf("got status %d after %s", status, time.Since(began))
+	}
+	if len(r.effects) != 1 || <-r.effects != "delayed the answer to patch zones/status" {
+		t.Error("the write alone should have met the fault")
+	}
+}
+
 func TestAStreamingListIsNotDropped(t *testing.T) {
 	r := newRig(t)
 	r.inject(Fault{DropEvents: true})

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,9 +47,8 @@ func (p *Proxy) intercept(response *http.Response) error {
 	if !isWatch(response.Request) || response.StatusCode != http.StatusOK {
 		return nil
 	}
-	path := response.Request.URL.Path
 	w := &watch{
-		proxy: p, resource: resourceOf(path[max(0, strings.Index(path, "/api")):]), upstream: response.Body,
+		proxy: p, resource: resourceOfAnswer(response), upstream: response.Body,
 		listing: response.Request.URL.Query().Get("sendInitialEvents") == "true",
 		events:  make(chan event, backlog), stopped: make(chan struct{}),
 	}

@@ -58,7 +58,7 @@ func fieldsOf(patch []byte) (fields []string) {
 	return fields
 }
 
-// landed holds back the answer to a write until those who asked have been told of it.
+// landed holds back the answer to a write until those who asked have been told of it, and for any delay.
 func (p *Proxy) landed(response *http.Response) {
 	write, ok := response.Request.Context().Value(writeKey{}).(Write)
 	if !ok || response.StatusCode >= http.StatusMultipleChoices {
@@ -66,5 +66,10 @@ func (p *Proxy) landed(response *http.Response) {
 	}
 	for _, f := range p.matching(func(f *Fault) bool { return f.Landed != nil }) {
 		f.Landed(write)
+	}
+	resource := resourceOfAnswer(response)
+	for _, f := range p.matching(func(f *Fault) bool { return f.Resource == resource && f.DelayWrites > 0 }) {
+		f.OnEffect("delayed the answer to " + write.Text)
+		p.clock.Sleep(response.Request.Context(), f.DelayWrites)
 	}
 }

@@ -56,7 +56,7 @@ func (f *Fault) Run(ctx context.Context, c *Context) error {
 	}
 	recorded := &history.Fault{Summary: f.kind().Summary(), Step: c.Step, Line: f.At.Line, Optional: f.Optional}
 	if api, ok := f.kind().(*APIFault); ok {
-		if recorded.Manager = api.Manager; !api.FailWrites {
+		if recorded.Manager = api.Manager; !api.FailWrites && api.DelayWrites == 0 {
 			recorded.Watched, recorded.Delay = api.Kind, time.Duration(api.DelayEvents)
 		}
 	}
@@ -79,6 +79,7 @@ type APIFault struct {
 	DelayEvents  scenario.Duration `json:"delayEvents,omitzero" doc:"Its watches get each event this much later."`
 	BreakWatches bool              `json:"breakWatches,omitempty" doc:"Its watches are closed, and new ones refused."`
 	FailWrites   bool              `json:"failWrites,omitempty" doc:"Its writes get status 500."`
+	DelayWrites  scenario.Duration `json:"delayWrites,omitzero" doc:"Its writes take effect at once, and are answered this much later. Its cache can then catch up before its next reconcile."`
 
 	At yamlfile.Position `json:"-"`
 }
@@ -97,6 +98,9 @@ func (f *APIFault) effects() []string {
 	if f.FailWrites {
 		effects = append(effects, "fail %s's writes to %s")
 	}
+	if f.DelayWrites > 0 {
+		effects = append(effects, "delay the answers to %s's writes to %s by "+f.DelayWrites.String())
+	}
 	return effects
 }
 
@@ -107,7 +111,7 @@ func (f *APIFault) Summary() string { return fmt.Sprintf(f.effects()[0], f.Manag
 func (f *APIFault) Validate(v *scenario.Validator) {
 	disturbs(v, f.At.Field("manager"), f.Manager)
 	if len(f.effects()) != 1 {
-		v.Addf(f.At, "an api fault needs exactly one of: dropEvents, delayEvents, breakWatches, failWrites")
+		v.Addf(f.At, "an api fault needs exactly one of: dropEvents, delayEvents, breakWatches, failWrites, delayWrites")
 	}
 	if !slices.Contains(v.Needs.Proxied, f.Manager) {
 		v.Needs.Proxied = append(v.Needs.Proxied, f.Manager)
@@ -121,7 +125,7 @@ func (f *APIFault) inject(ctx context.Context, c *Context, hits *atomic.Int64) (
 	}
 	return c.Managers.Env.InjectAPIFault(f.Manager, apiproxy.Fault{
 		Resource: resource.GroupResource(), DropEvents: f.DropEvents, DelayEvents: time.Duration(f.DelayEvents),
-		BreakWatches: f.BreakWatches, FailWrites: f.FailWrites,
+		BreakWatches: f.BreakWatches, FailWrites: f.FailWrites, DelayWrites: time.Duration(f.DelayWrites),
 		OnEffect: func(effect string) {
 			hits.Add(1)
 			c.History.Add(history.Event{Type: history.FaultHit, Source: "api", Text: f.Manager + ", " + f.Kind + ": " + effect})
