@@ -206,11 +206,25 @@ func (b *builder) calls(record *history.Record, mutates func(string) bool, settl
 	if finished {
 		phases[true] = b.subject(subjectID{kind: callsKind, name: "to the cloud", chance: "when all is deleted"}, settled)
 	}
+	for _, s := range phases {
+		s.Unfinished = b.unfinished()
+	}
 	for _, e := range record.Latest().Events(history.Call) {
 		if s, counts := phases[e.At.After(b.steps.Until)]; counts && e.Error == "" && mutates(e.Text) && !login.MatchString(e.Text) {
 			s.add(b.text(e.Text), cmp.Or(b.value("id", e.Target), "called"), moment{atEnd: true, rested: true})
 		}
 	}
+}
+
+// unfinished returns the Machines that had no VM yet when they were deleted, or when the steps ended. Which calls
+// the provider had come to by then is luck: one that it has not yet powered on, it need not power off.
+func (b *builder) unfinished() (names []string) {
+	for _, key := range b.steps.OfKind(capi.MachineKind) {
+		if !slices.ContainsFunc(b.steps.Of(key), func(v history.Version) bool { return v.Object.Text("spec", "providerID") != "" && !v.Object.Deleting() }) {
+			names = with(names, b.value("id", key.Name))
+		}
+	}
+	return names
 }
 
 func (b *builder) sorted() result.Behaviour {

@@ -23,7 +23,7 @@ step
 {apiVersion: cluster.x-k8s.io/v1, kind: Machine, metadata: {name: web-<CP>, labels: {cluster.x-k8s.io/control-plane: ""}}, spec: {failureDomain: <ZONE>}}
 {kind: InfraVM, metadata: {name: web-<CP>}, spec: {pool: pool-of-<ZONE>, providerID: "toy://<UUID>"}}
 {kind: CloudVM, metadata: {name: <UUID>}, name: web-<CP>, zone: <ZONE>, ids: {moref: vm-<N>}}
-{apiVersion: cluster.x-k8s.io/v1, kind: Machine, metadata: {name: web-md-<MD>}, spec: {failureDomain: east}, status: {phase: Running}}
+{apiVersion: cluster.x-k8s.io/v1, kind: Machine, metadata: {name: web-md-<MD>}, spec: {failureDomain: east, providerID: "toy://<UUID>"}, status: {phase: Running}}
 {kind: InfraVM, metadata: {name: web-md-<MD>, ownerReferences: [{kind: Machine, name: web-md-<MD>, uid: <UUID>}]}, spec: {cpus: 2}, status: {ready: true}}
 {kind: CloudVM, metadata: {name: <UUID>}, name: web-md-<MD>, zone: east, mac: "00:50:56:<BYTE>:<BYTE>:<BYTE>"}
 call Clone web-md-<MD>
@@ -149,6 +149,27 @@ func TestARunThatGotFurtherByLuckIsNoChange(t *testing.T) {
 	}
 	if got := describe(Diff("s", play(t, 1, waiting+requeue), play(t, 2, strings.Replace(waiting, "Waiting", "Pending", 1)+requeue))); !strings.HasSuffix(got, "[Waiting] [Pending]") {
 		t.Errorf("another reason for waiting gave %q", got)
+	}
+}
+
+func TestTheCallsForAMachineThatWasDeletedHalfMadeAreNoChange(t *testing.T) {
+	const (
+		asked   = "{apiVersion: cluster.x-k8s.io/v1, kind: Machine, metadata: {name: one}, spec: {failureDomain: east}}\ncall Clone one\n"
+		made    = "{apiVersion: cluster.x-k8s.io/v1, kind: Machine, metadata: {name: one}, spec: {failureDomain: east, providerID: vm}}\n"
+		deleted = "call Destroy one\ngone Machine one"
+		powered = "call PowerOn one\n"
+	)
+	for _, c := range []struct{ before, after, want string }{
+		{asked, asked + powered, ""},
+		{asked, asked + powered + made, ""},
+		{asked + powered + made, asked, ""},
+		{asked + made, asked + powered + made, "calls [to the cloud] PowerOn [] [one]"},
+		{asked, asked + "call PowerOn other\n", "calls [to the cloud] PowerOn [] [other]"},
+	} {
+		changes := Diff("s", play(t, 1, c.before+deleted), play(t, 2, c.after+deleted))
+		if got := describe(slices.DeleteFunc(changes, func(c result.BehaviourChange) bool { return c.Kind != callsKind })); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
 	}
 }
 

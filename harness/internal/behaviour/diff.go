@@ -59,6 +59,8 @@ func isStatus(field string) bool { return strings.HasPrefix(field, "status.") }
 type side struct {
 	*result.Subject
 	run result.Behaviour
+	// leftOut is what is unfinished in either run.
+	leftOut []string
 }
 
 // pair is one subject in both runs. Its own Subject is either's.
@@ -81,6 +83,12 @@ func pairUp(before, after result.Behaviour) (pairs []pair) {
 	}
 	for i := range after {
 		of(&after[i]).b.Subject = &after[i]
+	}
+	for i, p := range pairs {
+		if p.both() {
+			either := slices.Concat(p.a.Unfinished, p.b.Unfinished)
+			pairs[i].a.leftOut, pairs[i].b.leftOut = either, either
+		}
 	}
 	return pairs
 }
@@ -109,7 +117,9 @@ func (s side) values(field string) result.Values {
 	if s.Subject == nil || s.Fields[field] == nil {
 		return result.Values{}
 	}
-	return *s.Fields[field]
+	v := *s.Fields[field]
+	v.End, v.Rested = without(v.End, s.leftOut), without(v.Rested, s.leftOut)
+	return v
 }
 
 // restedAlone reports whether a field rested in a value that it never had on the other side. hadAlone counts its last value too.

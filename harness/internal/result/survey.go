@@ -38,6 +38,8 @@ type Subject struct {
 	// Core says that it is one of Cluster API's own, and Steady that nothing was left to change it at the end.
 	Core, Steady bool `json:",omitempty"`
 	Fields       map[string]*Values
+	// Unfinished are values to leave out on both sides: the targets of calls whose work was cut short.
+	Unfinished []string `json:",omitempty"`
 }
 
 // Values are those that a field had when its object was made, at the scenario's end, while it was at rest before any change, and ever. Each list is sorted.
