@@ -115,8 +115,8 @@ func TestNothingCountsUnlessTheControlPasses(t *testing.T) {
 func TestARunEndsAtItsFirstFailure(t *testing.T) {
 	for script, want := range map[string]verdict{
 		`printf 'PASS  x\nFAIL  y\n  about\n  why\n\n  more\n'; exec sleep 60`: caught,
-		`echo '  FAIL is in a message'`:                     survived,
-		`echo 'ERROR y'; exit 3`:                            "",
+		`echo '  FAIL is in a message'`:                                        survived,
+		`echo 'ERROR y'; exit 3`:                                               "",
 	} {
 		start := time.Now()
 		v, evidence, err := untilFailure(t.Context(), "sh", "-c", script)
