@@ -105,22 +105,34 @@ steps:
   - expect: {object: {kind: CloudPort, labels: {}}, absent: true, within: 2m}
   - clearFaults: {}
 
-  # A deletion that is tried again no longer finds its server in ERROR, so this one meets no fault.
+  # A deletion that is tried again gets a second chance, so the first of these meets no fault, and the second only one.
   - {fault: {outage: {zones: [dead]}}, immediately: true}
   - apply:
       manifest: |
-        apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
-        kind: OpenStackServer
-        metadata: {name: failed}
-        spec:
-          availabilityZone: dead
-          identityRef: {name: cloud-config, cloudName: openstack}
-          flavor: ${OPENSTACK_FLAVOR}
-          image: {filter: {name: "${OPENSTACK_IMAGE_NAME}"}}
-          sshKeyName: ""
-          ports: [{network: {filter: {name: "${OPENSTACK_NETWORK_NAME}"}}}]
+        apiVersion: v1
+        kind: List
+        items:
+          - &server
+            apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+            kind: OpenStackServer
+            metadata: {name: failed}
+            spec: &spec
+              availabilityZone: dead
+              identityRef: {name: cloud-config, cloudName: openstack}
+              flavor: ${OPENSTACK_FLAVOR}
+              image: {filter: {name: "${OPENSTACK_IMAGE_NAME}"}}
+              sshKeyName: ""
+              ports: [{network: {filter: {name: "${OPENSTACK_NETWORK_NAME}"}}}]
+          - {<<: *server, metadata: {name: unread}, spec: {<<: *spec, availabilityZone: up}}
     immediately: true
   - expect: {object: &failed {kind: OpenStackServer, name: failed}, cel: self.status.instanceState == 'ERROR' && size(self.status.resources.ports) == 1, within: 2m}
+  - expect: {object: &unread {kind: OpenStackServer, name: unread}, cel: self.status.ready, within: 2m}
   - {delete: {object: *failed}, immediately: true}
+  - expect: {object: *failed, absent: true, within: 2m}
+  - expect: {object: {kind: CloudPort, labels: {}}, count: 1, cel: "self.metadata.name == 'unread-0'", within: 2m}
+  - fault: {openstack: {route: GetServer, status: 500, times: 1}}
+  - {delete: {object: *unread}, immediately: true}
+  - name: a server that Nova failed to report is not taken to be gone
+    expect: {object: {kind: CloudServer, labels: {}}, absent: true, within: 2m}
   - expect: {object: {kind: CloudPort, labels: {}}, absent: true, within: 2m}
   - clearFaults: {}
