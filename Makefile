@@ -11,7 +11,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The compiler then takes about a fifth less CPU. It is in no cache key.
 GO := GOGC=$${GOGC:-400} go
 
-.PHONY: build try test test-unit test-e2e test-released test-base test-gcp test-kind kind-image specs lint docs records bench mutants dist image clean
+.PHONY: build try test test-unit test-e2e test-periodic test-released test-base test-gcp test-kind kind-image specs lint docs records bench mutants dist image clean
 
 build:
 	$(GO) build -ldflags='-s -w' -o bin/simctl ./cmd/simctl
@@ -28,10 +28,15 @@ test-unit:
 	$(GO) test $(RACE) -vet=off $$(go list ./... | grep -Ev '/e2e$$|/specs($$|/)')
 	$(GO) test -vet=off -ldflags='-s -w' ./specs
 
-# The suite builds every component first. It runs alone, since its scenarios have time bounds.
+# The suite builds every component first. It runs alone, since its scenarios have time bounds. Of two label filters the last counts.
+E2E := go test ./e2e -count=1 -timeout=0 -v -ginkgo.v -ginkgo.timeout=3h
 test-e2e:
-	go test ./e2e -count=1 -timeout=0 -v -ginkgo.v -ginkgo.timeout=3h $(E2E_FLAGS)
+	$(E2E) -ginkgo.label-filter='!periodic' $(E2E_FLAGS)
 	go test ./harness -count=1 -vet=off -ldflags='-s -w' -run TestPlacementFields -pins
+
+# Runs the rest of the catalogue, and the tests that build other releases or break a checkout for long.
+test-periodic:
+	$(E2E) -ginkgo.label-filter=periodic $(E2E_FLAGS)
 
 # Runs the scenario files of the release for real. One has a knownBug with no instead, which is now bad input.
 RELEASED = $(shell sed -n 's/^name: //p' compat/testdata/scenarios/*.yaml compat/testdata/provider/zones.yaml)
@@ -40,7 +45,7 @@ test-released: build
 
 # Compares a checkout of each provider with itself, which must show no change in behaviour. Allow two hours on 2 cores.
 test-base:
-	$(MAKE) test-e2e E2E_FLAGS="-ginkgo.label-filter=itself -self-rounds=10 $(E2E_FLAGS)"
+	$(E2E) -ginkgo.label-filter=itself -self-rounds=10 $(E2E_FLAGS)
 
 # Runs the conformance suite on CAPG, from a module of its own.
 test-gcp:
@@ -79,7 +84,7 @@ docs:
 
 # Makes the saved records of the unit tests again, on a CAPV that breaks every standing rule.
 records:
-	$(MAKE) test-e2e E2E_FLAGS="-ginkgo.label-filter=rules -records=$(CURDIR)/harness/testdata/records"
+	$(E2E) -ginkgo.label-filter=rules -records=$(CURDIR)/harness/testdata/records
 
 # BENCH_FLAGS picks rows and rounds, such as "-rows start,reuse -rounds 5"; "-h" lists them.
 bench: build

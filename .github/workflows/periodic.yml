@@ -116,9 +116,9 @@ jobs:
       - run: make test-released RUN_FLAGS=--timeout=60m
       - if: ${{ !cancelled() }}
         run: make test-gcp
-      # The tests that build other releases, or break a checkout for long.
+      # The shards run the catalogue.
       - if: ${{ !cancelled() }}
-        run: make test-e2e E2E_FLAGS="'-ginkgo.label-filter=periodic && !catalogue'"
+        run: make test-periodic E2E_FLAGS="'-ginkgo.label-filter=periodic && !catalogue'"
 
   specs:
     runs-on: ubuntu-latest

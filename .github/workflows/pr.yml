@@ -42,4 +42,4 @@ jobs:
           path: ~/.cache/simctl
           key: test-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('fixtures/pins/*', 'fixtures/apiserver/*', 'fixtures/controllers/*', 'fixtures/agent/**') }}
       - run: make lint
-      - run: make test RACE=-race E2E_FLAGS='-ginkgo.label-filter=!periodic'
+      - run: make test

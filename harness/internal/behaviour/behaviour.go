@@ -206,8 +206,9 @@ func (b *builder) calls(record *history.Record, mutates func(string) bool, settl
 	if finished {
 		phases[true] = b.subject(subjectID{kind: callsKind, name: "to the cloud", chance: "when all is deleted"}, settled)
 	}
+	unfinished := b.unfinished()
 	for _, s := range phases {
-		s.Unfinished = b.unfinished()
+		s.Unfinished = unfinished
 	}
 	for _, e := range record.Latest().Events(history.Call) {
 		if s, counts := phases[e.At.After(b.steps.Until)]; counts && e.Error == "" && mutates(e.Text) && !login.MatchString(e.Text) {
