@@ -120,7 +120,8 @@ func (m *manager) start(ctx context.Context) error {
 		m.env.watchers.Go(func() {
 			defer client.CloseIdleConnections()
 			ask := func(ctx context.Context) error {
-				_, err := m.ask(ctx, client, "/healthz")
+				// Any answer will do. At /healthz a manager makes a TLS connection to its own webhook, which can be a third of its CPU.
+				_, err := m.ask(ctx, client, "/")
 				return err
 			}
 			if external {
