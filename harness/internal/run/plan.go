@@ -26,9 +26,9 @@ import (
 // Machines. One with Machines keeps about a third of a core busy while they start.
 const (
 	capacityPerCore = 12
-	machinesWeight  = 6
+	machinesWeight  = 4
 	// exclusiveWeight allows for the start of an environment that serves one scenario.
-	exclusiveWeight = 5
+	exclusiveWeight = 4
 	// mixedWeight allows for other environments, which start beside a scenario and each take their share of the cores.
 	mixedWeight = 2
 )
