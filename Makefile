@@ -28,15 +28,17 @@ test-unit:
 	$(GO) test $(RACE) -vet=off $$(go list ./... | grep -Ev '/e2e$$|/specs($$|/)')
 	$(GO) test -vet=off -ldflags='-s -w' ./specs
 
-# The suite builds every component first. It runs alone, since its scenarios have time bounds. Of two label filters the last counts.
-E2E := go test ./e2e -count=1 -timeout=0 -v -ginkgo.v -ginkgo.timeout=3h
+GINKGO := go run github.com/onsi/ginkgo/v2/ginkgo --timeout=3h --vet=off --ldflags='-s -w'
+
+# The suite builds every component first. It runs after the unit tests, since its scenarios have time bounds. Most of its specs
+# keep less than a core busy, so two run at once. E2E_FLAGS is Ginkgo's, and of two label filters the last counts.
 test-e2e:
-	$(E2E) -ginkgo.label-filter='!periodic' $(E2E_FLAGS)
+	$(GINKGO) -v --procs=2 --label-filter='!periodic' $(E2E_FLAGS) ./e2e
 	go test ./harness -count=1 -vet=off -ldflags='-s -w' -run TestPlacementFields -pins
 
 # Runs the rest of the catalogue, and the tests that build other releases or break a checkout for long.
 test-periodic:
-	$(E2E) -ginkgo.label-filter=periodic $(E2E_FLAGS)
+	$(GINKGO) -v --label-filter=periodic $(E2E_FLAGS) ./e2e
 
 # Runs the scenario files of the release for real. One has a knownBug with no instead, which is now bad input.
 RELEASED = $(shell sed -n 's/^name: //p' compat/testdata/scenarios/*.yaml compat/testdata/provider/zones.yaml)
@@ -45,7 +47,7 @@ test-released: build
 
 # Compares a checkout of each provider with itself, which must show no change in behaviour. Allow two hours on 2 cores.
 test-base:
-	$(E2E) -ginkgo.label-filter=itself -self-rounds=10 $(E2E_FLAGS)
+	$(GINKGO) -v --label-filter=itself $(E2E_FLAGS) ./e2e -- -self-rounds=10
 
 # Runs the conformance suite on CAPG, from a module of its own.
 test-gcp:
@@ -62,7 +64,7 @@ kind-image:
 
 # Runs Cluster API's own specs. SPECS picks a suite, such as "capx", and SPECS_FLAGS is Ginkgo's, such as "--focus QuickStart".
 specs:
-	ARTIFACTS=artifacts go run github.com/onsi/ginkgo/v2/ginkgo --procs=4 --keep-going --timeout=3h --vet=off --ldflags="-s -w" $(SPECS_FLAGS) -r ./examples/specs/$(SPECS)
+	ARTIFACTS=artifacts $(GINKGO) --procs=4 --keep-going $(SPECS_FLAGS) -r ./examples/specs/$(SPECS)
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT)
 	$(GO) build ./...
@@ -84,7 +86,7 @@ docs:
 
 # Makes the saved records of the unit tests again, on a CAPV that breaks every standing rule.
 records:
-	$(E2E) -ginkgo.label-filter=rules -records=$(CURDIR)/harness/testdata/records
+	$(GINKGO) -v --label-filter=rules ./e2e -- -records=$(CURDIR)/harness/testdata/records
 
 # BENCH_FLAGS picks rows and rounds, such as "-rows start,reuse -rounds 5"; "-h" lists them.
 bench: build

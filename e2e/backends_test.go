@@ -78,7 +78,7 @@ func inventory(ctx context.Context, kubeconfig string) (names []string) {
 	return names
 }
 
-var _ = Describe("other control planes", Label("backends"), Serial, func() {
+var _ = Describe("other control planes", Label("backends"), func() {
 	It("runs in an existing cluster, and removes what it installed", func(ctx context.Context) {
 		kubeconfig := startCluster(ctx)
 		before := inventory(ctx, kubeconfig)

@@ -14,8 +14,8 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// These break a scratch copy of CAPV in ways that a fake client cannot see.
-var _ = Describe("a checkout", Label("checkout"), Ordered, ContinueOnFailure, Serial, func() {
+// These break a scratch copy of CAPV in ways that a fake client cannot see. They take turns at it for long, so they start first.
+var _ = Describe("a checkout", Label("checkout"), Ordered, ContinueOnFailure, SpecPriority(1), func() {
 	var checkout string
 	BeforeAll(func(ctx context.Context) {
 		checkout = checkOutPin(ctx, "capv", capvModule, "v1.16.1")

@@ -14,7 +14,7 @@ import (
 
 const capvModule = "sigs.k8s.io/cluster-api-provider-vsphere"
 
-var _ = Describe("another release", Label("releases"), Serial, func() {
+var _ = Describe("another release", Label("releases"), func() {
 	It("skips what it lacks, and says why before anything is compiled", func(ctx context.Context) {
 		old := []string{"run", "supervisor-auto-placement", "--provider", "capv=" + checkOut(ctx, capvModule, "v1.11.3")}
 		Expect(simctl(ctx, old...).exits(2)).To(SatisfyAll(

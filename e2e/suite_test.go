@@ -4,7 +4,6 @@ package e2e_test
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,17 +31,14 @@ func TestE2E(t *testing.T) {
 	SetDefaultEventuallyTimeout(patience)
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
 	RunSpecs(t, "simctl")
-	// Ginkgo's summary gives no reasons, and the end of a log may be all that is shown of it.
-	for _, failure := range failures {
-		t.Log(failure)
-	}
 }
 
-var failures []string
-
-var _ = ReportAfterEach(func(spec SpecReport) {
-	if spec.Failed() {
-		failures = append(failures, fmt.Sprintf("%s: %.1000s", spec.FailureLocation(), strings.Join(strings.Fields(spec.FailureMessage()), " ")))
+// Ginkgo's summary gives no reasons, and the end of a log may be all that is shown of it.
+var _ = ReportAfterSuite("the reasons of the failures", func(report Report) {
+	for _, spec := range report.SpecReports {
+		if spec.Failed() {
+			GinkgoWriter.Printf("%s: %.1000s\n", spec.FailureLocation(), strings.Join(strings.Fields(spec.FailureMessage()), " "))
+		}
 	}
 })
 
@@ -53,7 +49,7 @@ var _ = SynchronizedBeforeSuite(func(ctx context.Context) []byte {
 	return []byte(binary)
 }, func(path []byte) {
 	binary = string(path)
-	// With a cache that lacks "up", no spec can end an environment that the developer has up.
+	// With a cache that lacks "up", no spec can end an environment that the developer, or another of Ginkgo's processes, has up.
 	cache := GinkgoT().TempDir()
 	linkAllBut(regexp.MustCompile(`^up$`), cacheDir(), cache)
 	GinkgoT().Setenv("SIMCTL_CACHE", cache)

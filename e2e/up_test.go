@@ -31,7 +31,7 @@ func clientOf(kubeconfig string) dynamic.Interface {
 	return dynamic.NewForConfigOrDie(config)
 }
 
-var _ = Describe("an environment that stays up", Label("up"), Serial, func() {
+var _ = Describe("an environment that stays up", Label("up"), func() {
 	var box sandbox
 	var passing string
 	in := func(ctx context.Context, args ...string) outcome { return start(ctx, box.env(), args...).wait() }

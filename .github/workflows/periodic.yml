@@ -118,7 +118,7 @@ jobs:
         run: make test-gcp
       # The shards run the catalogue.
       - if: ${{ !cancelled() }}
-        run: make test-periodic E2E_FLAGS="'-ginkgo.label-filter=periodic && !catalogue'"
+        run: make test-periodic E2E_FLAGS="'--label-filter=periodic && !catalogue'"
 
   specs:
     runs-on: ubuntu-latest
