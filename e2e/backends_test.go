@@ -45,15 +45,18 @@ func startCluster(ctx context.Context) string {
 	kubeconfig := writeFile("kubeconfig", string(text))
 
 	controllers := exec.Command(cached("kube-controller-manager"), "--kubeconfig="+kubeconfig, "--leader-elect=false", "--secure-port=0",
-		"--controllers=garbage-collector-controller,namespace-controller,clusterrole-aggregation-controller")
+		"--controllers=garbage-collector-controller,namespace-controller,clusterrole-aggregation-controller,serviceaccount-controller")
 	Expect(controllers.Start()).To(Succeed())
 	DeferCleanup(func() {
 		_ = controllers.Process.Kill()
 		_ = controllers.Wait()
 	})
-	// The API server makes these by itself, some time after it reports healthy.
-	Eventually(ctx, inventory).WithArguments(kubeconfig).WithTimeout(patience).Should(ContainElements("services/default/kubernetes",
-		"namespaces//default", "namespaces//kube-system", "namespaces//kube-public", "namespaces//kube-node-lease"))
+	// The control plane makes these by itself, some time after it reports healthy.
+	own := []string{"services/default/kubernetes"}
+	for _, namespace := range []string{"default", "kube-system", "kube-public", "kube-node-lease"} {
+		own = append(own, "namespaces//"+namespace, "serviceaccounts/"+namespace+"/default")
+	}
+	Eventually(ctx, inventory).WithArguments(kubeconfig).WithTimeout(patience).Should(ContainElements(own))
 	return kubeconfig
 }
 

@@ -37,7 +37,12 @@ func TestE2E(t *testing.T) {
 var _ = ReportAfterSuite("the reasons of the failures", func(report Report) {
 	for _, spec := range report.SpecReports {
 		if spec.Failed() {
-			GinkgoWriter.Printf("%s: %.1000s\n", spec.FailureLocation(), strings.Join(strings.Fields(spec.FailureMessage()), " "))
+			reason := strings.Join(strings.Fields(spec.FailureMessage()), " ")
+			// Gomega names what is missing or extra last.
+			if len(reason) > 900 {
+				reason = reason[:300] + " ... " + reason[len(reason)-600:]
+			}
+			GinkgoWriter.Printf("%s: %s\n", spec.FailureLocation(), reason)
 		}
 	}
 })
