@@ -16,7 +16,10 @@ import (
 
 // enrol registers the shell's process id in the file $0 and becomes the command,
 // unless the watchdog has already begun.
-const enrol = `echo $$ > "$0" && [ -e "$0" ] && exec "$@"`
+//
+// On Linux it first lets the kernel end the command's sleeps up to a millisecond late. Go's monitor thread otherwise wakes every 20µs
+// whenever its program does anything, which is about a tenth of a suite's CPU. Go's own timers are no finer than a millisecond anyway.
+const enrol = `{ echo 1000000 > /proc/self/timerslack_ns; } 2>/dev/null; echo $$ > "$0" && [ -e "$0" ] && exec "$@"`
 
 // Spec describes a child. It gets exactly the environment given.
 type Spec struct {

@@ -39,6 +39,16 @@ func TestAChildGetsOnlyItsOwnEnvironment(t *testing.T) {
 	}
 }
 
+func TestAChildsSleepsMayEndAMillisecondLate(t *testing.T) {
+	const slack = "/proc/self/timerslack_ns"
+	if _, err := os.Stat(slack); err != nil {
+		t.Skip("this system has no timer slack")
+	}
+	if got, err := group(t).Run(t.Context(), Spec{Path: "/bin/cat", Args: []string{slack}}); string(got) != "1000000\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestACommandRunsOnceWhenTheGroupClosesOrEarlier(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "it's a log")
 	t.Setenv("LOG", log)
