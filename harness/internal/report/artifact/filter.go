@@ -39,12 +39,22 @@ func (f Filter) apply(log string) (kept string, own []string) {
 	}
 	named := regexp.MustCompile(objectKey + `(?:` + strings.Join(names, "|") + `)"`)
 
+	// A name of the scenario's own may look like another's namespace. The patterns are slow, so each gets as little text as it can.
+	lookalike := strings.Contains(strings.Join(f.Names, " "), NamespacePrefix)
+	inAnotherNamespace := func(entry string) bool {
+		if lookalike {
+			entry = named.ReplaceAllString(entry, "")
+		}
+		at := strings.Index(entry, NamespacePrefix)
+		return at >= 0 && anyNamespace.MatchString(entry[max(0, at-1):])
+	}
+
 	var all, errorsToo []string
 	shared := false
 	for _, entry := range entries(log) {
 		switch {
 		case strings.Contains(entry, f.Namespace):
-		case strings.Contains(entry, NamespacePrefix) && anyNamespace.MatchString(named.ReplaceAllString(entry, "")):
+		case inAnotherNamespace(entry):
 			shared = true
 			continue
 		case f.Names != nil && named.MatchString(entry):
