@@ -272,6 +272,18 @@ func TestFewerScenariosRunAtOnceInSeveralEnvironments(t *testing.T) {
 	}
 }
 
+func TestThreeScenariosWithMachinesRunOnEachCore(t *testing.T) {
+	want := 3 * runtime.GOMAXPROCS(0)
+	var request Request
+	for i := range 2 * want {
+		request.Scenarios = append(request.Scenarios, scripted(fmt.Sprint(i), scenario.Needs{Kubeadm: true}, script{}))
+	}
+	f := &fleet{}
+	if f.schedule(t, request, 0); f.most != want {
+		t.Errorf("%d ran at once, not %d", f.most, want)
+	}
+}
+
 func TestLongScenariosThatShareGoFirst(t *testing.T) {
 	f := &fleet{}
 	f.schedule(t, Request{Parallel: 1, Scenarios: []*scenario.Scenario{
