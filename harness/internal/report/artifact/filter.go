@@ -42,7 +42,7 @@ func (f Filter) apply(log string) (kept string, own []string) {
 	// A name of the scenario's own may look like another's namespace. The patterns are slow, so each gets as little text as it can.
 	lookalike := strings.Contains(strings.Join(f.Names, " "), NamespacePrefix)
 	inAnotherNamespace := func(entry string) bool {
-		if lookalike {
+		if lookalike && strings.Contains(entry, NamespacePrefix) {
 			entry = named.ReplaceAllString(entry, "")
 		}
 		at := strings.Index(entry, NamespacePrefix)
