@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"google.golang.org/grpc"
@@ -102,12 +103,24 @@ func (f *fixture) podsOn(node string) int {
 	return len(must(f.client.Pods("").List(f.t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})).Items)
 }
 
+// forwardedPort has no deadlines. Cluster API's connection ignores them too, but first stores them with no lock,
+// and gRPC sets them from several goroutines as it closes.
+type forwardedPort struct{ net.Conn }
+
+func (forwardedPort) SetDeadline(time.Time) error      { return nil }
+func (forwardedPort) SetReadDeadline(time.Time) error  { return nil }
+func (forwardedPort) SetWriteDeadline(time.Time) error { return nil }
+
 // etcd connects to a member as KubeadmControlPlane does, through a forwarded port.
 func (f *fixture) etcd(node string, ca Authority) *grpc.ClientConn {
 	cert, key, err := ca.issue(&x509.Certificate{ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
 	pair := must(tls.X509KeyPair(must(cert, err), key))
 	dialer := must(proxy.NewDialer(proxy.Proxy{Kind: "pods", Namespace: metav1.NamespaceSystem, KubeConfig: rest.CopyConfig(f.config), Port: 2379}))
-	conn := must(grpc.NewClient("passthrough:///etcd-"+node, grpc.WithContextDialer(dialer.DialContextWithAddr),
+	dial := func(ctx context.Context, pod string) (net.Conn, error) {
+		conn, err := dialer.DialContextWithAddr(ctx, pod)
+		return forwardedPort{conn}, err
+	}
+	conn := must(grpc.NewClient("passthrough:///etcd-"+node, grpc.WithContextDialer(dial),
 		grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{Certificates: []tls.Certificate{pair}, InsecureSkipVerify: true}))))
 	f.t.Cleanup(func() { _ = conn.Close() })
 	return conn
