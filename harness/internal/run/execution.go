@@ -23,8 +23,9 @@ type execution interface {
 // execute runs a task to its outcome, and releases its lease. It reports whether the task got an environment.
 func (u *run) execute(ctx context.Context, t *task, lease *pool.Lease[site]) bool {
 	s, err := lease.Wait(u.admission)
-	if err != nil {
-		if u.admission.Err() == nil {
+	// The run's context ends a moment before admission does.
+	if over := ctx.Err() != nil || u.admission.Err() != nil; over || err != nil {
+		if !over {
 			t.outcome.Failure = result.FailureOf(err)
 			t.outcome.Status = t.outcome.Failure.Blame.Status()
 			u.failed()

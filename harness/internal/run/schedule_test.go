@@ -160,18 +160,21 @@ func scripted(name string, needs scenario.Needs, scripts ...script) *scenario.Sc
 // schedule runs a request on the fleet, in fake time. timeout may be 0.
 func (f *fleet) schedule(t *testing.T, request Request, timeout time.Duration) (report result.Report, kept []engine.Access) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx := t.Context()
+		ctx, derived := t.Context(), t.Context()
 		if timeout > 0 {
-			var cancel context.CancelFunc
+			// A context ends a moment before those derived from it. Here that moment is long enough to show.
+			var cancel, cancelDerived context.CancelFunc
 			ctx, cancel = context.WithTimeout(ctx, timeout)
+			derived, cancelDerived = context.WithTimeout(derived, timeout+time.Millisecond)
 			defer cancel()
+			defer cancelDerived()
 		}
 		f.running = map[*fakeSite][]string{}
 		r := &Runner{}
 		r.Configure(Config{})
 		request.Progress = func(result.Progress) {}
 		u := &run{Request: request, runner: r}
-		u.admission, u.failFast = context.WithCancelCause(ctx)
+		u.admission, u.failFast = context.WithCancelCause(derived)
 		defer u.failFast(nil)
 		var tasks []*task
 		for _, s := range request.Scenarios {
